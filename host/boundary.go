@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/user"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/fsconfine/gitguard"
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -38,16 +38,17 @@ func (h *Host) newBoundary(workspace string, settings *Settings) (*boundary, err
 		return nil, errors.New("the workspace cannot be the root folder; use -C to name a project's folder")
 	}
 	b := &boundary{workspace: workspace, paths: settings.Paths, checkGit: gitguard.CheckWrite(workspace)}
-	for _, home := range homeFolders() {
+	named, _ := os.UserHomeDir()
+	for _, home := range realpath.Homes(named) {
 		if home == workspace {
 			return nil, fmt.Errorf("the workspace cannot be your home folder, %s; use -C to name a project's folder", home)
 		}
-		if within(home, workspace) {
+		if mayLieIn(home, workspace) {
 			b.private = append(b.private, home)
 		}
 	}
 	for _, path := range append([]string{h.options.StateDir, h.options.CacheDir}, h.options.Private...) {
-		if path = canonical(path); within(workspace, path) {
+		if path = realpath.Of(path); mayLieIn(workspace, path) {
 			return nil, fmt.Errorf("the workspace cannot be in %s, which holds rssrun's own files", path)
 		}
 		b.private = append(b.private, path)
@@ -64,7 +65,7 @@ func (h *Host) newBoundary(workspace string, settings *Settings) (*boundary, err
 // guard is the [fsconfine.Root.Guard].
 func (b *boundary) guard(resolved string, access fsconfine.Access) error {
 	path := filepath.Join(b.workspace, resolved)
-	inside := func(dir string) bool { return within(path, dir) }
+	inside := func(dir string) bool { return mayLieIn(path, dir) }
 	if slices.ContainsFunc(b.private, inside) {
 		return tool.Errorf(tool.PathDenied, "%s is private to the user, and out of every run's reach", resolved)
 	}
@@ -105,9 +106,9 @@ func (b *boundary) findDenied() (denied deniedPaths) {
 	}
 	add := func(rule tool.Rule, path string) {
 		if rule.BindsReads() {
-			denied.hidden = append(denied.hidden, canonical(path))
+			denied.hidden = append(denied.hidden, realpath.Of(path))
 		} else {
-			denied.readOnly = append(denied.readOnly, canonical(path))
+			denied.readOnly = append(denied.readOnly, realpath.Of(path))
 		}
 	}
 	for _, rule := range b.rules {
@@ -140,36 +141,13 @@ func (b *boundary) findDenied() (denied deniedPaths) {
 
 // insideLast spares listing what is below a folder that the walk has just listed.
 func insideLast(paths []string, path string) bool {
-	return len(paths) > 0 && within(path, paths[len(paths)-1])
+	return len(paths) > 0 && mayLieIn(path, paths[len(paths)-1])
 }
 
-// homeFolders has two when $HOME is not the account's own.
-func homeFolders() (homes []string) {
-	if home, err := os.UserHomeDir(); err == nil {
-		homes = append(homes, canonical(home))
-	}
-	if account, err := user.Current(); err == nil && account.HomeDir != "" {
-		homes = append(homes, canonical(account.HomeDir))
-	}
-	return homes
-}
-
-// canonical makes a path absolute, and resolves the symlinks in as much of it as exists.
-func canonical(path string) string {
-	path, _ = filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(canonical(parent), filepath.Base(path))
-	}
-	return path
-}
-
-func within(path, dir string) bool {
-	if runtime.GOOS != "linux" { // where names usually ignore case
+// mayLieIn errs towards yes where names usually ignore case, as a refusal should.
+func mayLieIn(path, dir string) bool {
+	if runtime.GOOS != "linux" {
 		path, dir = strings.ToLower(path), strings.ToLower(dir)
 	}
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
-	return ok && (rest == "" || rest[0] == filepath.Separator)
+	return realpath.Within(path, dir)
 }

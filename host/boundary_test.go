@@ -6,11 +6,12 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/tool"
 )
 
 func TestAFolderNamedInAnotherEncodingIsNotHiddenWhole(t *testing.T) {
-	workspace := canonical(t.TempDir())
+	workspace := realpath.Of(t.TempDir())
 	folder := filepath.Join(workspace, "caf\xe9")
 	if err := os.Mkdir(folder, 0o755); err != nil {
 		t.Skip("this file system refuses the name:", err)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -98,7 +99,7 @@ func (h *Host) RemoveBuildCache(ctx context.Context, workspace string) error {
 		return err
 	}
 	defer h.busy.Done()
-	err := h.removeCache(ctx, filepath.Join(h.buildCaches(), grants.CacheName(canonical(workspace))))
+	err := h.removeCache(ctx, filepath.Join(h.buildCaches(), grants.CacheName(realpath.Of(workspace))))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/fsconfine/grants"
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/tool"
 	"github.com/rssrun/rssrun/tool/command"
 	"github.com/rssrun/rssrun/tool/files"
@@ -74,7 +75,7 @@ func (h *Host) confine(sandbox *Sandbox, edge *boundary) (*grants.Options, error
 			if _, err := os.Stat(path); err != nil {
 				return nil, fmt.Errorf("cannot let commands reach %q: %w", path, errors.Unwrap(err))
 			}
-			(*allowed)[i] = canonical(path)
+			(*allowed)[i] = realpath.Of(path)
 		}
 	}
 	return &grants.Options{
@@ -87,7 +88,7 @@ func (h *Host) confine(sandbox *Sandbox, edge *boundary) (*grants.Options, error
 }
 
 func (h *Host) buildCaches() string {
-	return filepath.Join(canonical(h.options.CacheDir), "workspaces")
+	return filepath.Join(realpath.Of(h.options.CacheDir), "workspaces")
 }
 
 // close ends the run's processes.

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 const (
@@ -143,7 +145,7 @@ func (in *inspection) restoreSymlink(path string) {
 }
 
 func (in *inspection) report(path string, err error, done string) {
-	if within(in.layout.workspace, path) {
+	if realpath.Within(path, in.layout.workspace) {
 		path, _ = filepath.Rel(in.layout.workspace, path)
 	}
 	switch {

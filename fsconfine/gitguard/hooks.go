@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // programs inspects the hooks folders and scripts that settings name.
@@ -44,7 +46,7 @@ func (in *inspection) hooks(path string, repo *repository) {
 		return
 	}
 	// A hooks folder that is the work tree itself is guarded name by name.
-	whole := !within(dir.path, in.layout.workspace) && !within(dir.path, repo.runsIn())
+	whole := !realpath.Within(in.layout.workspace, dir.path) && !realpath.Within(repo.runsIn(), dir.path)
 	if !whole {
 		for _, name := range hookNames() {
 			in.script(filepath.Join(dir.path, name), repo)

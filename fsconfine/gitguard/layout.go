@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // A layout is where the workspace's own repository lies.
@@ -39,11 +41,11 @@ func locate(workspace string) (*layout, error) {
 func (l *layout) grant() {
 	gitDir, common := ownGitDir(l.top)
 	switch {
-	case gitDir == "" || within(l.workspace, gitDir) || within(common, l.workspace):
+	case gitDir == "" || realpath.Within(gitDir, l.workspace) || realpath.Within(l.workspace, common):
 	case l.top != l.workspace:
 		// The rest of the work tree looks deleted from here, and a commit would record that.
 		// A repository of the home folder would show the files in it.
-		if home, err := os.UserHomeDir(); err != nil || !within(l.top, realPath(home)) {
+		if home, err := os.UserHomeDir(); err != nil || !realpath.Within(realPath(home), l.top) {
 			l.readable = []string{common}
 		}
 	case gitDir == common:
@@ -112,7 +114,7 @@ func declaredWorkTrees(gitDir string) (dirs []string) {
 // areaOf returns the writable folder that holds path, or "".
 func (l *layout) areaOf(path string) string {
 	for _, dir := range l.area {
-		if within(dir, path) {
+		if realpath.Within(path, dir) {
 			return dir
 		}
 	}

@@ -18,12 +18,6 @@ const (
 
 var errUnfit = errors.New("not a regular file of at most 16 MiB")
 
-// within reports whether path is dir or lies in it. Both are clean and absolute.
-func within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, separator))
-	return ok && (rest == "" || rest[0] == filepath.Separator)
-}
-
 // ancestors returns dir and the folders above it, nearest first.
 func ancestors(dir string) []string {
 	all := []string{dir}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // ErrProtected reports a write that could make the user's git run a program.
@@ -45,13 +47,13 @@ func (w *writeGuard) check(resolved string) error {
 	path := filepath.Join(l.workspace, filepath.FromSlash(resolved))
 	in := newInspection(l, newTrust(), nil)
 	in.workspace()
-	steps := slices.DeleteFunc(ancestors(path), func(p string) bool { return p == l.workspace || !within(l.workspace, p) })
+	steps := slices.DeleteFunc(ancestors(path), func(p string) bool { return p == l.workspace || !realpath.Within(p, l.workspace) })
 	for _, step := range steps {
 		in.folder(step)
 	}
 	folded := foldPath(path)
 	for obeyed := range in.obeyed {
-		if within(l.workspace, obeyed) && within(foldPath(obeyed), folded) {
+		if realpath.Within(obeyed, l.workspace) && realpath.Within(folded, foldPath(obeyed)) {
 			return refuse("git takes hooks or config from there")
 		}
 	}

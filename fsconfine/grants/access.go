@@ -3,6 +3,8 @@ package grants
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 type access int
@@ -31,15 +33,15 @@ func (p *plan) access(path string) access {
 
 // grant opens a path that exists, unless it is forbidden.
 func (p *plan) grant(path string, level access) {
-	target := realPath(path)
-	if exists(target) && !withinAny(target, p.forbidden) && p.rules[target] != concealed {
+	target := realpath.Of(path)
+	if exists(target) && !realpath.Within(target, p.forbidden...) && p.rules[target] != concealed {
 		p.add(path, level)
 	}
 }
 
 // add gives the sandbox the path as it was named, so that it keeps the links on the way.
 func (p *plan) add(path string, level access) {
-	target, links := followLinks(path)
+	target, links := realpath.Follow(path)
 	if level == writable {
 		p.rules[target] = writable
 		p.config.Write = append(p.config.Write, path)
@@ -58,9 +60,9 @@ func (p *plan) withhold(path string) {
 	if !exists(path) {
 		return
 	}
-	if path = realPath(path); !withinAny(path, p.chosen) && p.access(path) != writable {
+	if path = realpath.Of(path); !realpath.Within(path, p.chosen...) && p.access(path) != writable {
 		if p.rules[path] == readable {
-			p.config.Read = slices.DeleteFunc(p.config.Read, func(granted string) bool { return realPath(granted) == path })
+			p.config.Read = slices.DeleteFunc(p.config.Read, func(granted string) bool { return realpath.Of(granted) == path })
 		}
 		p.rules[path] = concealed
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // CacheName is the folder in [Options.CacheDir] that holds a workspace's build cache.
@@ -21,7 +23,7 @@ func CacheName(workspace string) string {
 func (p *plan) openCache() error {
 	p.cache = filepath.Join(p.scratch.dir, "cache")
 	if p.options.CacheDir != "" {
-		p.cache = filepath.Join(realPath(p.options.CacheDir), CacheName(cmp.Or(p.options.CacheKey, p.options.Workspace)))
+		p.cache = filepath.Join(realpath.Of(p.options.CacheDir), CacheName(cmp.Or(p.options.CacheKey, p.options.Workspace)))
 	}
 	if err := os.MkdirAll(p.cache, 0o700); err != nil {
 		return err
@@ -62,7 +64,7 @@ func (p *plan) redirectCaches() {
 	if !strings.Contains(p.cache, " ") {
 		p.env.extend("MAVEN_OPTS", "-Dmaven.repo.local="+filepath.Join(p.cache, "maven"))
 	}
-	if target := p.env["CARGO_TARGET_DIR"]; filepath.IsAbs(target) && p.access(realPath(target)) != writable {
+	if target := p.env["CARGO_TARGET_DIR"]; filepath.IsAbs(target) && p.access(realpath.Of(target)) != writable {
 		p.env["CARGO_TARGET_DIR"] = filepath.Join(p.cache, "cargo-target")
 	}
 	if !p.options.Network {

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // prepareGo gives Go the user's settings, and a module cache of its own that
@@ -73,7 +75,7 @@ func (s *search) defaultGoProxy() string {
 	root := s.host["GOROOT"]
 	for _, dir := range s.folders {
 		if program := filepath.Join(dir, "go"); !filepath.IsAbs(root) && isProgram(program) {
-			root = filepath.Dir(filepath.Dir(realPath(program)))
+			root = filepath.Dir(filepath.Dir(realpath.Of(program)))
 		}
 	}
 	proxies := s.readGoEnv(filepath.Join(root, "go.env"))["GOPROXY"]

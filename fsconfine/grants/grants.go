@@ -14,6 +14,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/gitguard"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // Options say what a user has allowed and denied. All paths are absolute.
@@ -74,7 +75,7 @@ func (c *Confinement) Spawn(command sandbox.Command) (*sandbox.Process, error) {
 }
 
 // Reaches reports whether commands can read one of the host's paths.
-func (c *Confinement) Reaches(path string) bool { return c.access(realPath(path)) >= readable }
+func (c *Confinement) Reaches(path string) bool { return c.access(realpath.Of(path)) >= readable }
 
 // Sweep undoes changes that would have the user's git run a command's code, and says what it did.
 func (c *Confinement) Sweep() (notes []string) { return c.git.Sweep() }
@@ -117,8 +118,8 @@ type plan struct {
 
 func newPlan(options Options, env []string) (*plan, error) {
 	p := &plan{options: options, host: parseVariables(env), env: parseVariables(env), rules: map[string]access{}}
-	p.homes = findHomes(p.host["HOME"])
-	p.options.Workspace = realPath(options.Workspace)
+	p.homes = realpath.Homes(p.host["HOME"])
+	p.options.Workspace = realpath.Of(options.Workspace)
 	if workspace := p.options.Workspace; filepath.Dir(workspace) == workspace || slices.Contains(p.homes, workspace) {
 		return nil, fmt.Errorf("%s is the home folder or the root, which cannot be a workspace; use a folder inside it", workspace)
 	}
@@ -146,8 +147,8 @@ func (p *plan) decide() error {
 			return err
 		}
 	}
-	private := realPaths(p.options.Private)
-	for _, path := range slices.Concat(private, realPaths(hidden)) {
+	private := realpath.OfAll(p.options.Private)
+	for _, path := range slices.Concat(private, realpath.OfAll(hidden)) {
 		if path == p.options.Workspace {
 			return fmt.Errorf("commands cannot work in %s, as it is kept from them; use another workspace", path)
 		}
@@ -164,7 +165,7 @@ func (p *plan) decide() error {
 		// The guard watches only the workspace, and --allow-write may open the repository round it.
 		frozen = append(frozen, filepath.Join(shared, "hooks"), filepath.Join(shared, "config"))
 	}
-	p.frozen = realPaths(slices.Concat(frozen, p.git.Protected()))
+	p.frozen = realpath.OfAll(slices.Concat(frozen, p.git.Protected()))
 	p.grantChosen()
 	p.grantSystem()
 	if err := p.grantToolchains(); err != nil {
@@ -192,7 +193,7 @@ func (p *plan) decide() error {
 // grantChosen grants what the user named, and what git needs for the workspace.
 func (p *plan) grantChosen() {
 	o := p.options
-	p.chosen = realPaths(slices.Concat([]string{o.Workspace}, o.AllowRead, o.AllowWrite))
+	p.chosen = realpath.OfAll(slices.Concat([]string{o.Workspace}, o.AllowRead, o.AllowWrite))
 	for _, path := range []string{o.Workspace, p.cache, p.scratch.home, p.scratch.temp} {
 		p.add(path, writable)
 	}
@@ -200,7 +201,7 @@ func (p *plan) grantChosen() {
 		p.grant(path, writable)
 	}
 	for _, path := range o.AllowWrite {
-		if withinAny(realPath(path), p.frozen) {
+		if realpath.Within(realpath.Of(path), p.frozen...) {
 			p.grant(path, readable)
 		} else {
 			p.grant(path, writable)

@@ -8,12 +8,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // newTree makes files under a new folder. "name -> target" is a link, and
 // "name: text" has a content. In both, @ stands for the folder.
 func newTree(t testing.TB, entries ...string) string {
-	dir := realPath(t.TempDir())
+	dir := realpath.Of(t.TempDir())
 	for _, entry := range append(entries, "ws/file", "home/file") {
 		entry = strings.ReplaceAll(entry, "@/", dir+"/")
 		name, target, isLink := strings.Cut(entry, " -> ")
@@ -106,7 +108,7 @@ func TestTheSystemIsGrantedWithoutItsSecrets(t *testing.T) {
 	p := planIn(t, newTree(t), Options{}, "/usr/bin")
 	for path, want := range map[string]bool{"/bin/sh": true, "/etc/passwd": true, "/etc/shadow": false, "/etc/ssl/private": false,
 		"/var/log": false, "/run": false, "/home": false, "/root": false} {
-		if exists(path) && (p.access(realPath(path)) >= readable) != want {
+		if exists(path) && (p.access(realpath.Of(path)) >= readable) != want {
 			t.Errorf("%s: reachable is not %v", path, want)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // maxSuspects bounds the paths that are looked up for one hint.
@@ -62,7 +63,7 @@ func (c *Confinement) FileHint(output, dir string) string {
 			}
 			// The second tier says no more than "permission denied" of a write.
 			unsure := refused && c.sandbox.Tier() == sandbox.TierLandlock && !exists(path)
-			if hint := c.pathHint(realPath(path), writing || unsure); hint != "" {
+			if hint := c.pathHint(realpath.Of(path), writing || unsure); hint != "" {
 				return hint
 			}
 		}
@@ -71,21 +72,21 @@ func (c *Confinement) FileHint(output, dir string) string {
 }
 
 // ReadHint returns the line for a path that commands cannot read, or "" if they can.
-func (c *Confinement) ReadHint(path string) string { return c.pathHint(realPath(path), false) }
+func (c *Confinement) ReadHint(path string) string { return c.pathHint(realpath.Of(path), false) }
 
 func (p *plan) pathHint(path string, writing bool) string {
 	if name, ok := strings.CutPrefix(path, p.scratch.home+separator); ok && !writing && !exists(path) && len(p.homes) > 0 {
-		if theirs := filepath.Join(p.homes[0], name); exists(theirs) && !withinAny(realPath(theirs), p.forbidden) {
+		if theirs := filepath.Join(p.homes[0], name); exists(theirs) && !realpath.Within(realpath.Of(theirs), p.forbidden...) {
 			return fmt.Sprintf("HOME is a private, empty folder; the user can open %q with --allow-read", theirs)
 		}
 	}
 	level := p.access(path)
 	switch {
-	case level == writable, level >= readable && !writing, withinAny(path, []string{"/proc", "/dev", "/sys"}):
+	case level == writable, level >= readable && !writing, realpath.Within(path, "/proc", "/dev", "/sys"):
 		return ""
 	case !exists(path) && (!writing || !exists(filepath.Dir(path))):
 		return ""
-	case level == protected || withinAny(path, p.forbidden) || writing && withinAny(path, p.frozen):
+	case level == protected || realpath.Within(path, p.forbidden...) || writing && realpath.Within(path, p.frozen...):
 		return fmt.Sprintf("%q is protected from commands, and no flag opens it", path)
 	case writing && !exists(path):
 		return fmt.Sprintf("commands cannot write in %q; the user can allow it with --allow-write", filepath.Dir(path))

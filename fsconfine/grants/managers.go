@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // A versionManager keeps toolchains in one folder, which PATH leads into.
@@ -43,7 +45,7 @@ func (s *search) versionManager(dir string) {
 		root := s.host[manager.variable]
 		if before, _, ok := strings.Cut(dir+separator, separator+manager.folder+separator); ok {
 			root = filepath.Join(before+separator, manager.folder)
-		} else if !filepath.IsAbs(root) || !within(dir, realPath(root)) {
+		} else if !filepath.IsAbs(root) || !realpath.Within(dir, realpath.Of(root)) {
 			continue
 		}
 		if !s.firstVisit("manager " + root) {

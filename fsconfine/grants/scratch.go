@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 const scratchPattern = "rssrun-box-*"
@@ -24,7 +26,7 @@ func newScratch() (*scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp(realPath(parent), scratchPattern)
+	dir, err := os.MkdirTemp(realpath.Of(parent), scratchPattern)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 const (
@@ -68,7 +70,7 @@ func (p *plan) grantTool(path string) bool {
 	if !filepath.IsAbs(path) || !exists(path) {
 		return false
 	}
-	target, links := followLinks(path)
+	target, links := realpath.Follow(path)
 	if p.anyWritable(append(links, target)) || p.tooWide(target) {
 		return false
 	}
@@ -80,7 +82,7 @@ func (p *plan) grantTool(path string) bool {
 
 // planted reports whether an earlier command could have chosen where path leads.
 func (p *plan) planted(path string) bool {
-	target, links := followLinks(path)
+	target, links := realpath.Follow(path)
 	return p.anyWritable(append(links, target))
 }
 
@@ -95,12 +97,12 @@ func (p *plan) tooWide(path string) bool {
 	}
 	for _, home := range p.homes {
 		for name := range strings.FieldsSeq(sharedFolders) {
-			if within(home+separator+name, path) {
+			if realpath.Within(home+separator+name, path) {
 				return true
 			}
 		}
 	}
-	return path == separator || within(p.scratch.dir, path)
+	return path == separator || realpath.Within(p.scratch.dir, path)
 }
 
 func (s *search) firstVisit(key string) bool {
@@ -120,7 +122,7 @@ func isProgramFolder(dir string) bool {
 
 // programFolder grants a PATH entry, and what its programs need.
 func (s *search) programFolder(dir string) {
-	target := realPath(dir)
+	target := realpath.Of(dir)
 	// The distribution's own folders are large, and lead only to the system.
 	if slices.Contains([]string{"/usr/bin", "/usr/sbin", "/bin", "/sbin"}, target) || !s.firstVisit(dir) {
 		return
@@ -129,7 +131,7 @@ func (s *search) programFolder(dir string) {
 		s.basePython(filepath.Dir(dir))
 		return
 	}
-	if slices.ContainsFunc(s.homes, func(home string) bool { return within(home, target) }) {
+	if slices.ContainsFunc(s.homes, func(home string) bool { return realpath.Within(home, target) }) {
 		return
 	}
 	s.surroundings(target)
@@ -154,7 +156,7 @@ func (s *search) programFolder(dir string) {
 // program grants one program, and the installation that it is a link into.
 func (s *search) program(path string) {
 	if isProgram(path) && s.grantTool(path) {
-		s.surroundings(filepath.Dir(realPath(path)))
+		s.surroundings(filepath.Dir(realpath.Of(path)))
 	}
 }
 
@@ -208,9 +210,9 @@ func (s *search) basePython(venv string) {
 	if !filepath.IsAbs(bin) {
 		return
 	}
-	for _, dir := range []string{bin, filepath.Dir(realPath(filepath.Join(venv, "bin", "python")))} {
-		prefix := filepath.Dir(realPath(dir))
-		if isProgramFolder(realPath(dir)) && !s.planted(prefix) && len(matches(prefix, "lib/python3*/os.py")) > 0 {
+	for _, dir := range []string{bin, filepath.Dir(realpath.Of(filepath.Join(venv, "bin", "python")))} {
+		prefix := filepath.Dir(realpath.Of(dir))
+		if isProgramFolder(realpath.Of(dir)) && !s.planted(prefix) && len(matches(prefix, "lib/python3*/os.py")) > 0 {
 			s.install(prefix)
 			if isProgramFolder(dir) {
 				s.grantTool(dir)

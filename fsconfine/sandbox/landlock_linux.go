@@ -9,6 +9,8 @@ import (
 	// The library's upper layer confines every thread, and the helper needs just one confined.
 	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 const (
@@ -94,7 +96,7 @@ func (r ruleset) allowZones(l layout) error {
 		if kind != hidden || !exists(path) {
 			continue
 		}
-		if within(path, "/dev/shm") {
+		if realpath.Within(path, "/dev/shm") {
 			return fmt.Errorf("it cannot hide %s in /dev/shm; move that elsewhere", path)
 		}
 		for folder, mayList := path, !isFolder(path); folder != "/"; {

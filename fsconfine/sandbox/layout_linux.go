@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // An access is what commands may do at a path and beneath it.
@@ -73,7 +75,7 @@ func newLayout(config Config, tier Tier) (layout, error) {
 			switch {
 			case kind == frozen || kind == hidden:
 				maps.Copy(protectingLinks, links)
-			case !exists(resolved) || resolved == "/dev" || within(resolved, "/proc"):
+			case !exists(resolved) || resolved == "/dev" || realpath.Within(resolved, "/proc"):
 				continue
 			default:
 				maps.Copy(l.Links, links)
@@ -161,8 +163,4 @@ func exists(path string) bool {
 func isFolder(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()
-}
-
-func within(path, folder string) bool {
-	return path == folder || folder == "/" || strings.HasPrefix(path, folder+"/")
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // While the sandbox's tree is built, it and the host's lie side by side.
@@ -131,7 +133,7 @@ func pins(l layout) map[string][]string {
 func mountWritable(path string, pins []string) error {
 	source, target := filepath.Join(oldRoot, path), filepath.Join(newRoot, path)
 	attributes := uint64(inert)
-	if info, err := os.Stat(source); err == nil && (info.Mode()&os.ModeDevice != 0 || within(path, "/dev") && !within(path, "/dev/shm")) {
+	if info, err := os.Stat(source); err == nil && (info.Mode()&os.ModeDevice != 0 || realpath.Within(path, "/dev") && !realpath.Within(path, "/dev/shm")) {
 		attributes = unix.MOUNT_ATTR_NOSUID | readOnly // a device can be written all the same
 	}
 	if err := bind(source, target, attributes); err != nil || len(pins) == 0 {

@@ -14,8 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rssrun/rssrun/fsconfine/sandbox/sandboxtest"
 	"golang.org/x/sys/unix"
+
+	"github.com/rssrun/rssrun/fsconfine/sandbox/sandboxtest"
 )
 
 // strays all hold standard output, so its end shows that all have gone.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/fsconfine/grants"
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/vm"
 )
 
@@ -77,7 +78,7 @@ func (j *job) copyOf(path string) string {
 // read returns a file that the build left in its folder or its cache.
 func (j *job) read(path string) ([]byte, error) {
 	dir := j.folder
-	if within(path, j.cache) {
+	if realpath.Within(path, j.cache) {
 		dir = j.cache
 	}
 	root, err := fsconfine.Open(dir) // a build script may have left a link or a FIFO

@@ -10,13 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/zeebo/blake3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/rssrun/rssrun/fsconfine"
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 const (
@@ -43,7 +43,7 @@ func newSnapshot(ctx context.Context, l *language, dir, file string, private []s
 	s := &snapshot{ctx: ctx, language: l, dir: dir, file: file, files: map[string][]byte{}, trees: map[string]bool{}}
 	for _, path := range private {
 		// A program may lie in a private folder, if that is where the user points.
-		if parent, name, err := locate(path); err == nil && !within(dir, filepath.Join(parent, name)) {
+		if parent, name, err := locate(path); err == nil && !realpath.Within(dir, filepath.Join(parent, name)) {
 			s.private = append(s.private, filepath.Join(parent, name))
 		}
 	}
@@ -122,7 +122,7 @@ func (s *snapshot) digest() string {
 func (s *snapshot) top() string {
 	top := s.dir
 	for path := range s.files {
-		for !within(path, top) && filepath.Dir(top) != top {
+		for !realpath.Within(path, top) && filepath.Dir(top) != top {
 			top = filepath.Dir(top)
 		}
 	}
@@ -145,9 +145,4 @@ func writeFiles(dir string, files map[string][]byte, mode os.FileMode) error {
 		}
 	}
 	return nil
-}
-
-func within(path, dir string) bool {
-	const separator = string(filepath.Separator)
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, separator)+separator)
 }

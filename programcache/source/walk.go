@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/fsconfine"
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // ScenarioFolder holds a program's scenarios, and is no part of its source.
@@ -48,7 +49,7 @@ func (s *snapshot) openTree(dir string) (*walk, error) {
 		return nil, unreadable(dir, err)
 	}
 	root.Guard = func(name string, _ fsconfine.Access) error {
-		if slices.ContainsFunc(s.private, func(private string) bool { return within(filepath.Join(root.Dir(), name), private) }) {
+		if slices.ContainsFunc(s.private, func(private string) bool { return realpath.Within(filepath.Join(root.Dir(), name), private) }) {
 			return errors.New("it is private to rssrun")
 		}
 		return nil

@@ -1,0 +1,91 @@
+// Package realpath says where a path really leads, and what lies within what.
+// Its answers can be outdated by a rename: a guard that must hold against a
+// running command also needs an [os.Root] or the kernel.
+package realpath
+
+import (
+	"os"
+	"os/user"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+const (
+	separator = string(filepath.Separator)
+	maxLinks  = 40 // as in the kernel
+)
+
+// Of makes path absolute, and resolves the symlinks in as much of it as exists.
+func Of(path string) string {
+	if runtime.GOOS == "windows" {
+		path, _ = filepath.Abs(path)
+		return longName(path)
+	}
+	if !filepath.IsAbs(path) {
+		path, _ = filepath.Abs(path)
+	}
+	target, _ := Follow(path)
+	return target
+}
+
+// OfAll is [Of] for each of paths.
+func OfAll(paths []string) []string {
+	targets := make([]string, len(paths))
+	for i, path := range paths {
+		targets[i] = Of(path)
+	}
+	return targets
+}
+
+// Follow resolves an absolute path, even through a dangling symlink, and says where each link on the way lies.
+func Follow(path string) (target string, links []string) {
+	volume := filepath.VolumeName(path)
+	target = volume + separator
+	for rest := path[len(volume):]; rest != ""; {
+		var name string
+		if name, rest, _ = strings.Cut(rest, separator); name == "" {
+			continue
+		}
+		next := filepath.Join(target, name)
+		text, err := os.Readlink(next)
+		if err != nil || len(links) == maxLinks {
+			target = next
+			continue
+		}
+		links, rest = append(links, next), text+separator+rest
+		if filepath.IsAbs(text) {
+			target = volume + separator
+		}
+	}
+	return target, links
+}
+
+// longName also spells out Windows' short names, such as PROGRA~1, which are not links.
+func longName(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(longName(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Within reports whether path is one of dirs or lies in one. It compares text, so all are clean and absolute.
+func Within(path string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, separator))
+		return ok && (rest == "" || rest[0] == filepath.Separator)
+	})
+}
+
+// Homes resolves the home folder that an environment names, and the account's own if that is another.
+func Homes(named string) []string {
+	homes := []string{named}
+	if account, err := user.Current(); err == nil {
+		homes = append(homes, account.HomeDir)
+	}
+	return slices.Compact(OfAll(slices.DeleteFunc(homes, func(home string) bool { return !filepath.IsAbs(home) })))
+}
