@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox/sandboxtest"
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 var system = []string{"/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc"}
@@ -64,7 +65,7 @@ func newWorld(t testing.TB) *world {
 	w := &world{TB: t, tier: TierNamespaces, kernel: runningKernel()}
 	w.must(err)
 	t.Cleanup(func() { os.RemoveAll(root) })
-	w.root, _ = resolve(root)
+	w.root = realpath.Of(root)
 	w.ws = w.path("ws")
 	w.must(os.Mkdir(w.ws, 0o755))
 	w.program, err = os.Executable()

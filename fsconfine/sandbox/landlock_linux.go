@@ -84,8 +84,7 @@ func (r ruleset) allowMounted(l layout) error {
 // allowZones writes the second tier's rules. /dev/pts is left out, as the
 // user's own terminals are there; the referee opens a command's for it.
 func (r ruleset) allowZones(l layout) error {
-	terminals, _ := resolve("/dev/ptmx")
-	problems := []error{r.allow("/proc", readRights), r.allow("/dev/shm", sharedMemoryRights), r.allow(terminals, deviceRights)}
+	problems := []error{r.allow("/proc", readRights), r.allow("/dev/shm", sharedMemoryRights), r.allow(realpath.Of("/dev/ptmx"), deviceRights)}
 	for _, device := range devices {
 		problems = append(problems, r.allow(device, deviceRights))
 	}

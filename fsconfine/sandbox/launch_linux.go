@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // A launch is a helper that has been started, and waits for its plan.
@@ -109,7 +111,7 @@ func hostSockets(l layout) []string {
 			continue
 		}
 		seen[name] = true
-		if path, _ := resolve("/" + name); l.at(path).showsHost() {
+		if path := realpath.Of("/" + name); l.at(path).showsHost() {
 			paths = append(paths, path)
 		}
 	}

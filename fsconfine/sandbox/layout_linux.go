@@ -64,21 +64,23 @@ func newLayout(config Config, tier Tier) (layout, error) {
 	if tier == TierNamespaces {
 		wanted = map[string][]access{"/dev": {private}, "/dev/shm": {private}, "/proc": {private}, "/tmp": {private}}
 	}
-	protectingLinks := map[string]string{}
+	var protectingLinks []string
 	for index, paths := range [][]string{readable: read, writable: config.Write, frozen: config.ReadOnly, hidden: config.Hidden} {
 		kind := access(index)
 		for _, path := range paths {
 			if !filepath.IsAbs(path) || strings.ContainsRune(path, 0) {
 				return l, fmt.Errorf("the sandbox needs absolute paths, and %q is not one", path)
 			}
-			resolved, links := resolve(path)
+			resolved, links := realpath.Follow(path)
 			switch {
 			case kind == frozen || kind == hidden:
-				maps.Copy(protectingLinks, links)
+				protectingLinks = append(protectingLinks, links...)
 			case !exists(resolved) || resolved == "/dev" || realpath.Within(resolved, "/proc"):
 				continue
 			default:
-				maps.Copy(l.Links, links)
+				for _, link := range links {
+					l.Links[link], _ = os.Readlink(link) // it was read a moment ago
+				}
 			}
 			wanted[resolved] = append(wanted[resolved], kind)
 		}
@@ -93,7 +95,8 @@ func newLayout(config Config, tier Tier) (layout, error) {
 			l.Zones[path] = result
 		}
 	}
-	for link := range protectingLinks {
+	slices.Sort(protectingLinks)
+	for _, link := range slices.Compact(protectingLinks) {
 		if l.at(link) == writable {
 			l.GuardedLinks = append(l.GuardedLinks, link)
 		}
@@ -130,29 +133,6 @@ func (l layout) around(path string) string {
 		return ""
 	}
 	return l.zoneOf(filepath.Dir(path))
-}
-
-// resolve follows the symbolic links in path, and returns them too. Unlike
-// filepath.EvalSymlinks, it keeps a tail that does not exist.
-func resolve(path string) (resolved string, links map[string]string) {
-	const maxLinks = 40 // as in the kernel
-	resolved, links = "/", map[string]string{}
-	rest := strings.Split(path, "/")
-	for followed := 0; len(rest) > 0; {
-		next := filepath.Join(resolved, rest[0])
-		rest = rest[1:]
-		target, err := os.Readlink(next)
-		if err != nil || followed == maxLinks {
-			resolved = next
-			continue
-		}
-		followed++
-		links[next], rest = target, append(strings.Split(target, "/"), rest...)
-		if filepath.IsAbs(target) {
-			resolved = "/"
-		}
-	}
-	return resolved, links
 }
 
 func exists(path string) bool {

@@ -55,7 +55,7 @@ func (h *helper) watchProcessCount() {
 		if pause = 10 * time.Millisecond; !hasChildren() {
 			<-h.occupied
 		}
-		_, newest := machineTasks()
+		newest := newestTask()
 		if newest == counted {
 			continue
 		}

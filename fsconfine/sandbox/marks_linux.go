@@ -88,7 +88,7 @@ func (m marks) freeze(helper int) map[int]bool {
 	for pass, known := 0, -1; pass < 10 && len(frozen) > known; pass++ {
 		known = len(frozen)
 		// A process can fork and exit faster than /proc is listed.
-		_, newest := machineTasks()
+		newest := newestTask()
 		for pid := newest; pid > newest-8; pid-- {
 			if _, member := m.markOf(pid); member {
 				stop(pid)
@@ -157,10 +157,10 @@ func processState(pid int) (zombie bool, threads int) {
 	return fields[stateField] == "Z", threads
 }
 
-// machineTasks returns how many threads the machine has, and the newest's ID.
-func machineTasks() (count, newest int) {
+// newestTask returns the ID of the machine's newest thread.
+func newestTask() (newest int) {
 	load, _ := os.ReadFile("/proc/loadavg")
 	_, tail, _ := strings.Cut(string(load), "/")
-	_, _ = fmt.Sscan(tail, &count, &newest)
-	return count, newest
+	_, _ = fmt.Sscan(tail, new(int), &newest)
+	return newest
 }
