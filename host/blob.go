@@ -7,14 +7,12 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/vm"
 )
 
 // pack compresses a program for the store: each edit of a script brings a whole engine with it.
-func pack(wasm []byte, err error) ([]byte, error) {
-	if err != nil {
-		return nil, err
-	}
+func pack(wasm []byte) ([]byte, error) {
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
 	if err != nil {
 		return nil, err
@@ -22,10 +20,7 @@ func pack(wasm []byte, err error) ([]byte, error) {
 	return encoder.EncodeAll(wasm, nil), nil
 }
 
-func unpack(blob []byte, err error) ([]byte, error) {
-	if err != nil {
-		return nil, err
-	}
+func unpack(name string, blob []byte) ([]byte, error) {
 	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(vm.MaxModuleSize))
 	if err != nil {
 		return nil, err
@@ -33,16 +28,27 @@ func unpack(blob []byte, err error) ([]byte, error) {
 	defer decoder.Close()
 	wasm, err := decoder.DecodeAll(blob, nil)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", journal.ErrDamaged, err)
+		return nil, fmt.Errorf("%s: %w: %w", name, journal.ErrDamaged, err)
 	}
 	return wasm, nil
 }
 
 // storedProgram returns the Wasm that a run was started with.
 func (h *Host) storedProgram(ctx context.Context, runID, digest string) ([]byte, error) {
-	wasm, err := unpack(h.store.Blob(ctx, digest))
+	blob, err := h.store.Blob(ctx, digest)
 	if err != nil {
 		return nil, fmt.Errorf("the program of run %s: %w", runID, err)
 	}
-	return wasm, nil
+	return unpack("the program of run "+runID, blob)
+}
+
+// storeProgram packs the program only if the store does not have it yet.
+func (h *Host) storeProgram(ctx context.Context, program *programcache.Program) error {
+	return h.store.PutBlob(ctx, program.Digest, func() ([]byte, error) {
+		wasm, err := program.Wasm()
+		if err != nil {
+			return nil, err
+		}
+		return pack(wasm)
+	})
 }

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,7 +45,9 @@ func (r *Run) serve(ctx context.Context, request []byte) (vm.Reply, error) {
 	r.state.stepped()
 	if full := r.writer.addStep(done); full {
 		r.emit(Event{Type: GuestCheckpoint})
-		return vm.Reply{Body: body, Time: answeredAt}, r.writer.commit()
+		if err := r.writer.commit(); err != nil {
+			return vm.Reply{}, err
+		}
 	}
 	r.writer.commitSoon()
 	return vm.Reply{Body: body, Time: answeredAt}, r.tendChildren(ctx)
@@ -58,7 +59,7 @@ func (r *Run) perform(ctx context.Context, request []byte) (body []byte, derived
 			err = fail(errorf(CodeInternal, "panic: %v\n%s", cause, debug.Stack()))
 		}
 	}()
-	if bytes.Equal(r.unanswered, r.lastAsked.digest) {
+	if r.askedAgain() { // so it need not be routed or decoded
 		body, err = encodeReply(r.callModel(ctx, request))
 		return body, false, err
 	}

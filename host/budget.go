@@ -32,14 +32,6 @@ type Admission struct {
 	Model string
 }
 
-// A Rate is shared by all the runs of a store that give the same Key, in any
-// process. A minute's worth can be used at once. Zero is no limit.
-type Rate struct {
-	Key               string `json:"key,omitempty"`
-	RequestsPerMinute int    `json:"requests_per_minute,omitempty"`
-	TokensPerMinute   int    `json:"tokens_per_minute,omitempty"`
-}
-
 // admit decides whether, when and with which model a call may go ahead.
 func (r *Run) admit(ctx context.Context, thread, model string, inputTokens int) (string, error) {
 	estimate := Estimate{RunID: r.id, Model: model, InputTokens: inputTokens, Used: r.state.usage}
@@ -47,7 +39,23 @@ func (r *Run) admit(ctx context.Context, thread, model string, inputTokens int) 
 	if estimate.Model, err = r.state.settings.afford(estimate, r.state.committed()); err != nil {
 		return "", err
 	}
-	for budget := r.host.options.Budget; budget != nil; {
+	if estimate.Model, err = r.askBudget(ctx, thread, estimate); err != nil {
+		return "", err
+	}
+	wait, err := r.pace(1, inputTokens)
+	if err == nil && wait > 0 {
+		err = r.pause(ctx, Event{Type: ModelWaiting, Thread: thread}, wait)
+	}
+	return estimate.Model, err
+}
+
+// askBudget waits for as long as [Options.Budget] says, and returns the model to use.
+func (r *Run) askBudget(ctx context.Context, thread string, estimate Estimate) (string, error) {
+	budget := r.host.options.Budget
+	if budget == nil {
+		return estimate.Model, nil
+	}
+	for {
 		admission, err := contain(ctx, func() (Admission, error) { return budget(ctx, estimate), nil })
 		switch {
 		case ctx.Err() != nil:
@@ -57,18 +65,12 @@ func (r *Run) admit(ctx context.Context, thread, model string, inputTokens int) 
 		case admission.Refuse != "":
 			return "", fail(errorf(CodeBudget, "%s", admission.Refuse))
 		case admission.Wait <= 0:
-			estimate.Model, budget = cmp.Or(admission.Model, estimate.Model), nil
-		default:
-			if err := r.pause(ctx, Event{Type: ModelWaiting, Thread: thread}, admission.Wait); err != nil {
-				return "", err
-			}
+			return cmp.Or(admission.Model, estimate.Model), nil
+		}
+		if err := r.pause(ctx, Event{Type: ModelWaiting, Thread: thread}, admission.Wait); err != nil {
+			return "", err
 		}
 	}
-	wait, err := r.pace(1, inputTokens)
-	if err == nil && wait > 0 {
-		err = r.pause(ctx, Event{Type: ModelWaiting, Thread: thread}, wait)
-	}
-	return estimate.Model, err
 }
 
 // afford holds a call to the run's token and cost budgets, and returns the model to use.
@@ -97,27 +99,6 @@ func (s *Settings) afford(call Estimate, used allowance) (string, error) {
 		return "", fail(errorf(CodeMaxCost, "the run has cost %.4g of its %.4g, and the next call would pass that", used.Cost, most))
 	}
 	return model, nil
-}
-
-// pace books requests and tokens against the shared rate, and returns how long
-// to wait before using them. Negative tokens give back what was overestimated.
-func (r *Run) pace(requests, tokens int) (wait time.Duration, err error) {
-	rate := r.state.settings.Rate
-	book := func(what string, amount, perMinute int) {
-		if perMinute <= 0 || amount == 0 || err != nil {
-			return
-		}
-		var backlog time.Duration
-		share := min(float64(amount)/float64(perMinute), 1) // one call cannot hold up everyone for long
-		backlog, err = r.host.store.Pace(context.Background(), what+" "+rate.Key, time.Duration(share*float64(time.Minute)))
-		wait = max(wait, backlog-time.Minute)
-	}
-	book("requests", requests, rate.RequestsPerMinute)
-	book("tokens", tokens, rate.TokensPerMinute)
-	if err != nil {
-		return 0, suspend(errorf(CodeInternal, "the shared rate cannot be read: %v", err))
-	}
-	return wait, nil
 }
 
 // pause announces a wait, and waits.

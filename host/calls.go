@@ -82,7 +82,7 @@ func (r *Run) runTogether(ctx context.Context, calls []*call) error {
 	}
 	var running sync.WaitGroup
 	for i, action := range actions {
-		run := func() { results[i] = perform(ctx, action, r.writer.checkLease) }
+		run := func() { results[i] = runAction(ctx, action, r.writer.checkLease) }
 		switch {
 		case action == nil:
 		case i < len(actions)-1:

@@ -29,6 +29,8 @@ func (h *Host) Find(ctx context.Context, ref string) (string, error) {
 	filter := journal.Filter{Prefix: ref, Limit: 2}
 	if ref == "last" {
 		filter = journal.Filter{Limit: 1}
+	} else if _, err := h.store.Run(ctx, ref); err == nil {
+		return ref, nil // though it may be the start of another id too
 	}
 	runs, err := h.store.List(ctx, filter)
 	switch {
@@ -133,7 +135,8 @@ func (h *Host) Settings(ctx context.Context, id string) (settings Settings, err 
 			return Settings{}, err
 		}
 		// Decoding every event of a long run would cost as much as resuming it.
-		if bytes.Contains(record.Event[:min(len(record.Event), 100)], []byte(`"type":"run.`)) {
+		const head = 160 // holds the seq, the longest id and the type
+		if bytes.Contains(record.Event[:min(len(record.Event), head)], []byte(`"type":"run.`)) {
 			if e, err := decodeEntry(record); err != nil {
 				return Settings{}, err
 			} else if e.Settings != nil {

@@ -11,7 +11,7 @@ import (
 // toolGrace is how long a tool gets to wind up once the run is stopping.
 const toolGrace = 3 * time.Second
 
-func perform(ctx context.Context, action *tool.Action, checkLease func() error) tool.Result {
+func runAction(ctx context.Context, action *tool.Action, checkLease func() error) tool.Result {
 	result, err := contain(ctx, func() (tool.Result, error) {
 		failpoint.Before(failpoint.ToolCall)
 		defer failpoint.After(failpoint.ToolCall)
@@ -26,7 +26,7 @@ func perform(ctx context.Context, action *tool.Action, checkLease func() error) 
 	return result
 }
 
-// contain runs a tool's code so that neither a panic nor deafness to ctx can hold up the run.
+// contain runs an embedder's code so that neither a panic nor deafness to ctx can hold up the run.
 func contain[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	type outcome struct {
 		value T

@@ -27,9 +27,12 @@ func (l *guestLog) Write(text []byte) (int, error) {
 
 // flushLog journals what is new: a resumed guest prints its whole past again.
 func (r *Run) flushLog(last bool) {
-	if last && r.log.redacting != nil {
+	switch {
+	case r.log.redacting == nil: // the guest never started
+		return
+	case last:
 		_ = r.log.redacting.Close() // writing to a guestLog cannot fail
-	} else if !last {
+	default:
 		_ = r.log.redacting.Flush()
 	}
 	if fresh := min(r.log.written-r.state.logBytes, len(r.log.unsent)); fresh > 0 {

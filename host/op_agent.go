@@ -113,8 +113,7 @@ func (r *Run) narrow(spec *childSpec) error {
 	}
 	granted := []string{}
 	for _, candidate := range r.state.setup.Tools {
-		if (spec.Tools == nil || slices.Contains(spec.Tools, candidate.Name)) &&
-			(candidate.ReadOnly || !spec.ReadOnly) && (len(spec.Paths) == 0 || isFileTool(candidate.Name)) {
+		if (spec.Tools == nil || slices.Contains(spec.Tools, candidate.Name)) && (candidate.ReadOnly || !spec.ReadOnly) {
 			granted = append(granted, candidate.Name)
 		}
 	}

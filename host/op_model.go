@@ -39,6 +39,9 @@ type askedBefore struct {
 	request *modelRequest
 }
 
+// askedAgain reports whether the request being served repeats the last provider.call.
+func (r *Run) askedAgain() bool { return bytes.Equal(r.unanswered, r.lastAsked.digest) }
+
 type callView struct {
 	ID        string          `json:"id"`
 	Name      string          `json:"name"`
@@ -122,7 +125,7 @@ func (r *Run) consult(ctx context.Context, thread string, request *provider.Requ
 // readModelRequest always returns a thread: main, if the request names none that exists.
 func (r *Run) readModelRequest(text []byte) (*modelRequest, *thread, *provider.Request, error) {
 	asked := r.lastAsked.request
-	if !bytes.Equal(r.lastAsked.digest, r.unanswered) {
+	if !r.askedAgain() {
 		var err error
 		if asked, err = decodeRequest[modelRequest](text); err != nil {
 			return nil, r.state.threads[mainThread], nil, err

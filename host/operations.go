@@ -20,7 +20,7 @@ type reply map[string]any
 func operationNamed(name string) (operation, bool) {
 	switch name {
 	case "run.context":
-		return performs((*Run).describe), true
+		return performs((*Run).describeJob), true
 	case "run.finish":
 		return performs((*Run).finish), true
 	case "provider.call":

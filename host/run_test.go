@@ -250,3 +250,15 @@ func TestCloseSuspendsLiveRuns(t *testing.T) {
 	_, err := f.Start(t.Context(), f.task())
 	equal(t, err, host.ErrClosed)
 }
+
+func TestAnIDIsFoundThoughItStartsAnother(t *testing.T) {
+	f := open(t)
+	for _, id := range []string{"job1", "job10"} {
+		task := f.task()
+		task.ID = id
+		must(f.Submit(t.Context(), task))
+	}
+	equal(t, must(f.Find(t.Context(), "job1")), "job1")
+	_, err := f.Find(t.Context(), "job")
+	contains(t, err.Error(), "give more of the id")
+}

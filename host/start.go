@@ -98,7 +98,7 @@ func (r *Run) create(ctx context.Context, parent string, status journal.Status, 
 	batch.Status = status
 	run := journal.Run{ID: r.id, Owner: r.owner, Parent: parent, Title: title(entries[0].Prompt), Program: r.program.Digest, Needs: entries[0].Setup.Ancestors, Created: now()}
 	for range 3 { // the blob goes with the last run that has it, which may be removed meanwhile
-		if err = r.host.store.PutBlob(ctx, r.program.Digest, func() ([]byte, error) { return pack(r.program.Wasm()) }); err != nil {
+		if err = r.host.storeProgram(ctx, r.program); err != nil {
 			return err
 		}
 		if r.writer.lease, err = r.host.store.Create(ctx, run, batch); !errors.Is(err, journal.ErrNotFound) {

@@ -49,13 +49,12 @@ func (r *Run) openToolbox(settings *Settings, setup *setup, extra []tool.Tool, o
 	r.tools = &toolbox{root: root, commands: command.New(command.Options{
 		Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor, Env: lookUp(settings.Env), Sandbox: confinement,
 	})}
-	builtIn := files.Tools(files.Options{Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor})
-	tools := slices.Concat(builtIn, r.tools.commands.Tools(), extra)
+	tools := files.Tools(files.Options{Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor})
+	if len(settings.Paths) == 0 { // only the file tools can be held to them
+		tools = slices.Concat(tools, r.tools.commands.Tools(), extra)
+	}
 	if r.extraTools = extra; only != nil {
 		tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return !slices.Contains(only, t.Name) })
-	}
-	if len(settings.Paths) > 0 { // only the file tools can be held to them
-		tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return !isFileTool(t.Name) })
 	}
 	if setup.Tools != nil {
 		tools = tool.Restore(setup.Tools, tools)
@@ -106,8 +105,4 @@ func lookUp(names []string) (settings []string) {
 		}
 	}
 	return settings
-}
-
-func isFileTool(name string) bool {
-	return slices.Contains([]string{"read_file", "search_files", "write_file", "patch"}, name)
 }

@@ -20,7 +20,7 @@ func (h *Host) Upload(ctx context.Context, owner string, wasm []byte) (*programc
 	if err != nil {
 		return nil, err
 	}
-	blob, err := pack(wasm, nil)
+	blob, err := pack(wasm)
 	if err == nil {
 		err = h.store.PutUpload(ctx, owner, program.Digest, blob, maxUploads)
 	}
@@ -33,9 +33,13 @@ func (h *Host) Upload(ctx context.Context, owner string, wasm []byte) (*programc
 // Uploaded returns one of an owner's programs. It fails with
 // journal.ErrNotFound both for an unknown digest and for someone else's.
 func (h *Host) Uploaded(ctx context.Context, owner, digest string) (*programcache.Program, error) {
-	wasm, err := unpack(h.store.Upload(ctx, owner, digest))
+	blob, err := h.store.Upload(ctx, owner, digest)
 	if err != nil {
 		return nil, fmt.Errorf("program %.80q: %w", digest, err)
+	}
+	wasm, err := unpack("program "+digest, blob)
+	if err != nil {
+		return nil, err
 	}
 	return h.Add(ctx, uploadName, wasm)
 }
