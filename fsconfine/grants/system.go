@@ -1,7 +1,6 @@
 package grants
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -63,44 +62,39 @@ func rootSecrets() []string {
 	return slices.Concat(unshared("/etc", 6), unshared("/usr/local/etc", 6), unshared("/opt", 2))
 }
 
-// unshared lists what other users cannot read, to some depth.
-func unshared(dir string, depth int) (paths []string) {
-	entries, _ := os.ReadDir(dir) // what cannot be listed here cannot be in the sandbox
-	for _, entry := range entries {
-		if entry.Type()&fs.ModeSymlink != 0 {
-			continue
-		}
-		path := dir + separator + entry.Name()
-		switch info, err := entry.Info(); {
-		case err != nil:
-		case info.Mode()&0o004 == 0:
-			paths = append(paths, path)
-		case entry.IsDir() && depth > 1:
-			paths = append(paths, unshared(path, depth-1)...)
-		}
-	}
-	return paths
-}
-
 func (p *plan) withholdIfLogin(path string) {
 	if holdsLogin(readSettings(path)) {
 		p.withhold(path)
 	}
 }
 
-var (
-	commentPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?ms)<!--.*?-->|^[ \t]*[#;][^\n]*`) })
-	addressLogin   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s]*@|://\S+/t/[\w-]+`) })
-)
+var addressLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s]*@|://\S+/t/[\w-]+`) })
 
 // holdsLogin reports whether a package manager's settings seem to hold a secret.
 func holdsLogin(text string) bool {
-	if text == "" {
-		return false
+	for line := range strings.Lines(withoutXMLComments(text)) {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == ';' {
+			continue
+		}
+		line = strings.ToLower(line)
+		if containsAny(line, "_auth", "token", "password", "passphrase", "secret", "authorization") || addressLogin().MatchString(line) {
+			return true
+		}
 	}
-	text = strings.ToLower(commentPattern().ReplaceAllString(text, ""))
-	return addressLogin().MatchString(text) ||
-		containsAny(text, "_auth", "token", "password", "passphrase", "secret", "authorization")
+	return false
+}
+
+func withoutXMLComments(text string) string {
+	var kept strings.Builder
+	for {
+		before, comment, _ := strings.Cut(text, "<!--")
+		_, after, closed := strings.Cut(comment, "-->")
+		if !closed {
+			return kept.String() + text
+		}
+		kept.WriteString(before)
+		text = after
+	}
 }
 
 func containsAny(text string, parts ...string) bool {
