@@ -68,8 +68,9 @@ func TestOnlyGivenFlagsReplaceTheFile(t *testing.T) {
 
 func TestEveryKeyHasAFlag(t *testing.T) {
 	flags := new(Options).flagSet()
-	for key := range keysOf(reflect.TypeFor[Options]()) {
-		if !slices.Contains([]string{"rule", "mcp", "profile", "agents", "server"}, key) && flags.Lookup(strings.ReplaceAll(key, "_", "-")) == nil {
+	for field := range reflect.TypeFor[Options]().Fields() {
+		key := field.Tag.Get("toml")
+		if !slices.Contains([]string{"", "-", "rule", "mcp", "profile", "agents", "server"}, key) && flags.Lookup(strings.ReplaceAll(key, "_", "-")) == nil {
 			t.Errorf("%s has no flag", key)
 		}
 	}

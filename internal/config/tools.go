@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rssrun/rssrun/internal/textfile"
 	"github.com/rssrun/rssrun/tool"
 	"github.com/rssrun/rssrun/tool/mcp"
 )
@@ -32,7 +33,7 @@ func readMCPConfig(path string) (map[string]mcp.Server, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a plain file; --mcp-config needs one that a resume can read again", path)
 	}
-	text, err := readTextFile(path, maxInputBytes)
+	text, err := textfile.Read(path, maxInputBytes)
 	if err != nil {
 		return nil, fmt.Errorf("%w; --mcp-config takes a file of JSON with mcpServers", err)
 	}

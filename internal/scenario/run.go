@@ -33,26 +33,27 @@ type Runner struct {
 // Run plays a scenario or replays an exported run, and returns what is wrong.
 // A replay that differs gives a [*host.Divergence].
 func (r *Runner) Run(ctx context.Context, path string) []error {
-	run := r.replay
-	if isScenario(path) {
-		run = r.play
+	var failures []error
+	err := checkRegular(path)
+	switch {
+	case err != nil:
+	case isScenario(path):
+		failures, err = r.play(ctx, path)
+	default:
+		err = r.replay(ctx, path)
 	}
-	failures, err := run(ctx, path)
 	if err != nil {
 		return []error{err}
 	}
 	return failures
 }
 
-func (r *Runner) replay(ctx context.Context, path string) ([]error, error) {
-	if _, err := readStart(path, 0); err != nil {
-		return nil, err
-	}
+func (r *Runner) replay(ctx context.Context, path string) error {
 	recording, err := host.ReadRecording(path)
 	if err == nil {
 		_, err = r.Host.Replay(ctx, recording, r.Program)
 	}
-	return nil, err
+	return err
 }
 
 func (r *Runner) play(ctx context.Context, path string) ([]error, error) {

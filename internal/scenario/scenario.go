@@ -11,12 +11,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/config"
+	"github.com/rssrun/rssrun/internal/textfile"
 	"github.com/rssrun/rssrun/provider/script"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -24,9 +24,6 @@ import (
 const (
 	defaultTimeout = 2 * time.Minute
 	maxFileBytes   = 64 << 20
-
-	knownKeys = "a scenario has prompt, input, output_schema, workspace, files, replies, agents, mode, max_turns, max_tool_calls, timeout, " +
-		"[[turn]] and [expect], which has outcome, error, text, contains, value, calls and files"
 )
 
 // A scenario is one file, as docs/writing-loops.md describes it.
@@ -66,29 +63,37 @@ func isScenario(path string) bool { return strings.EqualFold(filepath.Ext(path),
 
 // isExport goes by the content too, as `rssrun export` takes any name.
 func isExport(path string) bool {
-	magic, _ := readStart(path, 4)
-	return filepath.Ext(path) == ".rssrun" || string(magic) == "PK\x03\x04"
-}
-
-func readStart(path string, limit int64) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
+	if filepath.Ext(path) == ".rssrun" {
+		return true
+	}
+	if checkRegular(path) != nil {
+		return false
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return false
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit))
+	magic, _ := io.ReadAll(io.LimitReader(file, 4))
+	return string(magic) == "PK\x03\x04"
+}
+
+// checkRegular refuses a pipe or a device, on which a read could wait for ever.
+func checkRegular(path string) error {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	return err
 }
 
 func load(path string) (*scenario, error) {
-	data, err := readStart(path, maxFileBytes+1)
+	text, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
 	var s scenario
-	if err := script.Decode(path, data, &s, knownKeys); err != nil {
+	if err := textfile.DecodeTOML(path, text, &s); err != nil {
 		return nil, err
 	}
 	switch {
@@ -114,8 +119,8 @@ func (s *scenario) task(workspace string) (task host.Task, err error) {
 	if task.OutputSchema, err = asJSON("output_schema", s.OutputSchema); err != nil {
 		return task, err
 	}
-	if replies := slices.Clone(s.Replies); len(replies) > 0 {
-		task.Prompter = typist(replies)
+	if len(s.Replies) > 0 {
+		task.Prompter = typist(s.Replies)
 	}
 	return task, task.Settings.Policy.Check()
 }

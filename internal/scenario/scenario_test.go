@@ -62,6 +62,8 @@ func TestAMistakeInAScenarioIsNamed(t *testing.T) {
 		"prompt = 'x'\nexpect.outcome = 'y'":         "expect.outcome",
 		"prompt = 'x'\nexpect.files.a.txt = 'y'":     "goes in quotes",
 		"prompt = 'x'\nexpect.calls = [{nam = 'y'}]": "nam",
+		"prompt = 'x'\rmax_turns = '3'":              ":2: max_turns: takes a whole number",
+		"prompt = 'x'\nturns = 1":                    "timeout, turn, workspace",
 		"prompt = 'x'\ninput = 'words'":              "string of JSON",
 		"prompt = 'x'\nmode = 'yolo'":                "yolo",
 		"prompt = 'x'\nworkspace = '..'":             "beside the scenario",
