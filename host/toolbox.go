@@ -49,7 +49,7 @@ func (r *Run) openToolbox(settings *Settings, setup *setup, extra []tool.Tool, o
 	r.tools = &toolbox{root: root, commands: command.New(command.Options{
 		Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor, Env: lookUp(settings.Env), Sandbox: confinement,
 	})}
-	tools := files.Tools(files.Options{Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor})
+	tools := files.Tools(files.Options{Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor, Policy: settings.Policy})
 	if len(settings.Paths) == 0 { // only the file tools can be held to them
 		tools = slices.Concat(tools, r.tools.commands.Tools(), extra)
 	}

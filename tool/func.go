@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/rssrun/rssrun/internal/plainjson"
 )
 
 // Func makes a tool of a Go function. The schema is derived from In, a struct:
@@ -52,7 +54,7 @@ func resultOf(out any, err error) Result {
 	if text, ok := out.(string); ok {
 		return Success(text)
 	}
-	encoded, err := json.Marshal(out)
+	encoded, err := plainjson.Marshal(out)
 	if err != nil {
 		return Failure(fmt.Errorf("the tool ran, but its result is not JSON: %w", err))
 	}

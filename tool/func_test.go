@@ -23,6 +23,7 @@ func TestAFuncIsCheckedAgainstItsDerivedSchema(t *testing.T) {
 	}
 	for arguments, want := range map[string]string{
 		`{"item":"tea"}`:            `{"item":"tea","key":"k"}`,
+		`{"item":"<b>"}`:            `{"item":"<b>",`,
 		`{"item":"tea","count":10}`: "Error (sold_out): only 9 left",
 		`{"count":1}`:               "missing property 'item'",
 		`{"item":"tea","ITEM":"x"}`: "'ITEM' not allowed",

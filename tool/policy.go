@@ -67,6 +67,14 @@ func (p Policy) Admit(spec Spec) error {
 	return nil
 }
 
+// AsksToRead reports whether a rule has the user asked before a path of the
+// workspace is read. A tool must then not show it to a call that does not name it.
+func (p Policy) AsksToRead(workspace, path string) bool {
+	return slices.ContainsFunc(p.Rules, func(rule Rule) bool {
+		return rule.Verdict == Ask && rule.Path != "" && rule.BindsReads() && rule.Covers(workspace, path)
+	})
+}
+
 // Judge decides on a prepared call in a workspace. With Deny comes the refusal to give the model.
 func (p Policy) Judge(workspace string, spec Spec, action *Action) (Verdict, error) {
 	if err := p.Admit(spec); err != nil {

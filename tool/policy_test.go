@@ -50,6 +50,26 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestARuleForDotFilesLeavesTheWorkspaceOpen(t *testing.T) {
+	for pattern, want := range map[string]bool{".*": false, "/.*": false, "**/.*": false, "*": true, "**": true, "./": true, "/work": true} {
+		if rule := (Rule{Path: pattern}); rule.Covers("/work", ".") != want || !rule.Covers("/work", ".env") {
+			t.Errorf("%s: want it to cover .env, and whether it covers the workspace to be %v", pattern, want)
+		}
+	}
+}
+
+func TestASymlinksNameCanOnlyTightenAVerdict(t *testing.T) {
+	link := &Action{Path: "real", Alias: "link"}
+	for _, policy := range []Policy{
+		{Rules: []Rule{{Verdict: Ask, Path: "link"}}},
+		{Mode: AskMode, Rules: []Rule{{Verdict: Allow, Path: "link"}}},
+	} {
+		if got, _ := policy.Judge("/work", Spec{Name: "patch"}, link); got != Ask {
+			t.Errorf("%v: got %s", policy, got)
+		}
+	}
+}
+
 func TestNoRuleLoosensReadOnlyMode(t *testing.T) {
 	policy := Policy{Mode: ReadOnlyMode, Rules: []Rule{{Verdict: Allow, Tool: "*"}}}
 	if got, _ := policy.Judge("/work", Spec{Name: "patch"}, &Action{Path: "a"}); got != Deny {

@@ -38,7 +38,7 @@ func (r Rule) check() error {
 		return errors.New(`argv takes one item a word, as in ["git", "push"]`)
 	case r.Argv != nil && !r.namesTool("terminal"):
 		return errors.New("only terminal has an argv")
-	case r.Path != "" && !r.BindsReads() && !r.BindsWrites():
+	case r.Path != "" && !r.BindsReads() && !r.bindsWrites():
 		return fmt.Errorf("%s takes no path; leave out the tool to keep the path from commands too", r.Tool)
 	case !doublestar.ValidatePattern(r.Tool), !doublestar.ValidatePattern(filepath.ToSlash(r.Path)):
 		return errors.New("its pattern has an unclosed [ or {")
@@ -60,8 +60,7 @@ func (r Rule) refusal() error {
 // BindsReads reports whether a rule with a Path is about reading it.
 func (r Rule) BindsReads() bool { return r.namesTool("read_file") || r.namesTool("search_files") }
 
-// BindsWrites reports whether a rule with a Path is about changing it.
-func (r Rule) BindsWrites() bool { return r.namesTool("write_file") || r.namesTool("patch") }
+func (r Rule) bindsWrites() bool { return r.namesTool("write_file") || r.namesTool("patch") }
 
 func (r Rule) namesTool(name string) bool {
 	return r.Tool == "" || doublestar.MatchUnvalidated(r.Tool, name)
@@ -72,8 +71,9 @@ func (r Rule) matches(workspace, name string, action *Action) bool {
 	case r.Path != "":
 		binds := r.namesTool(name) ||
 			r.BindsReads() && (name == "read_file" || name == "search_files") ||
-			r.BindsWrites() && (name == "write_file" || name == "patch")
-		return binds && action.Path != "" && r.Covers(workspace, action.Path)
+			r.bindsWrites() && (name == "write_file" || name == "patch")
+		covers := func(path string) bool { return path != "" && r.Covers(workspace, path) }
+		return binds && (covers(action.Path) || r.Verdict != Allow && covers(action.Alias))
 	case r.Argv != nil:
 		return r.namesTool(name) && r.matchesCommand(action)
 	default:
@@ -91,11 +91,15 @@ func (r Rule) Covers(workspace, resolved string) bool {
 	under := func(pattern, name string) bool {
 		return doublestar.MatchUnvalidated(strings.TrimSuffix(path.Clean(pattern), "/**")+"/**", name)
 	}
+	absolute := path.Join(workspace, resolved)
+	if resolved == "." {
+		resolved = "\x00" // the workspace has no name here, so * takes it in and .* does not
+	}
 	switch {
 	case pattern == "" || path.Clean(pattern) == ".":
 		return true
 	case path.IsAbs(pattern) || filepath.IsAbs(pattern):
-		return under(pattern, path.Join(workspace, resolved)) || under(pattern, "/"+resolved)
+		return under(pattern, absolute) || under(pattern, "/"+resolved)
 	case strings.Contains(pattern, "/"):
 		return under(pattern, resolved)
 	default:
@@ -113,8 +117,11 @@ func (r Rule) matchesCommand(action *Action) bool {
 		return len(words) >= len(r.Argv) && programName(words[0]) == programName(r.Argv[0]) && slices.Equal(words[1:len(r.Argv)], r.Argv[1:])
 	}
 	const wrappers = "sh bash dash zsh ksh fish busybox env exec xargs timeout time nice nohup setsid stdbuf sudo cmd powershell pwsh"
-	if startsIt(action.Argv) || !slices.Contains(strings.Fields(wrappers), programName(action.Argv[0])) {
-		return startsIt(action.Argv)
+	if startsIt(action.Argv) {
+		return true
+	}
+	if !slices.Contains(strings.Fields(wrappers), programName(action.Argv[0])) {
+		return false
 	}
 	words := strings.FieldsFunc(strings.Join(action.Argv, " ")+" "+action.Input, func(c rune) bool {
 		return unicode.IsSpace(c) || strings.ContainsRune(";&|()<>`'\"", c)

@@ -50,6 +50,8 @@ type Action struct {
 
 	// Path is the resolved workspace path that is acted on, for a [Policy] to judge.
 	Path string
+	// Alias is the path as the call named it, if a symlink leads from there to Path.
+	Alias string
 	// Argv is the command that is started, for a [Policy] to judge.
 	Argv []string
 	// Harmless marks a call that needs no approval although its tool is not

@@ -41,7 +41,7 @@ func lastSeen(call tool.Call, path string) string {
 type target struct {
 	*document
 	secrets
-	path       string
+	location
 	version    string
 	hardLinked bool
 }
@@ -62,7 +62,7 @@ func (t *toolset) loadTarget(ctx context.Context, path string) (*target, error) 
 	}
 	file, err := t.Root.OpenFile(at.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &target{document: newDocument(nil), secrets: findSecrets(t.Redactor, ""), path: at.path}, nil
+		return &target{document: newDocument(nil), secrets: findSecrets(t.Redactor, ""), location: at}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func (t *toolset) loadTarget(ctx context.Context, path string) (*target, error) 
 	doc := newDocument(raw)
 	return &target{
 		document: doc, secrets: findSecrets(t.Redactor, doc.text),
-		path: at.path, version: versionOfBytes(raw), hardLinked: file.HardLinked(),
+		location: at, version: versionOfBytes(raw), hardLinked: file.HardLinked(),
 	}, nil
 }
 
@@ -116,7 +116,7 @@ func (t *toolset) save(f *target, raw []byte, diff, report string) *tool.Action 
 	if f.hardLinked {
 		report += " It had other hard links, which keep the old content."
 	}
-	action := t.action(location{path: f.path}, printable(f.path), func(ctx context.Context) (tool.Result, error) {
+	action := t.action(f.location, printable(f.path), func(ctx context.Context) (tool.Result, error) {
 		err := t.Root.WriteFile(f.path, raw, func(current *fsconfine.File) error { return f.confirm(ctx, current) })
 		if errors.Is(err, fsconfine.ErrChanged) {
 			err = staleError(f.path, "been replaced")

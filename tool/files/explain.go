@@ -65,7 +65,7 @@ func binaryError(path string, size int64) error {
 // glimpse names the first entries of a folder.
 func (t *toolset) glimpse(dir string) string {
 	const most = 50
-	entries := t.entries(dir)
+	entries := t.mentionable(dir)
 	var list strings.Builder
 	for _, entry := range entries[:min(len(entries), most)] {
 		list.WriteString("\n" + printable(entry.Name()))
@@ -79,7 +79,15 @@ func (t *toolset) glimpse(dir string) string {
 	return list.String()
 }
 
-// entries lists a folder for the sake of a hint, which may as well be missing.
+// mentionable lists what a hint may name in a folder.
+func (t *toolset) mentionable(dir string) []fs.DirEntry {
+	if t.asks(location{path: dir}) {
+		return nil
+	}
+	return t.entries(dir)
+}
+
+// entries lists a folder for a caller that can do without.
 func (t *toolset) entries(dir string) []fs.DirEntry {
 	folder, err := t.Root.OpenFolder(dir)
 	if err != nil {
@@ -108,7 +116,7 @@ func (t *toolset) nearPath(wanted string, alike func(a, b string) bool) string {
 	near := "."
 	for part := range strings.SplitSeq(wanted, "/") {
 		found := ""
-		for _, entry := range t.entries(near) {
+		for _, entry := range t.mentionable(near) {
 			if entry.Name() == part || found == "" && alike(part, entry.Name()) {
 				found = entry.Name()
 			}

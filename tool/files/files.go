@@ -27,6 +27,9 @@ type Options struct {
 	MaxOutputBytes int
 	// Redactor hides secrets in all that is shown of a file. It may be nil.
 	Redactor *redact.Redactor
+	// Policy is the caller's to enforce. What it asks about is left out of
+	// searches from above and of hints, which nobody is asked about.
+	Policy tool.Policy
 }
 
 type toolset struct {
@@ -77,9 +80,14 @@ func (t *toolset) action(at location, summary string, run func(context.Context) 
 		return result
 	}}
 	if !at.artifact {
-		action.Path = at.path
+		action.Path, action.Alias = at.path, at.alias
 	}
 	return action
+}
+
+// asks reports whether the user must approve a read of a path, under either of its names.
+func (t *toolset) asks(at location) bool {
+	return t.Policy.AsksToRead(t.Root.Dir(), at.path) || at.alias != "" && t.Policy.AsksToRead(t.Root.Dir(), at.alias)
 }
 
 // pageBytes is the room for lines in a result, less that for its closing notes.

@@ -9,7 +9,7 @@ import (
 )
 
 // noMatch shows the lines most like old. It never acts on them: a guess could edit the wrong place.
-func noMatch(f *target, old string) error {
+func (t *toolset) noMatch(f *target, old string) error {
 	const mostLines, lineBytes = 40, 300
 	message := "old_string does not occur in " + printable(f.path)
 	if f.lossy() && !isASCII(old) {
@@ -17,7 +17,7 @@ func noMatch(f *target, old string) error {
 	}
 	first, near := nearestLines(f.shown, old)
 	switch {
-	case near == "":
+	case near == "" || t.asks(f.location):
 		return tool.Errorf(tool.NoMatch, "%s. Read the file, and copy the text exactly", message)
 	case strings.Contains(withoutSpace(near), withoutSpace(old)):
 		message += ". These lines differ from it only in whitespace (tabs, spaces or line breaks):"

@@ -67,7 +67,7 @@ func (t *toolset) preparePatch(ctx context.Context, call tool.Call, args patchAr
 	}
 	first, count := firstAndCount(f.matches(realOld, len(realOld)))
 	if count == 0 {
-		return nil, noMatch(f, old)
+		return nil, t.noMatch(f, old)
 	}
 	if !args.ReplaceAll {
 		if err := checkUnique(f, realOld, count); err != nil {

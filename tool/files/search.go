@@ -44,6 +44,9 @@ type search struct {
 	pattern *pattern // nil when only names are wanted
 	globs   []glob   // which a file must all meet
 	skipped atomic.Int64
+	// approved says that the user was asked about at, and so about all that is in it.
+	approved bool
+	withheld []string // what the walk passed over, as the user would have to be asked
 }
 
 func (t *toolset) prepareSearch(_ context.Context, _ tool.Call, args searchArgs) (*tool.Action, error) {
@@ -51,7 +54,7 @@ func (t *toolset) prepareSearch(_ context.Context, _ tool.Call, args searchArgs)
 	if err != nil {
 		return nil, err
 	}
-	s := &search{toolset: t, at: at}
+	s := &search{toolset: t, at: at, approved: t.asks(at)}
 	globs := []string{args.FileGlob}
 	if args.Target == "files" {
 		globs = append(globs, args.Pattern)
@@ -80,6 +83,7 @@ func (t *toolset) prepareSearch(_ context.Context, _ tool.Call, args searchArgs)
 
 func (s *search) run(ctx context.Context, offset, limit int) (tool.Result, error) {
 	s.skipped.Store(0)
+	s.withheld = nil
 	var out strings.Builder
 	passed, shown, more := 0, 0, false
 	err := s.find(ctx, func(hit string) bool {
@@ -109,6 +113,10 @@ func (s *search) run(ctx context.Context, offset, limit int) (tool.Result, error
 	}
 	if n := int(s.skipped.Load()); n > 0 && !more {
 		fmt.Fprintf(&out, "[%s could not be read.]\n", plural(n, "path"))
+	}
+	if n := len(s.withheld); n > 0 && !more {
+		fmt.Fprintf(&out, "[Left out %s that the user must approve, such as %s. To ask, give one as path.]\n",
+			plural(n, "path"), strings.Join(s.withheld[:min(n, 3)], ", "))
 	}
 	return tool.Result{OK: true, Content: strings.TrimSuffix(out.String(), "\n"), Data: data, Truncated: more}, nil
 }

@@ -144,6 +144,31 @@ func TestHintsNameNothingThatTheGuardDenies(t *testing.T) {
 	}
 }
 
+func TestWhatARuleAsksAboutShowsOnlyToACallThatNamesIt(t *testing.T) {
+	w := newWorkspace(t)
+	w.Policy.Rules = []tool.Rule{
+		{Verdict: tool.Ask, Path: ".env"}, {Verdict: tool.Ask, Tool: "read_file", Path: "vault/"}, {Verdict: tool.Ask, Tool: "patch", Path: "open"},
+	}
+	w.tools = files.Tools(w.Options)
+	w.put("d/.env", "metal: gold")
+	w.put("vault/gold.txt", "metal: gold")
+	w.put("open", "metal: tin")
+	w.says(w.ok("search_files", args{"pattern": "metal"}), "open:1:", "2 paths", "d/.env, vault")
+	for _, result := range []tool.Result{
+		w.call("search_files", args{"pattern": "metal"}), w.call("search_files", args{"pattern": "metal", "path": "d"}),
+		w.call("search_files", args{"pattern": "*", "target": "files"}),
+		w.call("read_file", args{"path": "vault"}), w.call("read_file", args{"path": "vault/golf.txt"}),
+		w.call("patch", args{"path": "d/.env", "old_string": "metal: golf", "new_string": ""}),
+	} {
+		if strings.Contains(result.Content, "gold") {
+			t.Errorf("got %q", result.Content)
+		}
+	}
+	for _, path := range []string{"d/.env", "vault"} {
+		w.says(w.ok("search_files", args{"pattern": "metal", "path": path}), ":1:metal: gold")
+	}
+}
+
 func TestManyChangesKeepTheEndingsOfOtherLines(t *testing.T) {
 	for _, distinct := range []bool{true, false} {
 		w, source := newWorkspace(t), rand.New(rand.NewPCG(1, 2))

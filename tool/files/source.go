@@ -22,6 +22,7 @@ type source struct {
 // A location is a resolved path in the workspace, or an artifact's address.
 type location struct {
 	path     string
+	alias    string // the path as it was named, if a symlink made it another
 	artifact bool
 }
 
@@ -38,7 +39,14 @@ func (t *toolset) locate(path string) (location, error) {
 		path = filepath.Join(home, rest)
 	}
 	resolved, err := t.Root.Resolve(path)
-	return location{path: resolved}, err
+	at := location{path: resolved}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(t.Root.Dir(), path)
+	}
+	if named, _ := filepath.Rel(t.Root.Dir(), path); filepath.IsLocal(named) && filepath.ToSlash(named) != resolved {
+		at.alias = filepath.ToSlash(named)
+	}
+	return at, err
 }
 
 func (t *toolset) open(at location) (source, error) {

@@ -43,6 +43,22 @@ func TestLinksSurviveEdits(t *testing.T) {
 	w.says(w.ok("search_files", args{"pattern": "old"}), "No matches")
 }
 
+func TestActionsNameTheSymlinkThatLedToThem(t *testing.T) {
+	w := newWorkspace(t)
+	w.put("real", "a")
+	must(t, os.Symlink("real", w.abs("link")))
+	for name, arguments := range map[string]args{
+		"read_file": {}, "search_files": {"pattern": "a"}, "write_file": {"content": "a"}, "patch": {"old_string": "a", "new_string": "b"},
+	} {
+		for path, alias := range map[string]string{"./link": "link", w.abs("link"): "link", "./real": ""} {
+			arguments["path"] = path
+			action, err := w.prepare(name, arguments)
+			must(t, err)
+			w.equal(action.Path+" "+action.Alias, "real "+alias)
+		}
+	}
+}
+
 func TestAReadOnlyFileIsLeftAlone(t *testing.T) {
 	w := newWorkspace(t)
 	w.put("f", "old")

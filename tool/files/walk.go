@@ -43,6 +43,10 @@ func (s *search) descend(ctx context.Context, folder *fsconfine.Folder, rules ig
 		name, kind := entry.Name(), entry.Type()
 		switch path := folder.Path(name); {
 		case name == ".git" || rules.ignore(path, kind.IsDir()):
+		case !s.approved && s.asks(location{path: path}):
+			if kind.IsDir() || s.selects(path) {
+				s.withheld = append(s.withheld, printable(path))
+			}
 		case kind.IsDir():
 			if !flush() {
 				return false

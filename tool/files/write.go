@@ -75,7 +75,7 @@ func (t *toolset) prepareWrite(ctx context.Context, call tool.Call, args writeAr
 
 // leaveAlone is the action for a write that would change nothing, not even the file's time.
 func (t *toolset) leaveAlone(f *target) *tool.Action {
-	return t.action(location{path: f.path}, printable(f.path), func(ctx context.Context) (tool.Result, error) {
+	return t.action(f.location, printable(f.path), func(ctx context.Context) (tool.Result, error) {
 		var current *fsconfine.File
 		if file, err := t.Root.OpenFile(f.path); err == nil {
 			defer file.Close()
