@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/rssrun/rssrun/journal"
@@ -37,6 +39,50 @@ func (h *Host) Requeue(ctx context.Context, id string, decision Decision, callID
 		err = r.writer.commit()
 	}
 	return errors.Join(err, r.leave())
+}
+
+// Answered reports whether a suspended run has got something to go on with: a
+// stop, the input that it waits for, or the same for one of the agents that it waits for.
+func (h *Host) Answered(ctx context.Context, info Info) (bool, error) {
+	if info.Status != journal.Suspended || info.Outcome == nil {
+		return false, nil
+	}
+	mail, err := h.Mail(ctx, info.ID)
+	if err != nil || mail.Stop {
+		return mail.Stop, err
+	}
+	reason := info.Outcome.Error
+	if reason.Code != CodeInput && reason.Code != CodeApproval {
+		return false, nil
+	}
+	awaited := awaitedChild(info.ID, reason)
+	if awaited == "" {
+		return reason.Code == CodeInput && mail.Inputs > 0, nil
+	}
+	children, err := h.List(ctx, journal.Filter{Parent: info.ID})
+	if err != nil {
+		return false, err
+	}
+	at := slices.IndexFunc(children, func(child Info) bool { return child.ID == awaited })
+	if at < 0 || children[at].Status.Ended() {
+		return at >= 0, nil
+	}
+	for _, child := range children { // a run lets all of them come to rest before it suspends for one
+		if answered, err := h.Answered(ctx, child); answered || err != nil {
+			return answered, err
+		}
+	}
+	return false, nil
+}
+
+// awaitedChild returns the id of the child that suspendFor names in a reason, or "".
+func awaitedChild(parent string, reason *Error) string {
+	who, _, _ := strings.Cut(reason.Message, ": ")
+	name, ok := strings.CutPrefix(who, "agent ")
+	if !ok {
+		return ""
+	}
+	return (&Run{id: parent}).childID(name)
 }
 
 // ErrNotWaiting is returned for a decision on a call that is not waiting for one.

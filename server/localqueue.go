@@ -1,7 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -19,21 +21,36 @@ type LocalQueue struct {
 	concurrency int
 	changed     chan struct{}
 
-	mu      sync.Mutex
-	waiting []string
-	queued  map[string]bool // those in waiting
-	driving map[string]bool
+	mu     sync.Mutex
+	lines  map[string]*line // by owner
+	queued map[string]bool  // the runs in the lines
+	active map[string]bool  // the runs being driven
+	starts int
 }
 
-// NewLocalQueue returns a queue that drives up to concurrency runs at once, oldest first.
+// A line is one owner's part of the queue.
+type line struct {
+	waiting   []string
+	driving   int
+	lastStart int
+}
+
+// NewLocalQueue returns a queue that drives up to concurrency runs at once. A free
+// place goes to the oldest run of the owner who has the fewest, and owners who tie take turns.
 func NewLocalQueue(h *host.Host, concurrency int) *LocalQueue {
-	return &LocalQueue{host: h, concurrency: concurrency, changed: make(chan struct{}, 1), queued: map[string]bool{}, driving: map[string]bool{}}
+	return &LocalQueue{
+		host: h, concurrency: concurrency, changed: make(chan struct{}, 1),
+		lines: map[string]*line{}, queued: map[string]bool{}, active: map[string]bool{},
+	}
 }
 
-// Enqueue never fails.
-func (q *LocalQueue) Enqueue(_ context.Context, runID string) error {
-	q.add(runID)
-	return nil
+// Enqueue implements [Queue].
+func (q *LocalQueue) Enqueue(ctx context.Context, runID string) error {
+	info, err := q.host.Info(ctx, runID)
+	if err == nil {
+		q.add(info.Owner, runID)
+	}
+	return err
 }
 
 // Work also takes up what earlier processes have left, except for runs with no owner, such as the command line's.
@@ -46,11 +63,11 @@ func (q *LocalQueue) Work(ctx context.Context, drive func(ctx context.Context, r
 	sweeps := time.NewTicker(sweepInterval)
 	defer sweeps.Stop()
 	for ctx.Err() == nil {
-		if id := q.take(); id != "" {
+		if owner, id := q.take(); id != "" {
 			drives.Go(func() {
-				defer q.change(func() { delete(q.driving, id) })
+				defer q.finish(owner, id)
 				if drive(context.WithoutCancel(ctx), id) != nil {
-					time.AfterFunc(time.Second, func() { q.add(id) })
+					time.AfterFunc(time.Second, func() { q.add(owner, id) })
 				}
 			})
 			continue
@@ -71,33 +88,54 @@ func (q *LocalQueue) sweep(ctx context.Context) error {
 		if info.Owner == "" {
 			continue
 		}
-		if mail, _ := q.host.Mail(ctx, info.ID); wantsDriver(info, mail) {
-			q.add(info.ID)
+		if wanted, _ := wantsDriver(ctx, q.host, info); wanted { // one run's fault must not hold up the rest
+			q.add(info.Owner, info.ID)
 		}
 	}
 	return err
 }
 
-func (q *LocalQueue) add(id string) {
+func (q *LocalQueue) add(owner, id string) {
 	q.change(func() {
+		if q.lines[owner] == nil {
+			q.lines[owner] = &line{}
+		}
 		if !q.queued[id] {
-			q.waiting, q.queued[id] = append(q.waiting, id), true
+			q.lines[owner].waiting, q.queued[id] = append(q.lines[owner].waiting, id), true
 		}
 	})
 }
 
-// take returns the next run that can be driven now, or "".
-func (q *LocalQueue) take() string {
+// take returns the next run that can be driven now, if there is one.
+func (q *LocalQueue) take() (owner, id string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	next := slices.IndexFunc(q.waiting, func(id string) bool { return !q.driving[id] })
-	if next < 0 || len(q.driving) >= q.concurrency {
-		return ""
+	if len(q.active) >= q.concurrency {
+		return "", ""
 	}
-	id := q.waiting[next]
-	q.waiting, q.driving[id] = slices.Delete(q.waiting, next, next+1), true
-	delete(q.queued, id)
-	return id
+	byTurn := func(a, b string) int {
+		first, second := q.lines[a], q.lines[b]
+		return cmp.Or(first.driving-second.driving, first.lastStart-second.lastStart, cmp.Compare(a, b))
+	}
+	for _, owner := range slices.SortedFunc(maps.Keys(q.lines), byTurn) {
+		line := q.lines[owner]
+		if next := slices.IndexFunc(line.waiting, func(id string) bool { return !q.active[id] }); next >= 0 {
+			id := line.waiting[next]
+			q.starts++
+			line.waiting, line.driving, line.lastStart = slices.Delete(line.waiting, next, next+1), line.driving+1, q.starts
+			q.active[id] = true
+			delete(q.queued, id)
+			return owner, id
+		}
+	}
+	return "", ""
+}
+
+func (q *LocalQueue) finish(owner, id string) {
+	q.change(func() {
+		q.lines[owner].driving--
+		delete(q.active, id)
+	})
 }
 
 func (q *LocalQueue) change(edit func()) {

@@ -188,6 +188,65 @@ func TestInputReachesAChildThatWaitsForIt(t *testing.T) {
 	}
 }
 
+// askingChild returns a suspended run, and its child, which waits for input or else for an approval.
+func (s *service) askingChild(code string) (run, child string) {
+	loop := map[string]string{host.CodeInput: loopOf(hear), host.CodeApproval: loopOf(`{"op":"tool.call","name":"write_file","arguments":{"path":"a","content":"x"}}`)}[code]
+	s.worker.Programs = map[string]*programcache.Program{"asker": must(s.api.host.Add(s.Context(), "asker", []byte(loop)))}
+	run = s.submit(object{"mode": "ask"}, `{"op":"agent.spawn","program":"asker","prompt":"help"}`, `{"op":"agent.wait"}`)
+	must(0, s.worker.Drive(s.Context(), path.Base(run)))
+	s.await(run, code)
+	return run, "/v1/runs/" + s.events(run)[1].Child
+}
+
+func TestARunThatWaitsForItsChildIsWokenOnlyByWhatTheChildGets(t *testing.T) {
+	for _, code := range []string{host.CodeInput, host.CodeApproval} {
+		t.Run(code, func(t *testing.T) {
+			s := newService(t)
+			run, child := s.askingChild(code)
+			before := s.await(run, code).LastSeq
+			s.want(202, "POST "+run+"/input", object{"text": "for later"})
+			must(0, s.worker.Drive(t.Context(), path.Base(run)))
+			if after := s.await(run, code).LastSeq; after != before {
+				t.Errorf("the run went from event %d to %d", before, after)
+			}
+			if s.want(200, "POST "+child+"/stop", nil); s.want(200, "GET "+run, nil).run().Status != journal.Queued {
+				t.Error("the run waits for a child that has ended")
+			}
+			s.work().await(run, "completed")
+		})
+	}
+}
+
+func TestTheSweepFindsInputThatWasStoredForAChild(t *testing.T) {
+	s := newService(t)
+	run, child := s.askingChild(host.CodeInput)
+	must(0, s.api.host.Send(t.Context(), path.Base(child), "hello"))
+	programs := s.worker.Programs
+	s.restart().worker.Programs = programs
+	s.work().await(run, "completed")
+}
+
+func TestOwnersTakeTurnsInTheQueue(t *testing.T) {
+	s := newService(t)
+	queue := NewLocalQueue(s.api.host, 1)
+	names := map[string]string{}
+	for _, name := range []string{"ann1", "ann2", "ann3", "bob1", "bob2"} {
+		names[path.Base(s.as(name[:3]).submit(object{}, hear))] = name
+	}
+	ctx, enough := context.WithCancel(t.Context())
+	defer enough()
+	var order []string
+	must(0, queue.Work(ctx, func(_ context.Context, id string) error {
+		if order = append(order, names[id]); len(order) == len(names) {
+			enough()
+		}
+		return nil
+	}))
+	if got := strings.Join(order, " "); got != "ann1 bob1 ann2 bob2 ann3" {
+		t.Errorf("got %s", got)
+	}
+}
+
 // A heldModel answers nothing until it is cut off.
 type heldModel chan struct{}
 

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -29,6 +28,9 @@ func (s *Server) stop(w http.ResponseWriter, r *http.Request, who *owner) error 
 			return err
 		}
 		return s.writeRun(r.Context(), w, http.StatusAccepted, info.ID)
+	}
+	if info.Parent != "" {
+		s.wakeTop(ctx, info)
 	}
 	return s.writeRun(r.Context(), w, http.StatusOK, info.ID)
 }
@@ -72,22 +74,9 @@ func (s *Server) input(w http.ResponseWriter, r *http.Request, who *owner) error
 		if err := s.host.Send(ctx, info.ID, body.Text); err != nil {
 			return err
 		}
-		if err := s.wakeForInput(ctx, info); err != nil && !errors.Is(err, journal.ErrEnded) {
-			s.options.Logger.Warn("cannot wake a run that has input", "run", info.ID, "error", err)
-		}
+		s.wakeTop(ctx, info)
 		return s.writeRun(ctx, w, http.StatusAccepted, info.ID)
 	})
-}
-
-// wakeForInput wakes the top run, which drives its agents. It looks after the input is
-// sent, and a worker looks for input after suspending, so one of them sees the other.
-func (s *Server) wakeForInput(ctx context.Context, info host.Info) (err error) {
-	for info.Parent != "" {
-		if info, err = s.host.Info(ctx, info.Parent); err != nil {
-			return err
-		}
-	}
-	return s.wake(ctx, info.ID, func(now host.Info) bool { return suspension(now) == host.CodeInput })
 }
 
 func (s *Server) resume(w http.ResponseWriter, r *http.Request, who *owner) error {
@@ -99,21 +88,11 @@ func (s *Server) resume(w http.ResponseWriter, r *http.Request, who *owner) erro
 		return refuse(http.StatusConflict, "run %s waits for an approval; approve or deny the call", info.ID)
 	}
 	ctx := context.WithoutCancel(r.Context())
-	if err := s.wake(ctx, info.ID, func(now host.Info) bool { return now.Status == journal.Suspended }); err != nil {
+	suspended := func(_ context.Context, now host.Info) (bool, error) { return now.Status == journal.Suspended, nil }
+	if err := s.wake(ctx, info.ID, suspended); err != nil {
 		return err
 	}
 	return s.writeRun(ctx, w, http.StatusAccepted, info.ID)
-}
-
-// wake queues a run if it is asleep.
-func (s *Server) wake(ctx context.Context, id string, asleep func(host.Info) bool) error {
-	return whileHeld(func() error {
-		info, err := s.host.Info(ctx, id)
-		if err != nil || !asleep(info) {
-			return err
-		}
-		return s.requeue(ctx, id, "", "")
-	})
 }
 
 func (s *Server) decide(w http.ResponseWriter, r *http.Request, who *owner) error {
@@ -140,28 +119,12 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request, who *owner) erro
 			if question == nil || question.CallID != callID {
 				return refuse(http.StatusConflict, "run %s is not waiting for an approval of call %.80q", info.ID, callID)
 			}
-			return s.requeue(ctx, info.ID, decision, callID)
+			return s.host.Requeue(ctx, info.ID, decision, callID)
 		})
 		if err != nil {
 			return err
 		}
+		s.enqueue(ctx, info.ID)
 		return s.writeRun(ctx, w, http.StatusAccepted, info.ID)
 	})
-}
-
-func (s *Server) requeue(ctx context.Context, id string, decision host.Decision, callID string) error {
-	err := s.host.Requeue(ctx, id, decision, callID)
-	if err == nil {
-		s.enqueue(ctx, id)
-	}
-	return err
-}
-
-// whileHeld tries again at once, since a claim itself waits a while for the run's lease.
-func whileHeld(try func() error) error {
-	for began := time.Now(); ; {
-		if err := try(); !errors.Is(err, journal.ErrHeld) || time.Since(began) > patience {
-			return err
-		}
-	}
 }

@@ -128,13 +128,6 @@ func (s *Server) admit(ctx context.Context, who *owner, id string, body *submiss
 	return nil
 }
 
-// enqueue has nothing to tell the client: the run is stored as queued, where a queue's sweep finds it.
-func (s *Server) enqueue(ctx context.Context, id string) {
-	if err := s.options.Queue.Enqueue(ctx, id); err != nil {
-		s.options.Logger.Warn("cannot queue a run yet", "run", id, "error", err)
-	}
-}
-
 // taskOf leaves the workspace empty if the run is to have a new one.
 func (s *Server) taskOf(ctx context.Context, who *owner, id string, body *submission) (task host.Task, err error) {
 	if strings.TrimSpace(body.Prompt) == "" {

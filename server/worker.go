@@ -39,12 +39,11 @@ type Worker struct {
 	Logger *slog.Logger
 }
 
-func wantsDriver(info host.Info, mail host.Mail) bool {
-	if info.Status != journal.Suspended {
-		return info.Status == journal.Queued || info.Crashed
+func wantsDriver(ctx context.Context, h *host.Host, info host.Info) (bool, error) {
+	if info.Status == journal.Queued || info.Crashed || suspension(info) == host.CodeShutdown {
+		return true, nil
 	}
-	code := suspension(info)
-	return code == host.CodeShutdown || mail.Stop || code == host.CodeInput && mail.Inputs > 0
+	return h.Answered(ctx, info)
 }
 
 // Drive is the function for [Queue.Work]. Only closing the host ends it early.
@@ -79,15 +78,15 @@ func (w *Worker) driveOnce(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	mail, err := w.Host.Mail(ctx, id)
-	switch {
-	case err != nil:
-		return err
-	case info.Status == journal.Running && !info.Crashed:
+	if info.Status == journal.Running && !info.Crashed {
 		return journal.ErrHeld
-	case !wantsDriver(info, mail):
-		return nil
-	case mail.Stop:
+	}
+	if wanted, err := wantsDriver(ctx, w.Host, info); !wanted {
+		return err
+	}
+	if mail, err := w.Host.Mail(ctx, id); err != nil {
+		return err
+	} else if mail.Stop {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		_, err := w.Host.Stop(ctx, id)
@@ -102,7 +101,7 @@ func (w *Worker) driveOnce(ctx context.Context, id string) error {
 	if last.Type != host.RunSuspended {
 		return nil
 	}
-	return w.afterSuspension(ctx, id, last.Error, mail)
+	return w.afterSuspension(ctx, id, last.Error)
 }
 
 // play resumes a run, and returns the event with which it comes to rest.
@@ -136,34 +135,18 @@ func (w *Worker) play(ctx context.Context, info host.Info) (last host.Event, err
 }
 
 // afterSuspension asks for another drive unless the run really waits for a person.
-func (w *Worker) afterSuspension(ctx context.Context, id string, reason *host.Error, before host.Mail) error {
-	if reason.Code == host.CodeShutdown {
+func (w *Worker) afterSuspension(ctx context.Context, id string, reason *host.Error) error {
+	switch reason.Code {
+	case host.CodeShutdown:
 		return host.ErrClosed
+	case host.CodeInternal: // such as a store that was away for a moment
+		return cmp.Or[error](whileHeld(func() error { return w.Host.Requeue(ctx, id, "", "") }), unreadyError{reason})
 	}
-	mail, err := w.Host.Mail(ctx, id)
-	var again error
-	switch {
-	case err != nil:
-		return err
-	case reason.Code == host.CodeInternal: // such as a store that was away for a moment
-		again = unreadyError{reason}
-	// Input that was there all along is not what the run waits for: it may be a child that asks.
-	case mail.Stop, reason.Code == host.CodeInput && mail.Inputs > 0 && mail.LastInput != before.LastInput,
-		reason.Code == host.CodeInput && w.agentIsAnswered(ctx, id):
-		again = fmt.Errorf("run %s got a message as it was being suspended", id)
-	default:
-		return nil
+	requeued, err := requeueIf(ctx, w.Host, id, w.Host.Answered)
+	if requeued {
+		return fmt.Errorf("run %s got a message as it was being suspended", id)
 	}
-	return cmp.Or(whileHeld(func() error { return w.Host.Requeue(ctx, id, "", "") }), again)
-}
-
-// agentIsAnswered reports whether an agent, at any depth below a run, waits for input that has come.
-func (w *Worker) agentIsAnswered(ctx context.Context, id string) bool {
-	agents, _ := w.Host.List(ctx, journal.Filter{Parent: id, Unended: true}) // at worst the run waits to be resumed
-	return slices.ContainsFunc(agents, func(agent host.Info) bool {
-		mail, _ := w.Host.Mail(ctx, agent.ID)
-		return suspension(agent) == host.CodeInput && (mail.Inputs > 0 || w.agentIsAnswered(ctx, agent.ID))
-	})
+	return err
 }
 
 func (w *Worker) logger() *slog.Logger { return cmp.Or(w.Logger, slog.New(slog.DiscardHandler)) }

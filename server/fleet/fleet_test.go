@@ -93,7 +93,10 @@ func TestTheSweepFindsJustTheRunsThatWantADriver(t *testing.T) {
 	check(t, err)
 	store(t, f, journal.Run{ID: "signalled", Owner: "ann"}, journal.Batch{Status: journal.Suspended})
 	check(t, f.store.Signal(t.Context(), "signalled", []byte("stop")))
-	for _, id := range []string{"waiting", "held", "removed", "signalled"} {
+	store(t, f, journal.Run{ID: "parent", Owner: "ann"}, journal.Batch{Status: journal.Suspended})
+	store(t, f, journal.Run{ID: "asker", Owner: "ann", Parent: "parent"}, journal.Batch{Status: journal.Suspended})
+	check(t, f.store.Signal(t.Context(), "asker", []byte("input")))
+	for _, id := range []string{"held", "removed"} {
 		check(t, f.Enqueue(t.Context(), id))
 	}
 	store(t, f, journal.Run{ID: "queued", Owner: "ann"}, journal.Batch{Status: journal.Queued})
@@ -104,7 +107,7 @@ func TestTheSweepFindsJustTheRunsThatWantADriver(t *testing.T) {
 	pgtest.Exec(t, url, `UPDATE rssrun.river_job SET state = 'running', attempt = 1, attempted_at = now() - interval '1 minute' WHERE args->>'run' = 'abandoned'`)
 
 	work(t, f, func(ctx context.Context, id string) error {
-		if !strings.Contains("queued crashed shutdown abandoned signalled", id) {
+		if !strings.Contains("queued crashed shutdown abandoned signalled parent", id) {
 			t.Errorf("run %s was driven", id)
 		}
 		lease, err := f.store.Claim(ctx, id)
@@ -114,7 +117,24 @@ func TestTheSweepFindsJustTheRunsThatWantADriver(t *testing.T) {
 		last := journal.Batch{Status: journal.Completed, Records: []journal.Record{{Seq: 2, Event: []byte("event")}}}
 		return errors.Join(f.store.Append(ctx, lease, last), f.store.Release(ctx, lease))
 	})
-	await(t, "five runs to end", func() bool { return count(t, url, `runs WHERE status = 'completed'`) >= 5 })
+	await(t, "six runs to end", func() bool { return count(t, url, `runs WHERE status = 'completed'`) >= 6 })
+}
+
+func TestASignalThatWakesNothingIsLookedAtOnce(t *testing.T) {
+	t.Parallel()
+	url := pgtest.Database(t)
+	f := join(t, url)
+	store(t, f, journal.Run{ID: "a", Owner: "ann"}, journal.Batch{Status: journal.Suspended})
+	for sent := 1; sent <= 2; sent++ {
+		check(t, f.store.Signal(t.Context(), "a", []byte("for later")))
+		for range 2 {
+			check(t, f.addJobsForSignals(t.Context()))
+			pgtest.Exec(t, url, `UPDATE rssrun.river_job SET state = 'completed', finalized_at = now()`)
+		}
+		if jobs := count(t, url, `river_job`); jobs != sent {
+			t.Errorf("%d signals got %d jobs", sent, jobs)
+		}
+	}
 }
 
 func TestARunThatCannotBeResumedIsTriedLessAndLess(t *testing.T) {

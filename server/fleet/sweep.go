@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -30,10 +31,7 @@ type sweepWorker struct {
 }
 
 func (w *sweepWorker) Work(ctx context.Context, _ *river.Job[sweepArgs]) error {
-	if err := w.fleet.rescueJobs(ctx); err != nil {
-		return err
-	}
-	return w.fleet.addMissingJobs(ctx)
+	return errors.Join(w.fleet.rescueJobs(ctx), w.fleet.addMissingJobs(ctx), w.fleet.addJobsForSignals(ctx))
 }
 
 // rescueJobs frees the jobs that are running with no lease behind them. It
@@ -61,7 +59,7 @@ func (f *Fleet) addMissingJobs(ctx context.Context) error {
 		WHERE (status <> 'queued' OR updated < now() - $1::interval) -- or else its job is on the way
 		AND NOT EXISTS (SELECT FROM river_job WHERE queue = $2 AND args->>'run' = run.id AND state IN ('available', 'running', 'retryable', 'scheduled'))
 		ORDER BY number LIMIT 1000`, sweepInterval, driveQueue)
-	jobs, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (job river.InsertManyParams, err error) {
+	return f.addJobs(ctx, rows, func(row pgx.CollectableRow) (job river.InsertManyParams, err error) {
 		var args driveArgs
 		var queued bool
 		if err = row.Scan(&args.Run, &queued); !queued {
@@ -70,6 +68,30 @@ func (f *Fleet) addMissingJobs(ctx context.Context) error {
 		job.Args = args
 		return job, err
 	})
+}
+
+// addJobsForSignals covers a crash between storing a stop or input and waking the top run.
+// A signal may not be what the run waits for, so a job that has looked at it counts even once it is done.
+func (f *Fleet) addJobsForSignals(ctx context.Context) error {
+	rows, _ := f.pool.Query(ctx, `
+		WITH RECURSIVE signalled (run, signal) AS (
+			SELECT run, id FROM signals WHERE body IS NOT NULL
+			UNION ALL
+			SELECT parent, signal FROM signalled JOIN runs ON runs.id = run WHERE parent <> '' AND status = 'suspended'
+		), asleep AS (
+			SELECT run, max(signal) AS signal FROM signalled JOIN runs ON runs.id = run
+			WHERE parent = '' AND owner <> '' AND status = 'suspended' AND NOT wants_driver AND lease_until < now() GROUP BY run)
+		SELECT run, signal FROM asleep
+		WHERE NOT EXISTS (SELECT FROM river_job WHERE args @> jsonb_build_object('run', run, 'signal', signal))
+		ORDER BY signal DESC LIMIT 1000`)
+	return f.addJobs(ctx, rows, func(row pgx.CollectableRow) (river.InsertManyParams, error) {
+		args, err := pgx.RowToStructByPos[driveArgs](row)
+		return river.InsertManyParams{Args: args}, err
+	})
+}
+
+func (f *Fleet) addJobs(ctx context.Context, rows pgx.Rows, jobOf pgx.RowToFunc[river.InsertManyParams]) error {
+	jobs, err := pgx.CollectRows(rows, jobOf)
 	if err == nil && len(jobs) > 0 {
 		_, err = f.inserter.InsertMany(ctx, jobs)
 	}

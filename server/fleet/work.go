@@ -69,6 +69,8 @@ func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
 
 type driveArgs struct {
 	Run string `json:"run"`
+	// Signal is the newest one that the sweep saw, if it added the job for a signal's sake.
+	Signal int64 `json:"signal,omitempty"`
 }
 
 func (driveArgs) Kind() string { return "drive" }
@@ -95,11 +97,11 @@ func (*driveWorker) NextRetry(job *river.Job[driveArgs]) time.Time {
 func (w *driveWorker) Work(ctx context.Context, job *river.Job[driveArgs]) error {
 	id := job.Args.Run
 	before, err := w.fleet.standing(ctx, id)
-	if err != nil || !before.undriven && !before.signalled || w.leaving() != nil {
+	if err != nil || !before.undriven && !before.suspended || w.leaving() != nil {
 		return err
 	}
 	// An older job's back-off must not delay a takeover from this one.
-	if _, err := w.fleet.pool.Exec(ctx, `DELETE FROM river_job WHERE args @> $1 AND state = 'retryable'`, job.Args); err != nil {
+	if _, err := w.fleet.pool.Exec(ctx, `DELETE FROM river_job WHERE args @> $1 AND state = 'retryable'`, driveArgs{Run: id}); err != nil {
 		return err
 	}
 	err = w.drive(ctx, id)
@@ -120,15 +122,14 @@ func (w *driveWorker) Work(ctx context.Context, job *river.Job[driveArgs]) error
 type standing struct {
 	seq       int64
 	undriven  bool // it wants a driver, and has none
-	signalled bool // it is suspended, with a stop or input that may wake it
+	suspended bool // only drive can tell whether it has been answered
 }
 
 // standing is zero for a run that has been removed.
 func (f *Fleet) standing(ctx context.Context, runID string) (s standing, err error) {
 	err = f.pool.QueryRow(ctx, `
-		SELECT last_seq, EXISTS (SELECT FROM undriven_runs WHERE id = $1),
-			status = 'suspended' AND EXISTS (SELECT FROM signals WHERE run = $1 AND body IS NOT NULL)
-		FROM runs WHERE id = $1`, runID).Scan(&s.seq, &s.undriven, &s.signalled)
+		SELECT last_seq, EXISTS (SELECT FROM undriven_runs WHERE id = $1), status = 'suspended'
+		FROM runs WHERE id = $1`, runID).Scan(&s.seq, &s.undriven, &s.suspended)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return s, nil
 	}

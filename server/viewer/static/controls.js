@@ -43,9 +43,10 @@ export class Controls {
   /** @param {Run} run */
   draw(run) {
     const waiting = run.status === "suspended" && !this.#info.parent;
-    const question = waiting ? run.question : undefined;
+    const code = run.outcome?.error?.code;
+    const question = waiting && code === "approval_needed" ? run.question : undefined;
     this.element.hidden = run.ended || !run.first;
-    this.#resume.hidden = !waiting || Boolean(question) || run.outcome?.error?.code === "input_needed";
+    this.#resume.hidden = !waiting || Boolean(question) || code === "input_needed";
     if (question === this.#asked) return;
     this.#asked = question;
     if (!question) return fill(this.#question);
