@@ -7,18 +7,13 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
-// A launch is all that a platform needs to start a command. Each platform has:
-//
-//	(*launcher).start(launch) (*child, error)
-//	(*launcher).close() error   ends all that was ever started
-//	(*child).wait() ending      called once
-//	(*child).kill() error       ends the child and all that it started
+// A launch is a command with its streams, before its program and environment are chosen.
 type launch struct {
-	path                  string
-	argv, env             []string
+	argv                  []string
 	dir                   string
 	stdin, stdout, stderr *os.File
 }
@@ -29,6 +24,16 @@ type ending struct {
 	signal, meaning string   // such as SIGSEGV, segmentation fault
 	err             error    // why neither is known
 	undone          []string // what the sandbox put back afterwards
+}
+
+func endingOf(state *os.ProcessState, err error) ending {
+	if err != nil {
+		return ending{err: err}
+	}
+	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
+		return signalled(status.Signal())
+	}
+	return ending{code: state.ExitCode()}
 }
 
 // A job is a started command, confined or not.

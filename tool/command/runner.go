@@ -16,6 +16,7 @@ import (
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/proctree"
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -49,8 +50,8 @@ type Runner struct {
 	env     func() environment
 
 	mu         sync.Mutex
-	launcher   launcher  // for commands that are not confined
-	confined   *confined // nil until the first one that is
+	launcher   proctree.Launcher // for commands that are not confined
+	confined   *confined         // nil until the first one that is
 	running    []*process
 	background []*process // oldest first, running or not
 	closed     bool
@@ -82,7 +83,7 @@ func (r *Runner) Close() error {
 		return nil
 	}
 	r.closed = true
-	err := r.launcher.close()
+	err := r.launcher.Close()
 	if r.confined != nil {
 		err = errors.Join(err, r.confined.Close())
 	}
@@ -142,16 +143,18 @@ func (r *Runner) start(ctx context.Context, args terminalArguments) (*process, e
 
 func (r *Runner) startUnconfined(plan launch) (job, error) {
 	env := r.env()
-	var err error
-	if plan.path, err = findProgram(plan.argv[0], plan.dir, filepath.SplitList(env.get("PATH"))); err != nil {
+	path, err := findProgram(plan.argv[0], plan.dir, filepath.SplitList(env.get("PATH")))
+	if err != nil {
 		return job{}, err
 	}
-	plan.env = env.with("PWD=" + plan.dir)
-	child, err := r.launcher.start(plan)
+	child, err := r.launcher.Start(proctree.Command{
+		Path: path, Argv: plan.argv, Env: env.with("PWD=" + plan.dir), Dir: plan.dir,
+		Stdin: plan.stdin, Stdout: plan.stdout, Stderr: plan.stderr,
+	})
 	if err != nil {
 		return job{}, explainStartFailure(plan.argv[0], err)
 	}
-	return job{wait: child.wait, kill: child.kill}, nil
+	return job{wait: func() ending { return endingOf(child.Wait()) }, kill: child.Kill}, nil
 }
 
 func (r *Runner) oldestRunning() string {

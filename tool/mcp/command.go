@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rssrun/rssrun/internal/proctree"
 )
 
 // inherited names the host's variables without which programs do not start, besides PATH.
@@ -16,28 +18,29 @@ const inherited = `HOME USER LOGNAME TMPDIR LANG
 	SYSTEMROOT SYSTEMDRIVE COMSPEC PATHEXT TEMP TMP USERNAME USERPROFILE APPDATA LOCALAPPDATA PROGRAMFILES`
 
 // command finds a server's program and gives it its environment.
-func command(server Server) (*exec.Cmd, error) {
+func command(server Server) (proctree.Command, error) {
 	if server.Dir != "" {
 		if info, err := os.Stat(server.Dir); err != nil || !info.IsDir() {
-			return nil, fmt.Errorf("its cwd, %s, is not a folder", server.Dir)
+			return proctree.Command{}, fmt.Errorf("its cwd, %s, is not a folder", server.Dir)
 		}
 	}
 	search := searchPath(cmp.Or(server.Env["PATH"], os.Getenv("PATH")))
 	program, err := findProgram(server.Command, search)
 	if err != nil {
-		return nil, err
+		return proctree.Command{}, err
 	}
 	cmd := exec.Command(program, server.Args...)
-	cmd.Dir, cmd.Env = server.Dir, []string{"PATH=" + search}
+	cmd.Env = []string{"PATH=" + search}
 	for name := range strings.FieldsSeq(inherited) {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
-		cmd.Env = append(cmd.Env, name+"="+server.Env[name]) // of two with one name, the last counts
+		cmd.Env = append(cmd.Env, name+"="+server.Env[name])
 	}
-	return cmd, nil
+	// Of two variables with one name, Environ keeps the last.
+	return proctree.Command{Path: program, Argv: cmd.Args, Env: cmd.Environ(), Dir: server.Dir}, nil
 }
 
 // searchPath drops the relative folders of a PATH, through which a file in the workspace could be run.

@@ -3,94 +3,105 @@ package mcp
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/rssrun/rssrun/internal/proctree"
 )
 
-// exitGrace is how long a server gets to leave by itself once its input has ended.
-const exitGrace = 500 * time.Millisecond
+const (
+	// exitGrace is how long a server gets to leave by itself once its input has ended.
+	exitGrace = 500 * time.Millisecond
+	// logGrace is how long its last words are awaited, while its children hold the pipe.
+	logGrace = 200 * time.Millisecond
+)
 
 // A process is a stdio server, and the SDK's transport and connection to it.
 // The SDK's own would give up at a stray line of output, and wait for ever on
 // a server that has stopped reading.
 type process struct {
-	stdin   io.WriteCloser
-	writing chan struct{}
-	lines   *bufio.Scanner
-	log     tail
+	launcher proctree.Launcher
+	stdin    *os.File
+	writing  chan struct{}
+	lines    *bufio.Scanner
+	log      tail
 
-	exited  chan struct{}
-	state   *os.ProcessState // set once exited is closed
-	hungUp  atomic.Bool      // its output has ended
-	stop    func() error
-	scratch bool // it started in an empty folder
+	exited chan struct{}
+	state  *os.ProcessState // set once exited is closed
+	hungUp atomic.Bool      // its output has ended
+	stop   func() error
 }
 
 func startProcess(server Server) (*process, error) {
-	cmd, err := command(server)
+	program, err := command(server)
 	if err != nil {
 		return nil, err
 	}
-	p := &process{writing: make(chan struct{}, 1), exited: make(chan struct{}), scratch: server.Dir == ""}
-	if p.scratch {
-		if cmd.Dir, err = os.MkdirTemp("", "rssrun-mcp-"); err != nil {
-			return nil, err
+	p := &process{writing: make(chan struct{}, 1), exited: make(chan struct{})}
+	var stdout, stderr *os.File
+	var failures [4]error
+	program.Stdin, p.stdin, failures[0] = os.Pipe()
+	stdout, program.Stdout, failures[1] = os.Pipe()
+	stderr, program.Stderr, failures[2] = os.Pipe()
+	defer closeAll(program.Stdin, program.Stdout, program.Stderr)
+	if server.Dir == "" {
+		program.Dir, failures[3] = os.MkdirTemp("", "rssrun-mcp-")
+	}
+	release := func() error {
+		err := p.launcher.Close()
+		closeAll(p.stdin, stdout, stderr)
+		if server.Dir == "" {
+			_ = os.Remove(program.Dir) // unless the server saved something there
 		}
-	}
-	if err := p.start(cmd); err != nil {
-		p.tidy(cmd.Dir)
-		return nil, err
-	}
-	return p, nil
-}
-
-func (p *process) start(cmd *exec.Cmd) error {
-	stdout, childStdout, err := os.Pipe() // not StdoutPipe, which Wait closes with an answer still in it
-	if err != nil {
 		return err
 	}
-	defer childStdout.Close()
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = childStdout, &p.log, exitGrace
-	if p.stdin, err = cmd.StdinPipe(); err != nil {
-		return errors.Join(err, stdout.Close())
+	var started *proctree.Process
+	if err = cmp.Or(failures[:]...); err == nil {
+		started, err = p.launcher.Start(program)
 	}
-	endTree, err := startTree(cmd)
 	if err != nil {
-		return errors.Join(err, stdout.Close())
+		return nil, errors.Join(err, release())
 	}
-	endTree = sync.OnceValue(endTree)
 	p.lines = bufio.NewScanner(stdout)
 	p.lines.Buffer(nil, maxMessageBytes)
-	go func() {
-		_ = cmd.Wait() // the state says how it ended
-		p.state = cmd.ProcessState
-		close(p.exited)
-		_ = endTree() // its children would hold the output open; stop reports a failure
-	}()
 	p.stop = sync.OnceValue(func() error {
 		_ = p.stdin.Close()
 		p.awaitExit()
-		defer stdout.Close()
-		defer p.tidy(cmd.Dir)
-		return endTree()
+		return release()
 	})
-	return nil
+	go p.follow(started, stderr)
+	return p, nil
 }
 
-// tidy removes the folder that the server was lent, unless it saved something there.
-func (p *process) tidy(dir string) {
-	if p.scratch {
-		_ = os.Remove(dir)
+// follow keeps the server's log until it exits.
+func (p *process) follow(started *proctree.Process, stderr io.Reader) {
+	logged := make(chan struct{})
+	go func() {
+		defer close(logged)
+		_, _ = io.Copy(&p.log, stderr)
+	}()
+	p.state, _ = started.Wait()
+	select {
+	case <-logged:
+	case <-time.After(logGrace):
+	}
+	close(p.exited)
+	_ = started.Kill() // its children would hold the output open; stop reports a failure
+}
+
+func closeAll(pipes ...*os.File) {
+	for _, pipe := range pipes {
+		_ = pipe.Close()
 	}
 }
 

@@ -1,10 +1,11 @@
 //go:build unix
 
-package command
+package proctree
 
 import (
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -12,22 +13,33 @@ import (
 	"time"
 )
 
-// watchdogScript kills the last groups that it was told of when its input
-// ends, which it does however the host dies.
-const watchdogScript = `while read -r line; do groups=$line; done; for group in $groups; do kill -s KILL -- "-$group"; done`
+// watchdogScript acts when its input ends, which it does however the host dies.
+// It ends the last groups that it was told of and, where there is a /proc, the
+// processes that carry the mark in $1.
+const watchdogScript = `
+while read -r line; do groups=$line; done
+mark=$1
+send() {
+	none=1
+	for target in $groups $(grep -lsF "$mark" /proc/[0-9]*/environ | cut -d/ -f3); do
+		kill -s "$1" -- "$target" && none=0
+	done
+	return $none
+}
+send TERM && sleep 0.5 && send KILL`
 
-// groups tracks a run's process groups for as long as they have members. After
+// groups tracks a launcher's process groups for as long as they have members. After
 // that a group's number may be reused, and must never be signalled.
 type groups struct {
 	mu       sync.Mutex
-	leaders  map[int]*child
+	leaders  map[int]*Process
 	watchdog *exec.Cmd
 	orders   io.WriteCloser // nil without a watchdog
 }
 
-func watchGroups() *groups {
-	g := &groups{leaders: map[int]*child{}, watchdog: exec.Command("/bin/sh", "-c", watchdogScript)}
-	g.watchdog.Dir, g.watchdog.Env = "/", []string{}
+func watchGroups(mark string) *groups {
+	g := &groups{leaders: map[int]*Process{}, watchdog: exec.Command("/bin/sh", "-c", watchdogScript, "watchdog", mark)}
+	g.watchdog.Dir, g.watchdog.Env = "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	g.watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// Commands still run where there is no shell, though a killed host leaves them.
 	if orders, err := g.watchdog.StdinPipe(); err == nil && g.watchdog.Start() == nil {
@@ -36,7 +48,7 @@ func watchGroups() *groups {
 	return g
 }
 
-func (g *groups) add(group int, leader *child) {
+func (g *groups) add(group int, leader *Process) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.leaders[group] = leader
@@ -56,12 +68,12 @@ func (g *groups) dropOnceEmpty(group int) {
 }
 
 // of returns the group that leader started, or all groups if it is nil.
-func (g *groups) of(leader *child) []int {
+func (g *groups) of(leader *Process) []int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	var found []int
-	for group, c := range g.leaders {
-		if leader == nil || c == leader {
+	for group, p := range g.leaders {
+		if leader == nil || p == leader {
 			found = append(found, group)
 		}
 	}
@@ -85,7 +97,7 @@ func (g *groups) tellWatchdog() {
 	}
 	var line strings.Builder
 	for group := range g.leaders {
-		fmt.Fprintf(&line, "%d ", group)
+		fmt.Fprintf(&line, "-%d ", group)
 	}
 	_, _ = io.WriteString(g.orders, line.String()+"\n") // a command may have killed it
 }

@@ -1,4 +1,4 @@
-package command
+package proctree
 
 import (
 	"errors"
@@ -13,44 +13,46 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// A launcher puts each command in a job object, which ends all that the command
+// A Launcher puts each command in a job object, which ends all that the command
 // started when it exits, when it is killed and when the host dies.
-type launcher struct{ children sync.Map }
+type Launcher struct{ children sync.Map }
 
-type child struct {
+// A Process is a started command.
+type Process struct {
 	process *os.Process
 	kill    func() error
 }
 
-func (l *launcher) start(plan launch) (*child, error) {
-	extension := strings.ToLower(filepath.Ext(plan.path))
-	if (extension == ".bat" || extension == ".cmd") && slices.ContainsFunc(plan.argv[1:], hasBatchSyntax) {
+// Start starts command. The caller must wait for it.
+func (l *Launcher) Start(command Command) (*Process, error) {
+	extension := strings.ToLower(filepath.Ext(command.Path))
+	if (extension == ".bat" || extension == ".cmd") && slices.ContainsFunc(command.Argv[1:], hasBatchSyntax) {
 		return nil, errors.New("a batch file would read its arguments as commands; run it through cmd /c")
 	}
 	job, err := newJob()
 	if err != nil {
 		return nil, err
 	}
-	c := &child{}
-	c.kill = sync.OnceValue(func() error {
-		l.children.Delete(c)
+	p := &Process{}
+	p.kill = sync.OnceValue(func() error {
+		l.children.Delete(p)
 		return errors.Join(windows.TerminateJobObject(job, 1), windows.CloseHandle(job))
 	})
-	c.process, err = os.StartProcess(plan.path, plan.argv, &os.ProcAttr{
-		Dir:   plan.dir,
-		Env:   plan.env,
-		Files: []*os.File{plan.stdin, plan.stdout, plan.stderr},
+	p.process, err = os.StartProcess(command.Path, command.Argv, &os.ProcAttr{
+		Dir:   command.Dir,
+		Env:   command.Env,
+		Files: []*os.File{command.Stdin, command.Stdout, command.Stderr},
 		// It starts suspended, so that it has no children before it is in the job.
 		Sys: &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_SUSPENDED},
 	})
 	if err != nil {
-		return nil, errors.Join(err, c.kill())
+		return nil, errors.Join(err, p.kill())
 	}
-	if err := resumeInJob(c.process, job); err != nil {
-		return nil, errors.Join(err, c.process.Kill(), c.process.Release(), c.kill())
+	if err := resumeInJob(p.process, job); err != nil {
+		return nil, errors.Join(err, p.process.Kill(), p.process.Release(), p.kill())
 	}
-	l.children.Store(c, nil)
-	return c, nil
+	l.children.Store(p, nil)
+	return p, nil
 }
 
 func hasBatchSyntax(argument string) bool { return strings.ContainsAny(argument, "&|<>^%!\"\r\n") }
@@ -83,25 +85,22 @@ func resumeInJob(process *os.Process, job windows.Handle) error {
 	return errors.Join(err, failure)
 }
 
-func (l *launcher) close() error {
+// Close ends all that was ever started.
+func (l *Launcher) Close() error {
 	var failures []error
-	for c := range l.children.Range {
-		failures = append(failures, c.(*child).kill())
+	for p := range l.children.Range {
+		failures = append(failures, p.(*Process).kill())
 	}
 	return errors.Join(failures...)
 }
 
-func (c *child) wait() ending {
-	state, err := c.process.Wait()
+// Wait waits for the command to exit. It is called once.
+func (p *Process) Wait() (*os.ProcessState, error) {
+	state, err := p.process.Wait()
 	// Pipes have no deadlines here, so nothing may be left to hold one open.
-	_ = c.kill()
-	if err != nil {
-		return ending{err: err}
-	}
-	return ending{code: state.ExitCode()}
+	_ = p.kill()
+	return state, err
 }
 
-func signalled(signal syscall.Signal) ending { return ending{signal: signal.String()} }
-
-// readReady is only for a pipe that has passed a deadline, which none here can.
-func readReady(*os.File, []byte) (n int, ended bool) { return 0, true }
+// Kill ends the command and all that it started.
+func (p *Process) Kill() error { return p.kill() }

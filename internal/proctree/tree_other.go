@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package command
+package proctree
 
 func processClock() uint64 { return 0 }
 

@@ -1,0 +1,16 @@
+// Package proctree starts programs outside any sandbox, and ends them with all
+// that they started: when asked to, or when this process dies.
+//
+// It cleans up, and does not confine. On Unix a process can escape by leaving
+// its group and, on Linux, its parent and its environment too.
+package proctree
+
+import "os"
+
+// A Command is a program to start, with its whole environment.
+type Command struct {
+	Path                  string
+	Argv, Env             []string
+	Dir                   string
+	Stdin, Stdout, Stderr *os.File
+}
