@@ -140,6 +140,10 @@ type Store interface {
 	// PutBlob calls load only if the digest is new to the store.
 	PutBlob(ctx context.Context, digest string, load func() ([]byte, error)) error
 	Blob(ctx context.Context, digest string) ([]byte, error)
+	// UnusedBlobs returns the digests to which no run or upload refers, as a crash can leave them.
+	UnusedBlobs(ctx context.Context) ([]string, error)
+	// RemoveBlob deletes a blob, unless a run or upload refers to it.
+	RemoveBlob(ctx context.Context, digest string) error
 
 	// PutUpload stores a blob for an owner, who keeps only the newest few, up to keep.
 	PutUpload(ctx context.Context, owner, digest string, data []byte, keep int) error

@@ -19,6 +19,7 @@ func Run(t *testing.T, fresh func(*testing.T) (open func() journal.Store)) {
 		"ARunHasOneDriver":                 aRunHasOneDriver,
 		"RunsAreListedNewestFirst":         runsAreListedNewestFirst,
 		"ABlobLastsAsLongAsItsRuns":        aBlobLastsAsLongAsItsRuns,
+		"OnlyAnUnusedBlobIsRemoved":        onlyAnUnusedBlobIsRemoved,
 		"AnUploadBelongsToItsOwner":        anUploadBelongsToItsOwner,
 		"AnyTextIsOnlyText":                anyTextIsOnlyText,
 		"ASignalWaitsUntilItIsHandled":     aSignalWaitsUntilItIsHandled,
@@ -128,6 +129,19 @@ func aBlobLastsAsLongAsItsRuns(t *testing.T, open func() journal.Store) {
 	expect(t, store.Remove(ctx, b), nil)
 	_, err = store.Blob(ctx, "digest")
 	expect(t, err, journal.ErrNotFound)
+}
+
+func onlyAnUnusedBlobIsRemoved(t *testing.T, open func() journal.Store) {
+	store, ctx := open(), t.Context()
+	create(t, store, "a")
+	expect(t, store.PutUpload(ctx, "ann", "uploaded", []byte("wasm"), 1), nil)
+	expect(t, store.PutBlob(ctx, "unused", func() ([]byte, error) { return []byte("wasm"), nil }), nil)
+	same(t, fmt.Sprint(store.UnusedBlobs(ctx)), "[unused] <nil>")
+	for digest, want := range map[string]error{"digest": nil, "uploaded": nil, "unused": journal.ErrNotFound} {
+		expect(t, store.RemoveBlob(ctx, digest), nil)
+		_, err := store.Blob(ctx, digest)
+		expect(t, err, want)
+	}
 }
 
 func anUploadBelongsToItsOwner(t *testing.T, open func() journal.Store) {

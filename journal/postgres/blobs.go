@@ -35,10 +35,10 @@ func (s *Store) PutUpload(ctx context.Context, owner, digest string, data []byte
 	dropped, err := collect(ctx, s, pgx.RowTo[string], `
 		DELETE FROM uploads WHERE owner = $1
 		AND number <= (SELECT number FROM uploads WHERE owner = $1 ORDER BY number DESC OFFSET $2 LIMIT 1) RETURNING digest`, owner, keep)
-	if err != nil || len(dropped) == 0 {
-		return err
+	for i := 0; err == nil && i < len(dropped); i++ {
+		err = s.RemoveBlob(ctx, dropped[i])
 	}
-	return s.dropUnusedBlobs(ctx, dropped...)
+	return err
 }
 
 // Upload implements [journal.Store].
@@ -46,10 +46,17 @@ func (s *Store) Upload(ctx context.Context, owner, digest string) ([]byte, error
 	return value[[]byte](ctx, s, `SELECT data FROM uploads JOIN blobs USING (digest) WHERE owner = $1 AND digest = $2`, owner, digest)
 }
 
-func (s *Store) dropUnusedBlobs(ctx context.Context, digests ...string) error {
-	err := s.exec(ctx, `
-		DELETE FROM blobs WHERE digest = ANY ($1)
-		AND NOT EXISTS (SELECT FROM runs WHERE program = blobs.digest) AND NOT EXISTS (SELECT FROM uploads WHERE digest = blobs.digest)`, digests)
+const unusedBlobs = `FROM blobs
+	WHERE NOT EXISTS (SELECT FROM runs WHERE program = blobs.digest) AND NOT EXISTS (SELECT FROM uploads WHERE digest = blobs.digest)`
+
+// UnusedBlobs implements [journal.Store].
+func (s *Store) UnusedBlobs(ctx context.Context) ([]string, error) {
+	return collect(ctx, s, pgx.RowTo[string], `SELECT digest `+unusedBlobs)
+}
+
+// RemoveBlob implements [journal.Store].
+func (s *Store) RemoveBlob(ctx context.Context, digest string) error {
+	err := s.exec(ctx, `DELETE `+unusedBlobs+` AND digest = $1`, digest)
 	if code(err) == foreignKeyViolation { // it found a use meanwhile
 		return nil
 	}

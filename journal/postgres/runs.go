@@ -107,7 +107,7 @@ func (s *Store) Remove(ctx context.Context, lease journal.Lease) error {
 	} else if !errors.Is(err, journal.ErrNotFound) {
 		return err
 	}
-	return s.dropUnusedBlobs(ctx, run.Program)
+	return s.RemoveBlob(ctx, run.Program)
 }
 
 // Needed implements [journal.Store].

@@ -94,33 +94,6 @@ func (s *Store) Read(ctx context.Context, runID string, after int64, limit int) 
 	return records, nil
 }
 
-// PutBlob implements [journal.Store].
-func (s *Store) PutBlob(_ context.Context, digest string, load func() ([]byte, error)) error {
-	err := s.writer.alone(func(w *writer) error { return w.scan(new(int), `SELECT 1 FROM blobs WHERE digest = ?`, digest) })
-	if !errors.Is(err, sql.ErrNoRows) {
-		return s.explain(err)
-	}
-	data, err := load()
-	if err != nil {
-		return err
-	}
-	return s.write(failpoint.Blob, func(tx *writer) error {
-		return tx.exec(`INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)`, digest, checksum(data, nil), data)
-	})
-}
-
-// Blob implements [journal.Store].
-func (s *Store) Blob(ctx context.Context, digest string) (data []byte, err error) {
-	var sum int64
-	if err := s.reader.QueryRowContext(ctx, `SELECT checksum, data FROM blobs WHERE digest = ?`, digest).Scan(&sum, &data); err != nil {
-		return nil, s.explain(err)
-	}
-	if sum != checksum(data, nil) {
-		return nil, s.damaged("blob %s is altered", digest)
-	}
-	return data, nil
-}
-
 // checksum makes up for SQLite, which does not notice a changed byte in a value.
 func checksum(first, second []byte) int64 {
 	return int64(crc32.Update(crc32.ChecksumIEEE(first), crc32.IEEETable, second))

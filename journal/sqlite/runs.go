@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"database/sql"
 	"os"
 	"time"
 
@@ -64,27 +65,20 @@ func (s *Store) List(ctx context.Context, filter journal.Filter) ([]journal.Run,
 	return s.selectRuns(ctx, `WHERE `+where+` ORDER BY number DESC LIMIT ?5`, filter.Parent, filter.Prefix, filter.Owner, filter.After, limit)
 }
 
-func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) (runs []journal.Run, err error) {
-	rows, err := s.reader.QueryContext(ctx, `SELECT id, owner, parent, title, program, status, created, updated, last_seq FROM runs `+clauses, args...)
-	if err != nil {
-		return nil, s.explain(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var run journal.Run
-		var created, updated int64
-		if err := rows.Scan(&run.ID, &run.Owner, &run.Parent, &run.Title, &run.Program, &run.Status, &created, &updated, &run.LastSeq); err != nil {
-			return nil, s.explain(err)
-		}
-		run.Created, run.Updated = time.UnixMicro(created).UTC(), time.UnixMicro(updated).UTC()
-		runs = append(runs, run)
-	}
-	return runs, s.explain(rows.Err())
+func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]journal.Run, error) {
+	return collect(ctx, s, scanRun, `SELECT id, owner, parent, title, program, status, created, updated, last_seq FROM runs `+clauses, args...)
+}
+
+func scanRun(rows *sql.Rows, run *journal.Run) error {
+	var created, updated int64
+	err := rows.Scan(&run.ID, &run.Owner, &run.Parent, &run.Title, &run.Program, &run.Status, &created, &updated, &run.LastSeq)
+	run.Created, run.Updated = time.UnixMicro(created).UTC(), time.UnixMicro(updated).UTC()
+	return err
 }
 
 // Remove implements [journal.Store].
 func (s *Store) Remove(_ context.Context, lease journal.Lease) error {
-	err := s.write(failpoint.RunRemove, func(tx *writer) error {
+	err := s.free(failpoint.RunRemove, func(tx *writer) error {
 		var number int64
 		var program string
 		err := tx.scan(&number, `SELECT number FROM runs WHERE id = ? AND token = ?`, lease.RunID, lease.Token)
@@ -100,13 +94,10 @@ func (s *Store) Remove(_ context.Context, lease journal.Lease) error {
 		exec(`DELETE FROM signals WHERE run = ?`, lease.RunID)
 		exec(`DELETE FROM needs WHERE run = ?`, lease.RunID)
 		exec(dropUnusedBlob, program)
-		exec(`PRAGMA incremental_vacuum`)
 		return err
 	})
 	if err == nil {
 		_ = os.Remove(s.witnessPath(lease.RunID)) // there is one only after a crash
-		// The file shrinks at a checkpoint, which otherwise waits for the last process to leave.
-		_ = s.writer.alone(func(w *writer) error { return w.exec(`PRAGMA wal_checkpoint(PASSIVE)`) })
 	}
 	return err
 }

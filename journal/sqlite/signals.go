@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 
 	"github.com/rssrun/rssrun/internal/failpoint"
@@ -23,20 +24,10 @@ func (s *Store) Signal(_ context.Context, runID string, body []byte) error {
 }
 
 // Signals implements [journal.Store].
-func (s *Store) Signals(ctx context.Context, runIDs ...string) (signals []journal.Signal, err error) {
+func (s *Store) Signals(ctx context.Context, runIDs ...string) ([]journal.Signal, error) {
 	list, _ := json.Marshal(runIDs)
-	rows, err := s.reader.QueryContext(ctx,
-		`SELECT id, run, body FROM signals WHERE run IN (SELECT value FROM json_each(?)) ORDER BY id`, string(list))
-	if err != nil {
-		return nil, s.explain(err)
+	scan := func(rows *sql.Rows, signal *journal.Signal) error {
+		return rows.Scan(&signal.ID, &signal.RunID, &signal.Body)
 	}
-	defer rows.Close()
-	for rows.Next() {
-		var signal journal.Signal
-		if err := rows.Scan(&signal.ID, &signal.RunID, &signal.Body); err != nil {
-			return nil, s.explain(err)
-		}
-		signals = append(signals, signal)
-	}
-	return signals, s.explain(rows.Err())
+	return collect(ctx, s, scan, `SELECT id, run, body FROM signals WHERE run IN (SELECT value FROM json_each(?)) ORDER BY id`, string(list))
 }

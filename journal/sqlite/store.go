@@ -87,6 +87,38 @@ func (s *Store) write(point failpoint.Point, apply func(*writer) error) error {
 	return s.explain(s.writer.write(point, apply))
 }
 
+// free is write for a change that deletes, whose room goes back to the disk.
+func (s *Store) free(point failpoint.Point, apply func(*writer) error) error {
+	err := s.write(point, func(tx *writer) error {
+		if err := apply(tx); err != nil {
+			return err
+		}
+		return tx.exec(`PRAGMA incremental_vacuum`)
+	})
+	if err == nil {
+		// The file shrinks at a checkpoint, which otherwise waits for the last process to leave.
+		_ = s.writer.alone(func(w *writer) error { return w.exec(`PRAGMA wal_checkpoint(PASSIVE)`) })
+	}
+	return err
+}
+
+// collect returns a value for each row of a query.
+func collect[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, query string, args ...any) (values []T, err error) {
+	rows, err := s.reader.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var value T
+		if err := scan(rows, &value); err != nil {
+			return nil, s.explain(err)
+		}
+		values = append(values, value)
+	}
+	return values, s.explain(rows.Err())
+}
+
 func (s *Store) explain(err error) error {
 	if errors.Is(err, sql.ErrNoRows) {
 		return journal.ErrNotFound
