@@ -12,8 +12,8 @@ import (
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/demo"
+	"github.com/rssrun/rssrun/internal/scriptfile"
 	"github.com/rssrun/rssrun/provider"
-	"github.com/rssrun/rssrun/provider/script"
 )
 
 // choose takes options as config.toml left them, and applies a provider's
@@ -56,7 +56,7 @@ func (o *Options) newScript() (provider.Provider, error) {
 	if o.Script == "" {
 		return nil, errors.New("the script provider has nothing to play; pass --script FILE")
 	}
-	model, err := script.Load(o.Script)
+	model, err := scriptfile.Load(o.Script)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%w; --script takes a TOML file of turns", err)
 	}

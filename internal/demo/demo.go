@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/rssrun/rssrun/internal/scriptfile"
 	"github.com/rssrun/rssrun/provider/script"
 )
 
@@ -21,7 +22,7 @@ var files embed.FS
 var answers []byte
 
 // Model returns the scripted model.
-func Model() (*script.Provider, error) { return script.Parse("the demo's script", answers) }
+func Model() (*script.Provider, error) { return scriptfile.Parse("the demo's script", answers) }
 
 // NewWorkspace copies the sample repository to a new temporary folder.
 func NewWorkspace() (string, error) {

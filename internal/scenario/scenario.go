@@ -16,8 +16,8 @@ import (
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/config"
+	"github.com/rssrun/rssrun/internal/scriptfile"
 	"github.com/rssrun/rssrun/internal/textfile"
-	"github.com/rssrun/rssrun/provider/script"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -28,7 +28,7 @@ const (
 
 // A scenario is one file, as docs/writing-loops.md describes it.
 type scenario struct {
-	script.File
+	scriptfile.File
 	Prompt       string            `toml:"prompt"`
 	Input        any               `toml:"input"`
 	OutputSchema any               `toml:"output_schema"`

@@ -36,15 +36,14 @@ type Call struct {
 
 // Provider answers a run's Nth model call with its Nth turn. Each child run counts its own.
 type Provider struct {
-	name  string
+	// Name begins its errors. It is "script" at first.
+	Name  string
 	turns map[string][]Turn // by agent
 }
 
 // New returns a model that plays turns.
-func New(turns ...Turn) *Provider { return newProvider("script", turns) }
-
-func newProvider(name string, turns []Turn) *Provider {
-	p := &Provider{name: name, turns: map[string][]Turn{}}
+func New(turns ...Turn) *Provider {
+	p := &Provider{Name: "script", turns: map[string][]Turn{}}
 	for _, turn := range turns {
 		p.turns[turn.Agent] = append(p.turns[turn.Agent], turn)
 	}
@@ -84,7 +83,7 @@ func (p *Provider) Complete(ctx context.Context, request *provider.Request, stre
 }
 
 func (p *Provider) fail(kind provider.ErrorKind, format string, args ...any) error {
-	return &provider.Error{Kind: kind, Message: p.name + ": " + fmt.Sprintf(format, args...)}
+	return &provider.Error{Kind: kind, Message: p.Name + ": " + fmt.Sprintf(format, args...)}
 }
 
 func (t Turn) response(number int) *provider.Response {

@@ -1,4 +1,4 @@
-package script_test
+package scriptfile_test
 
 import (
 	"errors"
@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/rssrun/rssrun/internal/scriptfile"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/script"
 )
@@ -37,7 +38,7 @@ error = "rate_limit"`
 
 func parse(t *testing.T, text string) *script.Provider {
 	t.Helper()
-	model, err := script.Parse("demo.toml", []byte(text))
+	model, err := scriptfile.Parse("demo.toml", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +61,7 @@ func TestPlaysAFileHoweverItWasSaved(t *testing.T) {
 			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			model, err := script.Load(path)
+			model, err := scriptfile.Load(path)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -117,8 +118,26 @@ func TestMistakesAreLocated(t *testing.T) {
 		"[[turn]]\ncall = [{name='a', arguments={x=nan}}]": "call 1: arguments have no JSON form",
 		"[[turn]]\nerror = 'auth'\ncall = [{name='a'}]":    "gives no answer",
 	} {
-		if _, err := script.Parse("demo.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := scriptfile.Parse("demo.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestEachAgentCountsItsOwnTurns(t *testing.T) {
+	model, err := scriptfile.Parse("s.toml", []byte("[[turn]]\nagent = 'a1'\ntext = 'child'\n[[turn]]\ntext = 'parent'\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for agent, want := range map[string]string{"": "parent", "a1": "child"} {
+		if response, err := model.Complete(t.Context(), &provider.Request{Agent: agent}, nil); err != nil || response.Message.Text() != want {
+			t.Errorf("agent %q got %v, %v", agent, response, err)
+		}
+	}
+	if _, err := model.Complete(t.Context(), &provider.Request{Agent: "a2"}, nil); err == nil || !strings.Contains(err.Error(), `agent = "a2"`) {
+		t.Errorf("an agent with no turns got %v", err)
+	}
+	if _, err := scriptfile.Parse("s.toml", []byte("[[turn]]\nagent = 'reviewer'\n")); err == nil || !strings.Contains(err.Error(), `"a1"`) {
+		t.Errorf("a name that no child has got %v", err)
 	}
 }
