@@ -18,7 +18,9 @@ import (
 // compileAndRun runs a small guest with a new engine, and reports whether that had to compile it.
 func compileAndRun(t *testing.T, dir string) (compiled bool) {
 	t.Helper()
-	wasm := withBridge(ping + drop).Encode()
+	guest := withBridge(ping + drop)
+	guest.Data = append(guest.Data, w.Data(1000, strings.Repeat("data", 10)))
+	wasm := guest.Encode()
 	engine, err := NewEngine(t.Context(), dir)
 	if err != nil {
 		t.Fatal(err)
@@ -60,7 +62,7 @@ func TestADamagedEntryHeals(t *testing.T) {
 	}
 	dir := t.TempDir()
 	compileAndRun(t, dir)
-	for _, file := range []string{outlineFile, sealFile, nativeDir + "/*/*"} {
+	for _, file := range []string{outlineFile, dataFile, sealFile, nativeDir + "/*/*"} {
 		for name, damage := range damages {
 			if err := damage(only(t, dir, "*", variant, file)); err != nil {
 				t.Fatal(err)

@@ -18,9 +18,10 @@ import (
 
 // entry is the compiled form of one module, in ROOT/DIGEST/VARIANT:
 //
-//	outline.wasm   the metered module without its function bodies
+//	outline.wasm   the metered module without its function bodies and data
+//	data           what its memory starts with
 //	native/        wazero's cache, with the module's code filed as the outline's
-//	seal           a checksum of both
+//	seal           a checksum of them all
 //
 // Most of wazero's time on a cache hit goes on validating function bodies that
 // it then ignores. They were validated when compiled, so it is shown the outline.
@@ -28,6 +29,7 @@ type entry struct{ root, digest string }
 
 const (
 	outlineFile = "outline.wasm"
+	dataFile    = "data"
 	nativeDir   = "native"
 	sealFile    = "seal"
 	draftPrefix = "draft-"
@@ -49,8 +51,10 @@ func (e entry) load(ctx context.Context) (*Module, error) {
 }
 
 func (e entry) loadFrom(ctx context.Context, dir string) (*Module, error) {
-	seal, outline, err := e.seal(dir)
-	if err != nil {
+	outline, outlineErr := os.ReadFile(filepath.Join(dir, outlineFile))
+	data, dataErr := os.ReadFile(filepath.Join(dir, dataFile))
+	seal, sealErr := e.seal(dir, outline, data)
+	if err := errors.Join(outlineErr, dataErr, sealErr); err != nil {
 		return nil, err
 	}
 	if stored, err := os.ReadFile(filepath.Join(dir, sealFile)); err != nil || string(stored) != seal {
@@ -65,7 +69,7 @@ func (e entry) loadFrom(ctx context.Context, dir string) (*Module, error) {
 	// not be compiled in its place. Workers see the cancellation; a hit never looks.
 	hitOnly, cancel := context.WithCancel(experimental.WithCompilationWorkers(ctx, 2))
 	cancel()
-	return newModule(hitOnly, wazero.NewRuntimeConfigCompiler().WithCompilationCache(cache), outline)
+	return newModule(hitOnly, wazero.NewRuntimeConfigCompiler().WithCompilationCache(cache), outline, data)
 }
 
 // nativeFile returns the one file in a wazero cache folder.
@@ -98,17 +102,20 @@ func (e entry) build(ctx context.Context, admitted admission.Module) (*Module, e
 		discard(draft)
 		_ = os.Remove(e.home()) // succeeds only if nothing was ever published
 	}()
-	if err := os.WriteFile(filepath.Join(draft, outlineFile), admitted.Outline, 0o600); err != nil {
+	write := func(name string, content []byte) error {
+		return os.WriteFile(filepath.Join(draft, name), content, 0o600)
+	}
+	if err := errors.Join(write(outlineFile, admitted.Outline), write(dataFile, admitted.Data)); err != nil {
 		return nil, err
 	}
 	if err := compileInChild(ctx, draft, admitted.Metered); err != nil {
 		return nil, err
 	}
-	seal, _, err := e.seal(draft)
+	seal, err := e.seal(draft, admitted.Outline, admitted.Data)
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(draft, sealFile), []byte(seal), 0o600); err != nil {
+	if err := write(sealFile, []byte(seal)); err != nil {
 		return nil, err
 	}
 	m, err := e.loadFrom(ctx, draft)

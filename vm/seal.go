@@ -10,24 +10,22 @@ import (
 	"path/filepath"
 )
 
-// seal returns the checksum of the entry in dir, and the outline that it covers.
-func (e entry) seal(dir string) (seal string, outline []byte, err error) {
+// seal returns the checksum of the entry in dir, whose outline and data are given.
+func (e entry) seal(dir string, outline, data []byte) (string, error) {
 	path, err := nativeFile(filepath.Join(dir, nativeDir))
 	if err != nil {
-		return "", nil, err
-	}
-	if outline, err = os.ReadFile(filepath.Join(dir, outlineFile)); err != nil {
-		return "", nil, err
+		return "", err
 	}
 	native, err := os.Open(path)
 	if err != nil {
-		return "", nil, err
+		return "", err
 	}
 	defer func() { _ = native.Close() }()
 	sum := crc32.New(crc32.MakeTable(crc32.Castagnoli))
 	_, _ = sum.Write(outline)
+	_, _ = sum.Write(data)
 	size, err := copyAroundCode(sum, native)
-	return fmt.Sprintf("%s %d %x\n", e.digest, size, sum.Sum32()), outline, err
+	return fmt.Sprintf("%s %d %x\n", e.digest, size, sum.Sum32()), err
 }
 
 // copyAroundCode copies all of a wazero cache file but the machine code, which

@@ -99,16 +99,23 @@ func TestDamagedNamesAreIgnored(t *testing.T) {
 }
 
 func TestVersionChangesWithTheOutput(t *testing.T) {
-	sum := sha256.New()
+	withData := w.Main("")
+	withData.Data = []w.Bytes{w.Data(9, "b"), w.Data(7, "a"), w.Data(999, "c")}
+	modules := [][]byte{withData.Encode()}
 	for seed := range uint64(20) {
-		admitted, err := Admit(generate(seed), offerNote)
+		modules = append(modules, generate(seed))
+	}
+	sum := sha256.New()
+	for _, wasm := range modules {
+		admitted, err := Admit(wasm, offerNote)
 		if err != nil {
 			t.Fatal(err)
 		}
 		sum.Write(admitted.Metered)
 		sum.Write(admitted.Outline)
+		sum.Write(admitted.Data)
 	}
-	if got := fmt.Sprintf("%s %.8x", Version, sum.Sum(nil)); got != "3 5ae94b031cc28392" {
+	if got := fmt.Sprintf("%s %.8x", Version, sum.Sum(nil)); got != "4 a074719306cb946c" {
 		t.Fatalf("got %q: if the output changed, raise Version, then update this test", got)
 	}
 }

@@ -18,7 +18,7 @@ type segment struct {
 func (s segment) end() int { return s.offset + len(s.content) }
 
 // readData joins neighbouring segments. Go's linker splits its data into tens of
-// thousands, which wazero would decode at each load and evaluate at each run.
+// thousands, and each would be decoded at every run.
 func (m *module) readData(r *reader) {
 	var segments []segment
 	for range r.count(maxSegments, "data segments") {
@@ -27,6 +27,7 @@ func (m *module) readData(r *reader) {
 	// Code can name segments only in a module that declares their count.
 	if m.sections[sectionDataCount] == nil {
 		segments = join(segments)
+		m.data = forFill(segments, m.memorySize)
 	}
 
 	section := appendU32(nil, len(segments))
@@ -39,6 +40,26 @@ func (m *module) readData(r *reader) {
 		section = appendSized(section, s.content)
 	}
 	m.sections[sectionData] = section
+}
+
+// forFill encodes segments, unless one is passive or lies outside the memory.
+func forFill(segments []segment, memorySize int) (data []byte) {
+	for _, s := range segments {
+		if s.passive || s.end() > memorySize {
+			return nil
+		}
+		data = appendSized(appendU32(data, s.offset), s.content)
+	}
+	return data
+}
+
+// Fill puts a [Module]'s Data in its new memory. wazero would first copy and
+// hash it all, at every load.
+func Fill(memory, data []byte) {
+	for r := (&reader{data: data}); !r.done(); {
+		offset := r.u32()
+		copy(memory[offset:], r.bytes(r.u32()))
+	}
 }
 
 // join fills the same memory with fewer segments. Where any overlap, their

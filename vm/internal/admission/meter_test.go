@@ -136,7 +136,7 @@ func TestEveryInstructionIsReadAsWazeroReadsIt(t *testing.T) {
 	}
 }
 
-func TestJoiningDataLeavesMemoryTheSame(t *testing.T) {
+func TestJoiningAndMovingDataLeavesMemoryTheSame(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for seed := range 100 {
 		m := w.Main("")
@@ -146,6 +146,12 @@ func TestJoiningDataLeavesMemoryTheSame(t *testing.T) {
 			content := strings.Repeat(string(rune('a'+len(m.Data))), random.IntN(60))
 			m.Data = append(m.Data, []w.Bytes{w.Data(offset, content), "\x01" + w.Sized(content)}[random.IntN(6)/5])
 		}
-		wantSame(t, seed, bytes.Replace(m.Encode(), []byte(w.Section(sectionDataCount, w.U(8))), nil, 1))
+		wasm := bytes.Replace(m.Encode(), []byte(w.Section(sectionDataCount, w.U(8))), nil, 1)
+		want := wantSame(t, seed, wasm).memory
+		admitted, _ := Admit(wasm, offerNote)
+		got := execute(t, admitted.Outline).memory
+		if Fill(got, admitted.Data); !bytes.Equal(got, want) {
+			t.Fatalf("%d: the outline and its data make another memory", seed)
+		}
 	}
 }

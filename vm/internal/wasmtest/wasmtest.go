@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -48,6 +49,10 @@ func (m Module) Encode() []byte {
 	if m.Memory == "" {
 		m.Memory = "\x00\x01"
 	}
+	var dataCount Bytes // as linkers do, it is declared only for passive segments
+	if slices.ContainsFunc(m.Data, func(segment Bytes) bool { return segment[0] == 1 }) {
+		dataCount = U(len(m.Data))
+	}
 	return []byte(Header +
 		Section(1, Vector(append([]Bytes{Type("", "")}, m.Types...)...)) +
 		Section(2, Vector(m.Imports...)) +
@@ -58,7 +63,7 @@ func (m Module) Encode() []byte {
 		Section(7, Vector(Sized("memory")+"\x02\x00", Sized("_start")+"\x00"+U(len(m.Imports)))) +
 		Section(8, m.Start) +
 		Section(9, Vector(m.Elements...)) +
-		Section(12, U(len(m.Data))) +
+		Section(12, dataCount) +
 		Section(10, Vector(bodies...)) +
 		Section(11, Vector(m.Data...)) +
 		Section(0, m.Custom))
