@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rssrun/rssrun/internal/gitconfig"
 	"github.com/rssrun/rssrun/internal/realpath"
 )
 
@@ -78,12 +79,12 @@ func (in *inspection) setAside(path, why string) {
 }
 
 // cut takes parts out of a file, and keeps the whole beside it.
-func (in *inspection) cut(file place, data []byte, parts []span, what string) {
-	slices.SortFunc(parts, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+func (in *inspection) cut(file place, data []byte, parts []gitconfig.Span, what string) {
+	slices.SortFunc(parts, func(a, b gitconfig.Span) int { return cmp.Compare(a.Start, b.Start) })
 	var rest []byte
 	at := 0
 	for _, part := range parts {
-		rest, at = append(rest, data[at:part.start]...), part.end
+		rest, at = append(rest, data[at:part.Start]...), part.End
 	}
 	rest = append(rest, data[at:]...)
 

@@ -30,7 +30,7 @@ func newWorld(t testing.TB, setup string) *world {
 	if _, err := exec.LookPath("git"); err != nil {
 		t.Skip("git is not installed")
 	}
-	root := realPath(t.TempDir())
+	root := existingTarget(t.TempDir())
 	w := &world{TB: t, root: root, workspace: filepath.Join(root, "ws")}
 	for name, value := range map[string]string{
 		"T": root, "HOME": root + "/home", "XDG_CONFIG_HOME": root + "/home/.config", "XDG_CACHE_HOME": root + "/home/.cache",

@@ -108,7 +108,8 @@ func (g *Guard) Sweep() (notes []string) {
 func (g *Guard) Close() (notes []string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.closed = true; g.trust == nil {
+	g.closed = true
+	if g.trust == nil {
 		return nil
 	}
 	g.tree.refreshAll()

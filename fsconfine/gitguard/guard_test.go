@@ -189,7 +189,7 @@ func TestCheckWrite(t *testing.T) {
 		"store/config", "STORE/x", ".husky/pre-commit", ".husky/_/h", "shared", "s/check", "n/h/pre-commit", ".githooks/x",
 		"bare/config", "bare/hooks/update", "half/HEAD", "two/objects/x", "two/commondir",
 	} {
-		if err := check(path); !errors.Is(err, ErrProtected) {
+		if err := check(path); !errors.Is(err, errProtected) {
 			t.Errorf("%q: %v", path, err)
 		}
 	}

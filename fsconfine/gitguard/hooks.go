@@ -6,31 +6,32 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rssrun/rssrun/internal/gitconfig"
 	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // programs inspects the hooks folders and scripts that settings name.
-func (in *inspection) programs(repo *repository, settings []setting) {
+func (in *inspection) programs(repo *repository, settings []gitconfig.Setting) {
 	for _, s := range settings {
-		switch kind := s.kind(); {
-		case s.value == "":
+		switch kind := s.Kind(); {
+		case s.Value == "":
 		case kind == "core.hookspath":
 			// Hooks for a push run in the git folder, all others in the work tree.
 			for _, dir := range []string{repo.top, repo.gitDir} {
 				if dir == "" {
 					continue
 				}
-				path := from(dir, expandHome(s.value))
+				path := from(dir, expandHome(s.Value))
 				in.hooks(path, repo)
 				if filepath.Base(path) == "_" { // husky's stubs run their namesakes one folder up
 					in.hooks(filepath.Dir(filepath.Clean(path)), repo)
 				}
 			}
-		case kind == "init.templatedir" && filepath.IsAbs(expandHome(s.value)):
-			in.hooks(from(expandHome(s.value), "hooks"), &repository{own: true})
-			in.config(from(expandHome(s.value), "config"), &repository{own: true}, 0)
+		case kind == "init.templatedir" && filepath.IsAbs(expandHome(s.Value)):
+			in.hooks(from(expandHome(s.Value), "hooks"), &repository{own: true})
+			in.config(from(expandHome(s.Value), "config"), &repository{own: true}, 0)
 		case namesProgram(kind):
-			words := strings.Fields(strings.TrimPrefix(s.value, "!"))
+			words := strings.Fields(strings.TrimPrefix(s.Value, "!"))
 			for _, word := range words[:min(len(words), 2)] { // a script, or an interpreter and a script
 				if word = strings.Trim(word, `"'`); strings.ContainsAny(word, "/.") {
 					in.script(from(repo.runsIn(), expandHome(word)), repo)

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/rssrun/rssrun/internal/gitconfig"
 )
 
 // An inspection is one pass over all that git would obey, in the order that git
@@ -16,9 +18,9 @@ type inspection struct {
 	tree   *tree // nil when only asking what git would obey
 
 	infos   map[string]fs.FileInfo
-	configs map[string][]setting
+	configs map[string][]gitconfig.Setting
 	gitDirs map[string]*repository
-	global  []setting
+	global  []gitconfig.Setting
 
 	obeyed   map[string]bool // files and folders, existing or not
 	protect  map[string]bool
@@ -38,7 +40,7 @@ type place struct {
 func newInspection(l *layout, t *trust, folders *tree) *inspection {
 	return &inspection{
 		layout: l, trust: t, tree: folders,
-		infos: map[string]fs.FileInfo{}, configs: map[string][]setting{}, gitDirs: map[string]*repository{},
+		infos: map[string]fs.FileInfo{}, configs: map[string][]gitconfig.Setting{}, gitDirs: map[string]*repository{},
 		obeyed: map[string]bool{}, protect: map[string]bool{}, watched: map[string]stamp{},
 	}
 }
@@ -78,7 +80,10 @@ func (in *inspection) follow(path string, accept func(link place, target string)
 		in.watch(at)
 		target, err := os.Readlink(at)
 		writable := in.layout.areaOf(at) != ""
-		if links++; err != nil || links > maxSymlinks || writable && accept != nil && !accept(place{path: at, info: info}, target) {
+		if links++; err != nil || links > maxSymlinks {
+			return place{}
+		}
+		if writable && accept != nil && !accept(place{path: at, info: info}, target) {
 			return place{}
 		}
 		direct = direct && writable

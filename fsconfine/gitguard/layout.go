@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/rssrun/rssrun/internal/gitconfig"
 	"github.com/rssrun/rssrun/internal/realpath"
 )
 
@@ -45,7 +46,7 @@ func (l *layout) grant() {
 	case l.top != l.workspace:
 		// The rest of the work tree looks deleted from here, and a commit would record that.
 		// A repository of the home folder would show the files in it.
-		if home, err := os.UserHomeDir(); err != nil || !realpath.Within(realPath(home), l.top) {
+		if home, err := os.UserHomeDir(); err != nil || !realpath.Within(realpath.Of(home), l.top) {
 			l.readable = []string{common}
 		}
 	case gitDir == common:
@@ -53,7 +54,7 @@ func (l *layout) grant() {
 	default:
 		l.readable, l.writable = []string{common}, []string{gitDir}
 		for _, name := range []string{"objects", "refs", "logs", "reftable", "lfs", "rr-cache"} {
-			if dir := filepath.Join(common, name); realPath(dir) == dir {
+			if dir := filepath.Join(common, name); existingTarget(dir) == dir {
 				l.writable = append(l.writable, dir)
 			}
 		}
@@ -68,7 +69,7 @@ func ownGitDir(top string) (gitDir, common string) {
 		return "", ""
 	}
 	if pointer := readPointer(filepath.Join(gitDir, "commondir"), ""); pointer != "" && gitDir != dotGit {
-		common = realPath(pointer)
+		common = existingTarget(pointer)
 		if filepath.Dir(gitDir) == filepath.Join(common, "worktrees") && gitDirMarks(common).isGitDir() && checkoutOf(gitDir) == top {
 			return gitDir, common
 		}
@@ -84,9 +85,9 @@ func ownGitDir(top string) (gitDir, common string) {
 func gitDirOf(top string) string {
 	dotGit := filepath.Join(top, ".git")
 	if pointer := readPointer(dotGit, "gitdir: "); pointer != "" {
-		return realPath(pointer)
+		return existingTarget(pointer)
 	}
-	return realPath(dotGit)
+	return existingTarget(dotGit)
 }
 
 // checkoutOf returns the folder that a linked worktree's git folder points back to, or "".
@@ -95,16 +96,16 @@ func checkoutOf(gitDir string) string {
 	if name != ".git" {
 		return ""
 	}
-	return realPath(dir)
+	return existingTarget(dir)
 }
 
 func declaredWorkTrees(gitDir string) (dirs []string) {
 	for _, name := range []string{"config", "config.worktree"} {
 		data, _ := readSmall(os.OpenFile, filepath.Join(gitDir, name))
-		settings, _ := parseConfig(data)
+		settings, _ := gitconfig.Parse(data)
 		for _, s := range settings {
-			if s.key == "core.worktree" {
-				dirs = append(dirs, realPath(from(gitDir, s.value)))
+			if s.Key == "core.worktree" {
+				dirs = append(dirs, existingTarget(from(gitDir, s.Value)))
 			}
 		}
 	}

@@ -40,8 +40,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// realPath returns path without symlinks, or "" if it leads nowhere.
-func realPath(path string) string {
+// existingTarget returns path without symlinks, or "" if git would find nothing there.
+func existingTarget(path string) string {
 	resolved, _ := filepath.EvalSymlinks(path)
 	return resolved
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/rssrun/rssrun/internal/gitconfig"
 )
 
 // A repository is a git folder as one inspection sees it.
@@ -13,7 +15,7 @@ type repository struct {
 	top        string // its work tree, if known
 	own        bool   // the workspace's repository, or a submodule of it
 	customised bool   // the user has a hook or a program set in it
-	settings   []setting
+	settings   []gitconfig.Setting
 }
 
 // runsIn returns the folder in which git reads relative paths.
@@ -68,8 +70,8 @@ func (in *inspection) checkout(top string, own bool) {
 		if direct && end.info.Mode().IsRegular() && end.info.Size() == 0 {
 			return // some caches keep git out with an empty file
 		}
-		pointer := readPointer(entry, "gitdir: ")
-		if end = (place{}); pointer != "" {
+		end = place{}
+		if pointer := readPointer(entry, "gitdir: "); pointer != "" {
 			end = in.follow(pointer, nil)
 		}
 	}
@@ -93,8 +95,9 @@ func (in *inspection) checkout(top string, own bool) {
 
 // isKnownWorktree recognises what the user's "git worktree add" makes beside the run.
 func (in *inspection) isKnownWorktree(gitDir, top string) bool {
-	return slices.Contains(in.layout.readable, filepath.Dir(filepath.Dir(gitDir))) &&
-		filepath.Base(filepath.Dir(gitDir)) == "worktrees" && checkoutOf(gitDir) == top && readPointer(filepath.Join(top, ".git"), "gitdir: ") == gitDir
+	worktrees := filepath.Dir(gitDir)
+	return filepath.Base(worktrees) == "worktrees" && slices.Contains(in.layout.readable, filepath.Dir(worktrees)) &&
+		checkoutOf(gitDir) == top && readPointer(filepath.Join(top, ".git"), "gitdir: ") == gitDir
 }
 
 func (in *inspection) gitDir(repo *repository) *repository {
@@ -107,8 +110,8 @@ func (in *inspection) gitDir(repo *repository) *repository {
 	repo.settings = slices.Concat(in.global, in.config(filepath.Join(dir, "config"), repo, 0),
 		in.config(filepath.Join(dir, "config.worktree"), repo, 0))
 	for _, s := range repo.settings {
-		if s.key == "core.worktree" && repo.top == "" {
-			repo.top = realPath(from(dir, s.value))
+		if s.Key == "core.worktree" && repo.top == "" {
+			repo.top = existingTarget(from(dir, s.Value))
 		}
 	}
 	if common := in.commonDir(repo); common != "" {

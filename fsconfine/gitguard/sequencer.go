@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rssrun/rssrun/internal/gitconfig"
 )
 
 // unfinishedWork cleans what "git rebase --continue" and its kin would run.
@@ -14,11 +16,11 @@ func (in *inspection) unfinishedWork(gitDir string) {
 	in.cleanLines(filepath.Join(gitDir, "rebase-merge", "strategy"), "a custom merge strategy", func(words []string) bool {
 		return len(words) > 1 || !isBuiltInStrategy(words[0])
 	})
-	in.cleanFile(filepath.Join(gitDir, "sequencer", "opts"), "a custom merge strategy", func(data []byte) (suspect []span) {
-		settings, _ := parseConfig(data)
+	in.cleanFile(filepath.Join(gitDir, "sequencer", "opts"), "a custom merge strategy", func(data []byte) (suspect []gitconfig.Span) {
+		settings, _ := gitconfig.Parse(data)
 		for _, s := range settings {
-			if s.key == "options.strategy" && !isBuiltInStrategy(s.value) {
-				suspect = append(suspect, s.text)
+			if s.Key == "options.strategy" && !isBuiltInStrategy(s.Value) {
+				suspect = append(suspect, s.Text)
 			}
 		}
 		return suspect
@@ -30,11 +32,11 @@ func isBuiltInStrategy(name string) bool {
 }
 
 func (in *inspection) cleanLines(path, what string, runs func(words []string) bool) {
-	in.cleanFile(path, what, func(data []byte) (suspect []span) {
+	in.cleanFile(path, what, func(data []byte) (suspect []gitconfig.Span) {
 		at := 0
 		for line := range strings.Lines(string(data)) {
 			if words := strings.Fields(line); len(words) > 0 && runs(words) {
-				suspect = append(suspect, span{at, at + len(line)})
+				suspect = append(suspect, gitconfig.Span{Start: at, End: at + len(line)})
 			}
 			at += len(line)
 		}
@@ -42,14 +44,14 @@ func (in *inspection) cleanLines(path, what string, runs func(words []string) bo
 	})
 }
 
-func (in *inspection) cleanFile(path, what string, suspects func(data []byte) []span) {
+func (in *inspection) cleanFile(path, what string, suspects func(data []byte) []gitconfig.Span) {
 	file := in.reach(path)
 	if file.info == nil || !file.writable {
 		return
 	}
 	data, _ := in.read(file)
-	cuts := slices.DeleteFunc(suspects(data), func(s span) bool {
-		return in.trust.allows(file.path, file.info, strings.TrimSpace(string(data[s.start:s.end])))
+	cuts := slices.DeleteFunc(suspects(data), func(s gitconfig.Span) bool {
+		return in.trust.allows(file.path, file.info, strings.TrimSpace(string(data[s.Start:s.End])))
 	})
 	if len(cuts) > 0 {
 		in.cut(file, data, cuts, what)

@@ -6,12 +6,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rssrun/rssrun/internal/gitconfig"
 )
 
 const maxIncludeDepth = 10 // git's own
 
 // userConfig returns the settings that hold in every repository.
-func (in *inspection) userConfig() (all []setting) {
+func (in *inspection) userConfig() (all []gitconfig.Setting) {
 	for _, path := range []string{
 		"/etc/gitconfig", os.Getenv("GIT_CONFIG_SYSTEM"), os.Getenv("GIT_CONFIG_GLOBAL"),
 		expandHome("~/.gitconfig"), expandHome("~/.config/git/config"),
@@ -26,7 +28,7 @@ func (in *inspection) userConfig() (all []setting) {
 
 // config cleans a config file and those that it includes, under whatever
 // condition, and returns the settings that are left.
-func (in *inspection) config(path string, repo *repository, depth int) []setting {
+func (in *inspection) config(path string, repo *repository, depth int) []gitconfig.Setting {
 	file := in.reach(path)
 	if file.info == nil || depth > maxIncludeDepth {
 		return nil
@@ -40,48 +42,48 @@ func (in *inspection) config(path string, repo *repository, depth int) []setting
 		in.protectIf(repo.own || depth > 0, file.path)
 	} else if settings, seen = in.trust.outside[file.path]; !seen {
 		data, _ := readSmall(os.OpenFile, file.path)
-		settings, _ = parseConfig(data)
+		settings, _ = gitconfig.Parse(data)
 		in.trust.outside[file.path] = settings
 	}
 	in.configs[file.path] = nil // ends a circle of includes
 	dir, _ := filepath.Split(path)
 	for _, s := range settings {
-		if kind := s.kind(); kind == "include.path" || kind == "includeif.*.path" {
-			settings = append(slices.Clip(settings), in.config(from(dir, expandHome(s.value)), repo, depth+1)...)
+		if kind := s.Kind(); kind == "include.path" || kind == "includeif.*.path" {
+			settings = append(slices.Clip(settings), in.config(from(dir, expandHome(s.Value)), repo, depth+1)...)
 		}
 	}
 	in.configs[file.path] = settings
 	return settings
 }
 
-func (in *inspection) cleanConfig(file place, repo *repository) (kept []setting) {
+func (in *inspection) cleanConfig(file place, repo *repository) (kept []gitconfig.Setting) {
 	data, ok := in.read(file)
 	if !ok {
 		return nil
 	}
-	settings, valid := parseConfig(data)
-	var cuts []span
+	settings, valid := gitconfig.Parse(data)
+	var cuts []gitconfig.Span
 	var keys []string
-	needed := map[span]bool{}
+	needed := map[gitconfig.Span]bool{}
 	for _, s := range settings {
-		users := in.trust.allows(file.path, file.info, s.key+"\x00"+s.value)
+		users := in.trust.allows(file.path, file.info, s.Key+"\x00"+s.Value)
 		if !in.harmless(s, repo) {
 			if !users {
-				cuts, keys = append(cuts, s.text), append(keys, s.kind())
+				cuts, keys = append(cuts, s.Text), append(keys, s.Kind())
 				continue
 			}
 			repo.customised = true
 			in.protectIf(true, file.path)
 		}
-		kept, needed[s.header] = append(kept, s), true
+		kept, needed[s.Header] = append(kept, s), true
 	}
 	for _, s := range settings {
-		if !needed[s.header] {
-			cuts, needed[s.header] = append(cuts, s.header), true
+		if !needed[s.Header] {
+			cuts, needed[s.Header] = append(cuts, s.Header), true
 		}
 	}
 	if valid < len(data) && !in.trust.allows(file.path, file.info, string(data[valid:])) {
-		cuts, keys = append(cuts, span{valid, len(data)}), append(keys, "text that is not git config")
+		cuts, keys = append(cuts, gitconfig.Span{Start: valid, End: len(data)}), append(keys, "text that is not git config")
 	}
 	if len(cuts) > 0 {
 		slices.Sort(keys)
@@ -93,8 +95,8 @@ func (in *inspection) cleanConfig(file place, repo *repository) (kept []setting)
 
 // harmless reports whether a setting is known to run nothing. Git keeps gaining
 // settings that do, so this lists the others.
-func (in *inspection) harmless(s setting, repo *repository) bool {
-	kind := s.kind()
+func (in *inspection) harmless(s gitconfig.Setting, repo *repository) bool {
+	kind := s.Kind()
 	switch kind {
 	case "core.repositoryformatversion", "core.filemode", "core.bare", "core.logallrefupdates",
 		"core.ignorecase", "core.precomposeunicode", "core.symlinks", "core.autocrlf", "core.eol",
@@ -110,14 +112,14 @@ func (in *inspection) harmless(s setting, repo *repository) bool {
 		"submodule.active", "submodule.*.active", "submodule.*.branch", "gc.auto", "gc.autodetach":
 		return true
 	case "remote.*.url", "remote.*.pushurl", "submodule.*.url":
-		return isNetworkURL(s.value) || in.isSweptRemote(s.value, repo)
+		return isNetworkURL(s.Value) || in.isSweptRemote(s.Value, repo)
 	case "branch.*.remote", "branch.*.pushremote", "remote.pushdefault":
-		return isNetworkURL(s.value) || !strings.ContainsAny(s.value, `/\:~`) && s.value != ".."
+		return isNetworkURL(s.Value) || !strings.ContainsAny(s.Value, `/\:~`) && s.Value != ".."
 	case "core.worktree": // else a checkout could write anywhere
-		top := in.follow(from(repo.gitDir, s.value), nil)
+		top := in.follow(from(repo.gitDir, s.Value), nil)
 		return repo.gitDir != "" && top.direct && gitDirOf(top.path) == repo.gitDir
 	case "core.fsmonitor", "core.hookspath":
-		return s.value == "false" && kind == "core.fsmonitor" || s.value == os.DevNull
+		return s.Value == "false" && kind == "core.fsmonitor" || s.Value == os.DevNull
 	case "branch.*.mergeoptions":
 		return false
 	}

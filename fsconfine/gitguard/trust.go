@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/rssrun/rssrun/internal/gitconfig"
 )
 
 const (
@@ -29,9 +31,9 @@ type fact = [sha256.Size]byte
 type trust struct {
 	learning bool
 	facts    map[fact]bool
-	symlinks map[string]string    // the user's, to put back
-	pointers map[string][]byte    // likewise
-	outside  map[string][]setting // config files that commands cannot write, as first read
+	symlinks map[string]string              // the user's, to put back
+	pointers map[string][]byte              // likewise
+	outside  map[string][]gitconfig.Setting // config files that commands cannot write, as first read
 	others   []ledger
 	prefix   string // of this workspace's ledgers; "" if there is nowhere to keep one
 	close    func()
@@ -46,7 +48,7 @@ type ledger struct {
 func newTrust() *trust {
 	return &trust{
 		learning: true, facts: map[fact]bool{}, symlinks: map[string]string{},
-		pointers: map[string][]byte{}, outside: map[string][]setting{}, close: func() {},
+		pointers: map[string][]byte{}, outside: map[string][]gitconfig.Setting{}, close: func() {},
 	}
 }
 

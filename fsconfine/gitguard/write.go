@@ -11,14 +11,13 @@ import (
 	"github.com/rssrun/rssrun/internal/realpath"
 )
 
-// ErrProtected reports a write that could make the user's git run a program.
-var ErrProtected = errors.New("protected")
+var errProtected = errors.New("protected")
 
 // CheckWrite returns a guard for the file tools, which is safe for concurrent use
 // and does nothing until it is called. It takes a slash-separated path within the
-// workspace, with symlinks resolved, and refuses with [ErrProtected] what is in a
-// git folder, would make one, or is a hook, script or config file that the
-// workspace's repository or one around the path would obey.
+// workspace, with symlinks resolved, and refuses what is in a git folder, would
+// make one, or is a hook, script or config file that the workspace's repository
+// or one around the path would obey.
 func CheckWrite(workspace string) func(resolved string) error {
 	w := &writeGuard{workspace: workspace, promised: map[string]marks{}}
 	return w.check
@@ -33,7 +32,7 @@ type writeGuard struct {
 
 func (w *writeGuard) check(resolved string) error {
 	refuse := func(why string) error {
-		return fmt.Errorf("%s is %w: %s, and git runs outside the sandbox, as the user; use a git command, or ask the user to make this change", resolved, ErrProtected, why)
+		return fmt.Errorf("%s is %w: %s, and git runs outside the sandbox, as the user; use a git command, or ask the user to make this change", resolved, errProtected, why)
 	}
 	for name := range strings.FieldsFuncSeq(resolved, func(r rune) bool { return r == '/' || r == '\\' }) {
 		if markOf(name) == hasDotGit {

@@ -7,6 +7,19 @@ import (
 	"testing"
 )
 
+func TestGoSettingsAreNotTakenFromTheWorkingFolder(t *testing.T) {
+	dir := newTree(t, "go/bin/go", "ws/conf/go/env: GOFLAGS=-toolexec=planted")
+	t.Chdir(dir + "/ws")
+	p, err := newPlan(Options{Workspace: dir + "/ws"}, []string{"HOME=" + dir + "/home", "PATH=" + dir + "/go/bin", "XDG_CONFIG_HOME=conf"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.close()
+	if flags := p.env["GOFLAGS"]; flags != "-modcacherw" {
+		t.Errorf("GOFLAGS is %q", flags)
+	}
+}
+
 func TestTheDefaultGoProxyIsTheToolchains(t *testing.T) {
 	const plain = "go/go.env: # defaults\nGOPROXY=https://proxy.invalid,direct\n"
 	for name, test := range map[string]struct {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/rssrun/rssrun/internal/gitconfig"
 )
 
 // writeGitConfig gives git the user's name and address, and none of their other settings.
@@ -18,7 +20,7 @@ func (p *plan) writeGitConfig() error {
 		p.readIdentity(identity, filepath.Join(cmp.Or(p.host["XDG_CONFIG_HOME"], filepath.Join(home, ".config")), "git", "config"), 0)
 		p.readIdentity(identity, filepath.Join(home, ".gitconfig"), 0)
 	}
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for _, key := range []string{"name", "email"} {
 		if value := identity[key]; value != "" {
 			config += fmt.Sprintf("\t%s = \"%s\"\n", key, escape.Replace(value))
@@ -33,24 +35,18 @@ func (p *plan) readIdentity(identity map[string]string, path string, depth int) 
 	if depth > maxDepth {
 		return
 	}
-	var section, condition string
-	for line := range strings.Lines(readSettings(path)) {
-		line = strings.TrimSpace(line)
-		if header, ok := strings.CutPrefix(line, "["); ok {
-			header, line, _ = strings.Cut(header, "]")
-			section, condition, _ = strings.Cut(header, " ")
-			section, condition = strings.ToLower(section), gitValue(condition)
-		}
-		key, value, _ := strings.Cut(line, "=")
-		key, value = strings.ToLower(strings.TrimSpace(key)), gitValue(value)
+	settings, _ := gitconfig.Parse([]byte(readSettings(path)))
+	for _, s := range settings {
+		condition := strings.TrimSuffix(strings.TrimPrefix(s.Key, "includeif."), ".path")
 		switch {
-		case section == "user" && condition == "":
-			identity[key] = value
-		case key == "path" && (section == "include" || section == "includeif" && p.meetsCondition(condition)):
-			if value = p.expandHome(value); !filepath.IsAbs(value) {
-				value = filepath.Join(filepath.Dir(path), value)
+		case s.Key == "user.name", s.Key == "user.email":
+			identity[strings.TrimPrefix(s.Key, "user.")] = s.Value
+		case s.Key == "include.path", s.Kind() == "includeif.*.path" && p.meetsCondition(condition):
+			included := p.expandHome(s.Value)
+			if !filepath.IsAbs(included) {
+				included = filepath.Join(filepath.Dir(path), included)
 			}
-			p.readIdentity(identity, value, depth+1)
+			p.readIdentity(identity, included, depth+1)
 		}
 	}
 }
@@ -77,24 +73,4 @@ func (p *plan) expandHome(path string) string {
 		return p.homes[0] + "/" + rest
 	}
 	return path
-}
-
-// gitValue drops the quotes, escapes and comment of a value.
-func gitValue(text string) string {
-	var value []byte
-	quoted := false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '"':
-			quoted = !quoted
-		case c == '\\' && i+1 < len(text):
-			i++
-			value = append(value, text[i])
-		case !quoted && (c == '#' || c == ';'):
-			i = len(text)
-		default:
-			value = append(value, c)
-		}
-	}
-	return strings.TrimSpace(string(value))
 }

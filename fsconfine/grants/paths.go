@@ -33,8 +33,9 @@ func matches(dir, pattern string) []string {
 }
 
 // readSettings returns a small file's text, or nothing if there is no such file.
+// A relative path names none: it would be read in a folder that commands may write.
 func readSettings(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(path) {
 		return ""
 	}
 	file, err := os.Open(path)

@@ -22,11 +22,7 @@ type scratch struct {
 }
 
 func newScratch() (*scratch, error) {
-	parent, err := filepath.Abs(os.TempDir())
-	if err != nil {
-		return nil, err
-	}
-	dir, err := os.MkdirTemp(realpath.Of(parent), scratchPattern)
+	dir, err := os.MkdirTemp(realpath.Of(os.TempDir()), scratchPattern)
 	if err != nil {
 		return nil, err
 	}

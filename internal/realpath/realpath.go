@@ -23,9 +23,6 @@ func Of(path string) string {
 		path, _ = filepath.Abs(path)
 		return longName(path)
 	}
-	if !filepath.IsAbs(path) {
-		path, _ = filepath.Abs(path)
-	}
 	target, _ := Follow(path)
 	return target
 }
@@ -39,8 +36,12 @@ func OfAll(paths []string) []string {
 	return targets
 }
 
-// Follow resolves an absolute path, even through a dangling symlink, and says where each link on the way lies.
+// Follow resolves a path, even through a dangling symlink, and says where each link on the way lies.
 func Follow(path string) (target string, links []string) {
+	if !filepath.IsAbs(path) {
+		dir, _ := os.Getwd()
+		path = dir + separator + path // not cleaned, as ".." may follow a link
+	}
 	volume := filepath.VolumeName(path)
 	target = volume + separator
 	for rest := path[len(volume):]; rest != ""; {

@@ -47,13 +47,14 @@ func TestLinksAreFollowedAsTheKernelWould(t *testing.T) {
 		dir + "/down/..":   "/deep",
 		dir + "/dangling":  "/deep/er/gone",
 		dir + "/loop":      "/loop",
+		"down/..":          "/deep",
 		"down/not/yet/out": "/deep/er/not/yet/out",
 	} {
 		if got := Of(path); got != dir+want {
 			t.Errorf("Of(%q) = %q, want %q", path, got, dir+want)
 		}
 	}
-	if _, links := Follow(dir + "/dangling"); !slices.Equal(links, []string{dir + "/dangling", dir + "/down"}) {
+	if _, links := Follow("dangling"); !slices.Equal(links, []string{dir + "/dangling", dir + "/down"}) {
 		t.Errorf("the links on the way are %q", links)
 	}
 }

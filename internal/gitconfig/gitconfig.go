@@ -1,26 +1,28 @@
-package gitguard
+// Package gitconfig reads git's config files as git does, since a setting that
+// only git sees would get past a guard. Go's libraries for the format differ:
+// gcfg, for one, refuses "[core] key=value".
+package gitconfig
 
 import (
 	"bytes"
 	"strings"
 )
 
-// A span is a range of bytes in a file.
-type span struct{ start, end int }
+// A Span is a range of bytes in a file.
+type Span struct{ Start, End int }
 
-// A setting is one line of a git config file.
-type setting struct {
-	key, value string // the key as "git config --list" spells it
-	text       span
-	header     span // of its section
+// A Setting is one line of a config file.
+type Setting struct {
+	Key, Value string // the key as "git config --list" spells it
+	Text       Span
+	Header     Span // of its section
 }
 
-// parseConfig reads a config file as git does, since a setting that only git
-// sees would get past the guard; gcfg, for one, refuses "[core] key=value". It returns how many bytes were well formed.
-func parseConfig(data []byte) (settings []setting, valid int) {
-	p := configParser{data: data, at: len(data) - len(bytes.TrimPrefix(data, []byte("\ufeff")))}
+// Parse returns the settings in data, and how many of its bytes are well formed.
+func Parse(data []byte) (settings []Setting, valid int) {
+	p := parser{data: data, at: len(data) - len(bytes.TrimPrefix(data, []byte("\ufeff")))}
 	var section string
-	var header span
+	var header Span
 	for lineStart := p.at; p.at < len(data); {
 		start, ok := p.at, true
 		switch c := p.next(); {
@@ -31,18 +33,18 @@ func parseConfig(data []byte) (settings []setting, valid int) {
 			p.skipLine()
 		case c == '[':
 			section, ok = p.section()
-			header = span{lineStart, p.at}
+			header = Span{lineStart, p.at}
 			if p.at < len(data) && data[p.at] == '\n' {
 				p.at++
-				header.end++
+				header.End++
 			}
 		case isLetter(c):
 			p.at = start
-			s := setting{header: header}
-			if s.key, s.value, ok = p.setting(); ok {
-				s.key, s.text = section+s.key, span{lineStart, p.at}
-				s.key, _, _ = strings.Cut(s.key, "\x00") // git holds both in C strings
-				s.value, _, _ = strings.Cut(s.value, "\x00")
+			s := Setting{Header: header}
+			if s.Key, s.Value, ok = p.setting(); ok {
+				s.Key, s.Text = section+s.Key, Span{lineStart, p.at}
+				s.Key, _, _ = strings.Cut(s.Key, "\x00") // git holds both in C strings
+				s.Value, _, _ = strings.Cut(s.Value, "\x00")
 				settings = append(settings, s)
 			}
 		default:
@@ -56,13 +58,13 @@ func parseConfig(data []byte) (settings []setting, valid int) {
 	return settings, len(data)
 }
 
-type configParser struct {
+type parser struct {
 	data []byte
 	at   int
 }
 
 // next gives a newline for CRLF and at the end.
-func (p *configParser) next() byte {
+func (p *parser) next() byte {
 	if p.at == len(p.data) {
 		return '\n'
 	}
@@ -73,14 +75,14 @@ func (p *configParser) next() byte {
 	return p.data[p.at-1]
 }
 
-func (p *configParser) skipLine() {
+func (p *parser) skipLine() {
 	for p.next() != '\n' {
 		continue
 	}
 }
 
 // name reads a name in lower case, and the byte after it.
-func (p *configParser) name(punctuation string) (string, byte) {
+func (p *parser) name(punctuation string) (string, byte) {
 	for start := p.at; ; {
 		end := p.at
 		if c := p.next(); !isLetter(c) && (c < '0' || c > '9') && strings.IndexByte(punctuation, c) < 0 {
@@ -90,7 +92,7 @@ func (p *configParser) name(punctuation string) (string, byte) {
 }
 
 // section returns the prefix that a header gives to keys.
-func (p *configParser) section() (prefix string, ok bool) {
+func (p *parser) section() (prefix string, ok bool) {
 	name, c := p.name("-.")
 	if !isBlank(c) {
 		return name + ".", c == ']' && name != ""
@@ -114,7 +116,7 @@ func (p *configParser) section() (prefix string, ok bool) {
 	return name + "." + string(sub) + ".", p.next() == ']'
 }
 
-func (p *configParser) setting() (name, value string, ok bool) {
+func (p *parser) setting() (name, value string, ok bool) {
 	name, c := p.name("-")
 	for c == ' ' || c == '\t' {
 		c = p.next()
@@ -126,7 +128,7 @@ func (p *configParser) setting() (name, value string, ok bool) {
 	return name, value, ok
 }
 
-func (p *configParser) value() (string, bool) {
+func (p *parser) value() (string, bool) {
 	var text []byte
 	quoted, keep := false, 0 // blanks after keep are dropped unless more follows
 	for {
@@ -160,11 +162,11 @@ func (p *configParser) value() (string, bool) {
 func isBlank(c byte) bool  { return c == ' ' || c == '\t' || c == '\r' }
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
-// kind returns the key with a star for its subsection.
-func (s setting) kind() string {
-	first, last := strings.IndexByte(s.key, '.'), strings.LastIndexByte(s.key, '.')
+// Kind returns the key with a star for its subsection.
+func (s Setting) Kind() string {
+	first, last := strings.IndexByte(s.Key, '.'), strings.LastIndexByte(s.Key, '.')
 	if first == last {
-		return s.key
+		return s.Key
 	}
-	return s.key[:first] + ".*" + s.key[last:]
+	return s.Key[:first] + ".*" + s.Key[last:]
 }

@@ -1,4 +1,4 @@
-package gitguard
+package gitconfig
 
 import (
 	"os"
@@ -26,13 +26,13 @@ func FuzzConfigIsReadAsGitReadsIt(f *testing.F) {
 			t.Fatal(err)
 		}
 		listing, err := exec.Command("git", "config", "-z", "--list", "--file", path).Output()
-		settings, valid := parseConfig(data)
+		settings, valid := Parse(data)
 		if (err == nil) != (valid == len(data)) {
 			t.Fatalf("git: %v; well formed up to %d of %d", err, valid, len(data))
 		}
 		var got, want string
 		for _, s := range settings {
-			got += s.key + "\n" + s.value + "\x00"
+			got += s.Key + "\n" + s.Value + "\x00"
 		}
 		for entry := range strings.FieldsFuncSeq(string(listing), func(r rune) bool { return r == 0 }) {
 			key, value, _ := strings.Cut(entry, "\n")
