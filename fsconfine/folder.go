@@ -122,6 +122,15 @@ func (f *Folder) Close() {
 
 // Entries lists what may be read in the folder, sorted by name.
 func (f *Folder) Entries() ([]fs.DirEntry, error) {
+	entries, err := f.list()
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return f.root.permit(f.Path(entry.Name()), Read) != nil
+	})
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
+}
+
+func (f *Folder) list() ([]fs.DirEntry, error) {
 	dir, err := f.handle.Open(".")
 	if err != nil {
 		return nil, pathError("list", f.path, err)
@@ -131,10 +140,6 @@ func (f *Folder) Entries() ([]fs.DirEntry, error) {
 	if err != nil {
 		return nil, pathError("list", f.path, err)
 	}
-	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		return f.root.permit(f.Path(entry.Name()), Read) != nil
-	})
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return entries, nil
 }
 

@@ -166,3 +166,18 @@ func TestARefusedWriteLeavesNoTrace(t *testing.T) {
 		t.Errorf("left %v, and %q", entries, content)
 	}
 }
+
+func TestSettlingRemovesAStagedFileThatTheGuardWouldHide(t *testing.T) {
+	root := workspace(t)
+	root.Guard = func(path string, _ fsconfine.Access) error {
+		if path != "sub/file" {
+			return fs.ErrPermission
+		}
+		return nil
+	}
+	// While confirm runs, the folder is as a crash before the rename leaves it.
+	err := root.WriteFile("sub/file", []byte("new"), func(*fsconfine.File) error { return root.SettleWrite("sub/file") })
+	if content, _ := os.ReadFile("ws/sub/file"); !errors.Is(err, fs.ErrNotExist) || string(content) != "ws/sub" {
+		t.Errorf("the staged file was still there to rename: %v, %q", err, content)
+	}
+}

@@ -50,7 +50,7 @@ func (r *Root) SettleWrite(resolved string) error {
 	if len(missing) > 0 {
 		return nil
 	}
-	entries, err := folder.Entries()
+	entries, err := folder.list() // the Guard may allow the file, and not the name it is staged under
 	prefix := stagedPrefix(path.Base(resolved))
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), prefix) {
