@@ -5,6 +5,7 @@
 package redact
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"net/url"
@@ -32,7 +33,7 @@ func New(secrets ...string) *Redactor {
 			}
 		}
 	}
-	slices.SortFunc(r.keys, func(a, b string) int { return len(b) - len(a) })
+	slices.SortFunc(r.keys, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	r.keys = slices.Compact(r.keys)
 	r.all = *patternSieve()
 	for _, key := range r.keys {

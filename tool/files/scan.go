@@ -93,7 +93,8 @@ func (s *scanner) scanWhole(text io.Reader) error {
 	}
 	chunk := s.buffer[:n]
 	if s.redactor != nil {
-		if s.sieve.load(chunk); s.siftFirst && s.sieve.next(0) < 0 {
+		s.sieve.load(chunk)
+		if s.siftFirst && s.sieve.next(0) < 0 {
 			return nil
 		}
 		chunk = append(chunk[:0], s.redactor.String(string(chunk))...)

@@ -55,7 +55,8 @@ func (f *target) restore(text string) (string, error) {
 				"them from that. To move a secret between files, use a command", marker, printable(f.path))
 		}
 		out.WriteString(text[done:at])
-		if out.WriteString(f.meaning[marker]); out.Len() > maxEditBytes {
+		out.WriteString(f.meaning[marker])
+		if out.Len() > maxEditBytes {
 			return "", tooLarge("the edited file")
 		}
 		done = at + len(marker)

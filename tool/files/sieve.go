@@ -73,7 +73,8 @@ func (s *sieve) load(chunk []byte) {
 func (s *sieve) finds(text io.Reader, buffer []byte) (bool, error) {
 	for held := 0; ; held = copy(buffer, buffer[len(buffer)-maxNeedleBytes:]) {
 		n, err := io.ReadFull(text, buffer[held:])
-		if s.load(buffer[:held+n]); s.next(0) >= 0 {
+		s.load(buffer[:held+n])
+		if s.next(0) >= 0 {
 			return true, nil
 		}
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
