@@ -131,3 +131,13 @@ func TestSecretsReachNeitherTheLoopNorTheModelNorTheDisk(t *testing.T) {
 	equal(t, []bool{strings.Contains(seen.String(), key), strings.Contains(seen.String(), setting)}, []bool{false, false})
 	contains(t, shown(task), "token = lexer.next()")
 }
+
+func TestASearchFromAboveLeavesOutWhatARuleAsksAbout(t *testing.T) {
+	f := open(t)
+	f.write("conf/secret.txt", "CANARY")
+	task := f.task(use("search_files", `{"pattern":"CAN.RY"}`), say("done"))
+	task.Settings.Policy.Rules = []tool.Rule{{Verdict: tool.Ask, Path: "secret.*"}}
+	equal(t, f.run(task).failures(), "")
+	equal(t, strings.Contains(shown(task), "CANARY"), false)
+	contains(t, shown(task), "conf/secret.txt")
+}
