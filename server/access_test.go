@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path"
 	"path/filepath"
@@ -64,6 +65,31 @@ func TestOwnersSeeOnlyTheirOwn(t *testing.T) {
 		other.want(404, "POST /v1/runs", object{"prompt": "go", "continue": path.Base(run)})
 		for _, name := range []string{workspace, ".owners", ".owners/ann/" + workspace, "../ann/" + workspace} {
 			other.want(422, "POST /v1/runs", object{"prompt": "go", "workspace": name})
+		}
+	}
+}
+
+func TestNoOwnerReadsMetricsThatCoverAnother(t *testing.T) {
+	s := newService(t)
+	for _, test := range []struct{ tokens, readers string }{
+		{"default", "default"}, {"default metrics", "default metrics"}, {"ann", ""}, {"ann default", ""}, {"ann default metrics", "metrics"},
+	} {
+		options := s.api.options
+		options.Tokens = map[string]string{}
+		options.Metrics = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Type", "text/plain") })
+		for name := range strings.FieldsSeq(test.tokens) {
+			options.Tokens[name] = name + "-token"
+		}
+		web := httptest.NewServer(must(New(options)))
+		defer web.Close()
+		for name := range options.Tokens {
+			holder, status := client{T: t, url: web.URL}.as(name), 403
+			if strings.Contains(test.readers, name) {
+				status = 200
+			}
+			if holder.want(status, "GET /metrics", nil); name == MetricsReader {
+				holder.want(403, "POST /v1/runs", object{"prompt": "go"})
+			}
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -14,6 +13,10 @@ import (
 
 // DefaultOwner holds a server's one unnamed token, whatever that is from one start to the next.
 const DefaultOwner = "default"
+
+// MetricsReader names the token that reads /metrics, and nothing else. The metrics
+// cover all owners, so no owner may read them but a [DefaultOwner] who is alone.
+const MetricsReader = "metrics"
 
 // An owner is the holder of a token. Each has their own bounds, so none can use up another's.
 type owner struct {
@@ -26,9 +29,6 @@ type owner struct {
 }
 
 func newOwners(tokens map[string]string) (owners []*owner, err error) {
-	if len(tokens) == 0 {
-		return nil, errors.New("the server needs a token")
-	}
 	holders := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(tokens)) {
 		token := tokens[name]
@@ -62,6 +62,17 @@ func (s *Server) authenticate(r *http.Request) (who *owner) {
 		}
 	}
 	return who
+}
+
+// mayUse keeps the metrics and the rest of the API apart.
+func (s *Server) mayUse(who *owner, path string) error {
+	switch metrics, reader := path == "/metrics", who.name == MetricsReader; {
+	case reader && !metrics:
+		return refuse(http.StatusForbidden, "this token only reads /metrics")
+	case metrics && !reader && (s.shared || who.name != DefaultOwner):
+		return refuse(http.StatusForbidden, "the metrics cover all owners, so they take the token of [server.owner.%s]", MetricsReader)
+	}
+	return nil
 }
 
 // A gate bounds how many of something go on at once.

@@ -26,7 +26,7 @@ var openAPI []byte
 type Options struct {
 	Host  *host.Host
 	Queue Queue
-	// Tokens are by owner. There must be at least one.
+	// Tokens are by owner, of whom there must be one besides any [MetricsReader].
 	Tokens     map[string]string
 	Workspaces Workspaces
 	// Settings are those of each run, but for its workspace and what its request narrows.
@@ -39,7 +39,7 @@ type Options struct {
 	MaxQueued int
 	// Viewer, if set, serves the paths outside the API, with no token.
 	Viewer http.Handler
-	// Metrics, if set, serves /metrics to any owner.
+	// Metrics, if set, serves /metrics: see [MetricsReader].
 	Metrics http.Handler
 	// Logger, if set, hears of failures that are not the client's fault.
 	Logger *slog.Logger
@@ -53,6 +53,7 @@ type Server struct {
 	options  Options
 	host     *host.Host
 	owners   []*owner
+	shared   bool // by several owners
 	mux      *http.ServeMux
 	draining atomic.Bool
 
@@ -70,10 +71,25 @@ func New(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(owners) > 1 && options.Workspaces.exposed() {
+	runners := len(owners)
+	if _, ok := options.Tokens[MetricsReader]; ok {
+		runners--
+	}
+	if runners == 0 {
+		return nil, errors.New("the server needs the token of an owner who can start runs")
+	}
+	if runners > 1 && options.Workspaces.exposed() {
 		return nil, fmt.Errorf("every command can read %s, so owners would see each other's files; use a root under /srv or /var", options.Workspaces.root)
 	}
-	s := &Server{options: options, host: options.Host, owners: owners, mux: http.NewServeMux(), keepAlive: 15 * time.Second, writePatience: 30 * time.Second}
+	s := &Server{
+		options: options, host: options.Host, owners: owners, shared: runners > 1,
+		mux: http.NewServeMux(), keepAlive: 15 * time.Second, writePatience: 30 * time.Second,
+	}
+	s.mount()
+	return s, nil
+}
+
+func (s *Server) mount() {
 	methods := map[string][]string{}
 	for pattern, handle := range s.routes() {
 		method, path, _ := strings.Cut(pattern, " ")
@@ -85,8 +101,7 @@ func New(options Options) (*Server, error) {
 	}
 	s.mux.HandleFunc("GET /healthz", s.health)
 	s.mux.Handle("/v1/", s.guard(noRoute))
-	s.mux.Handle("/", cmp.Or(options.Viewer, s.guard(noRoute)))
-	return s, nil
+	s.mux.Handle("/", cmp.Or(s.options.Viewer, s.guard(noRoute)))
 }
 
 // A handler serves an owner. If it returns an error, it has written nothing.
@@ -110,6 +125,7 @@ func (s *Server) routes() map[string]handler {
 	}
 }
 
+// ServeHTTP answers one request, for a caller who has an [http.Server] of their own.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	s.mux.ServeHTTP(w, r)
@@ -124,15 +140,21 @@ func (s *Server) guard(handle handler) http.Handler {
 			s.writeError(w, r, refuse(http.StatusUnauthorized, "send the server's token, as the header Authorization: Bearer TOKEN"))
 			return
 		}
-		err := who.requests.enter("requests")
-		if err == nil {
-			defer who.requests.leave()
-			err = handle(w, r, who)
-		}
-		if err != nil {
+		if err := s.serveOwner(w, r, who, handle); err != nil {
 			s.writeError(w, r, err)
 		}
 	})
+}
+
+func (s *Server) serveOwner(w http.ResponseWriter, r *http.Request, who *owner, handle handler) error {
+	if err := s.mayUse(who, r.URL.Path); err != nil {
+		return err
+	}
+	if err := who.requests.enter("requests"); err != nil {
+		return err
+	}
+	defer who.requests.leave()
+	return handle(w, r, who)
 }
 
 // Serve answers on a listener until ctx ends, which also ends the event streams.

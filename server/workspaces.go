@@ -6,9 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // ownersFolder holds the trees of the named owners. Its dot keeps it from being a workspace.
@@ -21,11 +22,8 @@ type Workspaces struct{ root string }
 
 // OpenWorkspaces returns the workspaces under a folder that exists.
 func OpenWorkspaces(root string) (Workspaces, error) {
-	resolved, err := filepath.Abs(root)
-	if err == nil {
-		resolved, err = filepath.EvalSymlinks(resolved)
-	}
-	if err != nil || !isPlainFolder(resolved) {
+	resolved := realpath.Of(root)
+	if !isPlainFolder(resolved) {
 		return Workspaces{}, fmt.Errorf("the workspace root %s is not a folder; make it first", root)
 	}
 	return Workspaces{resolved}, nil
@@ -33,7 +31,7 @@ func OpenWorkspaces(root string) (Workspaces, error) {
 
 // exposed reports whether the root lies among the system's programs, which every sandbox can read.
 func (w Workspaces) exposed() bool {
-	return slices.ContainsFunc([]string{"/usr/", "/opt/", "/etc/"}, func(system string) bool { return strings.HasPrefix(w.root+"/", system) })
+	return realpath.Within(w.root, "/usr", "/opt", "/etc")
 }
 
 func (w Workspaces) tree(owner string) string {
@@ -76,7 +74,6 @@ func (w Workspaces) recheck(owner, path string) error {
 
 // isPlainFolder reports whether an absolute path names a folder, with no link on the way.
 func isPlainFolder(path string) bool {
-	resolved, _ := filepath.EvalSymlinks(path)
 	info, err := os.Lstat(path)
-	return err == nil && info.IsDir() && resolved == path
+	return err == nil && info.IsDir() && realpath.Of(path) == path
 }

@@ -1,25 +1,16 @@
 package server
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/journal"
-)
-
-const (
-	maxBodyBytes = 8 << 20
-	// smallBodyBytes is so little that each of an owner's requests can hold it at once.
-	smallBodyBytes = 64 << 10
 )
 
 // A refusal is an error that the client may read.
@@ -91,59 +82,6 @@ func writeBody(w http.ResponseWriter, status int, body []byte) {
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a client that has left cannot be told
-}
-
-func errTooLarge(limit int64) error {
-	return refuse(http.StatusRequestEntityTooLarge, "the body may be %d MiB at most", limit>>20)
-}
-
-// readUpTo returns what it has read along with its refusal of a longer body.
-func readUpTo(from io.Reader, limit int64) ([]byte, error) {
-	body, err := io.ReadAll(io.LimitReader(from, limit+1))
-	switch {
-	case int64(len(body)) > limit:
-		return body, errTooLarge(limit)
-	case err != nil:
-		return nil, refuse(http.StatusBadRequest, "the body was cut short")
-	}
-	return body, nil
-}
-
-// withJSON decodes the body, whatever its Content-Type. A large one keeps a place among
-// the owner's bodies while it is in use. A small one needs none, so stalled clients cannot hold it up.
-func withJSON[T any](r *http.Request, who *owner, use func(*T) error) error {
-	if r.ContentLength > maxBodyBytes {
-		return errTooLarge(maxBodyBytes)
-	}
-	body, err := readUpTo(r.Body, smallBodyBytes)
-	if len(body) > smallBodyBytes {
-		if err := who.bodies.await(r.Context()); err != nil {
-			return err
-		}
-		defer who.bodies.leave()
-		body, err = readUpTo(io.MultiReader(bytes.NewReader(body), r.Body), maxBodyBytes)
-	}
-	if err != nil {
-		return err
-	}
-	if !utf8.Valid(body) {
-		return refuse(http.StatusBadRequest, "the body is not UTF-8")
-	}
-	var value T
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
-	decoder.DisallowUnknownFields()
-	err = decoder.Decode(&value)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		return refuse(http.StatusBadRequest, "%s cannot be this %.40s; /openapi.json gives its type", strings.TrimPrefix(mismatch.Field, "narrowing."), mismatch.Value)
-	} else if ok || errors.Is(err, io.EOF) {
-		return refuse(http.StatusBadRequest, "the body must be a JSON object")
-	} else if err != nil {
-		return refuse(http.StatusBadRequest, "cannot read the body: %.200s", strings.TrimPrefix(err.Error(), "json: "))
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return refuse(http.StatusBadRequest, "the body has more after its JSON object")
-	}
-	return use(&value)
 }
 
 // A patientWriter gives each piece its own deadline, so that a response can
