@@ -11,7 +11,7 @@ import (
 	"github.com/rssrun/rssrun/journal"
 )
 
-// GCOptions say what [Host.GC] frees. The zero value frees only artifacts that no run can read.
+// GCOptions say what [Host.GC] frees. The zero value frees only the artifacts and programs that no run can use.
 type GCOptions struct {
 	// Before frees the runs that ended, and the caches that were last used, before this time.
 	Before time.Time
@@ -29,6 +29,7 @@ type GarbageKind string
 const (
 	EndedRun          GarbageKind = "run"
 	OrphanedArtifacts GarbageKind = "artifact folder"
+	OrphanedProgram   GarbageKind = "stored program"
 	BuildCache        GarbageKind = "build cache"
 	SourceBuild       GarbageKind = "source build"
 	CompiledProgram   GarbageKind = "compiled program"
@@ -37,7 +38,7 @@ const (
 // Garbage is one thing that was freed.
 type Garbage struct {
 	Kind GarbageKind
-	Name string // a run's id, or a cache's folder
+	Name string // a run's id, a program's digest, or a cache's folder
 	// Bytes of a run include the program and the artifacts that it was the last to need.
 	Bytes int64
 }
@@ -48,7 +49,7 @@ type GCReport struct {
 	KeptBytes int64
 }
 
-// GC frees ended runs, artifacts, build caches and compiled programs. It keeps
+// GC frees ended runs, artifacts, programs and caches. It keeps
 // every run that can still go on, what a kept run needs, and the caches of live
 // runs. It carries on past what it cannot free, so the report holds even with an error.
 func (h *Host) GC(ctx context.Context, options GCOptions) (GCReport, error) {
@@ -57,14 +58,14 @@ func (h *Host) GC(ctx context.Context, options GCOptions) (GCReport, error) {
 	}
 	defer h.busy.Done()
 	c := &collector{host: h, options: options, shares: map[string]*share{}}
-	for _, survey := range []func(context.Context) error{c.surveyCaches, c.surveyRuns, c.surveyOrphans} {
+	for _, survey := range []func(context.Context) error{c.surveyCaches, c.surveyRuns, c.surveyArtifacts, c.surveyPrograms} {
 		if err := survey(ctx); err != nil {
 			return GCReport{}, err
 		}
 	}
 	var young []candidate
 	for _, item := range c.candidates {
-		if item.Kind == OrphanedArtifacts || item.used.Before(options.Before) {
+		if item.Kind == OrphanedArtifacts || item.Kind == OrphanedProgram || item.used.Before(options.Before) {
 			c.free(ctx, item)
 		} else {
 			young = append(young, item)
@@ -174,10 +175,7 @@ func (c *collector) sharesOf(ctx context.Context, run journal.Run) (shares []*sh
 		c.shares[name].users++
 		shares = append(shares, c.shares[name])
 	}
-	use(run.Program, func() int64 {
-		blob, _ := c.host.store.Blob(ctx, run.Program)
-		return int64(len(blob))
-	})
+	use(run.Program, func() int64 { return c.programSize(ctx, run.Program) })
 	owners := []string{run.ID}
 	if first, err := c.host.entry(ctx, run.ID, 1); err == nil {
 		owners = append(owners, first.Setup.Ancestors...)
@@ -191,7 +189,7 @@ func (c *collector) sharesOf(ctx context.Context, run journal.Run) (shares []*sh
 	return shares
 }
 
-func (c *collector) surveyOrphans(ctx context.Context) error {
+func (c *collector) surveyArtifacts(ctx context.Context) error {
 	h := c.host
 	owners, err := h.artifacts.Owners()
 	if err != nil {
@@ -211,4 +209,23 @@ func (c *collector) surveyOrphans(ctx context.Context) error {
 		})
 	}
 	return nil
+}
+
+// surveyPrograms may take that of a run that is just starting, which then stores it again.
+func (c *collector) surveyPrograms(ctx context.Context) error {
+	digests, err := c.host.store.UnusedBlobs(ctx)
+	for _, digest := range digests {
+		size := c.programSize(ctx, digest)
+		c.report.KeptBytes += size
+		c.candidates = append(c.candidates, candidate{
+			Garbage: Garbage{OrphanedProgram, digest, size},
+			remove:  func() error { return c.host.store.RemoveBlob(ctx, digest) },
+		})
+	}
+	return err
+}
+
+func (c *collector) programSize(ctx context.Context, digest string) int64 {
+	blob, _ := c.host.store.Blob(ctx, digest) // a damaged one can be freed too
+	return int64(len(blob))
 }

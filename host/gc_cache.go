@@ -54,15 +54,12 @@ func isCacheName(name string) bool {
 
 // liveCaches names the cache folders of the runs that are being driven, by any process.
 func (h *Host) liveCaches(ctx context.Context) (map[string]bool, error) {
-	runs, err := h.store.List(ctx, journal.Filter{})
+	runs, err := h.store.List(ctx, journal.Filter{Unended: true})
 	if err != nil {
 		return nil, err
 	}
 	live := map[string]bool{}
 	for _, run := range runs { // children work in their parent's workspace
-		if run.Status.Ended() {
-			continue
-		}
 		if held, err := h.store.Held(ctx, run.ID); err != nil {
 			return nil, err
 		} else if !held {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/journal/sqlite"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/script"
 	"github.com/rssrun/rssrun/tool"
@@ -61,6 +62,17 @@ func TestGCFreesOldEndedRunsAndNothingThatIsNeeded(t *testing.T) {
 	equal(t, f.resume(suspended, again(f.task(say("done")))).ending(), "completed")
 	equal(t, must(f.GC(t.Context(), everything())).KeptBytes, 0)
 	equal(t, len(must(os.ReadDir(filepath.Dir(orphan)))), 0)
+}
+
+func TestGCFreesAProgramWhoseRunWasNeverStored(t *testing.T) {
+	f := openWithOwnCache(t)
+	store := must(sqlite.Open(t.Context(), f.options.StateDir))
+	defer store.Close()
+	must(0, store.PutBlob(t.Context(), "left", func() ([]byte, error) { return []byte("wasm"), nil }))
+	for _, dryRun := range []bool{true, false} {
+		equal(t, must(f.GC(t.Context(), host.GCOptions{DryRun: dryRun})).Freed, []host.Garbage{{Kind: host.OrphanedProgram, Name: "left", Bytes: 4}})
+	}
+	equal(t, f.collect(everything(), host.OrphanedProgram), nil)
 }
 
 func TestGCMakesRoomFromCachesAndThenTheOldestRuns(t *testing.T) {
