@@ -36,7 +36,7 @@ func TestEveryRunEndsAndNoEffectIsRepeatedWhateverFails(t *testing.T) {
 	const runs = 200
 	cluster := pgtest.NewCluster(t)
 	site := newSite(t, cluster.URL, modeltest.From(takeSteps))
-	server := site.start("serve", "--listen", "127.0.0.1:0", "--concurrency", "0")
+	server := site.serve()
 	ids := make([]string, runs)
 	for i := range ids {
 		ids[i] = server.submit("take the steps")

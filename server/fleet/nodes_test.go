@@ -24,13 +24,13 @@ const token = "a-token-for-the-fleet-test"
 
 // A site is what the nodes of a fleet share.
 type site struct {
-	t                       *testing.T
+	t                       testing.TB
 	binary, database, cache string
 	workspaces              string
 	reply                   modeltest.Reply
 }
 
-func newSite(t *testing.T, database string, reply modeltest.Reply) *site {
+func newSite(t testing.TB, database string, reply modeltest.Reply) *site {
 	s := &site{t, filepath.Join(t.TempDir(), "rssrun"), database, t.TempDir(), t.TempDir(), reply}
 	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", s.binary, "../../cmd/rssrun").CombinedOutput(); err != nil {
 		t.Fatalf("build rssrun: %v\n%s", err, output)
@@ -41,7 +41,7 @@ func newSite(t *testing.T, database string, reply modeltest.Reply) *site {
 // A node is one process, with a model server of its own that shows what it is doing.
 type node struct {
 	*exec.Cmd
-	t     *testing.T
+	t     testing.TB
 	model *modeltest.Server
 	log   string
 }
@@ -62,6 +62,11 @@ func (s *site) start(args ...string) *node {
 		}
 	})
 	return n
+}
+
+// serve starts a server that leaves the runs to workers.
+func (s *site) serve() *node {
+	return s.start("serve", "--listen", "127.0.0.1:0", "--concurrency", "0")
 }
 
 func (n *node) output() string {
