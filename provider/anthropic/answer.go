@@ -13,10 +13,6 @@ import (
 
 const pauseTurn = "pause_turn"
 
-// blockOverhead is what a block or citation counts towards the size limit besides its
-// text, so that a flood of empty ones reaches the limit too.
-const blockOverhead = 1 << 10
-
 // An answer gathers a stream into one message, or several streams if the
 // server pauses.
 type answer struct {
@@ -75,7 +71,7 @@ func (a *answer) read(events *exchange.Stream) error {
 		}
 	}
 	if a.stop == "" {
-		return a.client.Errorf(provider.Protocol, "the stream from %s ended before the answer did", a.client.Address())
+		return a.client.Unfinished()
 	}
 	return nil
 }
@@ -84,15 +80,13 @@ func (a *answer) read(events *exchange.Stream) error {
 func (a *answer) addWhole(data []byte) error {
 	var message wholeMessage
 	if !json.Valid(data) {
-		return a.malformed(json.Unmarshal(data, &message))
+		return a.client.Malformed(json.Unmarshal(data, &message))
 	}
 	if json.Unmarshal(data, &message) != nil || message.Content == nil {
-		failure := a.client.Failure(data)
-		failure.Message = a.client.Address() + " sent no message, but: " + failure.Message
-		return failure
+		return a.client.NoAnswer(data)
 	}
 	a.stop = message.StopReason
-	return a.begin(message)
+	return cmp.Or(a.client.CheckFinish(a.stop), a.begin(message))
 }
 
 func (a *answer) addEvent(received exchange.Event) (done bool, err error) {
@@ -104,18 +98,18 @@ func (a *answer) addEvent(received exchange.Event) (done bool, err error) {
 	case kind == "error" || received.Name == "error" || e.Type == "" && holdsError(data):
 		return false, a.client.Failure(data)
 	case kind == "message_stop" || string(data) == "[DONE]":
-		// A gateway may close politely when its own source was cut, in the middle of a call.
-		if !a.begun || a.stop == "" && slices.ContainsFunc(a.blocks, func(b *block) bool { return b.Type == "tool_use" && !b.closed }) {
-			return false, a.client.Errorf(provider.Protocol, "the stream from %s closed without a whole answer", a.client.Address())
+		// A gateway may close politely when its own source was cut, in the middle of a block.
+		if !a.begun || a.stop == "" && slices.ContainsFunc(a.blocks, func(b *block) bool { return !b.closed }) {
+			return false, a.client.Unfinished()
 		}
 		return true, nil
 	case err != nil && (strings.HasPrefix(kind, "message_") || strings.HasPrefix(kind, "content_block_") || kind == "" && strings.HasPrefix(string(data), "{")):
-		return false, a.malformed(err)
+		return false, a.client.Malformed(err)
 	}
 	switch kind {
 	case "message_start":
 		if len(a.indexed) > 0 {
-			return false, a.malformed(errors.New("it began again in the middle"))
+			return false, a.client.Malformed(errors.New("it began again in the middle"))
 		}
 		return false, a.begin(e.Message)
 	case "content_block_start":
@@ -129,6 +123,7 @@ func (a *answer) addEvent(received exchange.Event) (done bool, err error) {
 	case "message_delta":
 		a.stop = cmp.Or(e.Delta.StopReason, a.stop)
 		a.counts.update(e.Usage)
+		return false, a.client.CheckFinish(a.stop)
 	}
 	return false, nil
 }
@@ -151,12 +146,12 @@ func (a *answer) begin(message wholeMessage) error {
 }
 
 func (a *answer) addBlock(index int, start json.RawMessage) error {
-	if err := a.grow(blockOverhead + len(start)); err != nil {
+	if err := a.grow(exchange.ItemOverhead + len(start)); err != nil {
 		return err
 	}
 	b, err := newBlock(start)
 	if err != nil {
-		return a.malformed(err)
+		return a.client.Malformed(err)
 	}
 	a.begun, a.blocks, a.indexed[index] = true, append(a.blocks, b), b
 	a.show(b, b.text.String())
@@ -166,7 +161,7 @@ func (a *answer) addBlock(index int, start json.RawMessage) error {
 func (a *answer) addDelta(index int, d delta) error {
 	b := a.indexed[index]
 	if b == nil {
-		return a.malformed(errors.New("it continued a block that it had not begun"))
+		return a.client.Malformed(errors.New("it continued a block that it had not begun"))
 	}
 	text, size := b.add(d)
 	a.show(b, text)
@@ -174,20 +169,14 @@ func (a *answer) addDelta(index int, d delta) error {
 }
 
 func (a *answer) grow(bytes int) error {
-	if a.size += bytes; a.size > exchange.MaxAnswerBytes {
-		return a.client.AnswerTooLarge()
-	}
-	return nil
+	a.size += bytes
+	return a.client.CheckSize(a.size)
 }
 
 func (a *answer) show(b *block, text string) {
 	if text != "" && a.stream != nil && (b.Type == "text" || b.Type == "thinking") {
 		a.stream(provider.Delta{Text: text, Reasoning: b.Type == "thinking"})
 	}
-}
-
-func (a *answer) malformed(err error) error {
-	return a.client.Errorf(provider.Protocol, "%s sent a cut or malformed answer: %v", a.client.Address(), err)
 }
 
 func (a *answer) message() *provider.Message {
@@ -202,17 +191,14 @@ func (a *answer) message() *provider.Message {
 
 func (a *answer) response() *provider.Response {
 	isCall := func(b *block) bool { return b.Type == "tool_use" }
-	stop := provider.StopEnd
-	switch a.stop {
-	case "max_tokens", "model_context_window_exceeded", pauseTurn:
+	stop := exchange.StopReason(a.stop)
+	switch {
+	case a.stop == pauseTurn:
 		stop = provider.StopLength
-	case "refusal":
-		// Calls in an answer that was withdrawn must not run.
-		stop, a.blocks = provider.StopRefusal, slices.DeleteFunc(a.blocks, isCall)
-	default:
-		if slices.ContainsFunc(a.blocks, isCall) {
-			stop = provider.StopToolCalls
-		}
+	case stop == provider.StopRefusal:
+		a.blocks = slices.DeleteFunc(a.blocks, isCall) // calls in an answer that was withdrawn must not run
+	case stop == provider.StopEnd && slices.ContainsFunc(a.blocks, isCall):
+		stop = provider.StopToolCalls
 	}
 	// Beside our calls, the server's own are answered in the next message.
 	if stop != provider.StopToolCalls {

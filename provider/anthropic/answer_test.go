@@ -30,11 +30,19 @@ func TestEveryStopReason(t *testing.T) {
 	for reason, want := range map[string]provider.StopReason{
 		"end_turn": provider.StopEnd, "stop_sequence": provider.StopEnd, "tool_use": provider.StopEnd, "a_new_one": provider.StopEnd,
 		"max_tokens": provider.StopLength, "model_context_window_exceeded": provider.StopLength, "refusal": provider.StopRefusal,
+		"length": provider.StopLength, "content_filter": provider.StopRefusal, // as a gateway passes them on
 	} {
 		_, model := serve(t, mock.Model{}, mock.Answer(reason, mock.Text("hi")))
 		if got := step(t, model, hello()); got.StopReason != want {
 			t.Errorf("%s: got %s", reason, got.StopReason)
 		}
+	}
+}
+
+func TestAStopReasonThatIsAFailureIsNoAnswer(t *testing.T) {
+	_, model := serve(t, mock.Model{}, mock.Answer("error", mock.Text("half")))
+	if got := fail(t, model, hello()); got.Kind != provider.Overloaded {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -89,7 +97,7 @@ func TestASearchBesideOurCallIsAnsweredLater(t *testing.T) {
 func TestWhatCompatibleServersSend(t *testing.T) {
 	for name, body := range map[string]string{
 		"no stream":       `{"content":[{"type":"text","text":"hi"}],"stop_reason":"end_turn"}`,
-		"no event names":  "data: {\"type\":\"content_block_start\",\"index\":3,\"content_block\":{\"type\":\"text\",\"text\":\"hi\"}}\n\ndata: [DONE]\n\n",
+		"no event names":  "data: {\"type\":\"content_block_start\",\"index\":3,\"content_block\":{\"type\":\"text\",\"text\":\"hi\"}}\n\ndata: {\"type\":\"content_block_stop\",\"index\":3}\n\ndata: [DONE]\n\n",
 		"no message_stop": begin + hi + ended,
 		"cut at the end":  begin + hi + ended + "event: message_stop\ndata: {\"ty",
 		"strange events":  begin + mock.Event("news", mock.Block{"message": "text", "index": "x"}) + hi + ended,
@@ -119,6 +127,7 @@ func TestBrokenStreamsAreNotAnswers(t *testing.T) {
 		"a typeless block":   begin + mock.Event("content_block_start", mock.Block{"content_block": nil}) + ended,
 		"a garbled delta":    begin + hi + "event: content_block_delta\ndata: {\"type\":\n\n" + ended,
 		"an unfinished call": begin + mock.Event("content_block_start", mock.Block{"content_block": mock.Block{"type": "tool_use", "name": "read"}}) + "data: [DONE]\n\n",
+		"unfinished text":    begin + hi + mock.Event("message_stop", nil),
 		"cut JSON":           `{"content":[{"type":"te`,
 	} {
 		_, model := serve(t, mock.Model{}, mock.Stream(body))

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 	"sync"
 
 	"github.com/rssrun/rssrun/provider"
@@ -47,6 +46,7 @@ type Provider struct {
 func New(endpoint provider.Endpoint) (*Provider, error) {
 	client, err := exchange.New(endpoint, exchange.Protocol{
 		DefaultBaseURL: DefaultBaseURL,
+		KeyVariable:    "ANTHROPIC_API_KEY",
 		Version:        "/v1",
 		Path:           "/messages",
 		KeyHeader:      "X-Api-Key",
@@ -54,10 +54,6 @@ func New(endpoint provider.Endpoint) (*Provider, error) {
 	})
 	if err != nil {
 		return nil, err
-	}
-	if client.Hostname() == "api.anthropic.com" && strings.TrimSpace(endpoint.APIKey) == "" &&
-		len(endpoint.Headers) == 0 && endpoint.HTTPClient == nil {
-		return nil, errors.New("there is no API key for Anthropic; set ANTHROPIC_API_KEY, or give the base URL of a local server")
 	}
 	p := &Provider{client: client, dropReasoning: endpoint.DropReasoning}
 	if p.extra, err = payload.NewExtra(endpoint.ExtraBody, "messages", "system", "stream"); err != nil {
@@ -107,7 +103,7 @@ type call struct {
 }
 
 func (p *Provider) newCall(request *provider.Request) *call {
-	c := &call{Provider: p, request: request, origin: p.client.Address() + " " + request.Model}
+	c := &call{Provider: p, request: request, origin: p.client.Origin(request.Model)}
 	if known, ok := p.dialects.Load(request.Model); ok {
 		c.dialect = known.(dialect)
 	}
@@ -128,7 +124,7 @@ func (c *call) send(ctx context.Context) (*exchange.Stream, error) {
 		}
 		events, err := c.client.Post(ctx, body)
 		if err != nil {
-			if refusal, ok := errors.AsType[*provider.Error](err); ok && rewordings < maxRewordings && c.reword(refusal) {
+			if rewordings < maxRewordings && c.reword(err) {
 				continue
 			}
 			return nil, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rssrun/rssrun/internal/plainjson"
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/internal/exchange"
 	"github.com/rssrun/rssrun/provider/internal/payload"
 	"github.com/rssrun/rssrun/provider/internal/surrogate"
 	"github.com/rssrun/rssrun/provider/internal/toolspec"
@@ -65,7 +66,7 @@ func (b *block) add(d delta) (text string, size int) {
 	b.input.WriteString(input)
 	if d.Citation != nil {
 		b.citations = append(b.citations, d.Citation)
-		size = blockOverhead + len(d.Citation)
+		size = exchange.ItemOverhead + len(d.Citation)
 	}
 	return text, size + len(text) + len(input) + len(d.Signature)
 }

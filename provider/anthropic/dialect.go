@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/internal/exchange"
 )
 
 const (
@@ -40,17 +41,12 @@ func pattern(source string) func() *regexp.Regexp {
 
 // reword changes the call to answer a refusal, and reports whether it could.
 // A refused temperature stays an error, as no other wording asks the same.
-func (c *call) reword(refusal *provider.Error) bool {
-	text := strings.ToLower(refusal.Message)
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+func (c *call) reword(refusal error) bool {
+	if overflow := exchange.ComplaintOf(refusal, provider.ContextOverflow); overflow.Says("max_tokens", "max_completion_tokens", "output tokens") {
+		return c.fitRoom(string(overflow))
 	}
-	if refusal.Kind == provider.ContextOverflow {
-		return says("max_tokens", "max_completion_tokens", "output tokens") && c.fitRoom(text)
-	}
-	if refusal.Kind != provider.BadRequest {
-		return false
-	}
+	complaint := exchange.ComplaintOf(refusal, provider.BadRequest)
+	text, says := string(complaint), complaint.Says
 	thinking, effort := c.thinking()
 	switch {
 	case toolAtFault().MatchString(text):

@@ -89,7 +89,7 @@ func (t *userTurn) flush(b *body, breakpoint bool) {
 	case t.after != nil:
 		t.results = append(t.results, textBlock("(continue)"))
 	default:
-		t.results = append(t.results, textBlock("(no text)"))
+		t.results = append(t.results, textBlock(payload.NoText))
 	}
 	b.add([]byte(`{"role":"user","content":[`))
 	b.addList(t.results, breakpoint)
@@ -99,7 +99,7 @@ func (t *userTurn) flush(b *body, breakpoint bool) {
 // encodeAsText also carries a result whose call is not in the turn before it.
 func encodeAsText(message *provider.Message) []byte {
 	text := message.Text()
-	if blank(text) {
+	if payload.Blank(text) {
 		return nil
 	}
 	if message.Role == provider.Tool {
@@ -113,10 +113,8 @@ func textBlock(text string) []byte {
 }
 
 func resultBlock(result provider.Part) []byte {
-	if blank(result.Text) {
-		result.Text = "(no output)"
-	}
-	return payload.MustMarshal(sentBlock{Type: "tool_result", ToolUseID: callID(result.CallID), Content: result.Text, IsError: result.IsError})
+	content := payload.TextOr(result.Text, payload.NoOutput)
+	return payload.MustMarshal(sentBlock{Type: "tool_result", ToolUseID: callID(result.CallID), Content: content, IsError: result.IsError})
 }
 
 type sentBlock struct {
@@ -148,7 +146,7 @@ func (e encoder) encode(message *provider.Message) []byte {
 	for _, part := range message.Parts {
 		kept := own && json.Valid(part.Opaque)
 		switch {
-		case part.Kind == provider.Text && !blank(part.Text):
+		case part.Kind == provider.Text && !payload.Blank(part.Text):
 			block := sentBlock{Type: "text", Text: part.Text}
 			if kept {
 				block.Citations = part.Opaque
@@ -167,7 +165,7 @@ func (e encoder) encode(message *provider.Message) []byte {
 	}
 	// An answer may be neither empty nor end in thinking.
 	if last == "" || last == provider.Reasoning {
-		blocks = append(blocks, textBlock("(no text)"))
+		blocks = append(blocks, textBlock(payload.NoText))
 	}
 	return bytes.Join(append(blocks, calls...), []byte(","))
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/payload"
@@ -62,7 +61,7 @@ func (c *call) encode() (body, error) {
 		b.addList(list, caching && len(tools) > 0)
 		b.add([]byte("]"))
 	}
-	if !blank(c.request.System) {
+	if !payload.Blank(c.request.System) {
 		b.add([]byte(`,"system":[`))
 		b.addList([][]byte{textBlock(c.request.System)}, caching)
 		b.add([]byte("]"))
@@ -74,26 +73,21 @@ func (c *call) encode() (body, error) {
 }
 
 // options are all the fields but the tools, the system prompt and the messages.
-func (c *call) options(hasTools bool) map[string]any {
-	options := map[string]any{"stream": true, "max_tokens": c.maxTokens()}
-	output := map[string]any{}
-	set := func(fields map[string]any, name string, value any, wanted bool) {
-		if wanted {
-			fields[name] = value
-		}
-	}
+func (c *call) options(hasTools bool) payload.Options {
+	options := payload.Options{"stream": true, "max_tokens": c.maxTokens()}
+	output := payload.Options{}
 	thinking, effort := c.thinking()
-	set(options, "model", c.request.Model, c.request.Model != "")
-	set(options, "thinking", thinking, thinking.Type != "")
+	options.SetIf(c.request.Model != "", "model", c.request.Model)
+	options.SetIf(thinking.Type != "", "thinking", thinking)
 	// A model that thinks takes no sampling options.
-	set(options, "temperature", c.request.Temperature, c.request.Temperature != nil && !thinking.on())
-	set(options, "top_p", c.request.TopP, c.request.TopP != nil && !thinking.on())
-	set(options, "tool_choice", map[string]string{"type": c.toolChoice()}, hasTools && c.toolChoice() != "")
-	set(output, "effort", effort, effort != "")
+	options.SetIf(c.request.Temperature != nil && !thinking.on(), "temperature", c.request.Temperature)
+	options.SetIf(c.request.TopP != nil && !thinking.on(), "top_p", c.request.TopP)
+	options.SetIf(hasTools && c.toolChoice() != "", "tool_choice", map[string]string{"type": c.toolChoice()})
+	output.SetIf(effort != "", "effort", effort)
 	if c.sendsFormat() {
 		output["format"] = map[string]any{"type": "json_schema", "schema": closeObjects(c.request.OutputSchema, 0)}
 	}
-	set(options, "output_config", output, len(output) > 0)
+	options.SetIf(len(output) > 0, "output_config", output)
 	return options
 }
 
@@ -155,5 +149,3 @@ func encodeTools(tools []provider.ToolDefinition) []byte {
 	}
 	return bytes.Join(encoded, []byte(","))
 }
-
-func blank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -23,7 +23,7 @@ type answer struct {
 	reasoning reasoning
 	calls     calls
 	usage     provider.Usage
-	finish    string
+	stop      provider.StopReason // empty until there is a finish reason
 	refused   bool
 	chosen    bool // some chunk had a choice
 }
@@ -32,7 +32,7 @@ type answer struct {
 func (a *answer) read(events *exchange.Stream) error {
 	for event, err := range events.Events() {
 		if err != nil {
-			if failure, ok := errors.AsType[*provider.Error](err); ok && failure.Retryable() && a.finish != "" {
+			if failure, ok := errors.AsType[*provider.Error](err); ok && failure.Retryable() && a.stop != "" {
 				break // only the usage is lost
 			}
 			return err
@@ -42,19 +42,17 @@ func (a *answer) read(events *exchange.Stream) error {
 		case err != nil:
 			return err
 		case event.Whole && !a.chosen:
-			failure := a.client.Failure([]byte(event.Data))
-			failure.Message = a.client.Address() + " sent no chat completion, but: " + failure.Message
-			return failure
+			return a.client.NoAnswer([]byte(event.Data))
 		case done && !a.chosen:
-			return a.client.Errorf(provider.Protocol, "the stream from %s closed with no answer in it", a.client.Address())
+			return a.client.Unfinished()
 		case done || event.Whole:
 			return nil
-		case a.finish != "":
+		case a.stop != "":
 			events.ExpectEnd()
 		}
 	}
-	if a.finish == "" {
-		return a.client.Errorf(provider.Protocol, "the stream from %s ended before the answer did", a.client.Address())
+	if a.stop == "" {
+		return a.client.Unfinished()
 	}
 	return nil
 }
@@ -74,10 +72,10 @@ func (a *answer) addEvent(event exchange.Event) (done bool, err error) {
 		switch {
 		case foreign && len(c.Choices) == 0:
 			return false, nil
-		case errors.Is(err, io.ErrUnexpectedEOF) && a.finish != "" && !event.Whole:
+		case errors.Is(err, io.ErrUnexpectedEOF) && a.stop != "" && !event.Whole:
 			return true, nil // cut in the usage
 		case err != nil:
-			return false, a.client.Errorf(provider.Protocol, "%s sent a cut or malformed answer: %v", a.client.Address(), err)
+			return false, a.client.Malformed(err)
 		}
 		end := decoder.InputOffset()
 		if err := a.addChunk(&c, data[:end], event.Whole); err != nil {
@@ -90,9 +88,9 @@ func (a *answer) addEvent(event exchange.Event) (done bool, err error) {
 
 func (a *answer) addChunk(c *chunk, source string, whole bool) error {
 	switch {
-	case present(c.Error) || c.Object == "error":
+	case exchange.Present(c.Error) || c.Object == "error":
 		return a.client.Failure([]byte(source))
-	case present(c.Groq.Error):
+	case exchange.Present(c.Groq.Error):
 		return a.client.Failure(c.Groq.Error)
 	}
 	for _, choice := range c.Choices {
@@ -102,14 +100,11 @@ func (a *answer) addChunk(c *chunk, source string, whole bool) error {
 	}
 	a.addUsage(c.Groq.Usage)
 	a.addUsage(c.Usage)
-	if a.text.Len()+a.reasoning.size+a.calls.size > exchange.MaxAnswerBytes {
-		return a.client.AnswerTooLarge()
-	}
-	return nil
+	return a.client.CheckSize(a.text.Len() + a.reasoning.size + a.calls.size)
 }
 
 func (a *answer) addChoice(c choice, whole bool) error {
-	if present(c.Error) {
+	if exchange.Present(c.Error) {
 		return a.client.Failure(c.Error)
 	}
 	if c.Delta != nil && (!whole || c.Message == nil) {
@@ -124,18 +119,12 @@ func (a *answer) addChoice(c choice, whole bool) error {
 	}
 	a.chosen = true
 	a.addUsage(c.Usage)
-	reason, _, _ := strings.Cut(strings.ToLower(c.FinishReason), ":") // Gemini adds its own after a colon
-	switch reason {
-	case "error", "abort", "network_error", "insufficient_system_resource", "malformed_function_call", "function_call_filter":
-		return a.client.Errorf(provider.Overloaded, "the server gave up on its answer, with the finish reason %q", c.FinishReason)
-	case "", "null":
-	default:
-		// A later "stop" must not hide that the answer was cut or filtered.
-		if stopReason(a.finish) == provider.StopEnd || stopReason(reason) == provider.StopRefusal {
-			a.finish = reason
-		}
+	// A later "stop" must not hide that the answer was cut or filtered.
+	if stop := exchange.StopReason(c.FinishReason); c.FinishReason != "" && c.FinishReason != "null" &&
+		(a.stop == "" || a.stop == provider.StopEnd || stop == provider.StopRefusal) {
+		a.stop = stop
 	}
-	return nil
+	return a.client.CheckFinish(c.FinishReason)
 }
 
 func (a *answer) addDelta(d *delta) {
@@ -160,23 +149,13 @@ func (a *answer) show(delta provider.Delta) {
 
 // addUsage keeps the newest count, as each one is a running total.
 func (a *answer) addUsage(data json.RawMessage) {
-	if !present(data) {
+	if !exchange.Present(data) {
 		return
 	}
 	if usage := parseUsage(data); usage.Total() > 0 {
 		usage.InputTokens = cmp.Or(usage.InputTokens, a.usage.InputTokens)
 		a.usage = usage
 	}
-}
-
-func stopReason(finish string) provider.StopReason {
-	switch finish {
-	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
-		return provider.StopLength
-	case "content_filter", "safety", "refusal", "recitation", "prohibited_content", "sensitive":
-		return provider.StopRefusal
-	}
-	return provider.StopEnd
 }
 
 func (a *answer) response(origin string, tools []provider.ToolDefinition) *provider.Response {
@@ -187,7 +166,7 @@ func (a *answer) response(origin string, tools []provider.ToolDefinition) *provi
 	if a.text.Len() > 0 {
 		message.Parts = append(message.Parts, provider.Part{Kind: provider.Text, Text: a.text.String()})
 	}
-	stop := stopReason(a.finish)
+	stop := cmp.Or(a.stop, provider.StopEnd)
 	if a.refused || stop == provider.StopRefusal {
 		// Calls in an answer that was withdrawn must not run.
 		return &provider.Response{Message: message, StopReason: provider.StopRefusal, Usage: a.usage}

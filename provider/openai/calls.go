@@ -5,12 +5,10 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/rssrun/rssrun/provider/internal/exchange"
+	"github.com/rssrun/rssrun/provider/internal/payload"
 	"github.com/rssrun/rssrun/provider/internal/surrogate"
 )
-
-// itemOverhead is what a call or block counts towards the size limit besides
-// its text, so that a flood of empty ones reaches the limit too.
-const itemOverhead = 1 << 10
 
 // maxNameBytes is where a name stops growing from pieces.
 const maxNameBytes = 256
@@ -39,7 +37,7 @@ type call struct {
 
 func (c *calls) add(piece callDelta) {
 	id, name, arguments := piece.ID.Text, piece.Function.Name, piece.Function.Arguments.Text
-	if id == "" && name == "" && piece.Function.Arguments.Empty() && !present(piece.ExtraContent) {
+	if id == "" && name == "" && piece.Function.Arguments.Empty() && !exchange.Present(piece.ExtraContent) {
 		return
 	}
 	index := -1
@@ -50,7 +48,7 @@ func (c *calls) add(piece callDelta) {
 	if target == nil || target.endsBefore(id, name, arguments) {
 		target = &call{}
 		c.list = append(c.list, target)
-		c.size += itemOverhead + len(id) + len(name)
+		c.size += exchange.ItemOverhead + len(id) + len(name)
 	}
 	if target.id == "" {
 		target.id = id
@@ -58,7 +56,7 @@ func (c *calls) add(piece callDelta) {
 	arguments = target.joiner.Add(piece.Function.Arguments.Piece)
 	target.extend(name, arguments)
 	c.size += len(arguments)
-	if present(piece.ExtraContent) {
+	if exchange.Present(piece.ExtraContent) {
 		c.size += len(piece.ExtraContent) - len(target.extra)
 		target.extra = piece.ExtraContent
 	}
@@ -119,7 +117,7 @@ func (c *call) extend(name, arguments string) {
 	}
 	// A finished object cannot go on, so more of it is the same again, or the
 	// real arguments after an empty stand-in.
-	if sofar := c.arguments.String(); (sofar == arguments || sofar == "{}") && !blank(arguments) && complete(sofar) {
+	if sofar := c.arguments.String(); (sofar == arguments || sofar == "{}") && !payload.Blank(arguments) && complete(sofar) {
 		c.arguments.Reset()
 	}
 	c.arguments.WriteString(arguments)

@@ -104,15 +104,6 @@ func gatherBlocks(value any, text, thinking *strings.Builder) {
 	}
 }
 
-// present reports whether a field came with a value that says something.
-func present(field json.RawMessage) bool {
-	switch string(field) {
-	case "", "null", "false", `""`, "{}":
-		return false
-	}
-	return true
-}
-
 // parseUsage reads what it can: a count of the wrong type costs only itself.
 func parseUsage(data json.RawMessage) provider.Usage {
 	var counts struct {

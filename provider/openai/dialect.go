@@ -1,13 +1,12 @@
 package openai
 
 import (
-	"errors"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/internal/exchange"
 	"github.com/rssrun/rssrun/provider/internal/openaiapi"
 )
 
@@ -62,14 +61,8 @@ var unknownFieldWording = sync.OnceValue(func() *regexp.Regexp {
 
 // remedies returns the quirks to toggle in dialect that would answer a refusal.
 func remedies(err error, request *provider.Request, dialect quirks) (toggle quirks) {
-	refusal, ok := errors.AsType[*provider.Error](err)
-	if !ok || refusal.Kind != provider.BadRequest {
-		return 0
-	}
-	text := strings.ToLower(refusal.Message)
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-	}
+	complaint := exchange.ComplaintOf(err, provider.BadRequest)
+	text, says := string(complaint), complaint.Says
 	if says("stream_options", "include_usage") {
 		toggle |= noStreamOptions
 	}
@@ -91,7 +84,7 @@ func remedies(err error, request *provider.Request, dialect quirks) (toggle quir
 		toggle |= noReasoning
 	}
 	toggle &^= dialect
-	if unknown && request.MaxOutputTokens > 0 && strings.Contains(text, dialect.capField()) {
+	if unknown && request.MaxOutputTokens > 0 && says(dialect.capField()) {
 		toggle |= completionTokens
 	}
 	return toggle

@@ -67,7 +67,7 @@ func (e messageEncoder) encode(message *provider.Message) []byte {
 	}
 	// Servers refuse a blank message, and leaving it out would break the
 	// alternation of roles that some chat templates demand.
-	if text := message.Text(); !blank(text) {
+	if text := message.Text(); !payload.Blank(text) {
 		sent.Content = &text
 	} else if len(sent.ToolCalls) == 0 {
 		sent.Content = new(placeholder(message.Role))
@@ -77,9 +77,9 @@ func (e messageEncoder) encode(message *provider.Message) []byte {
 
 func placeholder(role provider.Role) string {
 	if role == provider.Tool {
-		return "(no output)"
+		return payload.NoOutput
 	}
-	return "(no text)"
+	return payload.NoText
 }
 
 // callID is the same for a call and for its result.

@@ -40,7 +40,7 @@ func New(endpoint provider.Endpoint) (*Provider, error) {
 
 // Complete implements [provider.Provider].
 func (p *Provider) Complete(ctx context.Context, request *provider.Request, stream func(provider.Delta)) (*provider.Response, error) {
-	origin := p.client.Address() + " " + request.Model
+	origin := p.client.Origin(request.Model)
 	events, err := p.send(ctx, request, origin)
 	if err == nil {
 		defer events.Close()

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/internal/exchange"
 	"github.com/rssrun/rssrun/provider/internal/payload"
 	"github.com/rssrun/rssrun/provider/internal/surrogate"
 )
@@ -61,7 +62,7 @@ func (r *reasoning) add(d *delta) string {
 	for _, piece := range d.ReasoningDetails {
 		r.addDetail(piece)
 	}
-	if present(d.ExtraContent) {
+	if exchange.Present(d.ExtraContent) {
 		r.size += len(d.ExtraContent) - len(r.extra)
 		r.extra = d.ExtraContent
 	}
@@ -82,17 +83,17 @@ func (r *reasoning) addDetail(piece json.RawMessage) {
 		textField = "summary"
 	}
 	_ = json.Unmarshal(fields[textField], &text) // a piece may hold only the signature
-	r.size += len(piece) + itemOverhead
+	r.size += len(piece) + exchange.ItemOverhead
 
 	block := &detail{fields: fields, textField: textField}
 	if n := len(r.details); n > 0 && r.details[n-1].continuedBy(block) {
 		block = r.details[n-1]
 		maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool {
-			return name == textField || !present(value) || present(block.fields[name])
+			return name == textField || !exchange.Present(value) || exchange.Present(block.fields[name])
 		})
 		maps.Copy(block.fields, fields)
 		if len(fields) == 0 {
-			r.size -= len(piece) + itemOverhead - len(text.Text) // only the text is kept
+			r.size -= len(piece) + exchange.ItemOverhead - len(text.Text) // only the text is kept
 		}
 	} else {
 		r.details = append(r.details, block)
@@ -101,7 +102,7 @@ func (r *reasoning) addDetail(piece json.RawMessage) {
 }
 
 func (d *detail) continuedBy(next *detail) bool {
-	return d.textField != "" && d.textField == next.textField && !present(d.fields["signature"]) &&
+	return d.textField != "" && d.textField == next.textField && !exchange.Present(d.fields["signature"]) &&
 		string(d.fields["index"]) == string(next.fields["index"])
 }
 

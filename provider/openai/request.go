@@ -1,8 +1,6 @@
 package openai
 
 import (
-	"strings"
-
 	wire "github.com/sashabaranov/go-openai"
 
 	"github.com/rssrun/rssrun/provider"
@@ -23,7 +21,7 @@ func (p *Provider) encode(request *provider.Request, origin string, dialect quir
 	}
 	body = append(body, []byte(`,"messages":[`))
 
-	if !blank(request.System) {
+	if !payload.Blank(request.System) {
 		body = append(body, payload.MustMarshal(sentMessage{Role: wire.ChatMessageRoleSystem, Content: &request.System}))
 		if len(request.Messages) > 0 {
 			body = append(body, []byte(","))
@@ -36,25 +34,20 @@ func (p *Provider) encode(request *provider.Request, origin string, dialect quir
 
 // options are all the fields but the messages and tools. go-openai's request
 // type would drop a temperature of zero.
-func options(request *provider.Request, dialect quirks) map[string]any {
-	options := map[string]any{"stream": true}
-	set := func(name string, value any, wanted bool) {
-		if wanted {
-			options[name] = value
-		}
-	}
-	set("model", request.Model, request.Model != "")
-	set("stream_options", wire.StreamOptions{IncludeUsage: true}, dialect&noStreamOptions == 0)
-	set("tool_choice", request.ToolChoice, request.ToolChoice != "" && len(request.Tools) > 0)
-	set("temperature", request.Temperature, request.Temperature != nil)
-	set("top_p", request.TopP, request.TopP != nil)
-	set(dialect.capField(), request.MaxOutputTokens, request.MaxOutputTokens > 0)
-	set("reasoning_effort", request.ReasoningEffort, request.ReasoningEffort != "")
-	set("response_format", wire.ChatCompletionResponseFormat{
+func options(request *provider.Request, dialect quirks) payload.Options {
+	options := payload.Options{"stream": true}
+	options.SetIf(request.Model != "", "model", request.Model)
+	options.SetIf(dialect&noStreamOptions == 0, "stream_options", wire.StreamOptions{IncludeUsage: true})
+	options.SetIf(request.ToolChoice != "" && len(request.Tools) > 0, "tool_choice", request.ToolChoice)
+	options.SetIf(request.Temperature != nil, "temperature", request.Temperature)
+	options.SetIf(request.TopP != nil, "top_p", request.TopP)
+	options.SetIf(request.MaxOutputTokens > 0, dialect.capField(), request.MaxOutputTokens)
+	options.SetIf(request.ReasoningEffort != "", "reasoning_effort", request.ReasoningEffort)
+	options.SetIf(len(request.OutputSchema) > 0 && dialect&noResponseFormat == 0, "response_format", wire.ChatCompletionResponseFormat{
 		Type: wire.ChatCompletionResponseFormatTypeJSONSchema,
 		// Not strict: that mode refuses most schemas, and the host checks the answer.
 		JSONSchema: &wire.ChatCompletionResponseFormatJSONSchema{Name: "answer", Schema: request.OutputSchema},
-	}, len(request.OutputSchema) > 0 && dialect&noResponseFormat == 0)
+	})
 	return options
 }
 
@@ -69,5 +62,3 @@ func encodeTools(tools []provider.ToolDefinition) []byte {
 	}
 	return payload.MustMarshal(sent)
 }
-
-func blank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -41,7 +41,7 @@ func (a *answer) read(events *exchange.Stream) error {
 			events.Preamble() // response.created comes before the prompt has been read
 		}
 	}
-	return a.client.Errorf(provider.Protocol, "the stream from %s ended before the answer did", a.client.Address())
+	return a.client.Unfinished()
 }
 
 // addWhole takes a response that came as plain JSON.
@@ -50,11 +50,9 @@ func (a *answer) addWhole(data []byte) error {
 	err := json.Unmarshal(data, &whole)
 	switch {
 	case !json.Valid(data), err != nil && whole.Output != nil:
-		return a.malformed(err)
+		return a.client.Malformed(err)
 	case whole.Output == nil:
-		failure := a.client.Failure(data)
-		failure.Message = a.client.Address() + " sent no response, but: " + failure.Message
-		return failure
+		return a.client.NoAnswer(data)
 	}
 	return a.finish(whole, cmp.Or(whole.Status, wire.ResponseStatusCompleted))
 }
@@ -73,15 +71,15 @@ func (a *answer) addData(name, data string) error {
 		handle, source := handler(e.Type), data[:decoder.InputOffset()]
 		switch {
 		case err != nil && (handle != nil || !misfit):
-			return a.malformed(err)
+			return a.client.Malformed(err)
 		case handle != nil:
 			err = handle(a, &e)
-		case e.Type == wire.ResponseStreamEventError, e.Type == "response.error", e.Type == "" && present(e.Error):
+		case e.Type == wire.ResponseStreamEventError, e.Type == "response.error", e.Type == "" && exchange.Present(e.Error):
 			err = a.client.Failure([]byte(source))
 		default:
 			err = nil // an event that we do not need may have any shape
 		}
-		if err = cmp.Or(err, a.checkSize()); err != nil {
+		if err = cmp.Or(err, a.client.CheckSize(a.size)); err != nil {
 			return err
 		}
 		data = strings.TrimSpace(data[len(source):])
@@ -151,21 +149,21 @@ func endAs(status wire.ResponseStatus) func(*answer, *event) error {
 }
 
 func (a *answer) finish(end outcome, status wire.ResponseStatus) error {
-	reason := end.IncompleteDetails.Reason
 	switch {
-	case present(end.Error):
+	case exchange.Present(end.Error):
 		return a.client.Failure(end.Error)
 	case status != wire.ResponseStatusCompleted && status != wire.ResponseStatusIncomplete:
 		return a.client.Errorf(provider.Overloaded, "the server gave up on its answer, with the status %q", status)
-	case len(end.Output)*itemOverhead > exchange.MaxAnswerBytes:
-		return a.client.AnswerTooLarge()
+	}
+	if err := a.client.CheckSize(len(end.Output) * exchange.ItemOverhead); err != nil {
+		return err
 	}
 	for i, d := range a.match(end.Output) {
 		a.show(d, a.update(d, end.Output[i], true))
 	}
 	a.usage = parseUsage(end.Usage)
 	switch {
-	case reason == "content_filter", slices.ContainsFunc(a.list, func(d *draft) bool { return d.refused }):
+	case exchange.StopReason(end.IncompleteDetails.Reason) == provider.StopRefusal, slices.ContainsFunc(a.list, func(d *draft) bool { return d.refused }):
 		a.stop = provider.StopRefusal
 	case status == wire.ResponseStatusIncomplete, slices.ContainsFunc(a.list, (*draft).cutShort),
 		a.tokenCap > 0 && a.usage.OutputTokens >= a.tokenCap: // llama.cpp calls even that completed
@@ -173,7 +171,7 @@ func (a *answer) finish(end outcome, status wire.ResponseStatus) error {
 	default:
 		a.stop = provider.StopEnd
 	}
-	return a.checkSize()
+	return a.client.CheckSize(a.size)
 }
 
 func (a *answer) show(d *draft, text string) {
@@ -187,15 +185,4 @@ func (a *answer) show(d *draft, text string) {
 		a.speaker = d
 	}
 	a.stream(provider.Delta{Text: text, Reasoning: d.Type == reasoningItem})
-}
-
-func (a *answer) checkSize() error {
-	if a.size > exchange.MaxAnswerBytes {
-		return a.client.AnswerTooLarge()
-	}
-	return nil
-}
-
-func (a *answer) malformed(err error) error {
-	return a.client.Errorf(provider.Protocol, "%s sent a cut or malformed answer: %v", a.client.Address(), err)
 }

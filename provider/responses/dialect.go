@@ -1,11 +1,8 @@
 package responses
 
 import (
-	"errors"
-	"slices"
-	"strings"
-
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/internal/exchange"
 )
 
 // quirks are what a server makes us leave out of a request. None of them
@@ -25,14 +22,7 @@ const (
 
 // remedies returns the quirks that would answer a refusal.
 func remedies(err error, request *provider.Request) quirks {
-	refusal, ok := errors.AsType[*provider.Error](err)
-	if !ok || refusal.Kind != provider.BadRequest {
-		return 0
-	}
-	text := strings.ToLower(refusal.Message)
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-	}
+	says := exchange.ComplaintOf(err, provider.BadRequest).Says
 	switch {
 	case says("encrypted content is not supported", "reasoning.encrypted_content", "'include'", `"include"`, "`include`", "(include"):
 		return noInclude

@@ -7,12 +7,9 @@ import (
 
 	wire "github.com/sashabaranov/go-openai"
 
+	"github.com/rssrun/rssrun/provider/internal/exchange"
 	"github.com/rssrun/rssrun/provider/internal/surrogate"
 )
-
-// itemOverhead is what an item counts towards the size limit besides its
-// text, so that a flood of empty ones reaches the limit too.
-const itemOverhead = 1 << 10
 
 // The breaks between the messages of one answer, and between the parts of a summary.
 const messageGap, summaryGap = "\n\n", "\n\n"
@@ -67,7 +64,7 @@ func (ds *drafts) draftFor(index *int, head itemHead, announced bool) *draft {
 func (ds *drafts) start(head itemHead) *draft {
 	d := &draft{item: item{itemHead: head}}
 	ds.list = append(ds.list, d)
-	ds.size += itemOverhead
+	ds.size += exchange.ItemOverhead
 	return d
 }
 

@@ -117,11 +117,6 @@ func (a *arguments) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// present reports whether a field came with a value that says something.
-func present(field json.RawMessage) bool {
-	return len(field) > 0 && string(field) != "null" && string(field) != "{}"
-}
-
 // parseUsage reads what it can: a count of the wrong type costs only itself.
 func parseUsage(data json.RawMessage) provider.Usage {
 	var counts wire.ResponseUsage

@@ -53,13 +53,13 @@ func (e historyEncoder) encode(message *provider.Message) []byte {
 	case provider.Tool:
 		for _, part := range message.Parts {
 			items = append(items, wire.ResponseFunctionCallOutput{
-				Type: functionOutputItem, CallID: callID(part), Output: orPlaceholder(part.Text, "(no output)"),
+				Type: functionOutputItem, CallID: callID(part), Output: payload.TextOr(part.Text, payload.NoOutput),
 			})
 		}
 	}
 	if len(items) == 0 {
 		items = append(items, wire.ResponseInputMessage{
-			Type: messageItem, Role: string(message.Role), Content: orPlaceholder(message.Text(), "(no text)"),
+			Type: messageItem, Role: string(message.Role), Content: payload.TextOr(message.Text(), payload.NoText),
 		})
 	}
 	list := payload.MustMarshal(items)
@@ -116,7 +116,7 @@ func spoken(parts []provider.Part) []provider.Part {
 	for _, part := range slices.Backward(parts) {
 		switch part.Kind {
 		case provider.Text:
-			followed = !blank(part.Text)
+			followed = !payload.Blank(part.Text)
 		case provider.ToolCall:
 			followed = true
 		case provider.ProviderCall:
@@ -168,11 +168,4 @@ func callID(part provider.Part) string {
 		return toolspec.Alias(part.CallID)
 	}
 	return part.CallID
-}
-
-func orPlaceholder(text, placeholder string) string {
-	if blank(text) {
-		return placeholder
-	}
-	return text
 }

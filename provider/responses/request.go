@@ -3,7 +3,6 @@ package responses
 import (
 	"encoding/json"
 	"maps"
-	"strings"
 
 	wire "github.com/sashabaranov/go-openai"
 
@@ -19,37 +18,25 @@ func (p *Provider) encode(request *provider.Request, history historyEncoder) ([]
 	if err != nil {
 		return nil, err
 	}
-	body := make([][]byte, 0, 2*len(request.Messages)+8)
-	body = append(body, options)
+	body := append(make([][]byte, 0, 128), options)
 	if len(request.Tools) > 0 {
 		body = append(body, []byte(`,"tools":`), p.tools.Encode(request.Tools, encodeTools))
 	}
 	body = append(body, []byte(`,"input":[`))
-	key, comma := history.key(), []byte(",")
-	for i, message := range request.Messages {
-		if i > 0 {
-			body = append(body, comma)
-		}
-		body = append(body, message.Wire(key, history.encode))
-	}
+	body = provider.AppendWire(body, request.Messages, history.key(), history.encode)
 	return append(body, []byte("]}")), nil
 }
 
 // options opens the body, with all the fields but the input and tools.
 func (p *Provider) options(request *provider.Request, dialect quirks) ([]byte, error) {
-	options := map[string]any{"stream": true, "store": false}
-	set := func(name string, value any, wanted bool) {
-		if wanted {
-			options[name] = value
-		}
-	}
-	set("model", request.Model, request.Model != "")
-	set("instructions", request.System, !blank(request.System))
-	set("include", []wire.ResponseInclude{wire.ResponseIncludeReasoningEncryptedContent}, dialect&noInclude == 0)
-	set("tool_choice", request.ToolChoice, request.ToolChoice != "" && len(request.Tools) > 0)
-	set("temperature", request.Temperature, request.Temperature != nil)
-	set("top_p", request.TopP, request.TopP != nil)
-	set("max_output_tokens", request.MaxOutputTokens, request.MaxOutputTokens > 0)
+	options := payload.Options{"stream": true, "store": false}
+	options.SetIf(request.Model != "", "model", request.Model)
+	options.SetIf(!payload.Blank(request.System), "instructions", request.System)
+	options.SetIf(dialect&noInclude == 0, "include", []wire.ResponseInclude{wire.ResponseIncludeReasoningEncryptedContent})
+	options.SetIf(request.ToolChoice != "" && len(request.Tools) > 0, "tool_choice", request.ToolChoice)
+	options.SetIf(request.Temperature != nil, "temperature", request.Temperature)
+	options.SetIf(request.TopP != nil, "top_p", request.TopP)
+	options.SetIf(request.MaxOutputTokens > 0, "max_output_tokens", request.MaxOutputTokens)
 
 	// An extra reasoning.summary or text.verbosity must not displace the effort or the schema.
 	extra := maps.Clone(p.extraBody)
@@ -89,5 +76,3 @@ func encodeTools(tools []provider.ToolDefinition) []byte {
 	}
 	return payload.MustMarshal(sent)
 }
-
-func blank(text string) bool { return strings.TrimSpace(text) == "" }

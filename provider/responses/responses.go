@@ -45,7 +45,7 @@ func New(endpoint provider.Endpoint) (*Provider, error) {
 // Complete implements [provider.Provider]. While the server refuses something
 // that we can do without, it rewords the request, and tries each rewording once.
 func (p *Provider) Complete(ctx context.Context, request *provider.Request, stream func(provider.Delta)) (*provider.Response, error) {
-	origin := p.client.Address() + " " + request.Model
+	origin := p.client.Origin(request.Model)
 	dialect := p.initial
 	if known, ok := p.learned.Load(request.Model); ok {
 		dialect |= known.(quirks)

@@ -32,6 +32,7 @@ const (
 // A Protocol says how an API is addressed.
 type Protocol struct {
 	DefaultBaseURL string
+	KeyVariable    string // where users keep the key that the default server needs
 	Path           string // below the base URL, with a leading slash
 	Version        string // such as "/v1": put before Path, unless the base URL ends in it
 	KeyHeader      string
@@ -58,6 +59,10 @@ func New(endpoint provider.Endpoint, protocol Protocol) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	vendor, _ := url.Parse(protocol.DefaultBaseURL)
+	if address.Hostname() == vendor.Hostname() && strings.TrimSpace(endpoint.APIKey) == "" && len(endpoint.Headers) == 0 && endpoint.HTTPClient == nil {
+		return nil, fmt.Errorf("there is no API key for %s; set %s, or give the base URL of a local server", vendor.Host, protocol.KeyVariable)
+	}
 	c := &Client{
 		url:       address,
 		header:    header,
@@ -76,6 +81,9 @@ func New(endpoint provider.Endpoint, protocol Protocol) (*Client, error) {
 
 // Address is the URL that c posts to, without the parts that may hold secrets.
 func (c *Client) Address() string { return public(c.url) }
+
+// Origin is the [provider.Message.Origin] of a model's answers.
+func (c *Client) Origin(model string) string { return c.Address() + " " + model }
 
 // Hostname is the server's name, in lower case.
 func (c *Client) Hostname() string { return c.url.Hostname() }

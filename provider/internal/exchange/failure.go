@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -27,11 +28,6 @@ func (c *Client) Errorf(kind provider.ErrorKind, format string, args ...any) *pr
 		message = strings.ToValidUTF8(message[:maxMessageBytes], "") + "…"
 	}
 	return &provider.Error{Kind: kind, Message: message}
-}
-
-// AnswerTooLarge is the failure for an answer past [MaxAnswerBytes].
-func (c *Client) AnswerTooLarge() *provider.Error {
-	return c.Errorf(provider.TooLarge, "the model's answer is over the limit of %d MiB; cap its output tokens", MaxAnswerBytes>>20)
 }
 
 // Failure classes an error that came after status 200, as if it were an HTTP error.
@@ -84,6 +80,20 @@ func secrets(address *url.URL, header http.Header) []string {
 	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) })
 	return found
 }
+
+// A Complaint is a failure's message, in lower case.
+type Complaint string
+
+// ComplaintOf returns the message of a failure of this kind, or else "".
+func ComplaintOf(err error, kind provider.ErrorKind) Complaint {
+	if failure, ok := errors.AsType[*provider.Error](err); ok && failure.Kind == kind {
+		return Complaint(strings.ToLower(failure.Message))
+	}
+	return ""
+}
+
+// Says reports whether c holds any of the phrases.
+func (c Complaint) Says(phrases ...string) bool { return containsAny(string(c), phrases...) }
 
 func containsAny(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })

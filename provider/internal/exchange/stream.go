@@ -101,7 +101,7 @@ func (s *Stream) whole(body io.Reader) (Event, error) {
 	case err != nil || s.ctx.Err() != nil:
 		return Event{}, s.broken(err)
 	case len(data) > MaxAnswerBytes:
-		return Event{}, s.client.AnswerTooLarge()
+		return Event{}, s.client.answerTooLarge()
 	case len(data) == 0:
 		return Event{}, s.client.Errorf(provider.Protocol, "%s sent an empty answer", s.client.Address())
 	case data[0] == '{' || data[0] == '[':
@@ -194,7 +194,7 @@ func (s *Stream) broken(err error) error {
 	case s.ctx.Err() != nil:
 		return context.Cause(s.ctx)
 	case errors.Is(err, bufio.ErrTooLong):
-		return s.client.AnswerTooLarge()
+		return s.client.answerTooLarge()
 	}
 	return s.client.Errorf(provider.Protocol, "the connection to %s broke during the answer: %v", s.client.url.Host, err)
 }

@@ -17,8 +17,7 @@ const DefaultBaseURL = "https://api.openai.com/v1"
 
 // Connect returns a client for one path of the API. It does not touch the network.
 func Connect(endpoint provider.Endpoint, path string) (*exchange.Client, error) {
-	protocol := exchange.Protocol{DefaultBaseURL: DefaultBaseURL, Path: path, KeyHeader: "Authorization", KeyPrefix: "Bearer "}
-	key := strings.TrimSpace(endpoint.APIKey)
+	protocol := exchange.Protocol{DefaultBaseURL: DefaultBaseURL, KeyVariable: "OPENAI_API_KEY", Path: path, KeyHeader: "Authorization", KeyPrefix: "Bearer "}
 	if base, err := url.Parse(strings.TrimSpace(endpoint.BaseURL)); err == nil {
 		azure, deployment := IsAzure(base.Hostname()), strings.Contains(base.Path, "/openai/deployments/")
 		if azure && deployment && !base.Query().Has("api-version") {
@@ -28,18 +27,11 @@ func Connect(endpoint provider.Endpoint, path string) (*exchange.Client, error) 
 			protocol.Version = "/openai/v1"
 		}
 		// Azure takes only an Entra ID token, which is a JWT, as a bearer.
-		if (azure || deployment) && strings.Count(key, ".") != 2 {
+		if (azure || deployment) && strings.Count(endpoint.APIKey, ".") != 2 {
 			protocol.KeyHeader, protocol.KeyPrefix = "Api-Key", ""
 		}
 	}
-	client, err := exchange.New(endpoint, protocol)
-	if err != nil {
-		return nil, err
-	}
-	if client.Hostname() == "api.openai.com" && key == "" && len(endpoint.Headers) == 0 && endpoint.HTTPClient == nil {
-		return nil, errors.New("there is no API key for OpenAI; set OPENAI_API_KEY, or give the base URL of a local server")
-	}
-	return client, nil
+	return exchange.New(endpoint, protocol)
 }
 
 // IsAzure reports whether hostname is that of an Azure OpenAI resource.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/rssrun/rssrun/internal/plainjson"
@@ -20,6 +21,33 @@ func MustMarshal(value any) []byte {
 		panic(err)
 	}
 	return data
+}
+
+// Blank reports whether servers would refuse text as empty.
+func Blank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// What is sent in place of a blank message, and of a blank result.
+const (
+	NoText   = "(no text)"
+	NoOutput = "(no output)"
+)
+
+// TextOr returns text, unless it is blank.
+func TextOr(text, placeholder string) string {
+	if Blank(text) {
+		return placeholder
+	}
+	return text
+}
+
+// Options are the fields of a request, but for its tools and its history.
+type Options map[string]any
+
+// SetIf sets a field that is only sometimes wanted.
+func (o Options) SetIf(wanted bool, name string, value any) {
+	if wanted {
+		o[name] = value
+	}
 }
 
 // Extra is an endpoint's extra body fields, encoded. A nil value leaves a field out.
@@ -46,7 +74,7 @@ func NewExtra(fields map[string]any, reserved ...string) (Extra, error) {
 
 // Open encodes options with the extra fields laid over them, and leaves off
 // the closing brace so that the tools and the history can follow.
-func (e Extra) Open(options map[string]any) ([]byte, error) {
+func (e Extra) Open(options Options) ([]byte, error) {
 	options = maps.Clone(options)
 	for name, value := range e {
 		if options[name] = value; value == nil {

@@ -1,0 +1,77 @@
+package exchange
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/rssrun/rssrun/provider"
+)
+
+// ItemOverhead is what a call or a block counts towards [MaxAnswerBytes] besides
+// its text, so that a flood of empty ones reaches the limit too.
+const ItemOverhead = 1 << 10
+
+// CheckSize refuses an answer of more than [MaxAnswerBytes].
+func (c *Client) CheckSize(bytes int) error {
+	if bytes > MaxAnswerBytes {
+		return c.answerTooLarge()
+	}
+	return nil
+}
+
+func (c *Client) answerTooLarge() error {
+	return c.Errorf(provider.TooLarge, "the model's answer is over the limit of %d MiB; cap its output tokens", MaxAnswerBytes>>20)
+}
+
+// Malformed is the failure for an answer that cannot be read.
+func (c *Client) Malformed(cause error) error {
+	return c.Errorf(provider.Protocol, "%s sent a cut or malformed answer: %v", c.Address(), cause)
+}
+
+// Unfinished is the failure for a stream that closes without a whole answer.
+func (c *Client) Unfinished() error {
+	return c.Errorf(provider.Protocol, "the stream from %s ended before the answer did", c.Address())
+}
+
+// NoAnswer is the failure for plain JSON that is something other than an answer.
+func (c *Client) NoAnswer(body []byte) error {
+	failure := c.Failure(body)
+	failure.Message = c.Address() + " sent no answer, but: " + failure.Message
+	return failure
+}
+
+// CheckFinish refuses a finish reason that stands for the server's own failure.
+func (c *Client) CheckFinish(finish string) error {
+	switch plainFinish(finish) {
+	case "error", "abort", "network_error", "insufficient_system_resource", "malformed_function_call", "function_call_filter":
+		return c.Errorf(provider.Overloaded, "the server gave up on its answer, with the finish reason %q", finish)
+	}
+	return nil
+}
+
+// StopReason reads a finish reason in any vendor's words, since a gateway
+// passes on those of the model behind it. Only the calls themselves are trusted
+// to show that there are calls.
+func StopReason(finish string) provider.StopReason {
+	switch plainFinish(finish) {
+	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
+		return provider.StopLength
+	case "content_filter", "safety", "refusal", "recitation", "prohibited_content", "sensitive":
+		return provider.StopRefusal
+	}
+	return provider.StopEnd
+}
+
+func plainFinish(finish string) string {
+	reason, _, _ := strings.Cut(strings.ToLower(finish), ":") // Gemini adds its own after a colon
+	return reason
+}
+
+// Present reports whether a field came with a value that says something.
+func Present(field json.RawMessage) bool {
+	switch string(field) {
+	case "", "null", "false", `""`, "{}":
+		return false
+	}
+	return true
+}
