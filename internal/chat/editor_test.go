@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/internal/display"
+	"github.com/rssrun/rssrun/internal/redact"
 )
 
 // entered returns the lines that a console makes of what a terminal sends.
@@ -51,7 +52,7 @@ func TestHistoryOutlivesAChatWithoutItsSecrets(t *testing.T) {
 	const secret = "a-key-of-our-own-12345"
 	path := filepath.Join(t.TempDir(), "history")
 	open := func() *History {
-		history, err := ReadHistory(path, []string{secret})
+		history, err := ReadHistory(path, redact.New(secret))
 		if err != nil {
 			t.Fatal(err)
 		}

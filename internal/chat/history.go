@@ -25,8 +25,8 @@ type History struct {
 }
 
 // ReadHistory reads the history at path, if there is one. It is usable even with an error.
-func ReadHistory(path string, secrets []string) (*History, error) {
-	h := &History{path: path, redactor: redact.New(secrets...)}
+func ReadHistory(path string, redactor *redact.Redactor) (*History, error) {
+	h := &History{path: path, redactor: redactor}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return h, nil

@@ -22,7 +22,7 @@ func newBuildCommand() *cobra.Command {
 		Example: "  rssrun build myloop -o agent.wasm",
 		Args:    takes("PROGRAM"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if output == "" {
+			if output == "" || output == "-" { // standard output is for the digest
 				return usageError(cmd, "missing -o FILE.wasm")
 			}
 			ctx, release := trapSignals(cmd.Context())

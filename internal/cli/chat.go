@@ -6,13 +6,16 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/chat"
 	"github.com/rssrun/rssrun/internal/config"
 	"github.com/rssrun/rssrun/internal/display"
+	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -27,12 +30,7 @@ and limits apply to each run. PROGRAM defaults to ` + defaultProgram + `.
 ` + chatHelp,
 		Example: `  rssrun chat --model MODEL
   rssrun chat --continue last`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 1 {
-				return usageError(cmd, "unexpected argument %q", args[1])
-			}
-			return nil
-		},
+		Args: takesAtMostOne,
 		RunE: func(cmd *cobra.Command, args []string) error { return runChat(cmd, args, &flags) },
 	}
 	flags.declare(cmd)
@@ -61,7 +59,7 @@ func runChat(cmd *cobra.Command, args []string, flags *jobFlags) error {
 		if err := c.open(ctx); err != nil {
 			return err
 		}
-		defer c.sayHowToGoOn()
+		defer c.sayHowToGoOn(cmd.Flags())
 		defer c.console.Close()
 		c.converse(ctx)
 		if ctx.Err() != nil {
@@ -95,7 +93,8 @@ func (c *conversation) open(ctx context.Context) error {
 			c.screen.Note(unfinishedAdvice)
 		}
 	}
-	history, err := chat.ReadHistory(filepath.Join(dirs.State, "chat-history"), config.Secrets(dirs, os.Args))
+	c.redactor = redact.New(config.Secrets(dirs, os.Args)...)
+	history, err := chat.ReadHistory(filepath.Join(dirs.State, "chat-history"), c.redactor)
 	if err != nil {
 		c.screen.Warn(err.Error())
 	}
@@ -103,13 +102,30 @@ func (c *conversation) open(ctx context.Context) error {
 	return err
 }
 
-func (c *conversation) sayHowToGoOn() {
+// sayHowToGoOn repeats the flags, since --continue keeps neither the workspace nor the mode.
+func (c *conversation) sayHowToGoOn(given *pflag.FlagSet) {
 	if c.last == "" {
 		return
 	}
-	command := "rssrun chat "
+	words := []string{"rssrun", "chat"}
 	if c.job.program != defaultProgram {
-		command += c.job.program + " "
+		words = append(words, shellPath(c.job.program))
 	}
-	c.screen.Suggest("To go on:", command+"--continue "+c.last)
+	words = append(words, "--continue", c.last)
+	if model := c.job.options.Model; model != "" { // /model may have changed it
+		words = append(words, "--model="+shellWord(model))
+	}
+	given.Visit(func(flag *pflag.Flag) {
+		if flag.Name == "continue" || flag.Name == "model" {
+			return
+		}
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			words = append(words, "--"+flag.Name+"="+shellWord(value))
+		}
+	})
+	c.screen.Suggest("To go on:", c.redactor.String(strings.Join(words, " ")))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/chat"
 	"github.com/rssrun/rssrun/internal/display"
+	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -22,6 +23,7 @@ type conversation struct {
 	job        *job
 	screen     *display.Screen
 	console    *chat.Console
+	redactor   *redact.Redactor
 	interrupts chan os.Signal
 
 	last       string       // the newest run

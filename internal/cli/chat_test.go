@@ -80,6 +80,14 @@ func (s *session) see(text string) *session {
 	return s
 }
 
+// rest returns all that is shown after what was last seen, until the command ends.
+func (s *session) rest() string {
+	for more := range s.output {
+		s.unread += more
+	}
+	return s.unread
+}
+
 func (s *session) press(keys string) *session {
 	_, _ = io.WriteString(s.terminal, keys)
 	return s
@@ -138,6 +146,14 @@ func TestAChatIsOneConversationAcrossPromptsModelsAndSittings(t *testing.T) {
 
 	u.chat("--continue", "last").press(strings.Repeat("\x1b[A", 6) + "\r").see("third").press("/quit\r").exits(0)
 	u.heard("one", "/etc\n\tb", "one")
+}
+
+func TestTheCommandThatGoesOnKeepsTheChatsFlags(t *testing.T) {
+	u := newUser(t, modeltest.Say("hello"))
+	s := u.chat("--mode", "read-only", "--env", "A,B C", "--base-url", strings.Replace(u.model.URL, "//", "//me:Zq81xLm20vTr@", 1))
+	s.press("one\r").see("completed").press("/model other\r/quit\r").see("To go on")
+	holds(t, s.rest(), "--model=other", "--mode=read-only", "--env=A --env='B C'", "--base-url=", "!Zq81xLm20vTr")
+	s.exits(0)
 }
 
 func TestTypingSteersARun(t *testing.T) {

@@ -18,8 +18,7 @@ import (
 // Main runs a command line on the process's standard streams, and returns its exit status.
 func Main(args []string) int {
 	keepOwnerAccess()
-	root := newRoot()
-	root.SetArgs(args)
+	root := newRoot(args)
 	ctx, flush := startTracing(context.Background())
 	defer flush()
 	err := root.ExecuteContext(ctx)
@@ -36,7 +35,7 @@ func Main(args []string) int {
 	return status
 }
 
-func newRoot() *cobra.Command {
+func newRoot(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "rssrun",
 		Short: "Run an LLM agent's loop as WebAssembly, with every step checked and journaled",
@@ -48,6 +47,11 @@ func newRoot() *cobra.Command {
 	}
 	root.SetVersionTemplate("rssrun {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
+	root.SetArgs(args)
+	if len(args) > 0 && args[0] == "run" { // which starts sooner for not declaring the others' flags
+		root.AddCommand(newRunCommand())
+		return root
+	}
 	root.AddCommand(
 		newRunCommand(),
 		newChatCommand(),
@@ -124,6 +128,10 @@ func takes(names ...string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+func takesAtMostOne(cmd *cobra.Command, args []string) error {
+	return takes()(cmd, args[min(len(args), 1):])
 }
 
 func explainFlagError(cmd *cobra.Command, err error) error {

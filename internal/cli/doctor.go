@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -81,18 +82,29 @@ func reportFiles(row func(topic, finding string)) (options config.Options, fault
 	fault = invalid
 	for _, folder := range [][2]string{{"state", dirs.State}, {"cache", dirs.Cache}} {
 		topic, dir := folder[0], folder[1]
-		switch probe, err := os.MkdirTemp(dir, ".doctor-"); {
-		case err == nil:
-			row(topic, dir)
-			fault = errors.Join(fault, os.Remove(probe))
-		case errors.Is(err, fs.ErrNotExist):
+		switch tried, err := tryWriting(dir); {
+		case err != nil:
+			row(topic, dir+" (not writable)")
+			fault = errors.Join(fault, fmt.Errorf("cannot write in %s: %w; mend it, or set RSSRUN_HOME", tried, errors.Unwrap(err)))
+		case tried != dir:
 			row(topic, dir+" (not made yet)")
 		default:
-			row(topic, dir+" (not writable)")
-			fault = errors.Join(fault, fmt.Errorf("cannot write in %s: %w; mend it, or set RSSRUN_HOME", dir, errors.Unwrap(err)))
+			row(topic, dir)
 		}
 	}
 	return options, fault
+}
+
+// tryWriting tries dir or, if there is none yet, the folder in which it would be made.
+func tryWriting(dir string) (tried string, err error) {
+	probe, err := os.MkdirTemp(dir, ".doctor-")
+	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir {
+		return tryWriting(parent)
+	}
+	if err == nil {
+		err = os.Remove(probe)
+	}
+	return dir, err
 }
 
 // reportKeys mentions a preset's key only if it is there.

@@ -33,3 +33,15 @@ func TestDoctorFailsOnABadConfigFile(t *testing.T) {
 		t.Errorf("%v:\n%s", err, out)
 	}
 }
+
+func TestDoctorFailsWhereNoStateCanBeMade(t *testing.T) {
+	if os.Getuid() <= 0 {
+		t.Skip("a folder's mode stops neither root nor Windows")
+	}
+	u, locked := newUser(t), t.TempDir()
+	if err := os.Chmod(locked, 0o500); err != nil {
+		t.Fatal(err)
+	}
+	u.env = append(u.env, "RSSRUN_HOME="+filepath.Join(locked, "new"))
+	holds(t, u.expect(exitFailed, "doctor"), "cannot write in "+locked+":")
+}

@@ -3,9 +3,6 @@
 package cli
 
 import (
-	"bufio"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -13,20 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/creack/pty"
-
 	"github.com/rssrun/rssrun/internal/modeltest"
 )
-
-// expect runs rssrun, checks its status, and returns both of its streams.
-func (u *user) expect(status int, args ...string) string {
-	u.t.Helper()
-	output, err := u.command(binary, args...).CombinedOutput()
-	if exitStatus(err) != status {
-		u.t.Fatalf("rssrun %s: got %v, want exit status %d\n%s", args, err, status, output)
-	}
-	return string(output)
-}
 
 // startUntil starts a run, and returns once the model has had that many requests.
 func (u *user) startUntil(requests int, flags ...string) *exec.Cmd {
@@ -38,20 +23,11 @@ func (u *user) startUntil(requests int, flags ...string) *exec.Cmd {
 	return cmd
 }
 
-func mustShow(t *testing.T, shown string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(shown, part) {
-			t.Errorf("want %q in %s", part, shown)
-		}
-	}
-}
-
 func TestAKilledRunResumesAndRepeatsNothing(t *testing.T) {
 	u := newUser(t, shell("echo one >> log"), modeltest.Hang(), modeltest.Say("all done"))
 	driver := u.startUntil(2)
-	mustShow(t, u.expect(exitNotStarted, "resume", "last"), "another process")
-	mustShow(t, u.expect(exitNotStarted, "rm", "last"), "rssrun stop")
+	holds(t, u.expect(exitNotStarted, "resume", "last"), "another process")
+	holds(t, u.expect(exitNotStarted, "rm", "last"), "rssrun stop")
 	if err := driver.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +35,7 @@ func TestAKilledRunResumesAndRepeatsNothing(t *testing.T) {
 
 	log := filepath.Join(u.workspace, "log")
 	u.workspace, u.env = t.TempDir(), append(u.env, "OPENAI_BASE_URL="+modeltest.Serve(t).URL)
-	mustShow(t, u.expect(0, "resume", "last"), "may have served", "all done")
+	holds(t, u.expect(0, "resume", "last"), "may have served", "all done")
 	if effects, _ := os.ReadFile(log); string(effects) != "one\n" || len(u.model.Requests()) != 3 {
 		t.Errorf("the log is %q after %d requests", effects, len(u.model.Requests()))
 	}
@@ -74,7 +50,7 @@ func TestResumeNamesTheForkThatGoesPastALimit(t *testing.T) {
 	if !found {
 		t.Fatalf("no way on in %s", shown)
 	}
-	mustShow(t, u.expect(0, append(strings.Fields(fork), "--max-turns", "5")...), "all done")
+	holds(t, u.expect(0, append(strings.Fields(fork), "--max-turns", "5")...), "all done")
 	if effects, _ := os.ReadFile(filepath.Join(u.workspace, "log")); string(effects) != "one\n" {
 		t.Errorf("the log is %q", effects)
 	}
@@ -83,7 +59,7 @@ func TestResumeNamesTheForkThatGoesPastALimit(t *testing.T) {
 func TestStopEndsARunInAnotherProcess(t *testing.T) {
 	u := newUser(t, modeltest.Hang())
 	driver := u.startUntil(1)
-	mustShow(t, u.expect(0, "stop", "last"), "cancelled")
+	holds(t, u.expect(0, "stop", "last"), "cancelled")
 	if err := driver.Wait(); exitStatus(err) != exitCancelled {
 		t.Errorf("the driver: %v", err)
 	}
@@ -126,23 +102,11 @@ func TestALoopThatWaitsForInput(t *testing.T) {
 	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
 	u.output(build)
 
-	mustShow(t, u.expect(exitWaiting, "run", echo, "--model", "m", "-p", "hi"), "rssrun resume", " -p ")
-	mustShow(t, u.expect(0, "resume", "last", "-p", "later"), "> later", "heard later")
-	mustShow(t, u.expect(exitFailed, "replay", "last", "--program", "builtin:coding"), "step 1", "input.next", "run.context")
+	holds(t, u.expect(exitWaiting, "run", echo, "--model", "m", "-p", "hi"), "rssrun resume", " -p ")
+	holds(t, u.expect(0, "resume", "last", "-p", "later"), "> later", "heard later")
+	holds(t, u.expect(exitFailed, "replay", "last", "--program", "builtin:coding"), "step 1", "input.next", "run.context")
 
-	cmd := u.task(echo)
-	terminal, err := pty.Start(cmd)
-	if err != nil {
-		t.Skipf("no pseudo-terminal: %v", err)
-	}
-	defer terminal.Close()
-	screen := bufio.NewReader(terminal)
-	if shown, err := screen.ReadString('>'); err != nil {
-		t.Fatalf("%v after %q", err, shown)
-	}
-	fmt.Fprintln(terminal, "typed")
-	shown, _ := io.ReadAll(screen) // Linux ends it with an error
-	if err := cmd.Wait(); err != nil || !strings.Contains(string(shown), "heard typed") || strings.Count(string(shown), "typed") != 2 {
-		t.Errorf("%v after %q", err, shown)
-	}
+	s := sit(t, u.task(echo)).see(">").press("typed\n").see("typed")
+	holds(t, s.rest(), "heard typed", "!> typed")
+	s.exits(0)
 }

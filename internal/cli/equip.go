@@ -25,6 +25,9 @@ type equipment struct {
 // equip starts servers last, so that it has nothing to close when it fails.
 func equip(ctx context.Context, h *host.Host, options *config.Options, screen *display.Screen) (*equipment, error) {
 	defer screen.Rest()
+	for _, name := range options.SharedKeys() {
+		screen.Warn("--env gives commands the key in " + name + "; it is redacted from their output, but they can use it")
+	}
 	refs := options.AgentPrograms()
 	servers, err := options.MCPServers()
 	if err != nil {

@@ -110,6 +110,26 @@ func (u *user) output(cmd *exec.Cmd) string {
 	return string(stdout)
 }
 
+// expect runs rssrun, checks its status, and returns both of its streams.
+func (u *user) expect(status int, args ...string) string {
+	u.t.Helper()
+	output, err := u.command(binary, args...).CombinedOutput()
+	if exitStatus(err) != status {
+		u.t.Fatalf("rssrun %s: got %v, want exit status %d\n%s", args, err, status, output)
+	}
+	return string(output)
+}
+
+// holds checks that text has each phrase, and lacks each that begins with "!".
+func holds(t *testing.T, text string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if phrase, unwanted := strings.CutPrefix(phrase, "!"); strings.Contains(text, phrase) == unwanted {
+			t.Errorf("%q: wanted is %t, in:\n%s", phrase, !unwanted, text)
+		}
+	}
+}
+
 func shell(script string) modeltest.Reply {
 	return modeltest.Call("terminal", map[string]any{"argv": []string{"sh", "-c", script}})
 }

@@ -90,3 +90,16 @@ func TestARunCannotRewriteItsMCPFile(t *testing.T) {
 		t.Errorf("the file now holds %s", after)
 	}
 }
+
+func TestAResumeIgnoresAReplacedLinkToItsMCPFile(t *testing.T) {
+	u := newUser(t, shell("rm mcp.json && echo broken > mcp.json"), modeltest.Refuse(401, "bad key"), modeltest.Say("done"))
+	target := filepath.Join(t.TempDir(), "servers.json")
+	if err := os.WriteFile(target, []byte(`{"mcpServers":{"off":{"command":"true","disabled":true}}}`), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Symlink(target, filepath.Join(u.workspace, "mcp.json")); err != nil {
+		t.Fatal(err)
+	}
+	u.expect(exitSuspended, "run", "--model", "m", "-p", "hi", "--mcp-config", "mcp.json")
+	holds(t, u.expect(0, "resume", "last"), "done")
+}

@@ -31,7 +31,7 @@ func newNewCommand() *cobra.Command {
 			if err := source.New(language, args[0]); err != nil {
 				return err
 			}
-			dir, screen := shellWord(filepath.Clean(args[0])), display.NewScreen(os.Stderr)
+			dir, screen := shellPath(filepath.Clean(args[0])), display.NewScreen(os.Stderr)
 			screen.Suggest("Test it, offline:", "rssrun test "+dir)
 			screen.Suggest("Run it:", "rssrun run "+dir+` --model MODEL -p "what to do"`)
 			return nil
@@ -40,15 +40,4 @@ func newNewCommand() *cobra.Command {
 	cmd.Flags().StringVar(&language, "lang", "", "the loop's `LANGUAGE`")
 	_ = cmd.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions(languages, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
-}
-
-// shellWord quotes a path, if need be, for a command that the user may paste.
-func shellWord(path string) string {
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
-	}
-	if !strings.ContainsAny(path, " \t\n\"'`$&|;<>()[]{}*?!#~") {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/rssrun/rssrun/internal/modeltest"
@@ -38,16 +37,6 @@ func serveEvents(t *testing.T, events ...string) (url string, requests <-chan st
 	}))
 	t.Cleanup(server.Close)
 	return server.URL, seen
-}
-
-// holds checks that text has each phrase, and lacks each that begins with "!".
-func holds(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if phrase, unwanted := strings.CutPrefix(phrase, "!"); strings.Contains(text, phrase) == unwanted {
-			t.Errorf("%q: wanted is %t, in:\n%s", phrase, !unwanted, text)
-		}
-	}
 }
 
 func TestAConversationMovesThroughAllThreeProtocols(t *testing.T) {
@@ -125,6 +114,17 @@ fallback_models = ["small"]
 	}); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestSecretsThatCommandsAreGivenAreNeverKept(t *testing.T) {
+	const key, password = "plumcake4471", "Zq81xLm20vTr"
+	echo := shell("echo $OPENAI_API_KEY and $DB_PASSWORD and $GIT_AUTHOR_NAME")
+	u := newUser(t, echo, modeltest.Refuse(401, "bad key"), echo, modeltest.Say("done"))
+	u.configure("", "OPENAI_API_KEY="+key, "DB_PASSWORD="+password, "GIT_AUTHOR_NAME=a-long-public-name")
+	shown := u.expect(exitSuspended, "run", "--model=m", "-p", "hi", "--env", "GIT_AUTHOR_NAME,DB_PASSWORD", "--env=OPENAI_API_KEY")
+	holds(t, shown, "gives commands the key in OPENAI_API_KEY", "!the key in DB_PASSWORD")
+	u.expect(0, "resume", "last")
+	holds(t, u.expect(0, "show", "last", "--json")+string(u.model.Last().Body), "a-long-public-name", "!"+key, "!"+password)
 }
 
 func TestBudgetsAndSamplingLastUntilAFlagChangesThem(t *testing.T) {

@@ -3,16 +3,10 @@
 package cli
 
 import (
-	"bufio"
-	"fmt"
-	"io"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/creack/pty"
 
 	"github.com/rssrun/rssrun/internal/modeltest"
 )
@@ -20,16 +14,9 @@ import (
 // onTerminal returns all that a command sends to its terminal.
 func onTerminal(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
-	terminal, err := pty.Start(cmd)
-	if err != nil {
-		t.Skipf("no pseudo-terminal: %v", err)
-	}
-	defer terminal.Close()
-	shown, _ := io.ReadAll(terminal) // Linux ends it with an error
-	if err := cmd.Wait(); err != nil {
-		t.Fatalf("%s: %v\n%s", cmd, err, shown)
-	}
-	return string(shown)
+	s := sit(t, cmd)
+	defer s.exits(0)
+	return s.rest()
 }
 
 func TestATerminalShowsTheRunOnce(t *testing.T) {
@@ -88,31 +75,8 @@ func TestAPersonApprovesAtTheTerminal(t *testing.T) {
 	u := newUser(t,
 		modeltest.Call("write_file", map[string]any{"path": "yes.txt", "content": "wanted\n"}),
 		shell("touch no.txt"), modeltest.Say("done"))
-	cmd := u.task("--mode", "ask")
-	terminal, err := pty.Start(cmd)
-	if err != nil {
-		t.Skipf("no pseudo-terminal: %v", err)
-	}
-	defer terminal.Close()
-	screen := bufio.NewReader(terminal)
-	for _, step := range [][2]string{{"+wanted", "what?\n"}, {"Allow?", "y\n"}, {"touch no.txt", "n\n"}} {
-		var shown string
-		for !strings.HasSuffix(shown, "[n] no:") {
-			piece, err := screen.ReadString(':')
-			if shown += piece; err != nil {
-				t.Fatalf("%v after %q", err, shown)
-			}
-		}
-		if !strings.Contains(shown, step[0]) {
-			t.Errorf("asked without showing %q: %q", step[0], shown)
-		}
-		fmt.Fprint(terminal, step[1])
-	}
-	_, _ = io.Copy(io.Discard, screen)
-	if err := cmd.Wait(); err != nil {
-		t.Fatal(err)
-	}
-	if made, _ := filepath.Glob(filepath.Join(u.workspace, "*")); len(made) != 1 || filepath.Base(made[0]) != "yes.txt" {
-		t.Errorf("the workspace holds %v", made)
-	}
+	s := sit(t, u.task("--mode", "ask"))
+	s.see("+wanted").see("Allow?").press("what?\n").see("Allow?").press("y\n")
+	s.see("touch no.txt").see("Allow?").press("n\n").see("completed").exits(0)
+	u.hasFiles("yes.txt")
 }

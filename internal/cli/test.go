@@ -36,11 +36,14 @@ PROGRAM defaults to the current folder. No model is called, and no run is kept.
 The status is 1 if any fails, and 2 if there is nothing to test.`,
 		Example: `  rssrun test
   rssrun test myloop --run greeting --trace`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takesAtMostOne,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, release := trapSignals(cmd.Context())
 			defer release()
-			return c.execute(ctx, append(args, ".")[0])
+			if len(args) == 0 {
+				return c.execute(ctx, ".")
+			}
+			return c.execute(ctx, args[0])
 		},
 	}
 	cmd.Flags().StringVar(&c.folder, "scenarios", "", "take them from `DIR`, instead of the program's own folder")
@@ -87,7 +90,9 @@ func (c *testCommand) execute(ctx context.Context, ref string) error {
 			return &exitError{status: exitCancelled}
 		}
 		reportTest(path, problems)
-		failures += min(len(problems), 1)
+		if len(problems) > 0 {
+			failures++
+		}
 	}
 	fmt.Printf("%d passed, %d failed\n", len(paths)-failures, failures)
 	if failures > 0 {

@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/redact"
 )
 
 // Secrets returns all that the host is to redact: the keys of every provider,
-// in use or not, and the credentials in config.toml and on the command line.
+// in use or not, the credentials in config.toml and on the command line, and
+// those in the variables that commands are given.
 // A file that cannot be read adds nothing, and keeps any run from starting.
 func Secrets(dirs Dirs, args []string) []string {
 	secrets := []string{variable(tokenVariable)}
@@ -30,11 +32,37 @@ func Secrets(dirs Dirs, args []string) []string {
 		secrets = append(secrets, urlSecrets(baseURL)...)
 	}
 	secrets = append(secrets, mcpSecrets(slices.Concat(file.MCPConfig, flagValues(args, "--mcp-config")))...)
+	for _, names := range slices.Concat(file.Env, flagValues(args, "--env")) {
+		secrets = append(secrets, envSecrets(strings.Split(names, ","))...)
+	}
 	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }
 
 // RunSecrets returns what a stored run adds to [Secrets].
-func RunSecrets(stored host.Settings) []string { return mcpSecrets(optionsOf(stored).MCPConfig) }
+func RunSecrets(stored host.Settings) []string {
+	return append(mcpSecrets(optionsOf(stored).MCPConfig), envSecrets(stored.Env)...)
+}
+
+// envSecrets returns what would be redacted from NAME=value, which a command can also print without the name.
+func envSecrets(names []string) (secrets []string) {
+	for _, name := range names {
+		setting := name + "=" + variable(name)
+		for _, span := range redact.New().Find(setting) {
+			secrets = append(secrets, setting[span.Start:span.End])
+		}
+	}
+	return secrets
+}
+
+// SharedKeys returns the variables that commands are given, though they hold a key of rssrun's own.
+func (o *Options) SharedKeys() []string {
+	protocols, others := Keys()
+	own := slices.Concat(protocols, others, []string{tokenVariable})
+	for _, profile := range o.Profiles {
+		own = append(own, profile.KeyEnv)
+	}
+	return slices.DeleteFunc(slices.Clone(o.Env), func(name string) bool { return !slices.Contains(own, name) || variable(name) == "" })
+}
 
 // flagValues needs no command's flag set, so no command can forget its secrets.
 func flagValues(args []string, flag string) (values []string) {

@@ -75,6 +75,10 @@ func (o *Options) anchorTools(dir string) (err error) {
 			return errors.New("mcp-config is empty; name a file")
 		}
 		o.MCPConfig[i] = anchor(path)
+		// A run could replace a link on the way, and so choose what a resume starts.
+		if target, err := filepath.EvalSymlinks(o.MCPConfig[i]); err == nil {
+			o.MCPConfig[i] = target
+		}
 	}
 	for i, agent := range o.Agents {
 		if name, program, _ := strings.Cut(agent, "="); program != "" && !strings.HasPrefix(program, "builtin:") {
@@ -89,9 +93,6 @@ func (o *Options) anchorTools(dir string) (err error) {
 func (o *Options) guardMCPFiles(rules []tool.Rule) []tool.Rule {
 	literal := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", "}", "[}]")
 	for _, path := range o.MCPConfig {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			path = resolved
-		}
 		rule := tool.Rule{Verdict: tool.Deny, Tool: "write_file", Path: literal.Replace(filepath.ToSlash(path))}
 		if !slices.ContainsFunc(rules, func(other tool.Rule) bool { return other.String() == rule.String() }) {
 			rules = append(slices.Clip(rules), rule)
