@@ -137,7 +137,11 @@ func takesAtMostOne(cmd *cobra.Command, args []string) error {
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		if _, numeric := errors.AsType[*strconv.NumError](err); numeric && invalid.GetFlag().Value.Type() != "bool" {
-			return usageError(cmd, "--%s takes a count, not %q", invalid.GetFlag().Name, invalid.GetValue())
+			kind := "a count"
+			if invalid.GetFlag().Value.Type() == "float64" {
+				kind = "a number"
+			}
+			return usageError(cmd, "--%s takes %s, not %q", invalid.GetFlag().Name, kind, invalid.GetValue())
 		}
 	}
 	return usageError(cmd, "%v", err)

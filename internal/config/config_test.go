@@ -115,6 +115,19 @@ func TestAScriptImpliesItsProviderAndIsFoundFromAnywhere(t *testing.T) {
 	}
 }
 
+func TestATildeInAFlagIsTheHomeFolder(t *testing.T) {
+	home, _ := os.UserHomeDir()
+	got, err := resolve(t, "", "", "--workspace=~/a", "--script=~/a", "--allow-read=~/a")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{got.Workspace, got.Script, got.AllowRead[0]} {
+		if filepath.Clean(path) != filepath.Join(home, "a") {
+			t.Errorf("got %s", path)
+		}
+	}
+}
+
 func TestLabelsHoldNoCredentials(t *testing.T) {
 	options, err := resolve(t, "", "https://user:secret@models.test/v1?key=secret&api-version=2#secret")
 	if got := options.Settings().Labels["base_url"]; err != nil || got != "https://models.test/v1?api-version=2" {

@@ -88,9 +88,11 @@ func (f *Flags) apply(o *Options) error {
 			err = errors.Join(err, copyValue(target.Value, given.Value))
 		}
 	})
+	// A shell leaves the ~ of --flag=~/x alone.
+	o.Workspace, o.Script = expandHome(o.Workspace), expandHome(o.Script)
 	for _, allowed := range [][]string{o.AllowRead, o.AllowWrite} {
 		for i := range allowed {
-			allowed[i] = expandHome(allowed[i]) // a shell leaves --allow-read=~/x alone
+			allowed[i] = expandHome(allowed[i])
 		}
 	}
 	if err = errors.Join(err, o.anchorTools(".")); err != nil || !f.set.Changed("script") || o.Script == "" {

@@ -58,7 +58,7 @@ func (o *Options) newScript() (provider.Provider, error) {
 	}
 	model, err := scriptfile.Load(o.Script)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w; --script takes a TOML file of turns", err)
+		err = fmt.Errorf("%w; say where it is with --script FILE", err)
 	}
 	return model, err
 }

@@ -33,6 +33,19 @@ func TestAMistakeInTOMLIsNamed(t *testing.T) {
 	}
 }
 
+func TestWrongQuotesEarnAdvice(t *testing.T) {
+	for text, want := range map[string]string{
+		`name = gpt-5`:        "text goes in quotes",
+		`name = text-1`:       "text goes in quotes",
+		`name = "C:\Users"`:   "single quotes",
+		`name = "C:\Windows"`: "single quotes",
+	} {
+		if err := DecodeTOML("f", []byte(text), new(sample)); err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
 func TestAMistakeInJSONIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n\u00a0\"a\": 1}": "f:2: the file must hold one JSON value: U+00A0 cannot",

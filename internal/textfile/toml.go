@@ -46,11 +46,15 @@ func DecodeTOML(name string, text []byte, into any) error {
 		return &UnknownKeyError{File: name, Line: line, Key: key, Advice: advice}
 	}
 	reason := strings.TrimPrefix(cause.Error(), "toml: ")
-	if strings.HasPrefix(reason, "cannot decode") || strings.HasPrefix(reason, "cannot store") { // these name Go types
+	switch {
+	case strings.HasPrefix(reason, "cannot decode"), strings.HasPrefix(reason, "cannot store"): // these name Go types
 		reason = "takes " + describe(key, at)
-	} else {
-		reason = explainSyntax(reason, textFrom(text, line, column))
+	case strings.HasSuffix(reason, "at start of value"), strings.HasPrefix(reason, "expected keyword"):
+		reason += "; text goes in quotes"
+	case strings.Contains(reason, "escape"):
+		reason += "; text with backslashes goes in single quotes"
 	}
+	reason = explainSyntax(reason, textFrom(text, line, column))
 	if key != "" {
 		reason = key + ": " + reason
 	}
