@@ -84,7 +84,7 @@ func Open(ctx context.Context, options Options) (_ *Host, err error) {
 			return nil, errors.Join(err, h.store.Close())
 		}
 	}
-	if h.programs, err = programcache.Open(ctx, filepath.Join(options.CacheDir, "programs")); err != nil {
+	if h.programs, err = programcache.Open(filepath.Join(options.CacheDir, "programs")); err != nil {
 		return nil, errors.Join(err, h.store.Close())
 	}
 	h.closing, h.close = context.WithCancel(context.Background())

@@ -5,10 +5,13 @@ package programcache
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/rssrun/rssrun/programcache/internal/prune"
 	"github.com/rssrun/rssrun/vm"
 )
 
@@ -17,6 +20,8 @@ const maxIdle = 8
 
 // Cache keeps compiled programs. It is safe for concurrent use.
 type Cache struct {
+	dir      string
+	limit    int64 // bytes on disk
 	engine   *vm.Engine
 	compiles sync.WaitGroup
 
@@ -37,14 +42,15 @@ type slot struct {
 }
 
 // Open returns a cache that keeps compiled code in dir, which other processes
-// may share. See vm.Engine for what is in it. If dir is "" or cannot be
-// written, programs still run, and are compiled once by each process.
-func Open(ctx context.Context, dir string) (*Cache, error) {
-	engine, err := vm.NewEngine(ctx, dir)
+// may share. See vm.Engine for what is in it. Past 2 GiB, what was used longest
+// ago is dropped. If dir is "" or cannot be written, programs still run, and are
+// compiled once by each process.
+func Open(dir string) (*Cache, error) {
+	engine, err := vm.NewEngine(dir)
 	if err != nil {
 		return nil, err
 	}
-	return &Cache{engine: engine, slots: map[string]*slot{}}, nil
+	return &Cache{dir: dir, limit: prune.DefaultLimit, engine: engine, slots: map[string]*slot{}}, nil
 }
 
 // Close stops any compilation and frees the modules. Runs in progress carry on.
@@ -145,6 +151,9 @@ func (c *Cache) join(ctx context.Context, p *Program) (*slot, error) {
 }
 
 func (c *Cache) compile(ctx context.Context, s *slot, p *Program) {
+	if c.dir != "" && !c.engine.Has(s.digest) {
+		defer prune.To(c.dir, c.limit, func(name string) bool { return os.RemoveAll(filepath.Join(c.dir, name)) == nil })
+	}
 	module, err := c.engine.CompileDigest(ctx, s.digest, p.readCode)
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/rssrun/rssrun/vm"
 )
@@ -29,7 +30,7 @@ func module(n byte) []byte {
 
 func open(t testing.TB, dir string) *Cache {
 	t.Helper()
-	c, err := Open(t.Context(), dir)
+	c, err := Open(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -220,11 +221,34 @@ func TestMemoryIsBoundedButProgramsStayUsable(t *testing.T) {
 	wantSends(t, evicted, 100, func() {})
 }
 
+func TestTheDiskIsBoundedByDroppingWhatWasUsedLongestAgo(t *testing.T) {
+	dir := t.TempDir()
+	old, recent, foreign := vm.Digest(module(1)), vm.Digest(module(2)), "2024"
+	for age, name := range []string{recent, old, foreign} {
+		home, used := filepath.Join(dir, name), time.Now().Add(-time.Duration(1+age)*time.Hour)
+		err := errors.Join(os.Mkdir(home, 0o700), os.WriteFile(filepath.Join(home, "code"), make([]byte, 60<<10), 0o600), os.Chtimes(home, used, used))
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	c := open(t, dir)
+	c.limit = 100 << 10
+	p, err := c.Add(t.Context(), "new", module(3))
+	if err := errors.Join(err, c.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]bool{p.Digest: true, recent: true, old: false, foreign: true} {
+		if _, err := os.Stat(filepath.Join(dir, name)); (err == nil) != want {
+			t.Errorf("%s: want kept to be %v; %v", name, want, err)
+		}
+	}
+}
+
 // BenchmarkStart times the built-in loop from opening the cache to its first request.
 func BenchmarkStart(b *testing.B) {
 	started := errors.New("started")
 	start := func(b *testing.B, dir string) {
-		c, err := Open(b.Context(), dir)
+		c, err := Open(dir)
 		if err != nil {
 			b.Fatal(err)
 		}

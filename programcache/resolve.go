@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -86,12 +87,7 @@ func readFile(path string) ([]byte, error) {
 func mistakenFormat(data []byte) error {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
 	startsWith := func(prefixes ...string) bool {
-		for _, prefix := range prefixes {
-			if bytes.HasPrefix(data, []byte(prefix)) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) })
 	}
 	switch {
 	case startsWith("(module", "(component", ";;", "(;"):

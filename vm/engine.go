@@ -49,7 +49,7 @@ type Engine struct {
 
 // NewEngine returns an engine that keeps code in cacheDir. If that is "" or
 // cannot be written, modules are compiled anew each time.
-func NewEngine(_ context.Context, cacheDir string) (*Engine, error) {
+func NewEngine(cacheDir string) (*Engine, error) {
 	e := &Engine{modules: map[*Module]struct{}{}}
 	if cacheDir != "" {
 		var err error

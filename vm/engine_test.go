@@ -21,7 +21,7 @@ func compileAndRun(t *testing.T, dir string) (compiled bool) {
 	guest := withBridge(ping + drop)
 	guest.Data = append(guest.Data, w.Data(1000, strings.Repeat("data", 10)))
 	wasm := guest.Encode()
-	engine, err := NewEngine(t.Context(), dir)
+	engine, err := NewEngine(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -119,7 +119,7 @@ func TestEnginesShareAFolder(t *testing.T) {
 
 func TestAnIllTypedModuleIsRefusedAndLeavesNothing(t *testing.T) {
 	dir := t.TempDir()
-	engine, _ := NewEngine(t.Context(), dir)
+	engine, _ := NewEngine(dir)
 	_, err := engine.Compile(t.Context(), w.Main(drop).Encode())
 	if err == nil || !strings.Contains(err.Error(), "not valid WebAssembly") {
 		t.Errorf("got %v", err)
@@ -146,7 +146,7 @@ func TestCompilingCanBeCancelled(t *testing.T) {
 }
 
 func TestClosingSparesRunsInProgress(t *testing.T) {
-	engine, _ := NewEngine(t.Context(), "")
+	engine, _ := NewEngine("")
 	m, err := engine.Compile(t.Context(), withBridge(ping+drop+ping+drop).Encode())
 	if err != nil {
 		t.Fatal(err)

@@ -15,7 +15,7 @@ import (
 var sharedEngine *Engine
 
 func TestMain(m *testing.M) {
-	sharedEngine, _ = NewEngine(context.Background(), "")
+	sharedEngine, _ = NewEngine("")
 	status := m.Run()
 	if sharedEngine.Close() != nil {
 		status = 1

@@ -3,10 +3,8 @@ package source
 import (
 	"bytes"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,12 +14,12 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
+	"github.com/rssrun/rssrun/programcache/internal/prune"
 )
 
 const (
-	maxCacheBytes = 2 << 30
-	lockRetry     = 20 * time.Millisecond
-	entryFile     = "program"
+	lockRetry = 20 * time.Millisecond
+	entryFile = "program"
 )
 
 // A cache holds built programs and compilers' own caches. Each is a folder with
@@ -42,7 +40,7 @@ func openCache(parent string) (*cache, error) {
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
-	return &cache{dir: dir, limit: maxCacheBytes}, err
+	return &cache{dir: dir, limit: prune.DefaultLimit}, err
 }
 
 // get returns the build of a tree by a toolchain. Of all who find it missing or
@@ -66,7 +64,7 @@ func (c *cache) get(ctx context.Context, tree, toolchain string, build func(fold
 	if err := errors.Join(grants.RemoveTree(entry), os.MkdirAll(folder, 0o700)); err != nil {
 		return nil, err
 	}
-	defer c.prune()
+	defer prune.To(c.dir, c.limit, c.removeIdle)
 	wasm, err := build(folder)
 	if err != nil {
 		_ = grants.RemoveTree(entry) // what stays is pruned in time
@@ -123,43 +121,9 @@ func (c *cache) lock(name string) *flock.Flock {
 	return flock.New(filepath.Join(c.dir, "locks", fmt.Sprintf("%d-%.2s", len(name), name)))
 }
 
-// prune removes idle folders, least recently used first, until the rest fit the limit.
-func (c *cache) prune() {
-	entries, _ := os.ReadDir(c.dir) // the next build tries again
-	var folders []fs.FileInfo
-	for _, entry := range entries {
-		_, notOurs := hex.DecodeString(entry.Name())
-		if info, err := entry.Info(); err == nil && notOurs == nil {
-			folders = append(folders, info)
-		}
-	}
-	slices.SortFunc(folders, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	var total int64
-	for _, folder := range folders {
-		path := filepath.Join(c.dir, folder.Name())
-		size := folderSize(path)
-		if total+size > c.limit && c.removeIdle(folder.Name()) {
-			continue
-		}
-		total += size
-	}
-}
-
 func (c *cache) removeIdle(name string) bool {
 	lock := c.lock(name)
 	defer lock.Close()
 	idle, _ := lock.TryLock()
 	return idle && grants.RemoveTree(filepath.Join(c.dir, name)) == nil
-}
-
-func folderSize(dir string) (size int64) {
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil {
-			if info, err := entry.Info(); err == nil && !info.IsDir() {
-				size += info.Size()
-			}
-		}
-		return nil
-	})
-	return size
 }

@@ -120,11 +120,10 @@ func (j *job) inherited() (env []string) {
 			env = append(env, name+"="+value)
 		}
 	}
-	// A relative entry would lead into the tree, and have a fetch run one of its files.
-	folders := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
-	return append(env, "PATH="+strings.Join(folders, string(filepath.ListSeparator)))
+	return append(env, "PATH="+strings.Join(pathFolders(), string(filepath.ListSeparator)))
 }
 
+// holdsLogin reports whether a list of proxies, or the like, has a user or password in it.
 func holdsLogin(addresses string) bool {
 	return slices.ContainsFunc(strings.FieldsFunc(addresses, func(r rune) bool { return r == ',' || r == '|' }), func(address string) bool {
 		parsed, err := url.Parse(address)

@@ -36,27 +36,6 @@ func gatherGo(s *snapshot) error {
 	return nil
 }
 
-func findAbove(dir, name string) string {
-	return climb(dir, name, func(path string) bool {
-		info, err := os.Lstat(path)
-		return err == nil && !info.IsDir()
-	})
-}
-
-// above finds a file of the snapshot in the program's folder or one above it.
-func (s *snapshot) above(name string) string {
-	return climb(s.dir, name, func(path string) bool { return s.files[path] != nil })
-}
-
-func climb(dir, name string, found func(path string) bool) string {
-	for ; !found(filepath.Join(dir, name)); dir = filepath.Dir(dir) {
-		if filepath.Dir(dir) == dir {
-			return ""
-		}
-	}
-	return filepath.Join(dir, name)
-}
-
 // addGoModule adds a module. Go heeds the replacements only of a main one.
 func addGoModule(s *snapshot, dir string, main bool) error {
 	path := filepath.Join(dir, "go.mod")

@@ -9,25 +9,13 @@ import (
 	"github.com/rssrun/rssrun/vm"
 )
 
-func scriptProject(t *testing.T, files map[string]string) string {
-	t.Helper()
-	dir, contents := t.TempDir(), map[string][]byte{}
-	for name, content := range files {
-		contents[name] = []byte(content)
-	}
-	if err := writeFiles(dir, contents, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return dir
-}
-
 func TestAScriptsDigestFollowsWhatItImports(t *testing.T) {
 	t.Setenv("PATH", "")
 	files := map[string]string{"package.json": "{}", "src/loop.ts": `import "p"`, "node_modules/p/index.js": "console.log(1)"}
 	options := Options{CacheDir: t.TempDir()}
 	digestWith := func(name, content string) string {
 		files[name] = content
-		wasm, err := Build(t.Context(), filepath.Join(scriptProject(t, files), "src", "loop.ts"), options)
+		wasm, err := Build(t.Context(), filepath.Join(plant(t, files), "src", "loop.ts"), options)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -43,7 +31,7 @@ func TestAScriptsDigestFollowsWhatItImports(t *testing.T) {
 }
 
 func TestAScriptCannotImportFromOutsideItsFolder(t *testing.T) {
-	dir := scriptProject(t, map[string]string{
+	dir := plant(t, map[string]string{
 		"secret.json": "1", "node_modules/p/index.js": "", "loop/up.js": `import "../secret.json"`,
 		"loop/package.js": `import "p"`, "loop/linked.js": `import "./link.json"`,
 	})

@@ -108,3 +108,16 @@ func fileIdentity(path string) string {
 	}
 	return fmt.Sprintln(path, info.Size(), info.ModTime().UnixNano())
 }
+
+// toolFolders lists where to look for a compiler.
+func toolFolders() []string {
+	if conda := os.Getenv("CONDA_PREFIX"); filepath.IsAbs(conda) {
+		return append(pathFolders(), filepath.Join(conda, "bin"))
+	}
+	return pathFolders()
+}
+
+// pathFolders leaves out PATH's relative entries, which would lead into the tree and have a fetch run one of its files.
+func pathFolders() []string {
+	return slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
+}

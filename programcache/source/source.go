@@ -7,21 +7,25 @@ package source
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/vm"
 )
 
+// stampName names the custom section that ends a built module, and holds the digest of its tree.
+const stampName = "rssrun.source"
+
 // Options configure a build.
 type Options struct {
 	// CacheDir is the host's cache. Builds are kept in its folder "sources".
-	// If it is empty or cannot be written, nothing is kept.
+	// If it is empty or cannot be written, nothing more is kept.
 	CacheDir string
 	// Private lists files and folders that no build can read.
 	Private []string
@@ -74,17 +78,25 @@ func build(ctx context.Context, ref string, options Options) ([]byte, error) {
 }
 
 func fromSnapshot(ctx context.Context, s *snapshot, toolchain string, options Options) ([]byte, error) {
-	c, err := openCache(options.CacheDir)
-	if err != nil {
-		temporary, err := os.MkdirTemp("", "rssrun-build-*")
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = grants.RemoveTree(temporary) }()
-		if c, err = openCache(temporary); err != nil {
-			return nil, err
+	if c, err := openCache(options.CacheDir); err == nil {
+		wasm, err := throughCache(ctx, c, s, toolchain, options)
+		if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
+			return wasm, err
 		}
 	}
+	temporary, err := os.MkdirTemp("", "rssrun-build-*")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = grants.RemoveTree(temporary) }()
+	c, err := openCache(temporary)
+	if err != nil {
+		return nil, err
+	}
+	return throughCache(ctx, c, s, toolchain, options)
+}
+
+func throughCache(ctx context.Context, c *cache, s *snapshot, toolchain string, options Options) ([]byte, error) {
 	tree := s.digest()
 	return c.get(ctx, tree, toolchain, func(folder string) ([]byte, error) {
 		if options.Building != nil {
@@ -94,7 +106,7 @@ func fromSnapshot(ctx context.Context, s *snapshot, toolchain string, options Op
 		if err != nil {
 			return nil, err
 		}
-		wasm = append(wasm, stamp(tree)...)
+		wasm = vm.AppendSection(wasm, stampName, []byte(tree))
 		return wasm, vm.Admit(wasm)
 	})
 }
@@ -118,12 +130,4 @@ func locate(ref string) (dir, file string, err error) {
 		return path, "", nil
 	}
 	return filepath.Dir(path), filepath.Base(path), nil
-}
-
-const stampName = "rssrun.source"
-
-// stamp is the custom section that ends a built module.
-func stamp(tree string) []byte {
-	section := binary.AppendUvarint([]byte{0}, uint64(1+len(stampName)+len(tree)))
-	return append(append(section, byte(len(stampName))), stampName+tree...)
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/vm"
 )
 
 // smallestLoop exports a memory and an empty _start.
@@ -74,7 +75,7 @@ func TestTheDigestFollowsSourceAlone(t *testing.T) {
 		"another place":       {nil, true},
 		"BOM and CRLF":        {map[string]string{"loop/go.mod": "\ufeffmodule loop\r\n\r\nreplace lib => ../lib\r\n"}, true},
 		"git and keys":        {map[string]string{"loop/.git/HEAD": "x", "loop/.env": "KEY=1", "loop/.main.go.swp": "x"}, true},
-		"build output":        {map[string]string{"loop/a.wasm": "x", "loop/loop": "\x7fELF", "loop/out": smallestLoop + string(stamp(first))}, true},
+		"build output":        {map[string]string{"loop/a.wasm": "x", "loop/loop": "\x7fELF", "loop/out": string(vm.AppendSection([]byte(smallestLoop), stampName, []byte(first)))}, true},
 		"scenarios":           {map[string]string{"loop/scenarios/a.toml": "x", "loop/scenarios/fixture/a.go": "x"}, true},
 		"an unused workspace": {map[string]string{"go.work": "use ./lib\n"}, true},
 		"a comment":           {map[string]string{"loop/main.go": "package main // x\n\nfunc main() {}\n"}, false},
@@ -166,6 +167,29 @@ func TestATreeIsBuiltOnceForEachToolchainUnlessItsEntryIsDamaged(t *testing.T) {
 	}
 	ask("v1", 2)
 	ask("v2", 3)
+}
+
+func TestACacheThatCannotBeWrittenServesWhatItHasAndStopsNoBuild(t *testing.T) {
+	if os.Geteuid() <= 0 {
+		t.Skip("permissions bind only an ordinary user of Unix")
+	}
+	dir, options := plant(t, map[string]string{"a": "1"}), Options{CacheDir: t.TempDir()}
+	chmod := func(mode string) {
+		if err := exec.Command("chmod", "-R", mode, options.CacheDir).Run(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	defer chmod("u+w")
+	built := ""
+	for _, toolchain := range []string{"a", "a", "b", "b"} {
+		if _, err := buildWith(t.Context(), dir, toolchain, options, func(*job) error { built += toolchain; return nil }); err != nil {
+			t.Fatal(err)
+		}
+		chmod("a-w")
+	}
+	if built != "abb" {
+		t.Fatal(built)
+	}
 }
 
 func TestAnEditDuringABuildIsNotPartOfIt(t *testing.T) {

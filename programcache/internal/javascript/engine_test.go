@@ -22,7 +22,7 @@ var engine = sync.OnceValue(func() *vm.Module {
 	if cache != "" {
 		cache = filepath.Join(cache, "programs")
 	}
-	compiler := must(vm.NewEngine(context.Background(), cache))
+	compiler := must(vm.NewEngine(cache))
 	code, _ := vm.Split(must(Link(nil)))
 	return must(compiler.Compile(context.Background(), code))
 })
