@@ -12,11 +12,12 @@ import (
 // confined runs a script as a run's command would be, and returns its exit code and output.
 func (w *world) confined(g *Guard, script string) (int, string) {
 	w.Helper()
-	box, err := sandbox.Start(w.Context(), sandbox.Config{
+	config := sandbox.Config{
 		Read:     append(g.Readable(), "/usr", "/bin", "/lib", "/lib64", "/etc", w.root+"/home"),
 		Write:    append(g.Writable(), w.workspace, w.root+"/scratch"),
 		ReadOnly: g.Protected(),
-	})
+	}
+	box, err := sandbox.Start(w.Context(), false, func() (sandbox.Config, error) { return config, nil })
 	if errors.Is(err, sandbox.ErrUnavailable) {
 		w.Skip(err)
 	} else if err != nil {

@@ -51,7 +51,7 @@ type Confinement struct {
 // NAME=value. Without a tier, the error is [sandbox.ErrUnavailable].
 func Start(ctx context.Context, options Options, env []string) (*Confinement, error) {
 	var p *plan
-	box, err := sandbox.StartPlanned(ctx, options.Network, func() (_ sandbox.Config, err error) {
+	box, err := sandbox.Start(ctx, options.Network, func() (_ sandbox.Config, err error) {
 		if p, err = newPlan(options, env); err != nil {
 			return sandbox.Config{}, err
 		}

@@ -178,12 +178,12 @@ func TestStartSaysWhyItCannot(t *testing.T) {
 		if report := Probe(t.Context()); report.Tier == TierNamespaces || !strings.Contains(report.Reason, "user namespaces") {
 			t.Errorf("got %+v", report)
 		}
-		if _, err := Start(t.Context(), Config{Read: []string{"docs"}}); err == nil || !strings.Contains(err.Error(), "absolute") {
+		if _, err := Start(t.Context(), false, Config{Read: []string{"docs"}}.itself); err == nil || !strings.Contains(err.Error(), "absolute") {
 			t.Errorf("got %v", err)
 		}
 		cancelled, cancel := context.WithCancel(t.Context())
 		cancel()
-		if _, err := Start(cancelled, Config{}); !errors.Is(err, context.Canceled) {
+		if _, err := Start(cancelled, false, Config{}.itself); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -225,7 +225,7 @@ func BenchmarkSpawn(b *testing.B) {
 
 func BenchmarkStartAndClose(b *testing.B) {
 	for b.Loop() {
-		box, err := Start(b.Context(), Config{Read: system})
+		box, err := Start(b.Context(), false, Config{Read: system}.itself)
 		if err != nil || box.Close() != nil {
 			b.Fatal(err)
 		}

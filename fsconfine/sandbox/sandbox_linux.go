@@ -50,13 +50,9 @@ type Process struct {
 // Start builds a sandbox in the best tier that works here, or fails with
 // [ErrUnavailable]. The context bounds only the start. The sandbox lasts until
 // Close, or until this process dies.
-func Start(ctx context.Context, config Config) (*Sandbox, error) {
-	return start(ctx, config.Network, config.itself, runningKernel())
-}
-
-// StartPlanned is [Start] for a Config that takes time to work out: the helper
-// starts while configure runs. That needs network, which replaces the Config's.
-func StartPlanned(ctx context.Context, network bool, configure func() (Config, error)) (*Sandbox, error) {
+//
+// The helper starts while configure runs. That needs network, which replaces the Config's.
+func Start(ctx context.Context, network bool, configure func() (Config, error)) (*Sandbox, error) {
 	return start(ctx, network, configure, runningKernel())
 }
 

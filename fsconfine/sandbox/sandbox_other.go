@@ -16,11 +16,8 @@ type Sandbox struct{}
 type Process struct{}
 
 // Start fails with [ErrUnavailable].
-func Start(context.Context, Config) (*Sandbox, error) { return nil, unavailable(reason) }
-
-// StartPlanned fails as [Start] does, and never calls configure.
-func StartPlanned(ctx context.Context, _ bool, _ func() (Config, error)) (*Sandbox, error) {
-	return Start(ctx, Config{})
+func Start(context.Context, bool, func() (Config, error)) (*Sandbox, error) {
+	return nil, unavailable(reason)
 }
 
 // Probe reports that there is no tier.

@@ -100,7 +100,7 @@ var tricks = map[string]func(args []string) error{
 	},
 	// host runs a script in a sandbox of its own, and waits to be killed.
 	"host": func(args []string) error {
-		box, err := Start(context.Background(), Config{Read: system, Write: args[:1], ReadOnly: []string{args[0] + "/kept"}})
+		box, err := Start(context.Background(), false, Config{Read: system, Write: args[:1], ReadOnly: []string{args[0] + "/kept"}}.itself)
 		if err == nil {
 			_, err = box.Spawn(Command{Path: "/bin/sh", Argv: []string{"sh", "-c", args[1]}, Dir: args[0], Stdout: os.Stdout})
 			time.Sleep(time.Minute)
