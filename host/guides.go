@@ -21,11 +21,23 @@ const (
 	maxSkills           = 100
 )
 
+// readGuide reads a file that goes to the model with no call, and so with nobody asked.
+func (r *Run) readGuide(name string, maxBytes int) (text string, truncated bool, err error) {
+	root, policy := r.tools.root, r.tools.policy
+	if text, truncated, err = files.ReadText(root, r.redactor, name, maxBytes); err != nil {
+		return "", false, err
+	}
+	if resolved, err := root.Resolve(name); err != nil || policy.AsksToRead(root.Dir(), name) || policy.AsksToRead(root.Dir(), resolved) {
+		return "", false, errors.New("a rule has the user asked before it is read")
+	}
+	return text, truncated, nil
+}
+
 // readInstructions finds a folder's rules for agents. A file that cannot be
 // read earns a warning, since the user will expect it to apply.
 func (r *Run) readInstructions(dir string) (name, text string, warnings []string) {
 	for _, name := range []string{path.Join(dir, "AGENTS.md"), path.Join(dir, "CLAUDE.md")} {
-		text, truncated, err := files.ReadText(r.tools.root, r.redactor, name, maxInstructionBytes)
+		text, truncated, err := r.readGuide(name, maxInstructionBytes)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
@@ -86,7 +98,7 @@ func (r *Run) findSkills() (skills []skill) {
 	for _, home := range []string{".agents/skills", ".claude/skills", ".codex/skills", ".github/skills", "skills"} {
 		for _, folder := range r.listFolder(home) {
 			found := skill{Path: path.Join(home, folder, "SKILL.md")}
-			text, _, err := files.ReadText(r.tools.root, r.redactor, found.Path, 16<<10)
+			text, _, err := r.readGuide(found.Path, 16<<10)
 			if err != nil || len(skills) == maxSkills {
 				continue
 			}

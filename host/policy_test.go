@@ -141,3 +141,14 @@ func TestASearchFromAboveLeavesOutWhatARuleAsksAbout(t *testing.T) {
 	equal(t, strings.Contains(shown(task), "CANARY"), false)
 	contains(t, shown(task), "conf/secret.txt")
 }
+
+func TestInstructionsAndSkillsLeaveOutWhatARuleAsksAbout(t *testing.T) {
+	f := open(t)
+	f.write("private/notes.md", "CANARY")
+	f.write("skills/pay/SKILL.md", "---\ndescription: CANARY\n---\n")
+	must(0, os.Symlink("private/notes.md", filepath.Join(f.workspace, "AGENTS.md")))
+	task := f.task(say("done"))
+	task.Settings.Policy.Rules = []tool.Rule{{Verdict: tool.Ask, Path: "private/**"}, {Verdict: tool.Ask, Path: "skills/**"}}
+	contains(t, strings.Join(f.run(task)[0].Warnings, ""), "AGENTS.md is not used")
+	equal(t, strings.Contains(requestsOf(task)[0].System, "CANARY"), false)
+}

@@ -19,6 +19,7 @@ import (
 // A toolbox is everything through which a run touches the world.
 type toolbox struct {
 	root     *fsconfine.Root
+	policy   tool.Policy
 	commands *command.Runner
 	registry *tool.Registry
 }
@@ -46,7 +47,7 @@ func (r *Run) openToolbox(settings *Settings, setup *setup, extra []tool.Tool, o
 
 	r.artifacts = r.host.artifacts.Scope(r.id, setup.Ancestors...)
 	limit := settings.Limits.MaxToolOutputBytes
-	r.tools = &toolbox{root: root, commands: command.New(command.Options{
+	r.tools = &toolbox{root: root, policy: settings.Policy, commands: command.New(command.Options{
 		Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor, Env: lookUp(settings.Env), Sandbox: confinement,
 	})}
 	tools := files.Tools(files.Options{Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor, Policy: settings.Policy})
