@@ -105,7 +105,8 @@ func (c *conversation) retry(ctx context.Context) error {
 		return err
 	}
 	t, task := c.newTurn(), c.job.task
-	if settings.Labels = task.Settings.Labels; settings.Model != task.Settings.Model {
+	settings.Labels = task.Settings.Labels
+	if settings.Model != task.Settings.Model {
 		settings.Model, settings.ContextWindow, settings.Prices = task.Settings.Model, task.Settings.ContextWindow, task.Settings.Prices
 	}
 	run, err := c.host.Resume(ctx, c.last, host.Resumption{

@@ -52,8 +52,9 @@ func (f *jobFlags) read(ctx context.Context, cmd *cobra.Command, args []string) 
 	}
 	if cmd.Flags().Changed("continue") {
 		err = withRun(ctx, f.earlier, func(h *host.Host, id string) error {
+			j.task.Continue = id
 			earlier, err := h.Settings(ctx, id)
-			if j.task.Continue = id; err == nil {
+			if err == nil {
 				j.options, err = config.ResolveAfter(dirs, f.options, earlier)
 			}
 			return err

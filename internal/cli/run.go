@@ -68,7 +68,8 @@ func (r *runCommand) execute(cmd *cobra.Command, args []string) error {
 
 // readPrompt returns the text that -p stands for.
 func readPrompt(flag string) (prompt string, err error) {
-	if prompt = flag; flag == "-" {
+	prompt = flag
+	if flag == "-" {
 		if display.IsTerminal(os.Stdin) {
 			display.NewScreen(os.Stderr).Note("Type the prompt, then Ctrl-D on a line of its own.")
 		}

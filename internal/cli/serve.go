@@ -55,7 +55,7 @@ func (n *node) serve(ctx context.Context) error {
 	if err := n.open(ctx, made); err != nil {
 		return err
 	}
-	n.metrics.QueueDepth = n.queueDepth
+	n.metrics.QueueDepth = func(ctx context.Context) (int, error) { return n.host.Backlog(ctx, "") }
 	api, err := server.New(server.Options{
 		Host: n.host, Queue: n.queue, Tokens: tokens, Workspaces: n.worker.Workspaces, Logger: n.logger,
 		Settings: n.worker.Settings, Models: chosen.Models, Tools: n.tools, MaxQueued: chosen.MaxQueued,
@@ -68,7 +68,8 @@ func (n *node) serve(ctx context.Context) error {
 	if chosen.TLSCert != "" {
 		scheme = "https"
 	}
-	if fmt.Printf("listening on %s://%s\n", scheme, listener.Addr()); made != "" {
+	fmt.Printf("listening on %s://%s\n", scheme, listener.Addr())
+	if made != "" {
 		fmt.Printf("token: %s\n", made)
 	}
 

@@ -94,7 +94,7 @@ func (n *node) openStores(ctx context.Context, secrets []string) error {
 	if err != nil {
 		return err
 	}
-	options.Secrets = append(options.Secrets, slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })...)
+	options.Secrets = append(options.Secrets, secrets...)
 	n.metrics = telemetry.NewMetrics()
 	options.Observe = n.metrics.Observe
 	if chosen.TLSKey != "" {
@@ -119,7 +119,8 @@ func (n *node) equip(ctx context.Context) error {
 		return err
 	}
 	defer gear.close()
-	if n.worker.Programs, n.tools = gear.programs, gear.tools; gear.servers == nil {
+	n.worker.Programs, n.tools = gear.programs, gear.tools
+	if gear.servers == nil {
 		return nil
 	}
 	servers, err := n.options.MCPServers()
@@ -160,18 +161,16 @@ func (n *node) work(ctx context.Context, drained func() error) error {
 	closed := make(chan error, 1)
 	go func() {
 		err := errors.Join(drained(), n.host.Close())
-		if <-idle; n.fleet != nil {
+		<-idle
+		if n.fleet != nil {
 			err = errors.Join(err, n.fleet.Close())
 		}
 		closed <- errors.Join(failure, err)
 	}()
 	select {
-	case failure := <-closed:
-		if failure != nil {
-			return &exitError{status: exitFailed, cause: failure}
-		}
-		return nil
+	case err := <-closed:
+		return failed(err)
 	case <-time.After(closePatience):
-		return &exitError{status: exitFailed, cause: fmt.Errorf("gave up closing after %s; the runs that were left can be resumed", closePatience)}
+		return failed(fmt.Errorf("gave up closing after %s; the runs that were left can be resumed", closePatience))
 	}
 }

@@ -2,12 +2,9 @@ package cli
 
 import (
 	"context"
-	"crypto/subtle"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +13,6 @@ import (
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/display"
-	"github.com/rssrun/rssrun/server"
 	"github.com/rssrun/rssrun/telemetry"
 )
 
@@ -53,38 +49,4 @@ func startTracing(ctx context.Context) (_ context.Context, flush func()) {
 func openTraced(ctx context.Context, options host.Options) (*host.Host, error) {
 	tracer, _ := ctx.Value(tracerKey{}).(*telemetry.Tracer)
 	return tracer.Open(ctx, options)
-}
-
-func (n *node) queueDepth(ctx context.Context) (int, error) { return n.host.Backlog(ctx, "") }
-
-// serveMetrics gives a worker, which has no API, a /metrics that takes a server's tokens.
-func (n *node) serveMetrics(address string) (stop func() error, err error) {
-	tokens, err := n.options.Server.Tokens(server.DefaultOwner)
-	if err != nil {
-		return nil, err
-	}
-	if len(tokens) == 0 {
-		return nil, errors.New("--metrics-listen needs a token; set RSSRUN_TOKEN")
-	}
-	n.options.Server.Listen = address
-	listener, err := n.listen(tokens)
-	if err != nil {
-		return nil, err
-	}
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		for _, token := range tokens {
-			if strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1 {
-				n.metrics.ServeHTTP(w, r)
-				return
-			}
-		}
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		http.Error(w, "send the token, as the header Authorization: Bearer TOKEN", http.StatusUnauthorized)
-	})
-	web := &http.Server{Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
-	go func() { _ = web.Serve(listener) }() // ends with stop
-	n.logger.Info("serving metrics", "address", listener.Addr())
-	return web.Close, nil
 }

@@ -2,9 +2,15 @@ package cli
 
 import (
 	"context"
+	"crypto/subtle"
 	"errors"
+	"net/http"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/rssrun/rssrun/server"
 )
 
 func newWorkerCommand() *cobra.Command {
@@ -45,4 +51,36 @@ func (n *node) justWork(ctx context.Context, metricsAddress string) error {
 	}
 	n.logger.Info("waiting for runs", "concurrency", n.options.Server.Concurrency)
 	return n.work(ctx, func() error { return nil })
+}
+
+// serveMetrics gives a worker, which has no API, a /metrics that takes a server's tokens.
+func (n *node) serveMetrics(address string) (stop func() error, err error) {
+	tokens, err := n.options.Server.Tokens(server.DefaultOwner)
+	if err != nil {
+		return nil, err
+	}
+	if len(tokens) == 0 {
+		return nil, errors.New("--metrics-listen needs a token; set RSSRUN_TOKEN")
+	}
+	n.options.Server.Listen = address
+	listener, err := n.listen(tokens)
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		for _, token := range tokens {
+			if strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1 {
+				n.metrics.ServeHTTP(w, r)
+				return
+			}
+		}
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		http.Error(w, "send the token, as the header Authorization: Bearer TOKEN", http.StatusUnauthorized)
+	})
+	web := &http.Server{Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
+	go func() { _ = web.Serve(listener) }() // ends with stop
+	n.logger.Info("serving metrics", "address", listener.Addr())
+	return web.Close, nil
 }

@@ -15,7 +15,7 @@ type Flags struct {
 }
 
 // AddFlags declares a flag for each option.
-func AddFlags(to *pflag.FlagSet) *Flags { return addFlags(to, Defaults()) }
+func AddFlags(to *pflag.FlagSet) *Flags { return addFlags(to, defaults()) }
 
 // AddOverrides is [AddFlags] for [Restore]. The help shows no defaults, since they are the run's own.
 func AddOverrides(to *pflag.FlagSet) *Flags {

@@ -13,15 +13,17 @@ func (o *Options) labels() map[string]string {
 	own := map[string]string{
 		"provider": o.Provider, "script": "", "base_url": withoutCredentials(o.BaseURL),
 		"mcp_config": listLabel(o.MCPConfig), "agents": listLabel(o.Agents),
-		"first_byte_timeout": timeLabel(o.FirstByteTimeout, Defaults().FirstByteTimeout),
-		"idle_timeout":       timeLabel(o.IdleTimeout, Defaults().IdleTimeout),
+		"first_byte_timeout": timeLabel(o.FirstByteTimeout, defaults().FirstByteTimeout),
+		"idle_timeout":       timeLabel(o.IdleTimeout, defaults().IdleTimeout),
 	}
 	if o.Provider == scriptProvider {
 		own["script"], own["base_url"] = o.Script, ""
 	}
 	for name, value := range own {
-		if labels[name] = value; value == "" {
+		if value == "" {
 			delete(labels, name)
+		} else {
+			labels[name] = value
 		}
 	}
 	return labels

@@ -61,8 +61,8 @@ type Options struct {
 	stored host.Settings
 }
 
-// Defaults returns the options of a user who has chosen nothing.
-func Defaults() Options {
+// defaults returns the options of a user who has chosen nothing.
+func defaults() Options {
 	limits := host.DefaultLimits()
 	return Options{
 		Workspace:          ".",
@@ -80,8 +80,7 @@ func Defaults() Options {
 	}
 }
 
-// Resolve is the one place where precedence is settled: each layer overwrites
-// what it sets, and leaves the rest.
+// Resolve returns the options of a new run. Each layer overwrites what it sets, and leaves the rest.
 func Resolve(dirs Dirs, flags *Flags) (Options, error) {
 	file, err := readFile(dirs)
 	if err != nil {
@@ -92,7 +91,7 @@ func Resolve(dirs Dirs, flags *Flags) (Options, error) {
 
 // readFile returns the defaults as config.toml changes them. Provider is empty unless it chooses one.
 func readFile(dirs Dirs) (Options, error) {
-	options := Defaults()
+	options := defaults()
 	options.Provider = ""
 	err := options.applyFile(dirs.File())
 	return options, err

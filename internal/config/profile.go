@@ -116,7 +116,7 @@ func (p *Profile) check(name string) error {
 			return fmt.Errorf("the prices of %q must be numbers, and not negative", model)
 		}
 	}
-	sample := Defaults()
+	sample := defaults()
 	p.applyTo(&sample)
 	return cmp.Or(checkHeaders(p.Headers), sample.check())
 }

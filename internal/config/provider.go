@@ -24,7 +24,8 @@ func (o *Options) choose(name string) {
 	}
 	o.Provider = name
 	profile := o.profile()
-	if profile.applyTo(o); profile.BaseURL != "" {
+	profile.applyTo(o)
+	if profile.BaseURL != "" {
 		o.BaseURL = ""
 	}
 	o.BaseURL = cmp.Or(variable(o.route().urlVariable), o.BaseURL)

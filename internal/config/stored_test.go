@@ -45,7 +45,7 @@ func TestAStoredRunKeepsEverySettingThatNoFlagChanges(t *testing.T) {
 }
 
 func TestWhichModelALaterCommandTalksTo(t *testing.T) {
-	served, scripted := Defaults(), Defaults()
+	served, scripted := defaults(), defaults()
 	served.Model, served.BaseURL = "m", "http://u:old@a/v1"
 	scripted.Provider, scripted.Script = scriptProvider, "/s.toml"
 	for name, test := range map[string]struct {

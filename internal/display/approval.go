@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/rssrun/rssrun/host"
@@ -14,10 +15,7 @@ func (t *Transcript) ShowRequest(request host.Event) {
 	if request.Agent == "" {
 		t.approved = request.CallID
 	}
-	what := request.Summary
-	if what == "" {
-		what = request.Arguments
-	}
+	what := cmp.Or(request.Summary, request.Arguments)
 	who := Line(request.Name, lineWidth)
 	if request.Agent != "" {
 		who = "agent " + Line(request.Agent, lineWidth) + ": " + who
@@ -34,13 +32,4 @@ func (t *Transcript) ShowDecision(decision host.Decision) {
 	t.screen.Note("    %s", map[host.Decision]string{
 		host.ApproveOnce: "approved", host.ApproveForRun: "approved for the rest of the run", host.Refuse: "denied",
 	}[decision])
-}
-
-// Ask writes a question, and leaves the cursor after it.
-func (s *Screen) Ask(question string) {
-	s.Rest()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.breakLine()
-	s.write(s.paint(span{yellow, question}) + " ")
 }

@@ -41,7 +41,8 @@ func Totals(outcome host.Event) string {
 		if usage.Estimated {
 			tokens = "~" + tokens
 		}
-		if facts = append(facts, tokens); usage.Cost > 0 {
+		facts = append(facts, tokens)
+		if usage.Cost > 0 {
 			facts = append(facts, fmt.Sprintf("cost %.4f", usage.Cost))
 		}
 	}

@@ -80,7 +80,8 @@ func (s *Screen) streamAbove(piece span) {
 	var finished strings.Builder
 	for line := range strings.Lines(piece.text) {
 		text, whole := strings.CutSuffix(line, "\n")
-		if f.draft = append(f.draft, text...); whole {
+		f.draft = append(f.draft, text...)
+		if whole {
 			finished.WriteString(s.finishDraft())
 		}
 	}
@@ -131,7 +132,8 @@ func (s *Screen) aboveFooter(lines string) string {
 	painted := make([]string, len(rows))
 	f.above = f.above[:0]
 	for i, row := range rows {
-		if painted[i] = s.paint(row.spans...); i < cursor {
+		painted[i] = s.paint(row.spans...)
+		if i < cursor {
 			f.above = append(f.above, row.width)
 		}
 	}

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"sync"
@@ -50,10 +51,7 @@ func (m markdown) render(line string) ([]span, markdown) {
 		spans, line = append(spans, span{dim, strings.Repeat("│ ", strings.Count(mark, ">"))}), line[len(mark):]
 	}
 	if item := patterns.item.FindStringSubmatch(line); item != nil {
-		bullet := item[2]
-		if bullet == "" {
-			bullet = "◦"
-		}
+		bullet := cmp.Or(item[2], "◦")
 		spans, line = append(spans, span{dim, item[1] + bullet + " "}), line[len(item[0]):]
 	}
 	return append(spans, inline(plain, line)...), m

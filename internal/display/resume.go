@@ -33,24 +33,3 @@ func (t *Transcript) ShowNext(outcome host.Event) {
 		t.screen.Suggest("To go on:", "rssrun resume "+id)
 	}
 }
-
-// Suggest writes a command for the person to run.
-func (s *Screen) Suggest(purpose, command string) {
-	s.line(span{dim, purpose + " "}, span{bold, command})
-}
-
-// AwaitInput shows what the loop last said, for a person to answer.
-func (t *Transcript) AwaitInput() {
-	t.release()
-	t.screen.Rest()
-}
-
-// Typed notes that a person's input is on the screen already. It can be called at any time.
-func (t *Transcript) Typed() { t.typed.Store(true) }
-
-func (t *Transcript) showInput(event host.Event) {
-	if t.release(); !t.typed.Swap(false) {
-		t.screen.line(span{bold, indent("> ", event.Text)})
-	}
-	t.wait("working")
-}

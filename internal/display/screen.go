@@ -73,6 +73,20 @@ func (s *Screen) Warn(warning string) { s.line(span{yellow, "warning: " + warnin
 // Error writes why a command failed.
 func (s *Screen) Error(err error) { s.line(span{red, "rssrun: "}, span{plain, err.Error()}) }
 
+// Ask writes a question, and leaves the cursor after it.
+func (s *Screen) Ask(question string) {
+	s.Rest()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.breakLine()
+	s.write(s.paint(span{yellow, question}) + " ")
+}
+
+// Suggest writes a command for the person to run.
+func (s *Screen) Suggest(purpose, command string) {
+	s.line(span{dim, purpose + " "}, span{bold, command})
+}
+
 // Err returns the error of the first write that failed.
 func (s *Screen) Err() error {
 	s.mu.Lock()
@@ -107,7 +121,8 @@ func (s *Screen) stream(piece span) {
 func (s *Screen) endLine() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.breakLine(); s.footer != nil {
+	s.breakLine()
+	if s.footer != nil {
 		s.footer.markdown = markdown{}
 	}
 }

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/rssrun/rssrun/host"
@@ -14,7 +15,7 @@ const (
 func (t *Transcript) showCall(event host.Event) {
 	name := Line(event.Name, lineWidth)
 	if event.Thread != mainThread {
-		name += " (" + Line(threadName(event.Thread), lineWidth) + ")"
+		name += " (" + Line(cmp.Or(event.Thread, "loop"), lineWidth) + ")"
 	}
 	summary, plan := event.Summary, planOf(event.Name, t.arguments[event.CallID])
 	if summary == "" && plan == nil {
@@ -28,13 +29,6 @@ func (t *Transcript) showCall(event host.Event) {
 	if event.CallID != t.approved || t.approved == "" {
 		t.showDiff(event.Diff)
 	}
-}
-
-func threadName(thread string) string {
-	if thread == "" {
-		return "loop"
-	}
-	return thread
 }
 
 func (t *Transcript) showDiff(diff string) {
@@ -66,15 +60,16 @@ func (t *Transcript) showResult(event host.Event) {
 	if result == nil {
 		return
 	}
+	hint, _ := result.Data["hint"].(string)
 	if ended := result.Data["exit_code"] != nil || result.Data["signal"] != nil; ended && result.OK {
 		lines := strings.Split(strings.TrimSpace(result.Content), "\n")
 		for _, line := range lines[max(len(lines)-outputLines, 0):] {
-			if hint, _ := result.Data["hint"].(string); hint == "" || !strings.Contains(line, hint) {
+			if hint == "" || !strings.Contains(line, hint) {
 				t.screen.Note("    %s", clip(line, lineWidth))
 			}
 		}
 	}
-	if hint, _ := result.Data["hint"].(string); hint != "" {
+	if hint != "" {
 		t.screen.line(span{yellow, "    " + hint})
 	}
 	for _, artifact := range result.Artifacts {
