@@ -7,20 +7,20 @@ import (
 	"github.com/rssrun/rssrun/provider"
 )
 
-// ItemOverhead is what a call or a block counts towards [MaxAnswerBytes] besides
+// ItemOverhead is what a call or a block counts towards the size limit besides
 // its text, so that a flood of empty ones reaches the limit too.
 const ItemOverhead = 1 << 10
 
-// CheckSize refuses an answer of more than [MaxAnswerBytes].
+// CheckSize refuses an answer that has grown past the size limit.
 func (c *Client) CheckSize(bytes int) error {
-	if bytes > MaxAnswerBytes {
+	if bytes > maxAnswerBytes {
 		return c.answerTooLarge()
 	}
 	return nil
 }
 
 func (c *Client) answerTooLarge() error {
-	return c.Errorf(provider.TooLarge, "the model's answer is over the limit of %d MiB; cap its output tokens", MaxAnswerBytes>>20)
+	return c.Errorf(provider.TooLarge, "the model's answer is over the limit of %d MiB; cap its output tokens", maxAnswerBytes>>20)
 }
 
 // Malformed is the failure for an answer that cannot be read.

@@ -21,9 +21,9 @@ import (
 
 // The limits of one call.
 const (
-	MaxRequestBytes = 128 << 20
-	// MaxAnswerBytes bounds one event, and what an adapter keeps of them all.
-	MaxAnswerBytes = 16 << 20
+	maxRequestBytes = 128 << 20
+	// maxAnswerBytes bounds one event, and what an adapter keeps of them all.
+	maxAnswerBytes = 16 << 20
 	maxStreamBytes = 512 << 20 // with framing, which can be 100 times the answer
 	maxErrorBytes  = 64 << 10
 	maxRedirects   = 5
@@ -188,8 +188,8 @@ func (c *Client) newRequest(ctx context.Context, body [][]byte) (*http.Request, 
 	for _, piece := range body {
 		request.ContentLength += int64(len(piece))
 	}
-	if request.ContentLength > MaxRequestBytes {
-		return nil, c.Errorf(provider.TooLarge, "the request is over the limit of %d MiB; shorten the conversation", MaxRequestBytes>>20)
+	if request.ContentLength > maxRequestBytes {
+		return nil, c.Errorf(provider.TooLarge, "the request is over the limit of %d MiB; shorten the conversation", maxRequestBytes>>20)
 	}
 	request.Header = c.header.Clone()
 	request.Host = cmp.Or(c.header.Get("Host"), request.Host)

@@ -185,7 +185,7 @@ func TestEndlessBodiesAreRefused(t *testing.T) {
 
 func TestAHugeRequestIsNotSent(t *testing.T) {
 	base := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("it was sent") })
-	body := slices.Repeat([][]byte{make([]byte, 1<<20)}, MaxRequestBytes>>20+1)
+	body := slices.Repeat([][]byte{make([]byte, 1<<20)}, maxRequestBytes>>20+1)
 	_, err := newClient(t, provider.Endpoint{BaseURL: base}).Post(t.Context(), body)
 	wantKind(t, err, provider.TooLarge)
 }

@@ -57,7 +57,7 @@ func (s *Stream) Events() iter.Seq2[Event, error] {
 		}
 		// The blank line delivers a last event that the server left open.
 		framed := io.MultiReader(body, strings.NewReader("\n\n"))
-		for event, err := range sse.Read(framed, &sse.ReadConfig{MaxEventSize: MaxAnswerBytes}) {
+		for event, err := range sse.Read(framed, &sse.ReadConfig{MaxEventSize: maxAnswerBytes}) {
 			if err != nil {
 				yield(Event{}, s.broken(err))
 				return
@@ -96,11 +96,11 @@ func opensStream(body *bufio.Reader, contentType string) bool {
 
 // whole reads a body that is not a stream of events.
 func (s *Stream) whole(body io.Reader) (Event, error) {
-	data, err := io.ReadAll(io.LimitReader(body, MaxAnswerBytes+1))
+	data, err := io.ReadAll(io.LimitReader(body, maxAnswerBytes+1))
 	switch {
 	case err != nil || s.ctx.Err() != nil:
 		return Event{}, s.broken(err)
-	case len(data) > MaxAnswerBytes:
+	case len(data) > maxAnswerBytes:
 		return Event{}, s.client.answerTooLarge()
 	case len(data) == 0:
 		return Event{}, s.client.Errorf(provider.Protocol, "%s sent an empty answer", s.client.Address())
