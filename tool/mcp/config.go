@@ -12,25 +12,24 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/rssrun/rssrun/internal/textfile"
 )
+
+const maxConfigBytes = 16 << 20
 
 // ParseConfig reads the mcpServers JSON that other clients use too, and returns
 // its enabled servers, resolved. name is the file's path.
 func ParseConfig(name string, data []byte) (map[string]Server, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		return nil, fmt.Errorf("%s is not UTF-8 text, nor UTF-16 with a byte-order mark; save it as UTF-8", name)
+	text, err := textfile.ReadAll(name, bytes.NewReader(data), maxConfigBytes)
+	if err != nil {
+		return nil, err
+	}
+	if text, err = textfile.CompactJSON(name, text); err != nil {
+		return nil, fmt.Errorf("%w; JSON allows no comments or trailing commas", err)
 	}
 	var file struct{ MCPServers, Servers map[string]json.RawMessage }
-	err = json.Unmarshal(data, &file)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := 1 + bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n"))
-		return nil, fmt.Errorf("%s:%d: not JSON, which allows no comments or trailing commas: %w", name, line, err)
-	}
+	err = json.Unmarshal(text, &file)
 	entries := file.MCPServers
 	if entries == nil {
 		entries = file.Servers

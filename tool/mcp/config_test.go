@@ -75,6 +75,16 @@ func TestSecretsAreTheValuesThatLookLikeThem(t *testing.T) {
 	holds(t, got, "[s1 s2 s3 s4 s5 Bearer s7 s6 s7]")
 }
 
+func TestAVariableNamedLikeASecretIsOneWhereverItGoes(t *testing.T) {
+	for name, value := range map[string]string{"API_TOKEN": "s1", "DB_PASSWORD": "s2", "HOOK_KEY": "s3", "REGION": "north"} {
+		t.Setenv(name, value)
+	}
+	servers := must(mcp.ParseConfig("mcp.json", []byte(`{"mcpServers": {
+		"local": {"command": "serve", "args": ["${API_TOKEN}", "${REGION}"], "env": {"CONN": "user=me pw=${DB_PASSWORD}"}},
+		"web": {"url": "http://host/${HOOK_KEY}/mcp"}}}`)))
+	holds(t, slices.Concat(servers["local"].Secrets(), servers["web"].Secrets()), "[s1 s2 s3]")
+}
+
 func FuzzParseConfig(f *testing.F) {
 	f.Add([]byte(strings.ReplaceAll(saved, "GIVEN", "A:-b")))
 	f.Fuzz(func(t *testing.T, data []byte) {

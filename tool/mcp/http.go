@@ -1,8 +1,10 @@
 package mcp
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
@@ -44,10 +46,46 @@ func (h headers) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if response.StatusCode == http.StatusUnauthorized {
-		_ = response.Body.Close()
-		return nil, errors.New("401 Unauthorized; it needs a valid key or token in headers")
-	}
 	response.Body = http.MaxBytesReader(nil, response.Body, maxMessageBytes)
+	if advice := adviceOn(response.StatusCode, request); advice != "" {
+		return turnedAway(response, advice)
+	}
 	return response, nil
+}
+
+// adviceOn is empty unless the status shows that a message was not acted on.
+func adviceOn(status int, request *http.Request) string {
+	switch {
+	case request.Method != http.MethodPost:
+		return ""
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return "it needs a valid key or token in headers"
+	case status == http.StatusTooManyRequests:
+		return "calls_per_minute can space the calls"
+	case status == http.StatusMethodNotAllowed, status == http.StatusNotFound && request.Header.Get("Mcp-Session-Id") == "":
+		return "url must be its streamable HTTP address, which often ends in /mcp"
+	}
+	return ""
+}
+
+// A turnedAwayError is an HTTP refusal, with the server's words, which the SDK would drop.
+type turnedAwayError struct{ message string }
+
+func (e *turnedAwayError) Error() string { return e.message }
+
+func turnedAway(response *http.Response, advice string) (*http.Response, error) {
+	const maxBodyBytes = 64 << 10
+	defer response.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxBodyBytes)) // the status says enough
+	if response.StatusCode == http.StatusNotFound && bytes.Contains(body, []byte(`"jsonrpc"`)) {
+		// Only the method is unknown, which the SDK must hear.
+		response.Body = io.NopCloser(bytes.NewReader(body))
+		return response, nil
+	}
+	message := response.Status + "; " + advice
+	// A page would only repeat the status, and may quote the address.
+	if words := strings.TrimSpace(string(body)); words != "" && words[0] != '<' && response.StatusCode != http.StatusNotFound {
+		message += ". It said: " + words
+	}
+	return nil, &turnedAwayError{message}
 }

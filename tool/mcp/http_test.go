@@ -83,3 +83,40 @@ func TestARefusalNamesItsCauseButNotTheAddress(t *testing.T) {
 	_, err := mcp.Connect(t.Context(), map[string]mcp.Server{"s": {URL: listen(t, greeter(nil)) + "/private-path"}})
 	holds(t, err, "401", "headers", "!private-path")
 }
+
+func TestAnHTTPRefusalSaysWhatToDoAndLeavesNoDoubt(t *testing.T) {
+	var status atomic.Int32
+	working := greeter(nil)
+	server := mcp.Server{Headers: bearer, URL: listen(t, func(w http.ResponseWriter, r *http.Request) {
+		if status := int(status.Load()); status != 0 {
+			http.Error(w, "not with "+token, status)
+			return
+		}
+		working(w, r)
+	})}
+	set := connect(t, server)
+	status.Store(http.StatusForbidden)
+	holds(t, call(t.Context(), set, "greet", `{"name": "a"}`).Content, "403", "headers", "not with", "!"+token, "!may have taken effect")
+	for code, advice := range map[int32]string{404: "ends in /mcp", 405: "ends in /mcp", 429: "calls_per_minute"} {
+		status.Store(code)
+		_, err := mcp.Connect(t.Context(), map[string]mcp.Server{"s": server})
+		holds(t, err, advice)
+	}
+}
+
+func TestCloseDoesNotWaitForAServerThatHangs(t *testing.T) {
+	t.Parallel()
+	working, goodbye := greeter(nil), make(chan context.Context, 1)
+	ended, end := context.WithCancel(t.Context())
+	defer end()
+	set := connect(t, mcp.Server{Headers: bearer, URL: listen(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodDelete {
+			goodbye <- r.Context()
+			<-ended.Done()
+		}
+		working(w, r)
+	})})
+	if must(0, set.Close()); (<-goodbye).Err() != nil {
+		t.Error("Close returned only when the request was given up")
+	}
+}

@@ -12,7 +12,7 @@ import (
 func reference(t *testing.T, name string, args ...string) *mcp.Set {
 	dir := os.Getenv("RSSRUN_MCP_REFERENCE")
 	if dir == "" {
-		t.Skip("set RSSRUN_MCP_REFERENCE to a folder in which npm has installed the reference servers; see docs/mcp.md")
+		t.Skip("set RSSRUN_MCP_REFERENCE to a folder in which you ran: npm install @modelcontextprotocol/server-{everything,filesystem}")
 	}
 	set := connect(t, mcp.Server{Command: filepath.Join(dir, "node_modules", ".bin", name), Args: args})
 	if warnings := set.Warnings(); len(warnings) > 0 {

@@ -15,7 +15,8 @@ var secretName = sync.OnceValue(func() *regexp.Regexp {
 
 // Secrets returns the values to redact: those of variables, flags and query
 // parameters that are named like secrets, of headers that are not plainly
-// harmless, and the passwords in URLs. A folder or a log level is left readable.
+// harmless, and the passwords in URLs. A ${VARIABLE} counts wherever it is
+// used. A folder or a log level is left readable.
 func (s Server) Secrets() (secrets []string) {
 	s, _ = s.Resolve("") // Connect reports what is wrong
 	var consider func(name, value string)
@@ -35,6 +36,9 @@ func (s Server) Secrets() (secrets []string) {
 		}
 	}
 	consider("", s.URL)
+	for name, value := range s.variables {
+		consider(name, value)
+	}
 	for name, value := range s.Env {
 		consider(name, value)
 	}

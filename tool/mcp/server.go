@@ -49,7 +49,8 @@ type Server struct {
 
 	Disabled bool `json:"disabled,omitempty" toml:"disabled"`
 
-	resolved bool
+	resolved  bool
+	variables map[string]string // those that Resolve filled in
 }
 
 // A Duration is written with a unit. It is a struct so that TOML does not take
@@ -74,7 +75,7 @@ func (s Server) Resolve(dir string) (Server, error) {
 	if s.resolved || s.Disabled {
 		return s, nil
 	}
-	var fill expansion
+	fill := expansion{used: map[string]string{}}
 	s.Command, s.Dir, s.URL = expandHome(fill.text(s.Command)), expandHome(fill.text(s.Dir)), fill.text(s.URL)
 	s.Env, s.Headers, s.Args = fill.values(s.Env), fill.values(s.Headers), slices.Clone(s.Args)
 	for i, argument := range s.Args {
@@ -86,7 +87,7 @@ func (s Server) Resolve(dir string) (Server, error) {
 	if s.hasRelativeCommand() && cmp.Or(s.Dir, dir) != "" {
 		s.Command = filepath.Join(cmp.Or(s.Dir, dir), s.Command)
 	}
-	s.resolved = true
+	s.resolved, s.variables = true, fill.used
 	return s, cmp.Or(fill.err, s.check())
 }
 
@@ -139,7 +140,10 @@ func matches(patterns []string, name string) bool {
 var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{(?:env:)?([A-Za-z_][\w:-]*?)(:-[^}]*)?\}`) })
 
 // An expansion fills in variables, and keeps the first failure.
-type expansion struct{ err error }
+type expansion struct {
+	used map[string]string
+	err  error
+}
 
 func (e *expansion) text(text string) string {
 	return placeholder().ReplaceAllStringFunc(text, func(found string) string {
@@ -149,6 +153,7 @@ func (e *expansion) text(text string) string {
 		if !set && !hasFallback && e.err == nil {
 			e.err = fmt.Errorf("it uses %s, which is not set in the environment", found)
 		}
+		e.used[parts[1]] = value
 		return cmp.Or(value, fallback)
 	})
 }

@@ -16,6 +16,7 @@ const (
 	// handshakeVersion is the last protocol that opens with "initialize".
 	handshakeVersion = "2025-11-25"
 	pingPatience     = 2 * time.Second
+	goodbyePatience  = time.Second
 	// idleSeconds is how long an HTTP server is trusted to remember a session.
 	idleSeconds     = 60
 	maxMessageBytes = 32 << 20
@@ -93,7 +94,13 @@ func (s *session) close() (err error) {
 		err = s.process.stop()
 	}
 	if s.ClientSession != nil {
-		_ = s.Close() // a server that has gone needs no goodbye
+		// The SDK's goodbye to an HTTP server that hangs takes ten seconds, and need not be awaited.
+		said := make(chan error, 1)
+		go func() { said <- s.Close() }()
+		select {
+		case <-said:
+		case <-time.After(goodbyePatience):
+		}
 	}
 	return err
 }
