@@ -87,7 +87,7 @@ func checkTour(t *testing.T, all []event) {
 	want := [][]any{
 		{"context", prompt, "Be brïef.", "usual", "knit", "read_file", true, 20},
 		{"answer", prompt, "tool_calls", "echo", echo, 5000, 20},
-		{"instructions", "sub/AGENTS.md", "Be bräve.", 0},
+		{"instructions", true, "sub/AGENTS.md", "Be bräve.", 0},
 		{"dispatched", "write_file", true, map[string]any{"path": "sub/out.txt", "bytes": len(prompt)}},
 		{"called", false, "not_found"},
 		{"thread", "short", "assistant", true, 3, true},

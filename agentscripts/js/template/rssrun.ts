@@ -118,6 +118,8 @@ export interface Call {
   name: string;
   /** Set for the loop's own tools, unless they break the schema: `dispatch` then tells the model why. */
   arguments?: Record<string, unknown>;
+  /** Whether it names a path or cwd, so that `findInstructions` may find some. */
+  has_path?: boolean;
 }
 
 /** What a call came to. A tool's failure is a result, and is not thrown. */
@@ -159,6 +161,8 @@ export interface AskOptions {
   schema?: Schema;
   /** Caps the host's retries. With 0, every failure is thrown. */
   retries?: number;
+  /** Codes of failures that are thrown, rather than suspend the run. */
+  handle?: readonly string[];
 }
 
 /** Tokens used. */
@@ -290,6 +294,8 @@ export interface Child {
   max_tool_calls?: number;
   max_tokens?: number;
   max_cost?: number;
+  /** A budget that is not given is one of so many equal parts of what is left. The default is 2. */
+  parts?: number;
 }
 
 /** How a child ended. */

@@ -20,6 +20,8 @@ export class Child {
   maxToolCalls: i32 = 0;
   maxTokens: i32 = 0;
   maxCost: f64 = 0;
+  /** Makes each default share one of so many equal parts, in place of half. */
+  parts: i32 = 0;
 }
 
 /** How a child ended. */
@@ -57,6 +59,7 @@ export function spawn(child: Child): Result<string> {
     .set("max_tool_calls", child.maxToolCalls)
     .set("max_tokens", child.maxTokens)
     .set("max_cost", child.maxCost)
+    .set("parts", child.parts)
     .set("input", child.input)
     .set("prompt", child.prompt);
   return request("agent.spawn", fields).map<string>((reply) => reply.get("agent").text);

@@ -20,6 +20,8 @@ export class Options {
   schema: Json | null = null;
   /** Caps the host's retries. With 0, every failure comes back to the loop. */
   retries: i32 = -1;
+  /** Codes of failures that come back to the loop, rather than suspend the run. */
+  handle: string[] | null = null;
 
   toJson(): Json {
     const define = this.define.map<Json>((tool) => tool.toJson());
@@ -33,6 +35,7 @@ export class Options {
       .set("max_output_tokens", this.maxOutputTokens)
       .set("reasoning_effort", this.reasoningEffort)
       .set("schema", this.schema)
+      .set("handle", this.handle)
       .set("system", this.system);
     return this.retries < 0 ? fields : fields.set("retries", this.retries);
   }

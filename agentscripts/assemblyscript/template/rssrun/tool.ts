@@ -28,11 +28,14 @@ export class Call {
   readonly name: string;
   /** Exists for the loop's own tools, unless they break the tool's schema: `dispatch` then tells the model why. */
   readonly arguments: Json;
+  /** Whether it names a path or cwd, so that `instructionsFor` may find some. */
+  readonly hasPath: bool;
 
   constructor(json: Json) {
     this.id = json.get("id").text;
     this.name = json.get("name").text;
     this.arguments = json.get("arguments");
+    this.hasPath = json.get("has_path").isTrue;
   }
 }
 

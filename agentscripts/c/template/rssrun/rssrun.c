@@ -110,7 +110,9 @@ const rss_error *rss_splice(const char *thread, size_t start, size_t end, rss_js
   return REQUEST("thread.splice", {"thread", rss_text(thread)}, {"start", count(start)}, {"end", count(end)}, {"messages", messages}).error;
 }
 
-static rss_call read_call(rss_json json) { return (rss_call){text_at(json, "id"), text_at(json, "name"), rss_get(json, "arguments")}; }
+static rss_call read_call(rss_json json) {
+  return (rss_call){text_at(json, "id"), text_at(json, "name"), rss_get(json, "arguments"), bool_at(json, "has_path")};
+}
 
 static rss_message read_message(rss_json json) {
   rss_message message = {
@@ -168,7 +170,8 @@ rss_answer rss_ask(const char *thread, rss_options options) {
                             {"max_output_tokens", unless_zero(options.max_output_tokens)},
                             {"reasoning_effort", rss_text(options.reasoning_effort)},
                             {"schema", options.schema},
-                            {"retries", options.retries ? rss_number(*options.retries) : absent});
+                            {"retries", options.retries ? rss_number(*options.retries) : absent},
+                            {"handle", rss_texts(options.handle)});
   rss_answer answer = {reply.error, text_at(reply.json, "text"), text_at(reply.json, "stop_reason"), .usage = usage_in(reply.json)};
   READ_EACH(answer.calls, answer.call_count, rss_get(reply.json, "tool_calls"), read_call);
   return answer;
@@ -254,7 +257,8 @@ rss_string rss_spawn(rss_child child) {
                             {"max_turns", unless_zero(child.max_turns)},
                             {"max_tool_calls", unless_zero(child.max_tool_calls)},
                             {"max_tokens", unless_zero(child.max_tokens)},
-                            {"max_cost", child.max_cost != 0 ? rss_number(child.max_cost) : absent});
+                            {"max_cost", child.max_cost != 0 ? rss_number(child.max_cost) : absent},
+                            {"parts", unless_zero(child.parts)});
   return string_at(reply, "agent");
 }
 

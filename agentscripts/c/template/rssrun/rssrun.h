@@ -84,6 +84,7 @@ typedef struct {
   const char *id, *name;
   // Set for the loop's own tools, unless they break the tool's schema: rss_dispatch then tells the model why.
   rss_json arguments;
+  bool has_path; // it names a path or cwd, so rss_instructions_for may find some
 } rss_call;
 
 typedef struct {
@@ -132,6 +133,8 @@ typedef struct {
   size_t max_output_tokens;
   rss_json schema;    // asks the server for JSON of that shape; check it with rss_extract all the same
   const int *retries; // with 0, every failure comes back to the loop
+  // Codes of failures that come back to the loop, rather than suspend the run.
+  const char *const *handle;
 } rss_options;
 
 typedef struct {
@@ -226,6 +229,7 @@ typedef struct {
   // Its share of the parent's budgets: by default half of what is left, and at most 64 turns.
   size_t max_turns, max_tool_calls, max_tokens;
   double max_cost;
+  size_t parts; // makes each default share one of so many equal parts, in place of half
 } rss_child;
 
 typedef struct {

@@ -31,6 +31,7 @@ function tour(run: Run, text: string): void {
     maxOutputTokens: 100,
     reasoningEffort: "low",
     retries: 0,
+    handle: ["bad_request"],
   }).unwrap();
   const calls = answer.calls;
   const said = list(answer.text).add(answer.stopReason).add(calls[0].name).add(calls[0].arguments);
@@ -38,7 +39,7 @@ function tour(run: Run, text: string): void {
 
   const found = rssrun.instructionsFor(calls[2]).unwrap()[0];
   const others = rssrun.instructionsAt("sub/x", [found.path]).unwrap();
-  emit("instructions", list(found.path).add(found.text).add(others.length));
+  emit("instructions", list(calls[2].hasPath).add(found.path).add(found.text).add(others.length));
 
   MAIN.answer(calls[0], calls[0].arguments.get("text").text).unwrap();
   MAIN.refuse(calls[1], "denied", "not twice").unwrap();
@@ -67,7 +68,7 @@ function tour(run: Run, text: string): void {
     copied += page.text;
   }
 
-  const agent = rssrun.spawn({ prompt: run.prompt, readOnly: true, tools: ["read_file"], maxTurns: 2 }).unwrap();
+  const agent = rssrun.spawn({ prompt: run.prompt, readOnly: true, tools: ["read_file"], maxTurns: 2, parts: 4 }).unwrap();
   const child = rssrun.wait([agent]).unwrap()[0];
   emit("child", list(child.agent).add(child.text).add(child.turns));
 

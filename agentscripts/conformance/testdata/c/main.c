@@ -32,6 +32,7 @@ static void tour(rss_run run, const char *text) {
       .max_output_tokens = 100,
       .reasoning_effort = "low",
       .retries = &(int){0},
+      .handle = RSS_NAMES("bad_request"),
   };
   rss_answer answer = rss_ask(RSS_MAIN, options);
   rss_check(answer.error);
@@ -40,7 +41,8 @@ static void tour(rss_run run, const char *text) {
        rss_number(answer.usage.input_tokens), rss_number(answer.usage.output_tokens));
 
   rss_guide found = rss_instructions_for(calls[2].id, NULL).items[0];
-  EMIT("instructions", rss_text(found.path), rss_text(found.text), rss_number(rss_instructions_at("sub/x", RSS_NAMES(found.path)).count));
+  EMIT("instructions", rss_bool(calls[2].has_path), rss_text(found.path), rss_text(found.text),
+       rss_number(rss_instructions_at("sub/x", RSS_NAMES(found.path)).count));
 
   rss_check(rss_answer_call(RSS_MAIN, calls[0].id, rss_to_text(rss_get(calls[0].arguments, "text"))));
   rss_check(rss_refuse_call(RSS_MAIN, calls[1].id, "denied", "not twice"));
@@ -66,7 +68,7 @@ static void tour(rss_run run, const char *text) {
     page = rss_read_artifact(artifact, page.next, 300000);
   }
 
-  const char *agent = rss_spawn((rss_child){.prompt = run.prompt, .read_only = true, .tools = RSS_NAMES("read_file"), .max_turns = 2}).text;
+  const char *agent = rss_spawn((rss_child){.prompt = run.prompt, .read_only = true, .tools = RSS_NAMES("read_file"), .max_turns = 2, .parts = 4}).text;
   rss_outcome child = rss_wait(RSS_NAMES(agent)).items[0];
   EMIT("child", rss_text(child.agent), rss_text(child.text), rss_number(child.turns));
 

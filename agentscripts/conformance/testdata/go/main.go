@@ -42,12 +42,13 @@ func tour(run *rssrun.Run, text string) error {
 		System: run.Prompt, Model: "other", Tools: []string{"write_file"},
 		Define:     []rssrun.Tool{{Name: "echo", Description: "Say it back", Schema: schema}},
 		ToolChoice: "auto", Temperature: new(0.0), TopP: new(0.25), MaxOutputTokens: 100, ReasoningEffort: "low", Retries: new(0),
+		Handle: []string{"bad_request"},
 	}))
 	calls := answer.Calls
 	emit("answer", answer.Text, answer.StopReason, calls[0].Name, calls[0].Arguments, answer.Usage.InputTokens, answer.Usage.OutputTokens)
 
 	found := must(rssrun.InstructionsFor(calls[2]))[0]
-	emit("instructions", found.Path, found.Text, len(must(rssrun.InstructionsAt("sub/x", found.Path))))
+	emit("instructions", calls[2].HasPath, found.Path, found.Text, len(must(rssrun.InstructionsAt("sub/x", found.Path))))
 
 	check(rssrun.Main.Answer(calls[0], calls[0].Arguments.Get("text").String()))
 	check(rssrun.Main.Refuse(calls[1], "denied", "not twice"))
@@ -72,7 +73,7 @@ func tour(run *rssrun.Run, text string) error {
 		page = must(rssrun.ReadArtifact(artifact, page.Next, 300_000))
 	}
 
-	agent := must(rssrun.Spawn(rssrun.Child{Prompt: run.Prompt, ReadOnly: true, Tools: []string{"read_file"}, MaxTurns: 2}))
+	agent := must(rssrun.Spawn(rssrun.Child{Prompt: run.Prompt, ReadOnly: true, Tools: []string{"read_file"}, MaxTurns: 2, Parts: 4}))
 	child := must(rssrun.Wait(agent))[0]
 	emit("child", child.Agent, child.Text, child.Turns)
 

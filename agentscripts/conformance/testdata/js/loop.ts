@@ -47,13 +47,14 @@ function tour(text: string): never {
     max_output_tokens: 100,
     reasoning_effort: "low",
     retries: 0,
+    handle: ["bad_request"],
   });
   const [first, second, third] = answer.tool_calls;
   const { input_tokens, output_tokens } = answer.usage;
   emit("answer", answer.text, answer.stop_reason, first.name, first.arguments, input_tokens, output_tokens);
 
   const [found] = rssrun.findInstructions(third);
-  emit("instructions", found.path, found.text, rssrun.findInstructions("sub/x", [found.path]).length);
+  emit("instructions", third.has_path, found.path, found.text, rssrun.findInstructions("sub/x", [found.path]).length);
 
   main.answer(first, String(first.arguments?.text));
   main.refuse(second, "denied", "not twice");
@@ -79,7 +80,7 @@ function tour(text: string): never {
     page = rssrun.readArtifact(artifact, { offset: page.next, limit: 300_000 });
   }
 
-  const [child] = rssrun.wait([rssrun.spawn({ prompt, read_only: true, tools: ["read_file"], max_turns: 2 })]);
+  const [child] = rssrun.wait([rssrun.spawn({ prompt, read_only: true, tools: ["read_file"], max_turns: 2, parts: 4 })]);
   emit("child", child.agent, child.text, child.turns);
 
   try {

@@ -64,6 +64,7 @@ fn tour(run: &Run, text: &str) -> Result<()> {
         max_output_tokens: Some(100),
         reasoning_effort: Some("low"),
         retries: Some(0),
+        handle: Some(&["bad_request"]),
         schema: None,
     })?;
     let (calls, usage) = (answer.calls, answer.usage);
@@ -83,7 +84,10 @@ fn tour(run: &Run, text: &str) -> Result<()> {
 
     let found = rssrun::instructions_for(&calls[2], &[])?.remove(0);
     let others = rssrun::instructions_at("sub/x", &[&found.path])?;
-    emit("instructions", array![found.path, found.text, others.len()])?;
+    emit(
+        "instructions",
+        array![calls[2].has_path, found.path, found.text, others.len()],
+    )?;
 
     Thread::MAIN.answer(&calls[0], &arguments.get("text").text())?;
     Thread::MAIN.refuse(&calls[1], &Error::new("denied", "not twice"))?;
@@ -139,6 +143,7 @@ fn tour(run: &Run, text: &str) -> Result<()> {
         read_only: true,
         tools: Some(&["read_file"]),
         max_turns: Some(2),
+        parts: Some(4),
         ..Child::default()
     })?;
     let child = rssrun::wait(&[agent])?.remove(0);

@@ -28,6 +28,8 @@ pub struct Child<'a> {
     pub max_tokens: Option<u64>,
     /// Its share of the money.
     pub max_cost: Option<f64>,
+    /// Makes each default share one of so many equal parts, in place of half.
+    pub parts: Option<usize>,
 }
 
 /// How a child ended.
@@ -65,6 +67,7 @@ pub fn spawn(child: &Child) -> Result<String> {
         "max_tool_calls": child.max_tool_calls,
         "max_tokens": child.max_tokens,
         "max_cost": child.max_cost,
+        "parts": child.parts,
     })?;
     Ok(reply.get("agent").text())
 }

@@ -25,6 +25,8 @@ pub struct Options<'a> {
     pub schema: Option<&'a Json>,
     /// Caps the host's retries. With 0, every failure comes back to the loop.
     pub retries: Option<usize>,
+    /// Codes of failures that come back to the loop, rather than suspend the run.
+    pub handle: Option<&'a [&'a str]>,
 }
 
 /// Whether the model must call a tool.
@@ -103,6 +105,7 @@ impl Thread {
             "reasoning_effort": options.reasoning_effort,
             "schema": options.schema,
             "retries": options.retries,
+            "handle": options.handle,
         })?;
         Ok(Answer {
             text: reply.get("text").text(),

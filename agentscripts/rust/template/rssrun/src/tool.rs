@@ -23,6 +23,9 @@ pub struct Call {
     /// Set for the loop's own tools, unless they break the tool's schema:
     /// [`Thread::dispatch`] then tells the model why.
     pub arguments: Option<Json>,
+    /// Whether it names a path or cwd, so that
+    /// [`instructions_for`](crate::instructions_for) may find some.
+    pub has_path: bool,
 }
 
 /// What a call came to.
@@ -79,6 +82,7 @@ impl Call {
             id: call.get("id").text(),
             name: call.get("name").text(),
             arguments: call.get("arguments").present(),
+            has_path: call.get("has_path").is_true(),
         }
     }
 }
