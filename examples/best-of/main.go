@@ -32,13 +32,9 @@ func loop(run *rssrun.Run) error {
 // candidates returns the answers of the children that completed.
 func candidates(run *rssrun.Run) (answers []string, err error) {
 	n := max(cmp.Or(run.Input.Get("n").Int(), 3), 1)
-	// Equal shares, with one left for the judge.
-	child := rssrun.Child{
-		Prompt: run.Prompt, ReadOnly: true,
-		MaxTurns: run.Limits.MaxTurns / (n + 1), MaxToolCalls: run.Limits.MaxToolCalls / (n + 1), MaxTokens: run.Limits.MaxTokens / (n + 1),
-	}
-	for range n {
-		if _, err := rssrun.Spawn(child); err != nil {
+	for i := range n {
+		// Equal shares of every budget, with one left for the judge.
+		if _, err := rssrun.Spawn(rssrun.Child{Prompt: run.Prompt, ReadOnly: true, Parts: n + 1 - i}); err != nil {
 			return nil, err
 		}
 	}

@@ -29,7 +29,7 @@ func loop(run *rssrun.Run) error {
 		if err := rssrun.Main.Append(rssrun.User(order)); err != nil {
 			return err
 		}
-		if _, err := work(rssrun.Options{System: worker}, nil); err != nil {
+		if _, err := work(rssrun.Options{System: worker}); err != nil {
 			return err
 		}
 	}
@@ -37,14 +37,14 @@ func loop(run *rssrun.Run) error {
 }
 
 func plan(run *rssrun.Run) ([]rssrun.Value, error) {
-	options, refused := rssrun.Options{System: planner, Tools: []string{}}, map[string]bool{}
+	options := rssrun.Options{System: planner, Tools: []string{}} // the host refuses a call to any other
 	for _, tool := range run.Tools {
-		if refused[tool.Name] = !tool.ReadOnly; tool.ReadOnly {
+		if tool.ReadOnly {
 			options.Tools = append(options.Tools, tool.Name)
 		}
 	}
 	for range planAttempts {
-		text, err := work(options, refused)
+		text, err := work(options)
 		if err != nil {
 			return nil, err
 		}
@@ -62,20 +62,12 @@ func plan(run *rssrun.Run) ([]rssrun.Value, error) {
 	return nil, errors.New("the model gave no usable plan")
 }
 
-// work lets the model use tools until it answers. A model can call a tool that
-// it was not offered, so those are refused here too.
-func work(options rssrun.Options, refused map[string]bool) (string, error) {
+// work lets the model use tools until it answers.
+func work(options rssrun.Options) (string, error) {
 	for {
 		answer, err := rssrun.Main.Ask(options)
 		if err != nil || len(answer.Calls) == 0 {
 			return answer.Text, err
-		}
-		for _, call := range answer.Calls {
-			if refused[call.Name] {
-				if err := rssrun.Main.Refuse(call, "permission_denied", "Change nothing until there is a plan."); err != nil {
-					return "", err
-				}
-			}
 		}
 		if _, err := rssrun.Main.Dispatch(); err != nil {
 			return "", err
