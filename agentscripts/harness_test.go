@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/testcache"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/script"
 )
@@ -22,7 +23,7 @@ var shared *host.Host
 func TestMain(m *testing.M) {
 	dir := must(os.MkdirTemp("", "loops-test"))
 	defer os.RemoveAll(dir)
-	shared = must(host.Open(context.Background(), host.Options{StateDir: filepath.Join(dir, "state"), CacheDir: filepath.Join(dir, "cache")}))
+	shared = must(host.Open(context.Background(), host.Options{StateDir: filepath.Join(dir, "state"), CacheDir: testcache.Dir(filepath.Join(dir, "cache"))}))
 	m.Run()
 	if err := shared.Close(); err != nil {
 		log.Print(err)
