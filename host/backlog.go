@@ -22,8 +22,6 @@ func (h *Host) Backlog(ctx context.Context, owner string) (queued int, err error
 type Mail struct {
 	Stop   bool
 	Inputs int
-	// LastInput identifies the newest input, and is zero if there is none.
-	LastInput int64
 }
 
 // Mail returns what [Host.Stop] and [Host.Send] have left for a run.
@@ -34,7 +32,7 @@ func (h *Host) Mail(ctx context.Context, id string) (mail Mail, err error) {
 		if json.Unmarshal(stored.Body, &message) == nil && message.Stop {
 			mail.Stop = true
 		} else if message.Input != "" {
-			mail.Inputs, mail.LastInput = mail.Inputs+1, stored.ID
+			mail.Inputs++
 		}
 	}
 	return mail, err

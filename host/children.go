@@ -196,7 +196,7 @@ func (r *Run) suspendFor(ctx context.Context, c *child, suspended Event) error {
 	}
 	cause := *suspended.Error
 	cause.Message = "agent " + c.name + ": " + cause.Message
-	return suspend(&cause)
+	return &ending{Event{Type: RunSuspended, Error: &cause, Agent: c.name, Child: suspended.RunID}}
 }
 
 // settleChild is the one place where a child's usage enters its parent's.

@@ -17,7 +17,7 @@ const (
 	RunStarted   EventType = "run.started"   // Program, Name, Prompt, Settings, Deadline, Warnings; From if it continues a run
 	RunResumed   EventType = "run.resumed"   // Settings, Deadline; From at the start of a fork
 	RunQueued    EventType = "run.queued"    // a suspended run wants a driver again
-	RunSuspended EventType = "run.suspended" // the totals, Error
+	RunSuspended EventType = "run.suspended" // the totals, Error; Agent and Child if it waits for one
 	RunCompleted EventType = "run.completed" // Text, Value and the totals: Turns, ToolCalls, Usage
 	RunFailed    EventType = "run.failed"    // the same, and Error
 	RunCancelled EventType = "run.cancelled" // the same, and Error
@@ -84,7 +84,7 @@ type Event struct {
 	MaybeDelivered bool    `json:"maybe_delivered,omitempty"`
 	Splice         *Splice `json:"splice,omitempty"`
 
-	Agent string `json:"agent,omitempty"` // a child's name in its parent; on an approval, the one that asks
+	Agent string `json:"agent,omitempty"` // a child's name in its parent; on an approval or a suspension, the one that waits
 	Child string `json:"child,omitempty"` // its run id
 
 	CallID    string       `json:"call_id,omitempty"`

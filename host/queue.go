@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rssrun/rssrun/journal"
@@ -55,7 +54,7 @@ func (h *Host) Answered(ctx context.Context, info Info) (bool, error) {
 	if reason.Code != CodeInput && reason.Code != CodeApproval {
 		return false, nil
 	}
-	awaited := awaitedChild(info.ID, reason)
+	awaited := info.Outcome.Child
 	if awaited == "" {
 		return reason.Code == CodeInput && mail.Inputs > 0, nil
 	}
@@ -73,16 +72,6 @@ func (h *Host) Answered(ctx context.Context, info Info) (bool, error) {
 		}
 	}
 	return false, nil
-}
-
-// awaitedChild returns the id of the child that suspendFor names in a reason, or "".
-func awaitedChild(parent string, reason *Error) string {
-	who, _, _ := strings.Cut(reason.Message, ": ")
-	name, ok := strings.CutPrefix(who, "agent ")
-	if !ok {
-		return ""
-	}
-	return (&Run{id: parent}).childID(name)
 }
 
 // ErrNotWaiting is returned for a decision on a call that is not waiting for one.
