@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rssrun/rssrun/internal/config"
 	"github.com/rssrun/rssrun/internal/modeltest"
 	"github.com/rssrun/rssrun/telemetry"
 )
@@ -58,14 +59,14 @@ func TestAWorkersMetricsNeedTheToken(t *testing.T) {
 	if _, err := n.serveMetrics("127.0.0.1:0"); err == nil {
 		t.Fatal("metrics are served with no token set")
 	}
-	n.options.Server.Token = "right"
+	n.options.Server.Token, n.options.Server.Owners = "owner", map[string]config.Owner{"metrics": {Token: "right"}}
 	stop, err := n.serveMetrics("127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = stop() }()
 	_, address, _ := strings.Cut(strings.TrimSpace(log.String()), "address=")
-	for header, want := range map[string]int{"": 401, "Bearer wrong": 401, "Bearer right": 200} {
+	for header, want := range map[string]int{"": 401, "Bearer wrong": 401, "Bearer owner": 401, "Bearer right": 200} {
 		request, _ := http.NewRequest("GET", "http://"+address+"/metrics", nil)
 		request.Header.Set("Authorization", header)
 		response, err := http.DefaultClient.Do(request)

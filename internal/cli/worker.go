@@ -53,28 +53,28 @@ func (n *node) justWork(ctx context.Context, metricsAddress string) error {
 	return n.work(ctx, func() error { return nil })
 }
 
-// serveMetrics gives a worker, which has no API, a /metrics that takes a server's tokens.
+// serveMetrics gives a worker, which has no API, a /metrics. It takes no owner's
+// token, since a worker drives the runs of owners that it has never been told of.
 func (n *node) serveMetrics(address string) (stop func() error, err error) {
 	tokens, err := n.options.Server.Tokens(server.DefaultOwner)
 	if err != nil {
 		return nil, err
 	}
-	if len(tokens) == 0 {
-		return nil, errors.New("--metrics-listen needs a token; set RSSRUN_TOKEN")
+	token := tokens[server.MetricsReader]
+	if token == "" {
+		return nil, errors.New("--metrics-listen needs a token; set one under [server.owner.metrics] in config.toml")
 	}
 	n.options.Server.Listen = address
-	listener, err := n.listen(tokens)
+	listener, err := n.listen(map[string]string{server.MetricsReader: token})
 	if err != nil {
 		return nil, err
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
 		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		for _, token := range tokens {
-			if strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1 {
-				n.metrics.ServeHTTP(w, r)
-				return
-			}
+		if strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1 {
+			n.metrics.ServeHTTP(w, r)
+			return
 		}
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		http.Error(w, "send the token, as the header Authorization: Bearer TOKEN", http.StatusUnauthorized)
