@@ -31,7 +31,8 @@ type boundary struct {
 	denied func() deniedPaths
 }
 
-type deniedPaths struct{ hidden, readOnly []string }
+// deniedPaths are real, but for links: the matches as named, where they lead through a symlink.
+type deniedPaths struct{ hidden, readOnly, links []string }
 
 func (h *Host) newBoundary(workspace string, settings *Settings) (*boundary, error) {
 	if filepath.Dir(workspace) == workspace {
@@ -105,10 +106,14 @@ func (b *boundary) findDenied() (denied deniedPaths) {
 		return denied
 	}
 	add := func(rule tool.Rule, path string) {
+		target := realpath.Of(path)
 		if rule.BindsReads() {
-			denied.hidden = append(denied.hidden, realpath.Of(path))
+			denied.hidden = append(denied.hidden, target)
 		} else {
-			denied.readOnly = append(denied.readOnly, realpath.Of(path))
+			denied.readOnly = append(denied.readOnly, target)
+		}
+		if target != path {
+			denied.links = append(denied.links, path)
 		}
 	}
 	for _, rule := range b.rules {

@@ -23,10 +23,10 @@ func (r *Run) nextInput(ctx context.Context, request *inputRequest) (reply, erro
 			return nil, err
 		}
 		if inputs, handled = r.inbox.take(); strings.TrimSpace(typed) != "" {
-			inputs = append(inputs, r.redactor.String(validText(typed)))
+			inputs = append(inputs, validText(typed))
 		}
 	}
-	text := strings.Join(inputs, "\n\n")
+	text := r.redactor.String(strings.Join(inputs, "\n\n"))
 	if text != "" {
 		r.record(&entry{Event: Event{Type: InputReceived, Text: text}, handled: handled})
 	}

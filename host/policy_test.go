@@ -152,3 +152,35 @@ func TestInstructionsAndSkillsLeaveOutWhatARuleAsksAbout(t *testing.T) {
 	contains(t, strings.Join(f.run(task)[0].Warnings, ""), "AGENTS.md is not used")
 	equal(t, strings.Contains(requestsOf(task)[0].System, "CANARY"), false)
 }
+
+func TestACommandCannotReplaceALinkThatARuleGuards(t *testing.T) {
+	f := open(t)
+	f.write("real/mcp.json", "as it was")
+	f.write("real/env", "CANARY")
+	outside := filepath.Join(t.TempDir(), "settings")
+	must(0, os.WriteFile(outside, []byte("as it was"), 0o644))
+	for link, target := range map[string]string{"linked": "real", ".env": "real/env", "settings": outside} {
+		must(0, os.Symlink(target, filepath.Join(f.workspace, link)))
+	}
+	task := f.task(use("terminal", shell("touch ran; rm linked .env settings; mkdir linked; for f in linked/mcp.json .env settings; do echo x > $f; done")), say("done"))
+	task.Settings.Policy.Rules = []tool.Rule{
+		{Verdict: tool.Deny, Path: ".env"}, {Verdict: tool.Deny, Tool: "write_file", Path: "settings"},
+		{Verdict: tool.Deny, Tool: "write_file", Path: filepath.Join(f.workspace, "linked/mcp.json")},
+	}
+	if f.run(task).failures() != "" {
+		t.Skip("only the sandbox's first tier can hide a path in the workspace")
+	}
+	must(os.Stat(filepath.Join(f.workspace, "ran")))
+	equal(t, []string{f.read("linked/mcp.json"), f.read(".env"), f.read("settings")}, []string{"as it was", "CANARY", "as it was"})
+}
+
+func TestASecretThatCommandsAreGivenIsRedactedWithoutItsName(t *testing.T) {
+	const password = "Zq81xLm20vTr"
+	t.Setenv("DB_PASSWORD", password)
+	t.Setenv("DB_NAME", "customers2041")
+	f := open(t)
+	task := f.task(use("terminal", shell("echo $DB_PASSWORD $DB_NAME")), say("done"))
+	task.Settings.Env, task.Settings.Sandbox.Off = []string{"DB_PASSWORD", "DB_NAME"}, true
+	kept := string(must(json.Marshal(f.run(task))))
+	equal(t, []bool{strings.Contains(kept, password), strings.Contains(kept, "customers2041")}, []bool{false, true})
+}

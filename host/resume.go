@@ -150,6 +150,7 @@ func (r *Run) equip(ctx context.Context, with Resumption) (resumed Event, err er
 		settings = *with.Settings
 		settings.Limits = settings.Limits.or(r.state.settings.Limits)
 	}
+	r.redactor = r.host.newRedactor(settings.Env)
 	if err := r.openToolbox(&settings, r.state.setup, with.Tools, nil); err != nil {
 		return resumed, err
 	}

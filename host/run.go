@@ -83,7 +83,7 @@ func (h *Host) newRun(ctx context.Context, id string) (*Run, error) {
 		return nil, err
 	}
 	r := &Run{id: id, host: h, context: context.WithoutCancel(ctx), feed: &feed{}, inbox: newInbox(), done: make(chan struct{}), cancel: func(error) {}}
-	r.state, r.redactor = newState(), redact.New(h.options.Secrets...)
+	r.state, r.redactor = newState(), h.newRedactor(nil)
 	r.writer = &writer{store: h.store, publish: r.publish, fail: r.cancel}
 	return r, nil
 }
@@ -170,6 +170,9 @@ func (r *Run) end(last Event) {
 	if last.Type.Terminal() {
 		r.abandonAllCalls(last.Error)
 		last.Unread, handled = r.inbox.drain()
+		for i, input := range last.Unread {
+			last.Unread[i] = r.redactor.String(input)
+		}
 	}
 	r.summarize(&last)
 	e := r.record(&entry{Event: last, private: private{Unanswered: r.unanswered}, handled: handled})

@@ -36,7 +36,8 @@ type Settings struct {
 	Paths   []string    `json:"paths,omitempty"`
 	Policy  tool.Policy `json:"policy,omitzero"`
 	Sandbox Sandbox     `json:"sandbox,omitzero"`
-	// Env names the host's environment variables that commands also get.
+	// Env names the host's environment variables that commands also get. The
+	// value of one that is named like a secret is redacted.
 	Env    []string `json:"env,omitempty"`
 	Limits Limits   `json:"limits"`
 	// Labels are the caller's own notes, such as how to reach the provider again.

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -56,7 +55,7 @@ func (h *Host) Send(ctx context.Context, id, text string) error {
 	if strings.TrimSpace(text) == "" || len(text) > maxPromptBytes {
 		return fmt.Errorf("input cannot be blank, or over %d MiB", maxPromptBytes>>20)
 	}
-	return h.signal(ctx, id, signal{Input: redact.New(h.options.Secrets...).String(validText(text))})
+	return h.signal(ctx, id, signal{Input: h.newRedactor(nil).String(validText(text))})
 }
 
 func (h *Host) signal(ctx context.Context, id string, message signal) error {

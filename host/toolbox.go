@@ -82,7 +82,7 @@ func (h *Host) confine(sandbox *Sandbox, edge *boundary) (*grants.Options, error
 		Workspace: edge.workspace, CacheDir: h.buildCaches(), LedgerDir: filepath.Join(h.options.StateDir, "git"), Private: edge.private,
 		Network: sandbox.Network, AllowRead: sandbox.AllowRead, AllowWrite: sandbox.AllowWrite,
 		Denied: func() (hidden, readOnly []string, err error) {
-			return edge.denied().hidden, edge.denied().readOnly, nil
+			return edge.denied().hidden, slices.Concat(edge.denied().readOnly, edge.denied().links), nil
 		},
 	}, nil
 }
@@ -97,13 +97,4 @@ func (b *toolbox) close() error {
 		return nil
 	}
 	return errors.Join(b.commands.Close(), b.root.Close())
-}
-
-func lookUp(names []string) (settings []string) {
-	for _, name := range names {
-		if value, ok := os.LookupEnv(name); ok {
-			settings = append(settings, name+"="+value)
-		}
-	}
-	return settings
 }

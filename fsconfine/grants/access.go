@@ -78,6 +78,12 @@ func (p *plan) finish() {
 	for _, path := range p.config.ReadOnly {
 		p.rules[path] = protected
 	}
+	for _, path := range p.linked {
+		// The sandbox then pins the links, or a command could put a file of its own in place of one.
+		if _, links := realpath.Follow(path); slices.ContainsFunc(links, func(link string) bool { return p.access(link) == writable }) {
+			p.config.ReadOnly = append(p.config.ReadOnly, path)
+		}
+	}
 	for path, rule := range p.rules {
 		if rule == concealed && p.access(filepath.Dir(path)) >= readable {
 			p.config.Hidden = append(p.config.Hidden, path)

@@ -37,7 +37,7 @@ type Options struct {
 	// AllowRead and AllowWrite are more paths that commands may reach.
 	AllowRead, AllowWrite []string
 	// Denied, if set, returns the paths that a policy hides or keeps from being
-	// changed. It is called once.
+	// changed. The symlinks on the way to the latter stay in place. It is called once.
 	Denied func() (hidden, readOnly []string, err error)
 }
 
@@ -110,6 +110,7 @@ type plan struct {
 	chosen    []string // the workspace and the allowed paths
 	forbidden []string // what no option opens
 	frozen    []string // what no option makes writable
+	linked    []string // those of frozen that were named through a symlink, as named
 	rules     map[string]access
 
 	config sandbox.Config
@@ -166,6 +167,7 @@ func (p *plan) decide() error {
 		frozen = append(frozen, filepath.Join(shared, "hooks"), filepath.Join(shared, "config"))
 	}
 	p.frozen = realpath.OfAll(slices.Concat(frozen, p.git.Protected()))
+	p.linked = slices.DeleteFunc(frozen, func(path string) bool { return realpath.Of(path) == path })
 	p.grantChosen()
 	p.grantSystem()
 	if err := p.grantToolchains(); err != nil {

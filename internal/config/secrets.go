@@ -7,12 +7,10 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/internal/redact"
 )
 
 // Secrets returns all that the host is to redact: the keys of every provider,
-// in use or not, the credentials in config.toml and on the command line, and
-// those in the variables that commands are given.
+// in use or not, and the credentials in config.toml and on the command line.
 // A file that cannot be read adds nothing, and keeps any run from starting.
 func Secrets(dirs Dirs, args []string) []string {
 	secrets := []string{variable(tokenVariable)}
@@ -32,26 +30,12 @@ func Secrets(dirs Dirs, args []string) []string {
 		secrets = append(secrets, urlSecrets(baseURL)...)
 	}
 	secrets = append(secrets, mcpSecrets(slices.Concat(file.MCPConfig, flagValues(args, "--mcp-config")))...)
-	for _, names := range slices.Concat(file.Env, flagValues(args, "--env")) {
-		secrets = append(secrets, envSecrets(strings.Split(names, ","))...)
-	}
 	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }
 
 // RunSecrets returns what a stored run adds to [Secrets].
 func RunSecrets(stored host.Settings) []string {
-	return append(mcpSecrets(optionsOf(stored).MCPConfig), envSecrets(stored.Env)...)
-}
-
-// envSecrets returns what would be redacted from NAME=value, which a command can also print without the name.
-func envSecrets(names []string) (secrets []string) {
-	for _, name := range names {
-		setting := name + "=" + variable(name)
-		for _, span := range redact.New().Find(setting) {
-			secrets = append(secrets, setting[span.Start:span.End])
-		}
-	}
-	return secrets
+	return mcpSecrets(optionsOf(stored).MCPConfig)
 }
 
 // SharedKeys returns the variables that commands are given, though they hold a key of rssrun's own.

@@ -76,8 +76,8 @@ func (o *Options) anchorTools(dir string) (err error) {
 		}
 		o.MCPConfig[i] = anchor(path)
 		// A run could replace a link on the way, and so choose what a resume starts.
-		if target, err := filepath.EvalSymlinks(o.MCPConfig[i]); err == nil {
-			o.MCPConfig[i] = target
+		if target, err := filepath.EvalSymlinks(o.MCPConfig[i]); err == nil && target != o.MCPConfig[i] {
+			o.mcpLinks, o.MCPConfig[i] = append(o.mcpLinks, o.MCPConfig[i]), target
 		}
 	}
 	for i, agent := range o.Agents {
@@ -92,7 +92,7 @@ func (o *Options) anchorTools(dir string) (err error) {
 // later run or resume to start outside the sandbox.
 func (o *Options) guardMCPFiles(rules []tool.Rule) []tool.Rule {
 	literal := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", "}", "[}]")
-	for _, path := range o.MCPConfig {
+	for _, path := range slices.Concat(o.MCPConfig, o.mcpLinks) {
 		rule := tool.Rule{Verdict: tool.Deny, Tool: "write_file", Path: literal.Replace(filepath.ToSlash(path))}
 		if !slices.ContainsFunc(rules, func(other tool.Rule) bool { return other.String() == rule.String() }) {
 			rules = append(slices.Clip(rules), rule)
