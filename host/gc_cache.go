@@ -2,13 +2,13 @@ package host
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
+	"github.com/rssrun/rssrun/internal/prune"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/journal"
 )
@@ -31,11 +31,11 @@ func (c *collector) surveyCaches(ctx context.Context) error {
 		}
 		for _, entry := range entries {
 			info, err := entry.Info()
-			if err != nil || !info.IsDir() || !isCacheName(entry.Name()) {
+			if err != nil || !info.IsDir() || !prune.IsEntry(entry.Name()) {
 				continue
 			}
 			path := filepath.Join(dir, entry.Name())
-			item := candidate{Garbage: Garbage{kind, path, treeSize(path)}, used: info.ModTime()}
+			item := candidate{Garbage: Garbage{kind, path, prune.Size(path)}, used: info.ModTime()}
 			item.remove = func() error { return h.removeCache(ctx, path) }
 			if c.report.KeptBytes += item.Bytes; !live[entry.Name()] {
 				idle = append(idle, item)
@@ -44,12 +44,6 @@ func (c *collector) surveyCaches(ctx context.Context) error {
 	}
 	c.addOldestFirst(idle)
 	return nil
-}
-
-// isCacheName spares the user's own files, should CacheDir be a folder that has some.
-func isCacheName(name string) bool {
-	_, err := hex.DecodeString(name)
-	return err == nil && len(name) >= len(grants.CacheName(""))
 }
 
 // liveCaches names the cache folders of the runs that are being driven, by any process.
@@ -101,17 +95,4 @@ func (h *Host) RemoveBuildCache(ctx context.Context, workspace string) error {
 		return nil
 	}
 	return err
-}
-
-// treeSize follows no link, and counts what it can read.
-func treeSize(dir string) (size int64) {
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil {
-				size += info.Size()
-			}
-		}
-		return nil
-	})
-	return size
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rssrun/rssrun/programcache/internal/prune"
+	"github.com/rssrun/rssrun/internal/prune"
 	"github.com/rssrun/rssrun/vm"
 )
 

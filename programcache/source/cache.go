@@ -14,7 +14,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
-	"github.com/rssrun/rssrun/programcache/internal/prune"
+	"github.com/rssrun/rssrun/internal/prune"
 )
 
 const (

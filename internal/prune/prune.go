@@ -19,27 +19,28 @@ func To(dir string, limit int64, remove func(name string) bool) {
 	children, _ := os.ReadDir(dir) // the next entry brings another try
 	var entries []fs.FileInfo
 	for _, child := range children {
-		if info, err := child.Info(); err == nil && info.IsDir() && isEntry(info.Name()) {
+		if info, err := child.Info(); err == nil && info.IsDir() && IsEntry(info.Name()) {
 			entries = append(entries, info)
 		}
 	}
 	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for _, entry := range entries {
-		size := treeSize(filepath.Join(dir, entry.Name()))
+		size := Size(filepath.Join(dir, entry.Name()))
 		if total+size <= limit || !remove(entry.Name()) {
 			total += size
 		}
 	}
 }
 
-// isEntry spares a folder of the user's, even one called "2024".
-func isEntry(name string) bool {
+// IsEntry spares a folder of the user's, even one called "2024".
+func IsEntry(name string) bool {
 	sum, err := hex.DecodeString(name)
 	return err == nil && len(sum) >= 8
 }
 
-func treeSize(dir string) (size int64) {
+// Size adds up the files of a tree. It follows no link, and counts what it can read.
+func Size(dir string) (size int64) {
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			if info, err := entry.Info(); err == nil {
