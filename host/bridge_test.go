@@ -106,6 +106,9 @@ func TestALoopValidatesJSON(t *testing.T) {
 }
 
 func TestALoopThatOnlyTalksIsStopped(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes a great many requests")
+	}
 	f := open(t)
 	events := f.run(f.puppet(`"repeat {\"op\":\"thread.new\"}"`))
 	equal(t, []any{events.ending(), len(events.of(host.ThreadCreated))}, []any{"bridge_limit", 999})

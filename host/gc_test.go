@@ -36,6 +36,9 @@ func (f *fixture) collect(options host.GCOptions, kind host.GarbageKind) (names 
 }
 
 func TestGCFreesOldEndedRunsAndNothingThatIsNeeded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles a loop afresh")
+	}
 	f := openWithOwnCache(t)
 	task := f.task(use("terminal", shell("yes | head -c 100000")), say("done"))
 	task.Settings.Sandbox.Off = true
@@ -76,6 +79,9 @@ func TestGCFreesAProgramWhoseRunWasNeverStored(t *testing.T) {
 }
 
 func TestGCMakesRoomFromCachesAndThenTheOldestRuns(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles a loop afresh")
+	}
 	f := openWithOwnCache(t)
 	var ids []string
 	for range 3 {

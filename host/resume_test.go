@@ -164,6 +164,9 @@ func TestAContinuedRunKeepsTheConversationAndItsArtifacts(t *testing.T) {
 }
 
 func TestAnExportReplaysElsewhereAndNamesTheFirstDifference(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles a loop afresh")
+	}
 	f, elsewhere := open(t), open(t)
 	for _, moves := range []string{`"dice"`, `"dice", "exit 0"`, `"dice", "panic x"`, `"sleep 10ms", {"op":"input.next"}`} {
 		path := filepath.Join(t.TempDir(), "run")

@@ -154,6 +154,9 @@ func TestALoopCannotChooseAModelThatIsNotOffered(t *testing.T) {
 }
 
 func TestBodiesAndQueuesAreBounded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("sends very large bodies")
+	}
 	s := newService(t)
 	for _, body := range []string{"", "[]", "{", `{"prompt":"go"} {}`, "{\"prompt\":\"\xff\"}"} {
 		s.want(400, "POST /v1/runs", body)
