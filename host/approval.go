@@ -41,7 +41,7 @@ type approval struct {
 // [*tool.Error], or else why the run must stop.
 func (r *Run) authorize(ctx context.Context, c *call, action *tool.Action) error {
 	spec, _ := r.tools.registry.Spec(c.name)
-	verdict, refusal := r.state.settings.Policy.Judge(r.tools.root.Dir(), spec, action)
+	verdict, refusal := r.tools.policy().Judge(r.tools.root.Dir(), spec, action)
 	if verdict == tool.Deny {
 		return refusal
 	}

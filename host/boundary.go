@@ -3,15 +3,12 @@ package host
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/fsconfine/gitguard"
@@ -30,9 +27,6 @@ type boundary struct {
 	// denied is what the rules match on disk, with symlinks followed, when first needed.
 	denied func() deniedPaths
 }
-
-// deniedPaths are real, but for links: the matches as named, where they lead through a symlink.
-type deniedPaths struct{ hidden, readOnly, links []string }
 
 func (h *Host) newBoundary(workspace string, settings *Settings) (*boundary, error) {
 	if filepath.Dir(workspace) == workspace {
@@ -59,7 +53,7 @@ func (h *Host) newBoundary(workspace string, settings *Settings) (*boundary, err
 			b.rules = append(b.rules, rule)
 		}
 	}
-	b.denied = sync.OnceValue(b.findDenied)
+	b.denied = sync.OnceValue(func() deniedPaths { return findDenied(workspace, b.rules) })
 	return b, nil
 }
 
@@ -99,54 +93,6 @@ func onTheWay(resolved string, paths []string, access fsconfine.Access) bool {
 		resolved = filepath.ToSlash(filepath.Dir(resolved))
 	}
 	return access == fsconfine.Read && slices.ContainsFunc(paths, func(dir string) bool { return withinPaths(dir, []string{resolved}) })
-}
-
-func (b *boundary) findDenied() (denied deniedPaths) {
-	if len(b.rules) == 0 {
-		return denied
-	}
-	add := func(rule tool.Rule, path string) {
-		target := realpath.Of(path)
-		if rule.BindsReads() {
-			denied.hidden = append(denied.hidden, target)
-		} else {
-			denied.readOnly = append(denied.readOnly, target)
-		}
-		if target != path {
-			denied.links = append(denied.links, path)
-		}
-	}
-	for _, rule := range b.rules {
-		if base, _ := doublestar.SplitPattern(rule.Path); filepath.IsAbs(rule.Path) && (base != "/" || !strings.Contains(rule.Path, "*")) {
-			matches, _ := doublestar.FilepathGlob(strings.TrimSuffix(rule.Path, "/**"), doublestar.WithNoFollow())
-			for _, match := range matches {
-				add(rule, match)
-			}
-		}
-	}
-	// A folder that cannot be listed here may still be entered by name, so it is hidden whole.
-	_ = filepath.WalkDir(b.workspace, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			denied.hidden = append(denied.hidden, path)
-			return fs.SkipDir
-		}
-		resolved, _ := filepath.Rel(b.workspace, path)
-		resolved = filepath.ToSlash(resolved)
-		for _, rule := range b.rules {
-			if rule.Covers(b.workspace, resolved) && (rule.BindsReads() || !insideLast(denied.readOnly, path)) {
-				if add(rule, path); entry.IsDir() && rule.BindsReads() {
-					return fs.SkipDir
-				}
-			}
-		}
-		return nil
-	})
-	return denied
-}
-
-// insideLast spares listing what is below a folder that the walk has just listed.
-func insideLast(paths []string, path string) bool {
-	return len(paths) > 0 && mayLieIn(path, paths[len(paths)-1])
 }
 
 // mayLieIn errs towards yes where names usually ignore case, as a refusal should.

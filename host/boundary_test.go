@@ -20,8 +20,7 @@ func TestAFolderNamedInAnotherEncodingIsNotHiddenWhole(t *testing.T) {
 	if err := os.WriteFile(secret, nil, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	b := boundary{workspace: workspace, rules: []tool.Rule{{Verdict: tool.Deny, Path: ".env"}}}
-	if hidden := b.findDenied().hidden; !slices.Equal(hidden, []string{secret}) {
+	if hidden := findDenied(workspace, []tool.Rule{{Verdict: tool.Deny, Path: ".env"}}).hidden; !slices.Equal(hidden, []string{secret}) {
 		t.Errorf("hid %q", hidden)
 	}
 }

@@ -23,10 +23,11 @@ const (
 
 // readGuide reads a file that goes to the model with no call, and so with nobody asked.
 func (r *Run) readGuide(name string, maxBytes int) (text string, truncated bool, err error) {
-	root, policy := r.tools.root, r.tools.policy
+	root := r.tools.root
 	if text, truncated, err = files.ReadText(root, r.redactor, name, maxBytes); err != nil {
 		return "", false, err
 	}
+	policy := r.tools.policy()
 	if resolved, err := root.Resolve(name); err != nil || policy.AsksToRead(root.Dir(), name) || policy.AsksToRead(root.Dir(), resolved) {
 		return "", false, errors.New("a rule has the user asked before it is read")
 	}

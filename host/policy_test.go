@@ -176,11 +176,42 @@ func TestACommandCannotReplaceALinkThatARuleGuards(t *testing.T) {
 
 func TestASecretThatCommandsAreGivenIsRedactedWithoutItsName(t *testing.T) {
 	const password = "Zq81xLm20vTr"
-	t.Setenv("DB_PASSWORD", password)
+	t.Setenv("DB_PASSWORD", "two words;"+password)
 	t.Setenv("DB_NAME", "customers2041")
 	f := open(t)
 	task := f.task(use("terminal", shell("echo $DB_PASSWORD $DB_NAME")), say("done"))
 	task.Settings.Env, task.Settings.Sandbox.Off = []string{"DB_PASSWORD", "DB_NAME"}, true
 	kept := string(must(json.Marshal(f.run(task))))
 	equal(t, []bool{strings.Contains(kept, password), strings.Contains(kept, "customers2041")}, []bool{false, true})
+}
+
+func TestInputForASuspendedRunIsClearOfItsVariables(t *testing.T) {
+	t.Setenv("MY_TOKEN", "Zq81xLm20vTr")
+	f := open(t)
+	task := f.task(use("write_file", writeA))
+	task.Settings.Env, task.Settings.Policy.Mode = []string{"MY_TOKEN"}, tool.AskMode
+	id := f.run(task).last().RunID
+	must(0, f.Send(t.Context(), id, "use Zq81xLm20vTr"))
+	contains(t, must(f.Stop(t.Context(), id)).Unread[0], "use [REDACTED")
+}
+
+func TestRulesReachWhatTheyNameThroughASymlink(t *testing.T) {
+	for _, verdict := range []tool.Verdict{tool.Deny, tool.Ask} {
+		f := open(t)
+		f.write("site/docs/private/key", "CANARY")
+		f.write("config/prod.txt", "CANARY")
+		f.write("site/docs/open", "CANDRY")
+		for link, target := range map[string]string{"docs": "site/docs", "notes.txt": "config/prod.txt"} {
+			must(0, os.Symlink(target, filepath.Join(f.workspace, link)))
+		}
+		calls := []string{"search_files", `{"pattern":"CAN.RY","path":"docs"}`, "search_files", `{"pattern":"CAN.RY"}`, "read_file", `{"path":"config/prod.txt"}`}
+		if verdict == tool.Deny {
+			calls = append(calls, "terminal", shell("cat docs/private/key notes.txt"))
+		}
+		task := f.task(use(calls...), say("done"))
+		task.Approver = func(context.Context, host.Event) (host.Decision, error) { return host.Refuse, nil }
+		task.Settings.Policy.Rules = []tool.Rule{{Verdict: verdict, Path: "docs/private/"}, {Verdict: verdict, Path: "notes.txt"}}
+		f.run(task)
+		equal(t, []bool{strings.Contains(shown(task), "CANARY"), strings.Contains(shown(task), "CANDRY")}, []bool{false, true})
+	}
 }

@@ -135,6 +135,7 @@ func (h *Host) claim(ctx context.Context, id string) (_ *Run, err error) {
 	if r.state.last.Type.Terminal() {
 		return nil, fmt.Errorf("run %s: %w", id, journal.ErrEnded)
 	}
+	r.redactor = h.newRedactor(r.state.settings.Env)
 	r.takenUpAfter, r.artifacts = r.state.seq, h.artifacts.Scope(id, r.state.setup.Ancestors...)
 	return r, nil
 }

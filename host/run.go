@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/rssrun/rssrun/artifacts"
@@ -86,6 +87,12 @@ func (h *Host) newRun(ctx context.Context, id string) (*Run, error) {
 	r.state, r.redactor = newState(), h.newRedactor(nil)
 	r.writer = &writer{store: h.store, publish: r.publish, fail: r.cancel}
 	return r, nil
+}
+
+// newRedactor knows the host's secrets, and those in the variables that a run's
+// commands get: a command can print one without the name that gives it away.
+func (h *Host) newRedactor(variables []string) *redact.Redactor {
+	return redact.New(slices.Concat(h.options.Secrets, redact.InVariables(variables))...)
 }
 
 // leave gives up a run that was never launched.

@@ -55,7 +55,11 @@ func (h *Host) Send(ctx context.Context, id, text string) error {
 	if strings.TrimSpace(text) == "" || len(text) > maxPromptBytes {
 		return fmt.Errorf("input cannot be blank, or over %d MiB", maxPromptBytes>>20)
 	}
-	return h.signal(ctx, id, signal{Input: h.newRedactor(nil).String(validText(text))})
+	settings, err := h.Settings(ctx, id)
+	if err != nil {
+		return err
+	}
+	return h.signal(ctx, id, signal{Input: h.newRedactor(settings.Env).String(validText(text))})
 }
 
 func (h *Host) signal(ctx context.Context, id string, message signal) error {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/fsconfine/grants"
@@ -19,7 +20,7 @@ import (
 // A toolbox is everything through which a run touches the world.
 type toolbox struct {
 	root     *fsconfine.Root
-	policy   tool.Policy
+	policy   func() tool.Policy // with symlinks followed, when first needed
 	commands *command.Runner
 	registry *tool.Registry
 }
@@ -47,10 +48,12 @@ func (r *Run) openToolbox(settings *Settings, setup *setup, extra []tool.Tool, o
 
 	r.artifacts = r.host.artifacts.Scope(r.id, setup.Ancestors...)
 	limit := settings.Limits.MaxToolOutputBytes
-	r.tools = &toolbox{root: root, policy: settings.Policy, commands: command.New(command.Options{
+	given := settings.Policy
+	policy := sync.OnceValue(func() tool.Policy { return askAboutTargets(root.Dir(), given) })
+	r.tools = &toolbox{root: root, policy: policy, commands: command.New(command.Options{
 		Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor, Env: lookUp(settings.Env), Sandbox: confinement,
 	})}
-	tools := files.Tools(files.Options{Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor, Policy: settings.Policy})
+	tools := files.Tools(files.Options{Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor, Policy: policy})
 	if len(settings.Paths) == 0 { // only the file tools can be held to them
 		tools = slices.Concat(tools, r.tools.commands.Tools(), extra)
 	}
@@ -97,4 +100,13 @@ func (b *toolbox) close() error {
 		return nil
 	}
 	return errors.Join(b.commands.Close(), b.root.Close())
+}
+
+func lookUp(names []string) (settings []string) {
+	for _, name := range names {
+		if value, ok := os.LookupEnv(name); ok {
+			settings = append(settings, name+"="+value)
+		}
+	}
+	return settings
 }

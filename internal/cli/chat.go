@@ -93,7 +93,7 @@ func (c *conversation) open(ctx context.Context) error {
 			c.screen.Note(unfinishedAdvice)
 		}
 	}
-	c.redactor = redact.New(config.Secrets(dirs, os.Args)...)
+	c.redactor = redact.New(append(config.Secrets(dirs, os.Args), redact.InVariables(c.job.options.Env)...)...)
 	history, err := chat.ReadHistory(filepath.Join(dirs.State, "chat-history"), c.redactor)
 	if err != nil {
 		c.screen.Warn(err.Error())

@@ -43,7 +43,7 @@ func withRun(ctx context.Context, ref string, use func(h *host.Host, id string) 
 	return use(h, id)
 }
 
-// openRun opens a host that also knows the secrets of the run's own MCP servers and variables.
+// openRun opens a host that also knows the secrets of the run's own MCP servers.
 func openRun(ctx context.Context, ref string) (*host.Host, string, error) {
 	h, err := openHost(ctx)
 	if err != nil {

@@ -91,7 +91,7 @@ func TestARunCannotRewriteItsMCPFile(t *testing.T) {
 	}
 }
 
-func TestAResumeIgnoresAReplacedLinkToItsMCPFile(t *testing.T) {
+func TestARunCannotReplaceTheLinkToItsMCPFile(t *testing.T) {
 	u := newUser(t, shell("rm mcp.json && echo broken > mcp.json"), modeltest.Refuse(401, "bad key"), modeltest.Say("done"))
 	target := filepath.Join(t.TempDir(), "servers.json")
 	if err := os.WriteFile(target, []byte(`{"mcpServers":{"off":{"command":"true","disabled":true}}}`), 0o644); err != nil {

@@ -43,7 +43,7 @@ func (n *node) serve(ctx context.Context) error {
 		return err
 	}
 	var made string
-	if len(tokens) == 0 {
+	if len(tokens) == 0 || len(tokens) == 1 && tokens[server.MetricsReader] != "" {
 		made = rand.Text()
 		tokens[server.DefaultOwner] = made
 	}

@@ -59,8 +59,6 @@ type Options struct {
 
 	// stored is the run that these options restore, for the settings that have no option.
 	stored host.Settings
-	// mcpLinks are the names of those MCPConfig files that were given through a symlink.
-	mcpLinks []string
 }
 
 // defaults returns the options of a user who has chosen nothing.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/textfile"
 	"github.com/rssrun/rssrun/tool"
 	"github.com/rssrun/rssrun/tool/mcp"
@@ -75,10 +76,6 @@ func (o *Options) anchorTools(dir string) (err error) {
 			return errors.New("mcp-config is empty; name a file")
 		}
 		o.MCPConfig[i] = anchor(path)
-		// A run could replace a link on the way, and so choose what a resume starts.
-		if target, err := filepath.EvalSymlinks(o.MCPConfig[i]); err == nil && target != o.MCPConfig[i] {
-			o.mcpLinks, o.MCPConfig[i] = append(o.mcpLinks, o.MCPConfig[i]), target
-		}
 	}
 	for i, agent := range o.Agents {
 		if name, program, _ := strings.Cut(agent, "="); program != "" && !strings.HasPrefix(program, "builtin:") {
@@ -91,9 +88,8 @@ func (o *Options) anchorTools(dir string) (err error) {
 // guardMCPFiles keeps a run from rewriting a file that names commands for a
 // later run or resume to start outside the sandbox.
 func (o *Options) guardMCPFiles(rules []tool.Rule) []tool.Rule {
-	literal := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", "}", "[}]")
-	for _, path := range slices.Concat(o.MCPConfig, o.mcpLinks) {
-		rule := tool.Rule{Verdict: tool.Deny, Tool: "write_file", Path: literal.Replace(filepath.ToSlash(path))}
+	for _, path := range o.MCPConfig {
+		rule := tool.Rule{Verdict: tool.Deny, Tool: "write_file", Path: realpath.Pattern(path)}
 		if !slices.ContainsFunc(rules, func(other tool.Rule) bool { return other.String() == rule.String() }) {
 			rules = append(slices.Clip(rules), rule)
 		}

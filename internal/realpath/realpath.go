@@ -90,3 +90,8 @@ func Homes(named string) []string {
 	}
 	return slices.Compact(OfAll(slices.DeleteFunc(homes, func(home string) bool { return !filepath.IsAbs(home) })))
 }
+
+// Pattern returns a glob, with slashes, that matches path alone.
+func Pattern(path string) string {
+	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", "}", "[}]").Replace(filepath.ToSlash(path))
+}

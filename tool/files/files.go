@@ -28,8 +28,8 @@ type Options struct {
 	// Redactor hides secrets in all that is shown of a file. It may be nil.
 	Redactor *redact.Redactor
 	// Policy is the caller's to enforce. What it asks about is left out of
-	// searches from above and of hints, which nobody is asked about.
-	Policy tool.Policy
+	// searches from above and of hints, which nobody is asked about. It may be nil.
+	Policy func() tool.Policy
 }
 
 type toolset struct {
@@ -87,7 +87,11 @@ func (t *toolset) action(at location, summary string, run func(context.Context) 
 
 // asks reports whether the user must approve a read of a path, under either of its names.
 func (t *toolset) asks(at location) bool {
-	return t.Policy.AsksToRead(t.Root.Dir(), at.path) || at.alias != "" && t.Policy.AsksToRead(t.Root.Dir(), at.alias)
+	if t.Policy == nil {
+		return false
+	}
+	policy := t.Policy()
+	return policy.AsksToRead(t.Root.Dir(), at.path) || at.alias != "" && policy.AsksToRead(t.Root.Dir(), at.alias)
 }
 
 // pageBytes is the room for lines in a result, less that for its closing notes.

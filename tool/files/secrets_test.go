@@ -146,9 +146,10 @@ func TestHintsNameNothingThatTheGuardDenies(t *testing.T) {
 
 func TestWhatARuleAsksAboutShowsOnlyToACallThatNamesIt(t *testing.T) {
 	w := newWorkspace(t)
-	w.Policy.Rules = []tool.Rule{
+	rules := []tool.Rule{
 		{Verdict: tool.Ask, Path: ".env"}, {Verdict: tool.Ask, Tool: "read_file", Path: "vault/"}, {Verdict: tool.Ask, Tool: "patch", Path: "open"},
 	}
+	w.Policy = func() tool.Policy { return tool.Policy{Rules: rules} }
 	w.tools = files.Tools(w.Options)
 	w.put("d/.env", "metal: gold")
 	w.put("vault/gold.txt", "metal: gold")

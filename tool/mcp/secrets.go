@@ -1,17 +1,11 @@
 package mcp
 
 import (
-	"net/url"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-)
 
-var secretName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)key|token|secret|passw|passphrase|credential|cookie|bearer|authorization|signature|webhook|(^|[_-])(auth|pass|pwd|pat|dsn|jwt|session|headers)($|[_-])`)
-})
+	"github.com/rssrun/rssrun/internal/redact"
+)
 
 // Secrets returns the values to redact: those of variables, flags and query
 // parameters that are named like secrets, of headers that are not plainly
@@ -19,22 +13,7 @@ var secretName = sync.OnceValue(func() *regexp.Regexp {
 // used. A folder or a log level is left readable.
 func (s Server) Secrets() (secrets []string) {
 	s, _ = s.Resolve("") // Connect reports what is wrong
-	var consider func(name, value string)
-	consider = func(name, value string) {
-		if secretName().MatchString(name) && !isPath(value) && !strings.HasPrefix(value, "-") {
-			secrets = append(secrets, value)
-			if _, afterScheme, ok := strings.Cut(value, " "); ok && !strings.Contains(afterScheme, " ") { // as in "Bearer TOKEN"
-				secrets = append(secrets, afterScheme)
-			}
-		}
-		if address, err := url.Parse(value); err == nil && address.Host != "" {
-			password, _ := address.User.Password()
-			secrets = append(secrets, password)
-			for name := range address.Query() {
-				consider(name, address.Query().Get(name))
-			}
-		}
-	}
+	consider := func(name, value string) { secrets = append(secrets, redact.InSetting(name, value)...) }
 	consider("", s.URL)
 	for name, value := range s.variables {
 		consider(name, value)
@@ -58,6 +37,3 @@ func (s Server) Secrets() (secrets []string) {
 	slices.Sort(secrets)
 	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
 }
-
-// isPath asks for an extension too, since a key in base64 can start with a slash.
-func isPath(value string) bool { return filepath.IsAbs(value) && filepath.Ext(value) != "" }

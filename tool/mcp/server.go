@@ -153,8 +153,8 @@ func (e *expansion) text(text string) string {
 		if !set && !hasFallback && e.err == nil {
 			e.err = fmt.Errorf("it uses %s, which is not set in the environment", found)
 		}
-		e.used[parts[1]] = value
-		return cmp.Or(value, fallback)
+		e.used[parts[1]] = cmp.Or(value, fallback)
+		return e.used[parts[1]]
 	})
 }
 
