@@ -17,8 +17,7 @@ type deniedPaths struct{ hidden, readOnly, links []string }
 
 func findDenied(workspace string, rules []tool.Rule) (denied deniedPaths) {
 	// A folder that cannot be listed here may still be entered by name, so it is hidden whole.
-	unlisted := findMatches(workspace, rules, func(rule tool.Rule, path string) {
-		target := realpath.Of(path)
+	unlisted := findMatches(workspace, rules, func(rule tool.Rule, path, target string) {
 		switch {
 		case rule.BindsReads():
 			denied.hidden = append(denied.hidden, target)
@@ -42,8 +41,8 @@ func insideLast(paths []string, path string) bool {
 func askAboutTargets(workspace string, policy tool.Policy) tool.Policy {
 	asking := slices.DeleteFunc(slices.Clone(policy.Rules), func(rule tool.Rule) bool { return rule.Verdict != tool.Ask || rule.Path == "" })
 	policy.Rules = slices.Clip(policy.Rules)
-	findMatches(workspace, asking, func(rule tool.Rule, path string) {
-		if target := realpath.Of(path); target != path {
+	findMatches(workspace, asking, func(rule tool.Rule, path, target string) {
+		if target != path {
 			rule.Path = realpath.Pattern(target)
 			policy.Rules = append(policy.Rules, rule)
 		}
@@ -51,8 +50,8 @@ func askAboutTargets(workspace string, policy tool.Policy) tool.Policy {
 	return policy
 }
 
-// findMatches reports what the rules' paths name on disk, and returns the folders that it could not list.
-func findMatches(workspace string, rules []tool.Rule, found func(rule tool.Rule, path string)) (unlisted []string) {
+// findMatches reports what the rules' paths name on disk and where that leads, and returns the folders that it could not list.
+func findMatches(workspace string, rules []tool.Rule, found func(rule tool.Rule, path, target string)) (unlisted []string) {
 	if len(rules) == 0 {
 		return nil
 	}
@@ -60,7 +59,7 @@ func findMatches(workspace string, rules []tool.Rule, found func(rule tool.Rule,
 		for _, pattern := range beyondTheWalk(workspace, rule.Path) {
 			matches, _ := doublestar.FilepathGlob(strings.TrimSuffix(strings.TrimSuffix(pattern, "/"), "/**"), doublestar.WithNoFollow())
 			for _, match := range matches {
-				found(rule, match)
+				found(rule, match, realpath.Of(match))
 			}
 		}
 	}
@@ -71,10 +70,15 @@ func findMatches(workspace string, rules []tool.Rule, found func(rule tool.Rule,
 		}
 		resolved, _ := filepath.Rel(workspace, path)
 		for _, rule := range rules {
-			if rule.Covers(workspace, filepath.ToSlash(resolved)) {
-				if found(rule, path); entry.IsDir() && rule.BindsReads() && rule.Verdict == tool.Deny {
-					return fs.SkipDir
-				}
+			if !rule.Covers(workspace, filepath.ToSlash(resolved)) {
+				continue
+			}
+			target := path // the walk follows no link, so only a link leads elsewhere
+			if !entry.IsDir() && !entry.Type().IsRegular() {
+				target = realpath.Of(path)
+			}
+			if found(rule, path, target); entry.IsDir() && rule.BindsReads() && rule.Verdict == tool.Deny {
+				return fs.SkipDir
 			}
 		}
 		return nil

@@ -68,8 +68,9 @@ func (p *plan) withhold(path string) {
 	}
 }
 
-// finish tells the sandbox what to take out of the grants.
-func (p *plan) finish() {
+// finish tells the sandbox what to take out of the grants. It needs the frozen paths
+// as they were named, for the symlinks on the way.
+func (p *plan) finish(named []string) {
 	for _, path := range p.frozen {
 		if p.access(path) == writable {
 			p.config.ReadOnly = append(p.config.ReadOnly, path)
@@ -78,7 +79,7 @@ func (p *plan) finish() {
 	for _, path := range p.config.ReadOnly {
 		p.rules[path] = protected
 	}
-	for _, path := range p.linked {
+	for _, path := range named {
 		// The sandbox then pins the links, or a command could put a file of its own in place of one.
 		if _, links := realpath.Follow(path); slices.ContainsFunc(links, func(link string) bool { return p.access(link) == writable }) {
 			p.config.ReadOnly = append(p.config.ReadOnly, path)

@@ -110,7 +110,6 @@ type plan struct {
 	chosen    []string // the workspace and the allowed paths
 	forbidden []string // what no option opens
 	frozen    []string // what no option makes writable
-	linked    []string // those of frozen that were named through a symlink, as named
 	rules     map[string]access
 
 	config sandbox.Config
@@ -167,7 +166,6 @@ func (p *plan) decide() error {
 		frozen = append(frozen, filepath.Join(shared, "hooks"), filepath.Join(shared, "config"))
 	}
 	p.frozen = realpath.OfAll(slices.Concat(frozen, p.git.Protected()))
-	p.linked = slices.DeleteFunc(frozen, func(path string) bool { return realpath.Of(path) == path })
 	p.grantChosen()
 	p.grantSystem()
 	if err := p.grantToolchains(); err != nil {
@@ -188,7 +186,7 @@ func (p *plan) decide() error {
 	for _, path := range <-secrets {
 		p.withhold(path)
 	}
-	p.finish()
+	p.finish(frozen)
 	return nil
 }
 
