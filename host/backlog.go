@@ -50,7 +50,7 @@ func (h *Host) Suspend(ctx context.Context, id string, reason *Error) error {
 	return err
 }
 
-// A StoreError means that a task was sound, but could not be stored.
+// A StoreError means that a task or a program was sound, but could not be stored.
 type StoreError struct{ Err error }
 
 func (e *StoreError) Error() string { return e.Err.Error() }

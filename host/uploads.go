@@ -14,7 +14,8 @@ const uploadName = "upload"
 
 // Upload admits a program as [Host.Add] does, and stores it for
 // [Host.Uploaded] in any process. An owner keeps the 100 that they uploaded
-// last; a run keeps its own program regardless.
+// last; a run keeps its own program regardless. If the program is sound but
+// cannot be stored, the error is a [*StoreError].
 func (h *Host) Upload(ctx context.Context, owner string, wasm []byte) (*programcache.Program, error) {
 	program, err := h.Add(ctx, uploadName, wasm)
 	if err != nil {
@@ -25,7 +26,7 @@ func (h *Host) Upload(ctx context.Context, owner string, wasm []byte) (*programc
 		err = h.store.PutUpload(ctx, owner, program.Digest, blob, maxUploads)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("store the program: %w", err)
+		return nil, &StoreError{fmt.Errorf("store the program: %w", err)}
 	}
 	return program, nil
 }

@@ -26,12 +26,11 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request, who *owner) erro
 	}
 	// The compiler goes on when its client leaves, so it must keep its place among the uploads.
 	ctx := context.WithoutCancel(r.Context())
-	if _, err := s.host.Add(ctx, "upload", wasm); err != nil {
-		return unusable(ctx, err)
-	}
 	program, err := s.host.Upload(ctx, who.name, wasm)
-	if err != nil {
+	if _, unstored := errors.AsType[*host.StoreError](err); unstored {
 		return err
+	} else if err != nil {
+		return unusable(ctx, err)
 	}
 	return writeJSON(w, http.StatusCreated, map[string]string{"digest": program.Digest})
 }
