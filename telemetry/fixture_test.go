@@ -2,7 +2,6 @@ package telemetry_test
 
 import (
 	"context"
-	"os"
 	"sync"
 	"testing"
 
@@ -16,12 +15,7 @@ import (
 
 var compileCache string
 
-func TestMain(m *testing.M) {
-	own := must(os.MkdirTemp("", "rssrun-telemetry-test-"))
-	defer os.RemoveAll(own)
-	compileCache = testcache.Dir(own)
-	m.Run()
-}
+func TestMain(m *testing.M) { testcache.Main(m, &compileCache) }
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"testing"
 )
 
 // Dir returns a folder in the one where `go test` keeps its test binaries, and
@@ -22,4 +23,15 @@ func Dir(own string) string {
 		return own
 	}
 	return filepath.Join(work, "rssrun-cache")
+}
+
+// Main is a TestMain that runs the tests with *dir set as by [Dir].
+func Main(m *testing.M, dir *string) {
+	own, err := os.MkdirTemp("", "rssrun-test-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(own)
+	*dir = Dir(own)
+	m.Run()
 }

@@ -22,12 +22,7 @@ const token = "a+token/for=tests"
 
 var compileCache string
 
-func TestMain(m *testing.M) {
-	own := must(os.MkdirTemp("", "rssrun-viewer-test-"))
-	defer os.RemoveAll(own)
-	compileCache = testcache.Dir(own)
-	m.Run()
-}
+func TestMain(m *testing.M) { testcache.Main(m, &compileCache) }
 
 func must[T any](value T, err error) T {
 	if err != nil {
