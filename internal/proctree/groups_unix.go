@@ -15,7 +15,8 @@ import (
 
 // watchdogScript acts when its input ends, which it does however the host dies.
 // It ends the last groups that it was told of and, where there is a /proc, the
-// processes that carry the mark in $1.
+// processes that carry the mark in $1. It always looks twice, since a process
+// shows no mark while it replaces its program.
 const watchdogScript = `
 while read -r line; do groups=$line; done
 mark=$1
@@ -26,7 +27,9 @@ send() {
 	done
 	return $none
 }
-send TERM && sleep 0.5 && send KILL`
+send TERM || groups=
+sleep 0.5
+send KILL`
 
 // groups tracks a launcher's process groups for as long as they have members. After
 // that a group's number may be reused, and must never be signalled.
