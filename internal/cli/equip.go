@@ -4,11 +4,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/config"
 	"github.com/rssrun/rssrun/internal/display"
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/tool"
 	"github.com/rssrun/rssrun/tool/mcp"
@@ -29,7 +32,7 @@ func equip(ctx context.Context, h *host.Host, options *config.Options, screen *d
 		screen.Warn("--env gives commands the key in " + name + "; it is redacted from their output, but they can use it")
 	}
 	refs := options.AgentPrograms()
-	servers, err := options.MCPServers()
+	servers, err := mcpServers(options)
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +54,29 @@ func equip(ctx context.Context, h *host.Host, options *config.Options, screen *d
 	}
 	e.tools = e.servers.Tools()
 	return e, nil
+}
+
+// mcpServers has the servers start in rssrun's cache, where no other user can leave
+// files above them. If the run could, the temporary folder is the lesser risk.
+func mcpServers(options *config.Options) (map[string]mcp.Server, error) {
+	servers, err := options.MCPServers()
+	if err != nil || len(servers) == 0 {
+		return nil, err
+	}
+	dirs, err := config.FindDirs()
+	if err != nil {
+		return nil, err
+	}
+	scratch := filepath.Join(dirs.Cache, "mcp")
+	writable := slices.DeleteFunc(append([]string{options.Workspace}, options.AllowWrite...), func(dir string) bool { return dir == "" })
+	if realpath.Within(realpath.Of(scratch), realpath.OfAll(writable)...) {
+		scratch = os.TempDir()
+	}
+	for name, server := range servers {
+		server.ScratchDir = scratch
+		servers[name] = server
+	}
+	return servers, nil
 }
 
 func (e *equipment) close() {

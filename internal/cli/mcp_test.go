@@ -103,3 +103,14 @@ func TestARunCannotReplaceTheLinkToItsMCPFile(t *testing.T) {
 	u.expect(exitSuspended, "run", "--model", "m", "-p", "hi", "--mcp-config", "mcp.json")
 	holds(t, u.expect(0, "resume", "last"), "done")
 }
+
+func TestAnMCPServerStartsUnderNoFolderThatOthersWrite(t *testing.T) {
+	u, path, temp := newUser(t), filepath.Join(t.TempDir(), "mcp.json"), t.TempDir()
+	if err := os.WriteFile(path, []byte(`{"mcpServers": {"s": {"command": "sh", "args": ["-c", "pwd >&2"]}}}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	u.env = append(u.env, "TMPDIR="+temp)
+	run := []string{"run", "--model", "m", "-p", "hi", "--mcp-config", path}
+	holds(t, u.expect(2, run...), filepath.Join(compileCache, "mcp"), "!"+temp)
+	holds(t, u.expect(2, append(run, "--allow-write", filepath.Dir(compileCache))...), temp)
+}

@@ -114,7 +114,9 @@ func (n *node) openStores(ctx context.Context, secrets []string) error {
 
 // equip tries the MCP servers once, so that a fault shows at the start. Each run then gets its own.
 func (n *node) equip(ctx context.Context) error {
-	gear, err := equip(ctx, n.host, &n.options, n.screen)
+	options := n.options
+	options.Workspace = options.Server.WorkspaceRoot
+	gear, err := equip(ctx, n.host, &options, n.screen)
 	if err != nil {
 		return err
 	}
@@ -123,7 +125,7 @@ func (n *node) equip(ctx context.Context) error {
 	if gear.servers == nil {
 		return nil
 	}
-	servers, err := n.options.MCPServers()
+	servers, err := mcpServers(&options)
 	n.worker.Tools = func(ctx context.Context) ([]tool.Tool, func(), error) {
 		set, err := mcp.Connect(ctx, servers)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -56,7 +57,7 @@ func TestAServerGetsOnlyItsOwnEnvironmentAndAnEmptyFolder(t *testing.T) {
 	seen := call(t.Context(), set, "env", `{}`).Content
 	holds(t, seen, "GIVEN=on purpose", "PATH=", "!provider-key", "!PASSED", "!cwd="+must(os.Getwd()))
 	must(0, set.Close())
-	if _, dir, _ := strings.Cut(seen, "cwd="); !strings.Contains(dir, "rssrun-mcp-") {
+	if _, dir, _ := strings.Cut(seen, "cwd="); !strings.HasPrefix(dir, must(filepath.EvalSymlinks(must(os.UserCacheDir())))) {
 		t.Errorf("it started in %s", dir)
 	} else if _, err := os.Stat(dir); err == nil {
 		t.Errorf("%s was left behind", dir)

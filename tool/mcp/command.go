@@ -43,6 +43,21 @@ func command(server Server) (proctree.Command, error) {
 	return proctree.Command{Path: program, Argv: cmd.Args, Env: cmd.Environ(), Dir: server.Dir}, nil
 }
 
+// emptyFolder makes the folder in which a server starts, if it has no cwd.
+func emptyFolder(parent string) (string, error) {
+	if parent == "" {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return "", fmt.Errorf("it has no folder to start in (%w); set its cwd", err)
+		}
+		parent = filepath.Join(cache, "rssrun", "mcp")
+	}
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", fmt.Errorf("it has no folder to start in (%w); set its cwd", err)
+	}
+	return os.MkdirTemp(parent, "rssrun-mcp-")
+}
+
 // searchPath drops the relative folders of a PATH, through which a file in the workspace could be run.
 func searchPath(path string) string {
 	folders := slices.DeleteFunc(filepath.SplitList(path), func(folder string) bool { return !filepath.IsAbs(folder) })

@@ -32,6 +32,9 @@ func TestMain(m *testing.M) {
 	default:
 		compileCache = must(os.MkdirTemp("", "mcp-test-"))
 		defer os.RemoveAll(compileCache)
+		for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} { // servers start in the user's cache
+			must(0, os.Setenv(name, compileCache))
+		}
 		m.Run()
 	}
 }

@@ -55,7 +55,7 @@ func startProcess(server Server) (*process, error) {
 	stderr, program.Stderr, failures[2] = os.Pipe()
 	defer closeAll(program.Stdin, program.Stdout, program.Stderr)
 	if server.Dir == "" {
-		program.Dir, failures[3] = os.MkdirTemp("", "rssrun-mcp-")
+		program.Dir, failures[3] = emptyFolder(server.ScratchDir)
 	}
 	release := func() error {
 		err := p.launcher.Close()

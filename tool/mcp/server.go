@@ -28,8 +28,11 @@ type Server struct {
 	Args    []string `json:"args,omitempty" toml:"args"`
 	// Env is all that the command gets, besides a few variables such as PATH and HOME.
 	Env map[string]string `json:"env,omitempty" toml:"env"`
-	// Dir is where the command starts. The default is a new, empty folder.
+	// Dir is where the command starts. The default is a new, empty folder in ScratchDir.
 	Dir string `json:"cwd,omitempty" toml:"cwd"`
+	// ScratchDir defaults to rssrun/mcp in [os.UserCacheDir]. Programs such as npx obey
+	// files in every folder above their own, so no run or other user should write there.
+	ScratchDir string `json:"-" toml:"-"`
 
 	URL     string            `json:"url,omitempty" toml:"url"`
 	Headers map[string]string `json:"headers,omitempty" toml:"headers"`
