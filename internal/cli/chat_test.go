@@ -156,6 +156,14 @@ func TestTheCommandThatGoesOnKeepsTheChatsFlags(t *testing.T) {
 	s.exits(0)
 }
 
+func TestAChatsHistoryKeepsNoSecret(t *testing.T) {
+	u, home := newUser(t, modeltest.Say("hello")), t.TempDir()
+	u.env = append(u.env, "RSSRUN_HOME="+home, "DB_PASSWORD=correct horse battery")
+	u.chat("--env", "DB_PASSWORD").press("log in with correct horse battery\r").see("completed").press("\x04").exits(0)
+	history, _ := os.ReadFile(filepath.Join(home, "state", "chat-history"))
+	holds(t, string(history), "log in with", "!horse")
+}
+
 func TestTypingSteersARun(t *testing.T) {
 	u := newUser(t, shell("while [ ! -e go ]; do sleep 0.05; done"), modeltest.Say("steered"))
 	s := u.chat().press("start\r").see("• terminal").press("turn left\r/usage\r").see("waits until")

@@ -10,8 +10,11 @@ import (
 )
 
 var secretName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)key|token|secret|passw|passphrase|credential|cookie|bearer|authorization|signature|webhook|(^|[_-])(auth|pass|pwd|pat|dsn|jwt|session|headers)($|[_-])`)
+	return regexp.MustCompile(`(?i)key|token|secret|passw|passphrase|credential|cookie|bearer|authorization|signature|webhook|(^|[_-])(auth|pass|pwd|pat|dsn|jwt|sig|session|headers)($|[_-])`)
 })
+
+// minTokenAsUser tells a token that stands for a URL's user, as in a git remote, from a name.
+const minTokenAsUser = 32
 
 // InSetting returns the secrets in a setting that a user has given: all of its
 // value if it is named like one, and those in a URL. It suspects more names than
@@ -26,6 +29,9 @@ func InSetting(name, value string) (secrets []string) {
 	if address, err := url.Parse(value); err == nil && address.Host != "" {
 		password, _ := address.User.Password()
 		secrets = append(secrets, password)
+		if user := address.User.Username(); len(user) >= minTokenAsUser && !strings.Contains(user, "@") {
+			secrets = append(secrets, user)
+		}
 		for name := range address.Query() {
 			secrets = append(secrets, InSetting(name, address.Query().Get(name))...)
 		}

@@ -73,6 +73,11 @@ func TestSecretsAreTheValuesThatLookLikeThem(t *testing.T) {
 		URL: "http://host/?apiKey=s6&v=2", Headers: map[string]string{"Authorization": "Bearer s7", "X-Api-Version": "2026-01-01"},
 	}.Secrets())
 	holds(t, got, "[s1 s2 s3 s4 s5 Bearer s7 s6 s7]")
+
+	token := strings.Repeat("0a", 16)
+	holds(t, mcp.Server{Command: "serve", Args: []string{
+		"https://" + token + "@host/repo", "ssh://git@host/repo", "https://host/blob?sv=2026&sig=s8",
+	}}.Secrets(), "["+token+" s8]")
 }
 
 func TestAVariableNamedLikeASecretIsOneWhereverItGoes(t *testing.T) {
@@ -80,9 +85,9 @@ func TestAVariableNamedLikeASecretIsOneWhereverItGoes(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	servers := must(mcp.ParseConfig("mcp.json", []byte(`{"mcpServers": {
-		"local": {"command": "serve", "args": ["${API_TOKEN}", "${REGION}"], "env": {"CONN": "user=me pw=${DB_PASSWORD}"}},
+		"local": {"command": "serve", "args": ["${API_TOKEN}", "${REGION}", "${UNSET_TOKEN:-s4}"], "env": {"CONN": "user=me pw=${DB_PASSWORD}"}},
 		"web": {"url": "http://host/${HOOK_KEY}/mcp"}}}`)))
-	holds(t, slices.Concat(servers["local"].Secrets(), servers["web"].Secrets()), "[s1 s2 s3]")
+	holds(t, slices.Concat(servers["local"].Secrets(), servers["web"].Secrets()), "[s1 s2 s4 s3]")
 }
 
 func FuzzParseConfig(f *testing.F) {
