@@ -43,7 +43,7 @@ func (n *node) serve(ctx context.Context) error {
 		return err
 	}
 	var made string
-	if len(tokens) == 0 || len(tokens) == 1 && tokens[server.MetricsReader] != "" {
+	if countOwners(tokens) == 0 {
 		made = rand.Text()
 		tokens[server.DefaultOwner] = made
 	}
@@ -88,6 +88,13 @@ func (n *node) serve(ctx context.Context) error {
 	})
 }
 
+func countOwners(tokens map[string]string) int {
+	if _, found := tokens[server.MetricsReader]; found {
+		return len(tokens) - 1
+	}
+	return len(tokens)
+}
+
 func (n *node) listen(tokens map[string]string) (net.Listener, error) {
 	chosen := &n.options.Server
 	address, err := net.ResolveTCPAddr("tcp", chosen.Listen)
@@ -99,7 +106,7 @@ func (n *node) listen(tokens map[string]string) (net.Listener, error) {
 			return nil, fmt.Errorf("the token of owner %s is too short for a server on a network; use at least %d random characters", owner, minPublicToken)
 		}
 	}
-	if len(tokens) > 1 && !n.options.Sandbox.On {
+	if countOwners(tokens) > 1 && !n.options.Sandbox.On {
 		n.screen.Warn("with the sandbox off, one owner's commands can reach every other's files")
 	}
 	var secure *tls.Config

@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -93,4 +95,16 @@ func TestAServerHasMetricsAndTheViewer(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAMetricsTokenIsNoOwner(t *testing.T) {
+	u, home := newUser(t), t.TempDir()
+	u.env = append(u.env, "RSSRUN_HOME="+home)
+	if err := os.WriteFile(filepath.Join(home, "config.toml"), []byte("[server.owner.metrics]\ntoken = 'scraper'"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s := u.serve()
+	holds(t, s.ask("GET", "/v1/runs", ""), `"runs"`)
+	s.token = "scraper"
+	holds(t, s.ask("GET", "/metrics", ""), "rssrun_queue_depth")
 }
