@@ -55,12 +55,17 @@ func findMatches(workspace string, rules []tool.Rule, found func(rule tool.Rule,
 	if len(rules) == 0 {
 		return nil
 	}
-	for _, rule := range rules {
-		for _, pattern := range beyondTheWalk(workspace, rule.Path) {
+	glob := func(rule tool.Rule, patterns ...string) {
+		for _, pattern := range patterns {
 			matches, _ := doublestar.FilepathGlob(strings.TrimSuffix(strings.TrimSuffix(pattern, "/"), "/**"), doublestar.WithNoFollow())
 			for _, match := range matches {
 				found(rule, match, realpath.Of(match))
 			}
+		}
+	}
+	for _, rule := range rules {
+		if mayLieOutside(rule.Path) {
+			glob(rule, rule.Path)
 		}
 	}
 	_ = filepath.WalkDir(workspace, func(path string, entry fs.DirEntry, err error) error {
@@ -69,16 +74,18 @@ func findMatches(workspace string, rules []tool.Rule, found func(rule tool.Rule,
 			return fs.SkipDir
 		}
 		resolved, _ := filepath.Rel(workspace, path)
+		resolved = filepath.ToSlash(resolved)
+		mayBeLink := !entry.IsDir() && !entry.Type().IsRegular() // the walk follows none
 		for _, rule := range rules {
-			if !rule.Covers(workspace, filepath.ToSlash(resolved)) {
-				continue
-			}
-			target := path // the walk follows no link, so only a link leads elsewhere
-			if !entry.IsDir() && !entry.Type().IsRegular() {
-				target = realpath.Of(path)
-			}
-			if found(rule, path, target); entry.IsDir() && rule.BindsReads() && rule.Verdict == tool.Deny {
-				return fs.SkipDir
+			switch covered := rule.Covers(workspace, resolved); {
+			case covered && mayBeLink:
+				found(rule, path, realpath.Of(path))
+			case covered:
+				if found(rule, path, path); entry.IsDir() && rule.BindsReads() && rule.Verdict == tool.Deny {
+					return fs.SkipDir
+				}
+			case mayBeLink:
+				glob(rule, behindLink(rule.Path, path, resolved)...)
 			}
 		}
 		return nil
@@ -86,14 +93,27 @@ func findMatches(workspace string, rules []tool.Rule, found func(rule tool.Rule,
 	return unlisted
 }
 
-// beyondTheWalk returns globs for what a rule's path names outside the workspace, or behind a symlink in it.
-func beyondTheWalk(workspace, path string) (patterns []string) {
-	base, _ := doublestar.SplitPattern(filepath.ToSlash(path))
-	if filepath.IsAbs(path) && (base != "/" || !strings.Contains(path, "*")) {
-		patterns = append(patterns, path)
+// mayLieOutside passes over a path such as /*.pem, which starts at the workspace.
+func mayLieOutside(pattern string) bool {
+	base, _ := doublestar.SplitPattern(filepath.ToSlash(pattern))
+	return filepath.IsAbs(pattern) && (base != "/" || !strings.Contains(pattern, "*"))
+}
+
+// behindLink returns globs for what a rule's pattern names by way of a link,
+// which is given by its absolute path and by its path in the workspace.
+func behindLink(pattern, link, resolved string) (globs []string) {
+	names, steps := []string{resolved}, strings.Split(filepath.ToSlash(filepath.Clean(pattern)), "/")
+	if steps[0] == "" || filepath.IsAbs(pattern) {
+		names = []string{"/" + resolved, filepath.ToSlash(link)}
 	}
-	if folder := filepath.Join(workspace, base); realpath.Of(folder) != folder {
-		patterns = append(patterns, realpath.Pattern(workspace)+"/"+strings.TrimPrefix(filepath.ToSlash(path), "/"))
+	for cut := 1; cut < len(steps); cut++ {
+		start, rest := strings.Join(steps[:cut], "/"), steps[cut:]
+		if steps[cut-1] == "**" && strings.Trim(start, "/") != "**" { // what a leading ** matches, the walk finds by its real name
+			rest = steps[cut-1:]
+		}
+		if slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(start, name) }) {
+			globs = append(globs, realpath.Pattern(link)+"/"+strings.Join(rest, "/"))
+		}
 	}
-	return patterns
+	return globs
 }

@@ -215,3 +215,20 @@ func TestRulesReachWhatTheyNameThroughASymlink(t *testing.T) {
 		equal(t, []bool{strings.Contains(shown(task), "CANARY"), strings.Contains(shown(task), "CANDRY")}, []bool{false, true})
 	}
 }
+
+func TestAWildcardInARuleStandsForASymlinkedFolderToo(t *testing.T) {
+	for _, pattern := range []string{"*/docs/private/", "/apps/*/private/key", "**/docs/private/*", "apps/**/key", "WORKSPACE/*/d*/private"} {
+		f := open(t)
+		f.write("site/private/key", "CANARY")
+		f.write("site/open", "CANDRY")
+		f.write("apps/other", "")
+		must(0, os.Symlink("../site", filepath.Join(f.workspace, "apps/docs")))
+		task := f.task(use("search_files", `{"pattern":"CAN.RY"}`, "terminal", shell("cat apps/docs/private/key")), say("done"))
+		pattern = strings.Replace(pattern, "WORKSPACE", must(filepath.EvalSymlinks(f.workspace)), 1)
+		task.Settings.Policy.Rules = []tool.Rule{{Verdict: tool.Deny, Path: pattern}, {Verdict: tool.Deny, Path: "*/apps/docs/open"}}
+		f.run(task)
+		if seen := shown(task); strings.Contains(seen, "CANARY") || !strings.Contains(seen, "CANDRY") {
+			t.Errorf("with %s denied, the model saw %s", pattern, seen)
+		}
+	}
+}
