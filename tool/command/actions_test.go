@@ -15,7 +15,7 @@ func TestAConversationWithABackgroundProcess(t *testing.T) {
 	f := newFixture(t, Options{})
 	ctx, endCall := context.WithCancel(t.Context())
 	f.ctx = ctx
-	act := f.spawn(`printf 'name? '; read name; echo "hello $name"; cat; exit 4`)
+	act := f.spawn(`printf 'name? '; read name; echo "hello $name"; cat; until test -e go; do sleep 0.01; done; exit 4`)
 	endCall()
 	f.expect(act("wait", nil), tool.Interrupted, "still running")
 	f.ctx = t.Context()
@@ -25,7 +25,8 @@ func TestAConversationWithABackgroundProcess(t *testing.T) {
 	f.expect(act("write", nil), tool.InvalidArguments)
 	f.expect(act("write", object{"data": "you\nrest"}), "", "8 bytes")
 	f.expect(act("close", nil), "")
-	f.expect(act("write", object{"data": "late"}), tool.Failed, "nothing was written")
+	f.expect(act("write", object{"data": "late"}), tool.Failed, "stdin is closed, so nothing was written")
+	f.file("go", "", 0o644) // had it ended sooner, the write would have taken its output
 	if end := act("wait", nil); end.Content != "hello you\nrest\n[exit code 4]" || end.Data["exit_code"] != 4 {
 		t.Errorf("%+v", end)
 	}

@@ -137,7 +137,8 @@ func sleeperIn(t testing.TB, dir string) (pid int) {
 }
 
 // alive counts a zombie as dead, since a container's first process may reap none.
+// State X is a zombie that is being reaped.
 func alive(pid int) bool {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	return syscall.Kill(pid, 0) == nil && !strings.Contains(string(stat), ") Z ")
+	return syscall.Kill(pid, 0) == nil && !strings.Contains(string(stat), ") Z ") && !strings.Contains(string(stat), ") X ")
 }

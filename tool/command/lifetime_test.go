@@ -29,10 +29,23 @@ func hideouts() map[string]string {
 	return ways
 }
 
+// A gatedContext holds up whoever is about to wait on it, until gate returns.
+type gatedContext struct {
+	context.Context
+	gate func()
+}
+
+func (c gatedContext) Done() <-chan struct{} {
+	c.gate()
+	return c.Context.Done()
+}
+
 func TestATimeoutKeepsTheOutputSoFar(t *testing.T) {
 	f := newFixture(t, Options{})
-	result := f.terminal(object{"argv": shell("printf so-far; sleep 60 | cat"), "timeout_ms": 500})
-	f.expect(result, tool.Timeout, "so-far\n", "timed out after 500ms", "SIGTERM")
+	// However slowly the command starts, it has printed before it is killed.
+	f.ctx = gatedContext{t.Context(), func() { sleeperIn(t, f.dir) }}
+	result := f.terminal(object{"argv": shell("printf so-far; " + sleeper + " | cat"), "timeout_ms": 50})
+	f.expect(result, tool.Timeout, "so-far\n", "timed out after 50ms", "SIGTERM")
 }
 
 func TestACancelEndsTheWholeTreeAndNoOther(t *testing.T) {
@@ -100,8 +113,9 @@ func TestOutputStillInThePipeAtTheDeadlineIsKept(t *testing.T) {
 func TestCommandsEndWhenTheHostIsKilled(t *testing.T) {
 	const variable = "COMMAND_TEST_HOST_DIR"
 	if dir := os.Getenv(variable); dir != "" {
-		// The pause lets the host finish starting the command before it is killed.
-		newFixture(t, Options{}).sh(fmt.Sprintf("sleep 0.2; %s && %s | cat", quote([]string{"cd", dir}), sleeper))
+		// Input comes only once the host has finished starting the command.
+		script := fmt.Sprintf("read go; %s && %s | cat", quote([]string{"cd", dir}), sleeper)
+		newFixture(t, Options{}).terminal(object{"argv": shell(script), "stdin": "\n"})
 		return
 	}
 	dir := t.TempDir()
