@@ -96,11 +96,9 @@ func TestAFailedCallIsNeverRepeatedAndTheNextOneWorks(t *testing.T) {
 }
 
 func TestACallTimesOutEvenIfTheServerStopsReading(t *testing.T) {
-	server := fake(t)
-	server.Timeout.Duration = time.Second
+	server := fake(t, "QUIRK", "deaf")
+	server.Timeout.Duration = time.Second // long enough to encode the call, and begin to write it
 	set := connect(t, server)
-	go call(t.Context(), set, "freeze", `{}`)
-	eventually(t, "it freezes", func() bool { return strings.Contains(received(server), "freeze") })
 	holds(t, call(t.Context(), set, "who", `{"a": "`+strings.Repeat("x", 1<<20)+`"}`).Content, "(timeout)")
 }
 

@@ -84,6 +84,9 @@ func serve() {
 		case "tools/list":
 			page++
 			reply(object{"tools": listing(), "nextCursor": map[string]string{"repeat": "again", "endless": fmt.Sprint(page)}[quirk]})
+			if quirk == "deaf" {
+				time.Sleep(time.Minute)
+			}
 		case "tools/call":
 			switch request.Params.Name {
 			case "reply":
