@@ -152,6 +152,7 @@ func TestFoldersOfADeadHostAreRemovedAndThoseOfALiveOneStay(t *testing.T) {
 	dir := newTree(t)
 	t.Setenv("TMPDIR", t.TempDir())
 	live, dead := planIn(t, dir, Options{}, "").scratch, planIn(t, dir, Options{}, "").scratch
+	<-live.tidied // or it could be the one to remove dead, and not be finished
 	<-dead.tidied
 	dead.lock.Close() // as the kernel does for a host that is killed
 	<-planIn(t, dir, Options{}, "").scratch.tidied

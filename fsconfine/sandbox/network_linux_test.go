@@ -28,12 +28,14 @@ func TestTheHostsSocketsAreOutOfReach(t *testing.T) {
 				call(unix.SYS_SOCKET, unix.AF_VSOCK, unix.SOCK_STREAM),
 				call(unix.SYS_SOCKET, unix.AF_NETLINK, unix.SOCK_RAW, unix.NETLINK_USERSOCK))
 			w.run("$trick send udp " + datagrams.LocalAddr().String())
+			patience := 50 * time.Millisecond
 			if network {
 				w.allows(tcp)
+				patience = 20 * time.Second // a read past its deadline fails even with a datagram waiting
 			} else {
 				w.denies(tcp)
 			}
-			w.must(datagrams.SetDeadline(time.Now().Add(50 * time.Millisecond)))
+			w.must(datagrams.SetDeadline(time.Now().Add(patience)))
 			if _, _, err := datagrams.ReadFrom(make([]byte, 1)); (err == nil) != network {
 				w.Errorf("with Network %v, reading a datagram gave %v", network, err)
 			}
