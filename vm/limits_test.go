@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	w "github.com/rssrun/rssrun/vm/internal/wasmtest"
@@ -74,13 +75,16 @@ func TestAGoGuestThatSpinsStops(t *testing.T) {
 }
 
 func TestWaitingForRepliesIsNotComputingTime(t *testing.T) {
-	err := compile(t, withBridge(strings.Repeat(ping+drop, 3))).Run(t.Context(), Guest{
-		Limits: Limits{MaxTime: 200 * time.Millisecond},
-		Call:   func(context.Context, []byte) (Reply, error) { time.Sleep(210 * time.Millisecond); return Reply{}, nil },
+	m := compile(t, withBridge(strings.Repeat(ping+drop, 3)))
+	synctest.Test(t, func(t *testing.T) { // where only waiting takes time, however busy the machine
+		err := m.Run(t.Context(), Guest{
+			Limits: Limits{MaxTime: 200 * time.Millisecond},
+			Call:   func(context.Context, []byte) (Reply, error) { time.Sleep(time.Second); return Reply{}, nil },
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func allocatedBy(f func()) uint64 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	w "github.com/rssrun/rssrun/vm/internal/wasmtest"
@@ -151,11 +152,17 @@ func TestSleep(t *testing.T) {
 		passes(t, "sleep 10h", Guest{Start: time.Now().Add(-11 * time.Hour), Live: live})
 	})
 	t.Run("waits when live, at no cost in computing time", func(t *testing.T) {
-		start := time.Now()
-		passes(t, "sleep 600ms", Guest{Start: start, Live: live, Limits: Limits{MaxTime: 400 * time.Millisecond}})
-		if time.Since(start) < 600*time.Millisecond {
-			t.Fatal("woke early")
+		if _, err := compileGoGuest(); err != nil { // it is shared, so it is made outside the bubble
+			t.Fatal(err)
 		}
+		synctest.Test(t, func(t *testing.T) { // where only waiting takes time, however busy the machine
+			start := time.Now()
+			passes(t, "sleep 600ms", Guest{Start: start, Live: live, Limits: Limits{MaxTime: 400 * time.Millisecond}})
+			// Each time that the guest reads its clock, a tick of the sleep passes unwaited.
+			if slept := time.Since(start); (slept - 600*time.Millisecond).Abs() > 100*tick {
+				t.Fatalf("woke after %v", slept)
+			}
+		})
 	})
 	t.Run("can be cancelled", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
