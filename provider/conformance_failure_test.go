@@ -100,12 +100,13 @@ func TestSomethingThatIsNoModelIsNotAnAnswer(t *testing.T) {
 func TestSilenceMeetsTheRightLimit(t *testing.T) {
 	const short = 300 * time.Millisecond
 	eachProtocol(t, func(s subject) {
+		// It has a server of its own, since the request may time out before it arrives.
+		pinging := s.Serve(s.T, answer{Deliver: func(d *delivery) {
+			for d.Send(": wait\n\n", "event: ping\ndata: {\"type\": \"ping\"}\n\n") {
+				time.Sleep(short / 10)
+			}
+		}})
 		server := s.Serve(s.T,
-			answer{Deliver: func(d *delivery) {
-				for d.Send(": wait\n\n", "event: ping\ndata: {\"type\": \"ping\"}\n\n") {
-					time.Sleep(short / 10)
-				}
-			}},
 			answer{Text: "partial", Deliver: func(d *delivery) { d.Send(d.Content...); d.Hang() }},
 			answer{Text: "ok", Deliver: func(d *delivery) {
 				d.Send()
@@ -113,7 +114,7 @@ func TestSilenceMeetsTheRightLimit(t *testing.T) {
 				d.Send(append(d.Content, d.Closing...)...)
 				d.Hang()
 			}})
-		s.failure(s.connect(provider.Endpoint{BaseURL: server.URL, FirstByteTimeout: short}), newRequest(), provider.FirstByteTimeout)
+		s.failure(s.connect(provider.Endpoint{BaseURL: pinging.URL, FirstByteTimeout: short}), newRequest(), provider.FirstByteTimeout)
 		impatient := s.connect(provider.Endpoint{BaseURL: server.URL, IdleTimeout: short})
 		s.failure(impatient, newRequest(), provider.IdleTimeout)
 		s.step(impatient, newRequest()) // neither a slow start nor a server that never closes is idleness

@@ -155,7 +155,7 @@ func TestUsageInEachVendorsForm(t *testing.T) {
 }
 
 func TestAFinishedAnswerSurvivesAServerThatNeverCloses(t *testing.T) {
-	server := mock.Serve(t, mock.Hang(mock.Text("hi"), mock.Done), mock.Hang(mock.Text("hi")+mock.Finish("stop")), mock.Hang(mock.Text("hi")))
+	server := mock.Serve(t, mock.Hang(mock.Text("hi")+mock.Done), mock.Hang(mock.Text("hi")+mock.Finish("stop")), mock.Hang(mock.Text("hi")))
 	model := connect(t, provider.Endpoint{BaseURL: server.URL, IdleTimeout: 300 * time.Millisecond})
 	for _, want := range []string{"end | hi", "end | hi", "error idle_timeout"} {
 		if got := outline(model.Complete(t.Context(), hello(), nil)); got != want {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/rssrun/rssrun/provider"
@@ -132,37 +133,44 @@ func TestSilenceMeetsTheRightLimit(t *testing.T) {
 		"keep-alives for ever":   {"data: a\n\n", ": wait\n\n", 10 * short, short, provider.IdleTimeout},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			base := serve(t, func(w http.ResponseWriter, r *http.Request) {
-				_, _ = io.Copy(io.Discard, r.Body)
-				for text := c.opening; text != "" && send(w, text) == nil; text = c.repeated {
-					time.Sleep(time.Millisecond)
-				}
-				<-r.Context().Done()
+			synctest.Test(t, func(t *testing.T) {
+				client := connectInBubble(t, provider.Endpoint{FirstByteTimeout: c.firstByte, IdleTimeout: c.idle}, func(w http.ResponseWriter, r *http.Request) {
+					_, _ = io.Copy(io.Discard, r.Body)
+					for text := c.opening; text != "" && send(w, text) == nil; text = c.repeated {
+						select {
+						case <-time.After(time.Millisecond):
+						case <-r.Context().Done():
+							return
+						}
+					}
+					<-r.Context().Done()
+				})
+				_, err := post(t.Context(), client, nil)
+				wantKind(t, err, c.want)
 			})
-			_, err := post(t.Context(), newClient(t, provider.Endpoint{BaseURL: base, FirstByteTimeout: c.firstByte, IdleTimeout: c.idle}), nil)
-			wantKind(t, err, c.want)
 		})
 	}
 }
 
 func TestASlowStartAndASlowConsumerAreNotIdleness(t *testing.T) {
 	const idle = 200 * time.Millisecond
-	consumed := make(chan bool, 2)
-	base := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		_ = send(w, ": hello\n\n")
-		time.Sleep(2 * idle)
-		_ = send(w, "data: a\n\n")
-		<-consumed
-		_ = send(w, "data: b\n\n")
+	synctest.Test(t, func(t *testing.T) {
+		consumed := make(chan bool, 2)
+		client := connectInBubble(t, provider.Endpoint{IdleTimeout: idle}, func(w http.ResponseWriter, _ *http.Request) {
+			_ = send(w, ": hello\n\n")
+			time.Sleep(2 * idle)
+			_ = send(w, "data: a\n\n")
+			<-consumed
+			_ = send(w, "data: b\n\n")
+		})
+		data, err := post(t.Context(), client, func() {
+			time.Sleep(2 * idle)
+			consumed <- true
+		})
+		if err != nil || !slices.Equal(data, []string{"a", "b"}) {
+			t.Errorf("got %q, %v", data, err)
+		}
 	})
-	data, err := post(t.Context(), newClient(t, provider.Endpoint{BaseURL: base, IdleTimeout: idle}), func() {
-		time.Sleep(2 * idle)
-		consumed <- true
-	})
-	if err != nil || !slices.Equal(data, []string{"a", "b"}) {
-		t.Errorf("got %q, %v", data, err)
-	}
 }
 
 func TestEndlessBodiesAreRefused(t *testing.T) {
