@@ -12,6 +12,7 @@ import (
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/journal/sqlite"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/script"
 	"github.com/rssrun/rssrun/tool"
@@ -132,12 +133,29 @@ func TestTheDeadlineAndTheBudgetsCarryOver(t *testing.T) {
 	task := f.task(use("nope", "{}"), script.Turn{Error: provider.Auth})
 	task.Settings.Limits.MaxTurns = 2
 	mended := host.Resumption{Provider: script.New(say("unused"), use("nope", "{}"), say("unused"))}
-	equal(t, f.resume(f.run(task)[0].RunID, mended).ending(), "max_turns")
+	suspended := f.run(task).last()
+	equal(t, f.resume(suspended.RunID, mended).ending(), "max_turns")
 
-	task.Settings.Limits.Timeout = 2 * time.Second
-	started := f.run(task)[0]
-	time.Sleep(time.Until(started.Deadline))
-	equal(t, f.resume(started.RunID, mended).ending(), "deadline")
+	// A fork that crashes has a past to catch up with, and cannot end however soon its deadline comes.
+	crashing := open(t, func(options *host.Options) {
+		*options = f.options
+		options.Store = fullStore{must(sqlite.Open(t.Context(), options.StateDir))}
+	})
+	task.Settings.Limits.Timeout = 200 * time.Millisecond
+	fork := must(crashing.Fork(t.Context(), suspended.RunID, suspended.Seq, host.Resumption{Provider: task.Provider, Settings: &task.Settings}))
+	_, err := fork.Wait()
+	contains(t, err.Error(), "disk full")
+	deadline := f.stored(fork.ID()).last().Deadline
+	time.Sleep(time.Until(deadline))
+	events := f.resume(fork.ID(), mended)
+	equal(t, []any{events.ending(), events.of(host.RunResumed).last().Deadline}, []any{"deadline", deadline})
+}
+
+// fullStore can create a run, but add nothing to it.
+type fullStore struct{ journal.Store }
+
+func (fullStore) Append(context.Context, journal.Lease, journal.Batch) error {
+	return errors.New("disk full")
 }
 
 func TestAContinuedRunKeepsTheConversationAndItsArtifacts(t *testing.T) {

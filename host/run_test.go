@@ -79,7 +79,9 @@ func TestEveryWayOutAnswersTheOpenCalls(t *testing.T) {
 		`{"op":"run.finish","error":"just words"}`:                   "guest_error",
 	} {
 		task := f.puppet(`{"op":"provider.call"},`+stunt, use("write_file", writeA))
-		task.Settings.Limits.MaxGuestTime = time.Second
+		if want == "guest_time" { // a stalled machine would charge the others too
+			task.Settings.Limits.MaxGuestTime = time.Second
+		}
 		events := f.run(task)
 		equal(t, []string{events.ending(), events.failures(), f.read("a")}, []string{want, "not_executed", ""})
 		if strings.Contains(stunt, "panic") {
