@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/journal/sqlite"
@@ -125,6 +126,9 @@ func TestGCRemovesAHostileBuildCacheAndNothingBeyondIt(t *testing.T) {
 }
 
 func TestGCSparesWhatALiveRunUses(t *testing.T) {
+	if probe := sandbox.Probe(t.Context()); probe.Tier == sandbox.TierNone {
+		t.Skip("no sandbox:", probe.Reason)
+	}
 	f := openWithOwnCache(t)
 	var during host.GCReport
 	task := f.task(use("terminal", shell("true")), use("collect", "{}"), say("done"))
@@ -132,9 +136,7 @@ func TestGCSparesWhatALiveRunUses(t *testing.T) {
 		during = must(f.GC(ctx, everything()))
 		return tool.Success("collected")
 	})}
-	if failures := f.run(task).failures(); failures != "" {
-		t.Skipf("no sandbox here: %s", failures)
-	}
+	equal(t, len(f.run(task).of(host.ToolCompleted)), 2)
 	equal(t, during.Freed, nil)
 	equal(t, len(must(f.GC(t.Context(), everything())).Freed), 3) // the run, its build cache and its program
 }
