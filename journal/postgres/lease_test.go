@@ -44,7 +44,7 @@ func TestTheDatabasesClockOverrulesTheDrivers(t *testing.T) {
 	url := pgtest.Database(t)
 	store := connect(t, url, leaseTerm)
 	lease := create(t, store, "a")
-	pgtest.Exec(t, url, `UPDATE rssrun.runs SET lease_until = now()`)
+	pgtest.Exec(t, url, `UPDATE rssrun.runs SET lease_until = now() - interval '1 minute'`) // lapsed for a renewal under way too
 	expect(t, store.Append(t.Context(), lease, record(2)), journal.ErrFenced)
 	_, err := store.Artifacts().Create("a", "output")
 	expect(t, err, journal.ErrFenced)

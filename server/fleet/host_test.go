@@ -38,7 +38,7 @@ func TestADriverThatLosesItsLeaseEndsItsToolAndLeavesTheRunToAnother(t *testing.
 		Settings: host.Settings{Workspace: t.TempDir(), Model: "test"}})
 	check(t, err)
 	<-started
-	pgtest.Exec(t, url, `UPDATE rssrun.runs SET lease_until = now()`)
+	pgtest.Exec(t, url, `UPDATE rssrun.runs SET lease_until = now() - interval '1 minute'`) // lapsed for a renewal under way too
 	if _, err := run.Wait(); !errors.Is(err, journal.ErrFenced) {
 		t.Fatalf("got %v", err)
 	}
