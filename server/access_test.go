@@ -83,7 +83,7 @@ func TestNoOwnerReadsMetricsThatCoverAnother(t *testing.T) {
 		web := httptest.NewServer(must(New(options)))
 		defer web.Close()
 		for name := range options.Tokens {
-			holder, status := client{T: t, url: web.URL}.as(name), 403
+			holder, status := client{T: t, web: web}.as(name), 403
 			if strings.Contains(test.readers, name) {
 				status = 200
 			}
@@ -185,7 +185,7 @@ func TestStalledBodiesHoldUpNoSmallRequest(t *testing.T) {
 	s := newService(t)
 	digest, places := s.upload(hear), s.api.owners[2].bodies
 	for range cap(places) {
-		stalled := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))
+		stalled := must(net.Dial("tcp", s.web.Listener.Addr().String()))
 		defer stalled.Close()
 		must(fmt.Fprintf(stalled, "POST /v1/runs HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s",
 			s.token, maxBodyBytes, strings.Repeat(" ", 2*smallBodyBytes)))
@@ -202,9 +202,9 @@ func TestABodyOfUnknownLengthIsReadWholeUpToTheLimit(t *testing.T) {
 	submission := `{"prompt":"go","program":"` + s.upload(hear) + `"}`
 	for size, status := range map[int]int{smallBodyBytes: 201, smallBodyBytes + 1: 201, maxBodyBytes: 201, maxBodyBytes + 1: 413} {
 		body := io.MultiReader(strings.NewReader(strings.Repeat(" ", size-len(submission))), strings.NewReader(submission))
-		request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.url+"/v1/runs", body))
+		request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.web.URL+"/v1/runs", body))
 		request.Header.Set("Authorization", "Bearer "+s.token)
-		reply, err := http.DefaultClient.Do(request)
+		reply, err := s.web.Client().Do(request)
 		must(0, err)
 		if must(0, reply.Body.Close()); reply.StatusCode != status {
 			t.Errorf("%d bytes: got %d, want %d", size, reply.StatusCode, status)

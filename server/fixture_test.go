@@ -82,7 +82,7 @@ func (s *service) start() {
 		Tokens: map[string]string{DefaultOwner: "default-token", "ann": "ann-token", "bob": "bob-token"},
 	}))
 	web := httptest.NewServer(s.api)
-	s.url = web.URL
+	s.web = web
 	s.stop = func() {
 		web.CloseClientConnections()
 		web.Close()
@@ -111,10 +111,12 @@ func (s *service) restart() *service {
 
 type client struct {
 	*testing.T
-	url, token string
+	// web has a client of its own: closing any test's server closes connections of the default one.
+	web   *httptest.Server
+	token string
 }
 
-func (c client) as(owner string) client { return client{c.T, c.url, owner + "-token"} }
+func (c client) as(owner string) client { return client{c.T, c.web, owner + "-token"} }
 
 type object = map[string]any
 
@@ -135,12 +137,12 @@ func (c client) open(route string, body any, headers ...string) *http.Response {
 		text = string(must(json.Marshal(body)))
 	}
 	method, path, _ := strings.Cut(route, " ")
-	request := must(http.NewRequestWithContext(c.Context(), method, c.url+path, strings.NewReader(text)))
+	request := must(http.NewRequestWithContext(c.Context(), method, c.web.URL+path, strings.NewReader(text)))
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	for pair := range slices.Chunk(headers, 2) {
 		request.Header.Set(pair[0], pair[1])
 	}
-	return must(http.DefaultClient.Do(request))
+	return must(c.web.Client().Do(request))
 }
 
 // want also holds every response to the OpenAPI document.
