@@ -27,9 +27,11 @@ func openBrowser(t *testing.T) *browser {
 	} else if err != nil {
 		t.Skip("the viewer's tests need chromium on PATH")
 	}
+	const patience = 3 * time.Minute
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, expire := context.WithTimeout(context.Background(), 3*time.Minute)
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.WSURLReadTimeout(patience)) // the default is short for a cold start on a busy machine
+	ctx, expire := context.WithTimeout(context.Background(), patience)
 	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	b := &browser{t, ctx}
