@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -219,10 +220,12 @@ func TestRulesReachWhatTheyNameThroughASymlink(t *testing.T) {
 func TestAWildcardInARuleStandsForASymlinkedFolderToo(t *testing.T) {
 	for _, pattern := range []string{"*/docs/private/", "/apps/*/private/key", "**/docs/private/*", "apps/**/key", "WORKSPACE/*/d*/private"} {
 		f := open(t)
-		f.write("site/private/key", "CANARY")
+		f.write("vault/key", "CANARY")
 		f.write("site/open", "CANDRY")
 		f.write("apps/other", "")
-		must(0, os.Symlink("../site", filepath.Join(f.workspace, "apps/docs")))
+		for link, target := range map[string]string{"apps/docs": "../site", "site/private": "../vault", "site/again": "."} {
+			must(0, os.Symlink(target, filepath.Join(f.workspace, link)))
+		}
 		task := f.task(use("search_files", `{"pattern":"CAN.RY"}`, "terminal", shell("cat apps/docs/private/key")), say("done"))
 		pattern = strings.Replace(pattern, "WORKSPACE", must(filepath.EvalSymlinks(f.workspace)), 1)
 		task.Settings.Policy.Rules = []tool.Rule{{Verdict: tool.Deny, Path: pattern}, {Verdict: tool.Deny, Path: "*/apps/docs/open"}}
@@ -230,5 +233,20 @@ func TestAWildcardInARuleStandsForASymlinkedFolderToo(t *testing.T) {
 		if seen := shown(task); strings.Contains(seen, "CANARY") || !strings.Contains(seen, "CANDRY") {
 			t.Errorf("with %s denied, the model saw %s", pattern, seen)
 		}
+	}
+}
+
+func TestARuleForAFolderDoesNotFollowTheLinksInIt(t *testing.T) {
+	for _, verdict := range []tool.Verdict{tool.Deny, tool.Ask} {
+		f := open(t)
+		f.write("packages/ui/index.js", "")
+		f.write("node_modules/left-pad/index.js", "")
+		must(0, os.Symlink("../packages/ui", filepath.Join(f.workspace, "node_modules/ui")))
+		task := f.task(use("write_file", `{"path":"packages/ui/a.js","content":"a"}`, "terminal", shell("echo b > packages/ui/b.js"),
+			"write_file", `{"path":"node_modules/left-pad/c.js","content":"c"}`), say("done"))
+		task.Approver = func(context.Context, host.Event) (host.Decision, error) { return host.Refuse, nil }
+		task.Settings.Policy.Rules = []tool.Rule{{Verdict: verdict, Tool: "write_file", Path: "node_modules/"}}
+		f.run(task)
+		equal(t, must(fs.Glob(os.DirFS(f.workspace), "*/*/?.js")), []string{"node_modules/ui/a.js", "node_modules/ui/b.js", "packages/ui/a.js", "packages/ui/b.js"})
 	}
 }
