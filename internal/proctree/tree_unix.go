@@ -25,8 +25,11 @@ type tree struct {
 // end asks the tree's processes to stop, then kills them, until none is left.
 func (t *tree) end() error {
 	members := t.members()
+	// All get the signal before any acts on it, or a shell could see its child
+	// die and go on to its next command.
+	signal(members, syscall.SIGSTOP)
 	signal(members, syscall.SIGTERM)
-	signal(members, syscall.SIGCONT) // a stopped process cannot act on the first
+	signal(members, syscall.SIGCONT)
 	began := time.Now()
 	for pause := time.Millisecond; len(members) > 0; pause = min(2*pause, 20*time.Millisecond) {
 		switch waited := time.Since(began); {
