@@ -24,6 +24,8 @@ const (
 	exitGrace = 500 * time.Millisecond
 	// logGrace is how long its last words are awaited, while its children hold the pipe.
 	logGrace = 200 * time.Millisecond
+	// endPatience bounds a wait for what has all but happened, on a busy machine.
+	endPatience = 2 * time.Second
 )
 
 // A process is a stdio server, and the SDK's transport and connection to it.
@@ -38,7 +40,7 @@ type process struct {
 
 	exited chan struct{}
 	state  *os.ProcessState // set once exited is closed
-	hungUp atomic.Bool      // its output has ended
+	hungUp atomic.Bool      // it has exited, or its output has ended
 	stop   func() error
 }
 
@@ -76,7 +78,7 @@ func startProcess(server Server) (*process, error) {
 	p.lines.Buffer(nil, maxMessageBytes)
 	p.stop = sync.OnceValue(func() error {
 		_ = p.stdin.Close()
-		p.awaitExit()
+		closesWithin(p.exited, exitGrace)
 		return release()
 	})
 	go p.follow(started, stderr)
@@ -91,12 +93,11 @@ func (p *process) follow(started *proctree.Process, stderr io.Reader) {
 		_, _ = io.Copy(&p.log, stderr)
 	}()
 	p.state, _ = started.Wait()
-	select {
-	case <-logged:
-	case <-time.After(logGrace):
-	}
-	close(p.exited)
+	p.hungUp.Store(true)
+	closesWithin(logged, logGrace)
 	_ = started.Kill() // its children would hold the output open; stop reports a failure
+	closesWithin(logged, endPatience)
+	close(p.exited)
 }
 
 func closeAll(pipes ...*os.File) {
@@ -105,28 +106,21 @@ func closeAll(pipes ...*os.File) {
 	}
 }
 
-func (p *process) awaitExit() bool {
+func closesWithin(done <-chan struct{}, patience time.Duration) bool {
 	select {
-	case <-p.exited:
+	case <-done:
 		return true
-	case <-time.After(exitGrace):
+	case <-time.After(patience):
 		return false
 	}
 }
 
-func (p *process) ended() bool {
-	select {
-	case <-p.exited:
-		return true
-	default:
-		return p.hungUp.Load()
-	}
-}
+func (p *process) ended() bool { return p.hungUp.Load() }
 
 // explain gives the exit status in place of an error that only reports a broken pipe.
 func (p *process) explain(cause error) string {
 	_, broken := errors.AsType[*os.PathError](cause)
-	if broken = broken || errors.Is(cause, io.EOF) || errors.Is(cause, sdk.ErrConnectionClosed); broken && p.awaitExit() {
+	if broken = broken || errors.Is(cause, io.EOF) || errors.Is(cause, sdk.ErrConnectionClosed); broken && closesWithin(p.exited, endPatience) {
 		return fmt.Sprintf("its process ended (%s)", p.state)
 	}
 	return cause.Error()
