@@ -88,7 +88,7 @@ func NewCluster(t testing.TB) *Cluster {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	c := &Cluster{t: t, bin: filepath.Dir(initdb), dir: dir, port: listener.Addr().(*net.TCPAddr).Port}
-	check(t, listener.Close())
+	defer listener.Close()
 
 	password := rand.Text()
 	c.URL = fmt.Sprintf("postgres://rssrun:%s@127.0.0.1:%d/postgres?sslmode=disable", password, c.port)
@@ -98,6 +98,7 @@ func NewCluster(t testing.TB) *Cluster {
 	}
 	check(t, c.run("initdb", "-U", "rssrun", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync"))
 	t.Cleanup(func() { _ = c.run("pg_ctl", "stop", "-m", "immediate") })
+	check(t, listener.Close()) // only now, or another test could take the port
 	c.Start()
 	return c
 }
