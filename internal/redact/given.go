@@ -9,8 +9,10 @@ import (
 	"sync"
 )
 
+// secretName passes over a word that only starts with "key", such as keyspace.
 var secretName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)key|token|secret|passw|passphrase|credential|cookie|bearer|authorization|signature|webhook|(^|[_-])(auth|pass|pwd|pat|dsn|jwt|sig|session|headers)($|[_-])`)
+	return regexp.MustCompile(`(?i)[a-z]key|key(s?($|[^a-z])|pass|pair)|(?-i:[Kk]ey[A-Z])|token|secret|passw|passphrase|credential|cookie|bearer|authorization|signature|webhook|` +
+		`(^|[_-])(sig$|(auth|pass|pwd|pat|dsn|jwt|session|headers)($|[_-]))`)
 })
 
 // minTokenAsUser tells a token that stands for a URL's user, as in a git remote, from a name.
@@ -20,7 +22,7 @@ const minTokenAsUser = 32
 // value if it is named like one, and those in a URL. It suspects more names than
 // [Redactor.Find] does, which has to leave code readable.
 func InSetting(name, value string) (secrets []string) {
-	if secretName().MatchString(name) && !isPath(value) && !strings.HasPrefix(value, "-") {
+	if secretName().MatchString(name) && !isPath(name, value) && !strings.HasPrefix(value, "-") {
 		secrets = append(secrets, value)
 		if _, afterScheme, ok := strings.Cut(value, " "); ok && !strings.Contains(afterScheme, " ") { // as in "Bearer TOKEN"
 			secrets = append(secrets, afterScheme)
@@ -51,5 +53,8 @@ func InVariables(names []string) (secrets []string) {
 	return secrets
 }
 
-// isPath asks for an extension too, since a key in base64 can start with a slash.
-func isPath(value string) bool { return filepath.IsAbs(value) && filepath.Ext(value) != "" }
+// isPath asks for an extension or a telling name too, since a key in base64 can start with a slash.
+func isPath(name, value string) bool {
+	endsName := func(word string) bool { return strings.HasSuffix(strings.ToLower(name), word) }
+	return filepath.IsAbs(value) && (filepath.Ext(value) != "" || endsName("path") || endsName("file") || endsName("dir"))
+}
