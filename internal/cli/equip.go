@@ -67,13 +67,20 @@ func mcpServers(options *config.Options) (map[string]mcp.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	scratch := filepath.Join(dirs.Cache, "mcp")
 	writable := slices.DeleteFunc(append([]string{options.Workspace}, options.AllowWrite...), func(dir string) bool { return dir == "" })
-	if realpath.Within(realpath.Of(scratch), realpath.OfAll(writable)...) {
-		scratch = os.TempDir()
-	}
-	for name, server := range servers {
-		server.ScratchDir = scratch
+	safe := slices.DeleteFunc([]string{filepath.Join(dirs.Cache, "mcp"), os.TempDir()}, func(dir string) bool {
+		return realpath.Within(realpath.Of(dir), realpath.OfAll(writable)...)
+	})
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		server := servers[name]
+		if server.Command == "" || server.Dir != "" || server.Disabled {
+			continue
+		}
+		if len(safe) == 0 {
+			return nil, fmt.Errorf("MCP server %q would obey files that the run writes, since rssrun's cache and the "+
+				"temporary folder are both in its reach; set the server's cwd", name)
+		}
+		server.ScratchDir = safe[0]
 		servers[name] = server
 	}
 	return servers, nil

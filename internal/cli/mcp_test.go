@@ -112,5 +112,7 @@ func TestAnMCPServerStartsUnderNoFolderThatOthersWrite(t *testing.T) {
 	u.env = append(u.env, "TMPDIR="+temp)
 	run := []string{"run", "--model", "m", "-p", "hi", "--mcp-config", path}
 	holds(t, u.expect(2, run...), filepath.Join(compileCache, "mcp"), "!"+temp)
-	holds(t, u.expect(2, append(run, "--allow-write", filepath.Dir(compileCache))...), temp)
+	run = append(run, "--allow-write", filepath.Dir(compileCache))
+	holds(t, u.expect(2, run...), temp)
+	holds(t, u.expect(2, append(run, "--allow-write", temp)...), "set the server's cwd")
 }

@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/rssrun/rssrun/internal/display"
 	"github.com/rssrun/rssrun/internal/modeltest"
 )
 
@@ -109,5 +110,19 @@ func TestAServerSpeaksTLS(t *testing.T) {
 	s.client = donor.Client()
 	if events := s.ask("GET", s.submit()+"/events", ""); !strings.HasPrefix(s.url, "https:") || !strings.Contains(events, "run.completed") {
 		t.Errorf("%s gave %s", s.url, events)
+	}
+}
+
+func TestOwnersAreWarnedOfSharingAMachineWithNoSandbox(t *testing.T) {
+	for second, want := range map[string]string{"metrics": "!every other's files", "guest": "every other's files"} {
+		var shown strings.Builder
+		n := node{screen: display.NewScreen(&shown)}
+		n.options.Server.Listen = "127.0.0.1:0"
+		listener, err := n.listen(map[string]string{"default": "a", second: "b"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		listener.Close()
+		holds(t, shown.String(), want)
 	}
 }

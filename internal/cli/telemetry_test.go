@@ -97,7 +97,7 @@ func TestAServerHasMetricsAndTheViewer(t *testing.T) {
 	}
 }
 
-func TestAMetricsTokenIsNoOwner(t *testing.T) {
+func TestAServerWithOnlyAMetricsTokenMakesOneForItsOwner(t *testing.T) {
 	u, home := newUser(t), t.TempDir()
 	u.env = append(u.env, "RSSRUN_HOME="+home)
 	if err := os.WriteFile(filepath.Join(home, "config.toml"), []byte("[server.owner.metrics]\ntoken = 'scraper'"), 0o600); err != nil {
