@@ -61,6 +61,11 @@ func TestAPersonSignsInThenApprovesAndDenies(t *testing.T) {
 	b.see("h1", shownMarkup)
 	b.see(".question .added", "y%100 != 0")
 	b.photograph("approval")
+	// The reply to the first answer is still on its way when the second is given.
+	b.eval(`((real) => fetch = async (url, init) => {
+		const reply = await real(url, init);
+		return init?.method === "POST" ? ((fetch = real), new Promise(() => {})) : reply;
+	})(fetch)`)
 	b.press(".approve", "\r")
 	b.see(".question .added", shownMarkup)
 	b.press(".deny", "\r")

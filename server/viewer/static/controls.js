@@ -13,7 +13,7 @@ export class Controls {
   #text = el("textarea", { rows: 1, placeholder: "Steer the run", ariaLabel: "Steer the run", required: true });
   #resume = this.#button("Resume", "resume", ["resume"]);
   /** @type {RunEvent | undefined} */ #asked;
-  #busy = false;
+  /** @type {Set<string>} */ #unanswered = new Set();
   #info;
   #acted;
 
@@ -76,8 +76,9 @@ export class Controls {
 
   /** @type {(path: string[], body?: object) => Promise<boolean>} */
   async #act(path, body) {
-    if (this.#busy) return false;
-    this.#busy = true;
+    const action = path.join("/");
+    if (this.#unanswered.has(action)) return false;
+    this.#unanswered.add(action);
     try {
       await post(runPath(this.#info.id, ...path), body);
       fill(this.#notice);
@@ -87,7 +88,7 @@ export class Controls {
       fill(this.#notice, el("span", "problem", explain(error)));
       return false;
     } finally {
-      this.#busy = false;
+      this.#unanswered.delete(action);
     }
   }
 }
