@@ -45,7 +45,7 @@ func askAboutTargets(workspace string, policy tool.Policy) tool.Policy {
 }
 
 // findMatches reports what the rules' paths name on disk and where that leads, and returns the folders
-// that it could not list. A folder stands for all that is in it, so the links there are not followed.
+// that it could not list. A folder stands for all that is in it.
 func findMatches(workspace string, rules []tool.Rule, found func(rule tool.Rule, path, target string)) (unlisted []string) {
 	if len(rules) == 0 {
 		return nil
@@ -55,21 +55,25 @@ func findMatches(workspace string, rules []tool.Rule, found func(rule tool.Rule,
 		searches[i] = newRuleSearch(workspace, rule, func(path, target string) { found(rule, path, target) })
 		searches[i].lookOutside()
 	}
+	skip := func(folder string) error {
+		for i := range searches { // a rule may name a link in it
+			searches[i].enter(folder)
+		}
+		return fs.SkipDir
+	}
 	_ = filepath.WalkDir(workspace, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			unlisted = append(unlisted, path)
-			return fs.SkipDir
+			return skip(path)
 		}
-		settled := true
-		for i := range searches {
-			covered, rule := searches[i].visit(path, entry), rules[i]
-			if covered && entry.IsDir() && rule.BindsReads() && rule.Verdict == tool.Deny {
-				return fs.SkipDir
+		hidden := false
+		for i, rule := range rules {
+			if searches[i].visit(path, entry) && rule.BindsReads() && rule.Verdict == tool.Deny {
+				hidden = true
 			}
-			settled = settled && covered
 		}
-		if settled && entry.IsDir() {
-			return fs.SkipDir
+		if hidden && entry.IsDir() {
+			return skip(path)
 		}
 		return nil
 	})

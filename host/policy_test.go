@@ -218,7 +218,8 @@ func TestRulesReachWhatTheyNameThroughASymlink(t *testing.T) {
 }
 
 func TestAWildcardInARuleStandsForASymlinkedFolderToo(t *testing.T) {
-	for _, pattern := range []string{"*/docs/private/", "/apps/*/private/key", "**/docs/private/*", "apps/**/key", "WORKSPACE/*/d*/private"} {
+	for _, pattern := range []string{"*/docs/private/", "/apps/*/private/key", "**/docs/private/*", "apps/**/key", "WORKSPACE/*/d*/private",
+		"{apps/docs/{private,x},other}/key", "apps/docs/{private/key,x}", "/[Aa]pps/docs/private/**"} {
 		f := open(t)
 		f.write("vault/key", "CANARY")
 		f.write("site/open", "CANDRY")
@@ -228,25 +229,28 @@ func TestAWildcardInARuleStandsForASymlinkedFolderToo(t *testing.T) {
 		}
 		task := f.task(use("search_files", `{"pattern":"CAN.RY"}`, "terminal", shell("cat apps/docs/private/key")), say("done"))
 		pattern = strings.Replace(pattern, "WORKSPACE", must(filepath.EvalSymlinks(f.workspace)), 1)
-		task.Settings.Policy.Rules = []tool.Rule{{Verdict: tool.Deny, Path: pattern}, {Verdict: tool.Deny, Path: "*/apps/docs/open"}}
+		task.Settings.Policy.Rules = []tool.Rule{{Verdict: tool.Deny, Path: pattern}, {Verdict: tool.Deny, Path: "*/apps/docs/open"}, {Verdict: tool.Deny, Path: "/[Bb]in/**"}}
 		f.run(task)
-		if seen := shown(task); strings.Contains(seen, "CANARY") || !strings.Contains(seen, "CANDRY") {
+		if seen := shown(task); strings.Contains(seen, "CANARY") || !strings.Contains(seen, "CANDRY") || strings.Contains(seen, "cannot start") {
 			t.Errorf("with %s denied, the model saw %s", pattern, seen)
 		}
 	}
 }
 
-func TestARuleForAFolderDoesNotFollowTheLinksInIt(t *testing.T) {
+func TestARuleForAFolderFollowsItsLinksToFilesAndNotToFolders(t *testing.T) {
 	for _, verdict := range []tool.Verdict{tool.Deny, tool.Ask} {
 		f := open(t)
 		f.write("packages/ui/index.js", "")
 		f.write("node_modules/left-pad/index.js", "")
 		must(0, os.Symlink("../packages/ui", filepath.Join(f.workspace, "node_modules/ui")))
-		task := f.task(use("write_file", `{"path":"packages/ui/a.js","content":"a"}`, "terminal", shell("echo b > packages/ui/b.js"),
+		f.write("shared/lock", "kept")
+		must(0, os.Symlink("../shared/lock", filepath.Join(f.workspace, "node_modules/lock")))
+		task := f.task(use("write_file", `{"path":"shared/lock","content":"lost"}`, "write_file", `{"path":"packages/ui/a.js","content":"a"}`, "terminal", shell("echo b > packages/ui/b.js"),
 			"write_file", `{"path":"node_modules/left-pad/c.js","content":"c"}`), say("done"))
 		task.Approver = func(context.Context, host.Event) (host.Decision, error) { return host.Refuse, nil }
 		task.Settings.Policy.Rules = []tool.Rule{{Verdict: verdict, Tool: "write_file", Path: "node_modules/"}}
 		f.run(task)
 		equal(t, must(fs.Glob(os.DirFS(f.workspace), "*/*/?.js")), []string{"node_modules/ui/a.js", "node_modules/ui/b.js", "packages/ui/a.js", "packages/ui/b.js"})
+		equal(t, string(must(os.ReadFile(filepath.Join(f.workspace, "shared/lock")))), "kept")
 	}
 }
