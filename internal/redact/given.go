@@ -9,9 +9,8 @@ import (
 	"sync"
 )
 
-// secretName passes over a word that only starts with "key", such as keyspace.
 var secretName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)[a-z]key|key(s?($|[^a-z])|pass|pair)|(?-i:[Kk]ey[A-Z])|token|secret|passw|passphrase|credential|cookie|bearer|authorization|signature|webhook|` +
+	return regexp.MustCompile(`(?i)key|token|secret|passw|passphrase|credential|cookie|bearer|authorization|signature|webhook|` +
 		`(^|[_-])(sig$|(auth|pass|pwd|pat|dsn|jwt|session|headers)($|[_-]))`)
 })
 

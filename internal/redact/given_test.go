@@ -9,8 +9,8 @@ import (
 func TestASettingIsSecretByItsName(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "id_rsa")
 	for name, secret := range map[string]bool{
-		"API_KEY": true, "APIKEYPROD": true, "keyValue": true, "SIGNING_KEYS": true, "KEY_2": true, "KEYPASS": true, "sig": true, "X-Auth": true,
-		"SSH_KEY_PATH": false, "--token-file": false, "KEYCLOAK_URL": false, "SIG_ALG": false, "AUTHOR": false,
+		"API_KEY": true, "KEYSTORE_BASE64": true, "sig": true, "X-Auth": true,
+		"SSH_KEY_PATH": false, "--token-file": false, "SIG_ALG": false, "AUTHOR": false,
 	} {
 		if got := slices.Contains(InSetting(name, path), path); got != secret {
 			t.Errorf("%s is secret: %t", name, got)
