@@ -23,6 +23,8 @@ type equipment struct {
 	programs map[string]*programcache.Program
 	tools    []tool.Tool
 	servers  *mcp.Set
+	// configured is what servers was connected from.
+	configured map[string]mcp.Server
 }
 
 // equip starts servers last, so that it has nothing to close when it fails.
@@ -36,7 +38,7 @@ func equip(ctx context.Context, h *host.Host, options *config.Options, screen *d
 	if err != nil {
 		return nil, err
 	}
-	e := &equipment{programs: map[string]*programcache.Program{}}
+	e := &equipment{programs: map[string]*programcache.Program{}, configured: servers}
 	for _, name := range slices.Sorted(maps.Keys(refs)) {
 		if e.programs[name], err = load(ctx, h, refs[name], options.Sandbox, screen); err != nil {
 			return nil, fmt.Errorf("agent %s: %w", name, err)
@@ -67,9 +69,9 @@ func mcpServers(options *config.Options) (map[string]mcp.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	writable := slices.DeleteFunc(append([]string{options.Workspace}, options.AllowWrite...), func(dir string) bool { return dir == "" })
+	writable := realpath.OfAll(slices.DeleteFunc(append([]string{options.Workspace}, options.AllowWrite...), func(dir string) bool { return dir == "" }))
 	safe := slices.DeleteFunc([]string{filepath.Join(dirs.Cache, "mcp"), os.TempDir()}, func(dir string) bool {
-		return realpath.Within(realpath.Of(dir), realpath.OfAll(writable)...)
+		return realpath.Within(realpath.Of(dir), writable...)
 	})
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		server := servers[name]

@@ -125,15 +125,14 @@ func (n *node) equip(ctx context.Context) error {
 	if gear.servers == nil {
 		return nil
 	}
-	servers, err := mcpServers(&options)
 	n.worker.Tools = func(ctx context.Context) ([]tool.Tool, func(), error) {
-		set, err := mcp.Connect(ctx, servers)
+		set, err := mcp.Connect(ctx, gear.configured)
 		if err != nil {
 			return nil, nil, err
 		}
 		return set.Tools(), (&equipment{servers: set}).close, nil
 	}
-	return err
+	return nil
 }
 
 // work drives runs until ctx ends, and gives those under way time to end. It
