@@ -40,7 +40,7 @@ type process struct {
 
 	exited chan struct{}
 	state  *os.ProcessState // set once exited is closed
-	hungUp atomic.Bool      // it has exited, or its output has ended
+	ended  atomic.Bool      // it has exited, or its output has ended
 	stop   func() error
 }
 
@@ -93,7 +93,7 @@ func (p *process) follow(started *proctree.Process, stderr io.Reader) {
 		_, _ = io.Copy(&p.log, stderr)
 	}()
 	p.state, _ = started.Wait()
-	p.hungUp.Store(true)
+	p.ended.Store(true)
 	closesWithin(logged, logGrace)
 	_ = started.Kill() // its children would hold the output open; stop reports a failure
 	closesWithin(logged, endPatience)
@@ -114,8 +114,6 @@ func closesWithin(done <-chan struct{}, patience time.Duration) bool {
 		return false
 	}
 }
-
-func (p *process) ended() bool { return p.hungUp.Load() }
 
 // explain gives the exit status in place of an error that only reports a broken pipe.
 func (p *process) explain(cause error) string {
@@ -141,7 +139,7 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 		}
 		_, _ = fmt.Fprintf(&p.log, "%s\n", line)
 	}
-	p.hungUp.Store(true)
+	p.ended.Store(true)
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
 		return nil, fmt.Errorf("it sent a message of over %d MiB", maxMessageBytes>>20)
 	}

@@ -72,7 +72,7 @@ func dialVersion(ctx context.Context, server Server, version string) (s *session
 // works reports whether a call may be sent. When in doubt it asks, because a
 // call that is lost on the way cannot be sent again.
 func (s *session) works(ctx context.Context) bool {
-	if s.process != nil && s.process.ended() {
+	if s.process != nil && s.process.ended.Load() {
 		return false
 	}
 	idle := s.process == nil && time.Now().Unix()-s.lastUsed.Load() > idleSeconds
