@@ -59,11 +59,9 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 
 func connect(path string, connections int) *sql.DB {
 	address := url.URL{
-		Scheme: "file",
-		Path:   "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "mode=rw&_pragma=busy_timeout(30000)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=secure_delete(1)&_pragma=journal_size_limit(8388608)" +
-			// A short log is soon reused, and syncing a block that is overwritten takes half as long as a new one.
-			"&_pragma=wal_autocheckpoint(96)",
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: "mode=rw&_pragma=busy_timeout(30000)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=secure_delete(1)&_pragma=journal_size_limit(8388608)",
 	}
 	db, _ := sql.Open("sqlite", address.String()) // fails only for an unknown driver
 	db.SetMaxOpenConns(connections)
@@ -97,7 +95,7 @@ func (s *Store) free(point failpoint.Point, apply func(*writer) error) error {
 	})
 	if err == nil {
 		// The file shrinks at a checkpoint, which otherwise waits for the last process to leave.
-		_ = s.writer.alone(func(w *writer) error { return w.exec(`PRAGMA wal_checkpoint(PASSIVE)`) })
+		s.writer.checkpoint()
 	}
 	return err
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/journal/journaltest"
@@ -72,6 +74,25 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "upgrade rssrun") {
 		t.Fatalf("got %v", err)
 	}
+}
+
+func TestTheLogIsCheckpointedLongBeforeSQLiteWouldDoSo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := open(t, t.TempDir())
+		for range 10 * commitsPerCheckpoint {
+			if _, err := store.Pace(t.Context(), "key", time.Second); err != nil {
+				t.Fatal(err)
+			}
+			synctest.Wait()
+		}
+		log, err := os.Stat(store.path + "-wal")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if pages := log.Size() / 4096; pages > 2*commitsPerCheckpoint {
+			t.Errorf("the log has grown to %d pages", pages)
+		}
+	})
 }
 
 func TestAChangeThatFailsLeavesThoseThatShareItsCommit(t *testing.T) {

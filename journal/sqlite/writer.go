@@ -18,7 +18,12 @@ type writer struct {
 	mu         sync.Mutex // held for a transaction
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
+	commits    int
 }
+
+// commitsPerCheckpoint keeps the write-ahead log short. It is then soon reused,
+// and syncing a block that is overwritten takes half as long as a new one.
+const commitsPerCheckpoint = 24
 
 type change struct {
 	apply func(*writer) error
@@ -44,6 +49,9 @@ func (w *writer) write(point failpoint.Point, apply func(*writer) error) error {
 		err := w.commit(group)
 		for _, c := range group {
 			c.done, c.err = true, cmp.Or(c.err, err)
+		}
+		if w.commits++; w.commits%commitsPerCheckpoint == 0 {
+			go w.checkpoint() // while the caller waits for its model or its tool
 		}
 	}
 	return mine.err
@@ -82,6 +90,11 @@ func (w *writer) applyApart(c *change) error {
 		return c.err
 	}
 	return w.exec("RELEASE change")
+}
+
+// checkpoint moves the log into the database. If it fails, the log keeps everything until the next.
+func (w *writer) checkpoint() {
+	_ = w.alone(func(w *writer) error { return w.exec(`PRAGMA wal_checkpoint(PASSIVE)`) })
 }
 
 // alone runs statements outside any transaction.
