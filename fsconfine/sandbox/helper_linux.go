@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rssrun/rssrun/internal/timerslack"
 )
 
 const (
@@ -82,6 +84,7 @@ func settleIn() error {
 	if err := closeOnExec(); err != nil {
 		return err
 	}
+	timerslack.Widen()
 	ignoreSignals()
 	reserveThreads()
 	return nil
@@ -104,9 +107,11 @@ func (h *helper) build() (err error) {
 	}
 	go func() {
 		runtime.LockOSThread()
-		for run := range h.forks {
-			run()
-		}
+		timerslack.AsBefore(func() {
+			for run := range h.forks {
+				run()
+			}
+		})
 	}()
 	listener := -1
 	if h.onConfinedThread(func() { listener, err = confineThread(h.plan) }); err != nil {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/internal/timerslack"
 )
 
 // A launch is a helper that has been started, and waits for its plan.
@@ -27,9 +28,9 @@ func launchHelper(tier Tier, network bool) launch {
 	w, theirs := newWire(pair[0]), os.NewFile(uintptr(pair[1]), "sandbox")
 	defer theirs.Close()
 	// Go opens the null device for the standard streams that are left closed.
-	helper, err := os.StartProcess("/proc/self/exe", []string{helperName}, &os.ProcAttr{
-		Dir: "/", Env: strings.Fields(helperSettings), Files: []*os.File{helperSocket: theirs}, Sys: helperAttributes(tier, network),
-	})
+	attributes := &os.ProcAttr{Dir: "/", Env: strings.Fields(helperSettings), Files: []*os.File{helperSocket: theirs}, Sys: helperAttributes(tier, network)}
+	var helper *os.Process
+	timerslack.AsBefore(func() { helper, err = os.StartProcess("/proc/self/exe", []string{helperName}, attributes) })
 	if err != nil {
 		w.socket.Close()
 		return launch{err: err}

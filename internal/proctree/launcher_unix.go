@@ -10,6 +10,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/rssrun/rssrun/internal/timerslack"
 )
 
 // markName is the variable by which a process is known after it has left both
@@ -49,7 +51,7 @@ func (l *Launcher) Start(command Command) (*Process, error) {
 	}
 	for pause := time.Millisecond; ; pause *= 2 {
 		var err error
-		p.process, err = os.StartProcess(command.Path, command.Argv, attributes)
+		timerslack.AsBefore(func() { p.process, err = os.StartProcess(command.Path, command.Argv, attributes) })
 		if err == nil {
 			l.groups.add(p.process.Pid, p)
 			return p, nil
