@@ -21,6 +21,7 @@ func newLinearMemory(initial, limit int64) (*linearMemory, error) {
 	if err != nil {
 		return nil, err
 	}
+	leaveOutOfForks(reserved)
 	m := &linearMemory{reserved: reserved}
 	// wazero panics if its first allocation fails, so that one is made here.
 	if err := m.grow(int(initial)); err != nil {

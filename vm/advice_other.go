@@ -3,3 +3,5 @@
 package vm
 
 func preferHugePages([]byte) {}
+
+func leaveOutOfForks([]byte) {}
