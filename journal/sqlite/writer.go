@@ -19,6 +19,8 @@ type writer struct {
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
 	commits    int
+
+	checkpointing sync.WaitGroup
 }
 
 // commitsPerCheckpoint keeps the write-ahead log short. It is then soon reused,
@@ -50,8 +52,8 @@ func (w *writer) write(point failpoint.Point, apply func(*writer) error) error {
 		for _, c := range group {
 			c.done, c.err = true, cmp.Or(c.err, err)
 		}
-		if w.commits++; w.commits%commitsPerCheckpoint == 0 {
-			go w.checkpoint() // while the caller waits for its model or its tool
+		if w.commits++; err == nil && w.commits%commitsPerCheckpoint == 0 {
+			w.checkpointing.Go(w.checkpoint) // while the caller waits for its model or its tool
 		}
 	}
 	return mine.err
@@ -133,6 +135,7 @@ func (w *writer) prepare(query string) (statement *sql.Stmt, err error) {
 }
 
 func (w *writer) close() error {
+	defer w.checkpointing.Wait()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, statement := range w.statements {
