@@ -130,6 +130,27 @@ func TestAChildsApprovalGoesThroughItsParent(t *testing.T) {
 	equal(t, []any{events.ending(), f.read("a"), events.last().Usage.InputTokens, len(requestsOf(task))}, []any{"completed", "x", 20, 2})
 }
 
+func TestAQuestionStandsUntilItIsAnsweredOrTheRunEnds(t *testing.T) {
+	f := open(t)
+	write := useTool("write_file", writeA)
+	for _, moves := range []string{write, spawn("", write) + wait} {
+		for _, answered := range []bool{true, false} {
+			task := f.puppet(moves)
+			task.Settings.Workspace, task.Settings.Policy.Mode = t.TempDir(), tool.AskMode
+			request := f.run(task).of(host.ApprovalRequested)[0]
+			question := must(f.Question(t.Context(), request.RunID))
+			equal(t, []any{question.Seq, question.Child}, []any{request.Seq, request.Child})
+
+			if answered {
+				must(0, f.Requeue(t.Context(), request.RunID, host.Refuse, request.CallID))
+			} else {
+				must(f.Stop(t.Context(), request.RunID))
+			}
+			equal(t, must(f.Question(t.Context(), request.RunID)), nil)
+		}
+	}
+}
+
 func TestTheHostHoldsAnyLoopToTheOutputSchema(t *testing.T) {
 	f := open(t)
 	for answer, want := range map[string]string{`It is {"n": 1}.`: `completed {"n":1}`, `{"m": 1}`: "invalid_output "} {

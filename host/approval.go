@@ -133,6 +133,16 @@ func (s *state) advanceApproval(e *entry) {
 	}
 }
 
+// Question returns the approval.requested event that a stored run waits on, be it
+// its own or a child's, or nil. A decision given to [Host.Resume] answers that one.
+func (h *Host) Question(ctx context.Context, id string) (*Event, error) {
+	s, _, err := h.load(ctx, id)
+	if err != nil || s.last.Type.Terminal() {
+		return nil, err
+	}
+	return s.question(), nil
+}
+
 // question returns the newest approval.requested that has no answer, or nil.
 func (s *state) question() *Event {
 	newest := s.childQuestion

@@ -188,10 +188,9 @@ func (r *Run) neverStarted(c *child) bool {
 // suspendFor repeats a child's question in the parent's journal, where the user will look for it.
 func (r *Run) suspendFor(ctx context.Context, c *child, suspended Event) error {
 	if suspended.Error.Code == CodeApproval {
-		if theirs, _, err := r.host.load(ctx, suspended.RunID); err == nil && theirs.question() != nil {
-			request := *theirs.question()
+		if request, err := r.host.Question(ctx, suspended.RunID); err == nil && request != nil {
 			request.Agent, request.Child = c.name, suspended.RunID
-			r.emit(request)
+			r.emit(*request)
 		}
 	}
 	cause := *suspended.Error

@@ -127,7 +127,7 @@ func (s *Server) writeRun(ctx context.Context, w http.ResponseWriter, status int
 		view.Text, view.Value = &info.Outcome.Text, info.Outcome.Value
 	}
 	if suspension(info) == host.CodeApproval {
-		if view.Approval, err = s.question(ctx, id); err != nil {
+		if view.Approval, err = s.host.Question(ctx, id); err != nil {
 			return err
 		}
 	}
@@ -139,21 +139,6 @@ func (s *Server) firstSettings(ctx context.Context, id string) (*host.Settings, 
 		return first.Settings, err
 	}
 	return nil, journal.ErrNotFound
-}
-
-// question returns the approval.requested that a run waits on, or nil.
-func (s *Server) question(ctx context.Context, id string) (open *host.Event, err error) {
-	for event, err := range s.host.Events(ctx, id, 0) {
-		switch {
-		case err != nil:
-			return nil, err
-		case event.Type == host.ApprovalRequested:
-			open = &event
-		case event.Type == host.ApprovalDecided:
-			open = nil
-		}
-	}
-	return open, nil
 }
 
 // suspension returns the code with which a run is suspended, or "" if it is not.

@@ -112,7 +112,7 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request, who *owner) erro
 		ctx, callID := context.WithoutCancel(r.Context()), r.PathValue("call_id")
 		// A client can see the question before the run has finished suspending.
 		err := whileHeld(func() error {
-			question, err := s.question(ctx, info.ID)
+			question, err := s.host.Question(ctx, info.ID)
 			if err != nil {
 				return err
 			}

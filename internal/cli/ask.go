@@ -127,19 +127,3 @@ func (w *watcher) catchUp(ctx context.Context) error {
 	}
 	return ctx.Err()
 }
-
-// waitingRequest returns the approval.requested event that has no answer yet, or else a zero event.
-func waitingRequest(ctx context.Context, h *host.Host, id string) (request host.Event, err error) {
-	for event, err := range h.Events(ctx, id, 0) {
-		switch {
-		case err != nil:
-			return host.Event{}, err
-		case event.Type == host.ApprovalRequested:
-			request = event
-		case event.CallID == request.CallID && event.Child == request.Child,
-			event.Type == host.RunResumed && request.Child != "": // if the child still waits, its question is repeated
-			request = host.Event{}
-		}
-	}
-	return request, nil
-}

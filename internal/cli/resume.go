@@ -133,15 +133,16 @@ func (c *resumeCommand) requestToAnswer(ctx context.Context, cmd *cobra.Command,
 	if c.decision == "" {
 		return host.Event{}, nil
 	}
-	request, err := waitingRequest(ctx, h, id)
+	request, err := h.Question(ctx, id)
 	switch {
 	case err != nil:
-	case request.Seq == 0:
-		err = fmt.Errorf("run %s is not waiting for an approval; `rssrun resume %[1]s` carries it on", id)
+		return host.Event{}, err
+	case request == nil:
+		return host.Event{}, fmt.Errorf("run %s is not waiting for an approval; `rssrun resume %[1]s` carries it on", id)
 	case cmd.Flags().Changed("call") && c.callID != request.CallID:
-		err = fmt.Errorf("run %s is waiting for approval of call %q, not %q; `rssrun show %[1]s` shows it", id, request.CallID, c.callID)
+		return host.Event{}, fmt.Errorf("run %s is waiting for approval of call %q, not %q; `rssrun show %[1]s` shows it", id, request.CallID, c.callID)
 	}
-	return request, err
+	return *request, nil
 }
 
 func (c *resumeCommand) send(ctx context.Context, h *host.Host, id string) error {

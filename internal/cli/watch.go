@@ -96,8 +96,8 @@ func (w *watcher) report(ctx context.Context, run *host.Run) error {
 		return &exitError{status: exitFailed}
 	}
 	if outcome.Type == host.RunSuspended && outcome.Error.Code == host.CodeApproval {
-		if request, err := waitingRequest(ctx, w.host, run.ID()); err == nil && request.Seq != 0 {
-			w.showRequest(request)
+		if request, err := w.host.Question(ctx, run.ID()); err == nil && request != nil {
+			w.showRequest(*request)
 		}
 	}
 	return w.close(outcome, showErr)
