@@ -15,7 +15,7 @@ import (
 
 // helperPatience is how long the helper may take over any one thing before it
 // is taken for stuck and is killed.
-const helperPatience = 10 * time.Second
+var helperPatience = 10 * time.Second
 
 // busyPatience is the longest pause between tries at a program that is open for writing.
 const busyPatience = 250 * time.Millisecond
@@ -81,6 +81,9 @@ func start(ctx context.Context, network bool, configure func() (Config, error), 
 		}
 		if l.abandon(); ctx.Err() != nil {
 			return nil, context.Cause(ctx)
+		}
+		if errors.Is(err, context.DeadlineExceeded) { // a busy machine is no reason for a weaker tier
+			return nil, err
 		}
 		if tier == TierNamespaces {
 			reasons = fmt.Sprintf("user namespaces cannot be used (%v)", err)
