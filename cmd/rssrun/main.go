@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/rssrun/rssrun/internal/cli"
+	_ "github.com/rssrun/rssrun/internal/timerslack/onerun" // acts in its init
 )
 
 func main() {

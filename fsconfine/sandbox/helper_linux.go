@@ -84,7 +84,6 @@ func settleIn() error {
 	if err := closeOnExec(); err != nil {
 		return err
 	}
-	timerslack.Widen()
 	ignoreSignals()
 	reserveThreads()
 	return nil
@@ -107,7 +106,7 @@ func (h *helper) build() (err error) {
 	}
 	go func() {
 		runtime.LockOSThread()
-		timerslack.AsBefore(func() {
+		timerslack.AsGiven(func() {
 			for run := range h.forks {
 				run()
 			}

@@ -27,10 +27,13 @@ func launchHelper(tier Tier, network bool) launch {
 	}
 	w, theirs := newWire(pair[0]), os.NewFile(uintptr(pair[1]), "sandbox")
 	defer theirs.Close()
-	// Go opens the null device for the standard streams that are left closed.
-	attributes := &os.ProcAttr{Dir: "/", Env: strings.Fields(helperSettings), Files: []*os.File{helperSocket: theirs}, Sys: helperAttributes(tier, network)}
 	var helper *os.Process
-	timerslack.AsBefore(func() { helper, err = os.StartProcess("/proc/self/exe", []string{helperName}, attributes) })
+	timerslack.Widened(func(env []string) {
+		// Go opens the null device for the standard streams that are left closed.
+		helper, err = os.StartProcess("/proc/self/exe", []string{helperName}, &os.ProcAttr{
+			Dir: "/", Env: append(env, strings.Fields(helperSettings)...), Files: []*os.File{helperSocket: theirs}, Sys: helperAttributes(tier, network),
+		})
+	})
 	if err != nil {
 		w.socket.Close()
 		return launch{err: err}

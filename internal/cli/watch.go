@@ -11,7 +11,6 @@ import (
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/display"
-	"github.com/rssrun/rssrun/internal/timerslack"
 )
 
 // How long a reader of our output may hold up the exit of a run that is interrupted or past its deadline.
@@ -37,7 +36,6 @@ type watcher struct {
 }
 
 func newWatcher(asJSON bool) *watcher {
-	timerslack.Widen() // it suits a process with one run, and costs a busy server throughput
 	w := &watcher{screen: display.NewScreen(os.Stderr), asJSON: asJSON}
 	mode := display.Progress
 	if !asJSON && display.IsTerminal(os.Stdout) && display.IsTerminal(os.Stderr) {

@@ -51,7 +51,7 @@ func (l *Launcher) Start(command Command) (*Process, error) {
 	}
 	for pause := time.Millisecond; ; pause *= 2 {
 		var err error
-		timerslack.AsBefore(func() { p.process, err = os.StartProcess(command.Path, command.Argv, attributes) })
+		timerslack.AsGiven(func() { p.process, err = os.StartProcess(command.Path, command.Argv, attributes) })
 		if err == nil {
 			l.groups.add(p.process.Pid, p)
 			return p, nil

@@ -3,57 +3,82 @@
 // While any goroutine runs or is in a system call, Go's monitor thread wakes
 // every 70 µs. An agent's turn is a chain of short waits, so those are half of its
 // context switches, and on a virtual machine a tenth of its time.
+//
+// That thread can only inherit its slack, so a process must start with it.
+// [syscall.AllThreadsSyscall] would hang when the user's queue of signals is full.
 package timerslack
 
 import (
-	"fmt"
 	"os"
 	"runtime"
-	"strings"
-	"sync/atomic"
+	"strconv"
 	"syscall"
-	"time"
-
-	"golang.org/x/sys/unix"
 )
 
-const wide = time.Millisecond
+const (
+	wide     = 1_000_000 // nanoseconds
+	variable = "RSSRUN_GIVEN_TIMER_SLACK"
+)
 
-// original is the slack from before Widen, in nanoseconds, or 0.
-var original atomic.Int64
+// given is the slack that the user gave, or 0 if this process still has it.
+var given = takeGiven()
 
-// Widen gives every thread the wider slack. Children would inherit it: see [AsBefore].
-// In a binary that uses cgo, it does nothing.
-func Widen() {
-	slack, err := unix.PrctlRetInt(unix.PR_GET_TIMERSLACK, 0, 0, 0, 0)
-	if err != nil || time.Duration(slack) >= wide || !canQueueSignals() {
+func takeGiven() uintptr {
+	slack, _ := strconv.ParseUint(os.Getenv(variable), 10, 32)
+	_ = os.Unsetenv(variable)
+	return uintptr(slack)
+}
+
+// Restart replaces the process with itself, with wide slack. It returns if that has been done, or cannot be.
+func Restart() {
+	if self, err := os.Executable(); err == nil && given == 0 {
+		Widened(func(env []string) {
+			if env != nil {
+				_ = syscall.Exec(self, os.Args, append(os.Environ(), env...))
+			}
+		})
+	}
+}
+
+// Widened calls start on a thread with wide slack. What it starts must be this program, with env added.
+func Widened(start func(env []string)) {
+	slack := given
+	if slack == 0 {
+		slack = current()
+	}
+	if slack == 0 || slack >= wide {
+		start(nil)
 		return
 	}
-	original.Store(int64(slack))
-	_, _, _ = syscall.AllThreadsSyscall(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, uintptr(wide), 0)
+	with(wide, func() { start([]string{variable + "=" + strconv.Itoa(int(slack))}) })
 }
 
-// canQueueSignals reports whether the user has room for more pending signals.
-// Go sends one to each thread, and would wait for ever on one that was dropped.
-func canQueueSignals() bool {
-	const room = 256
-	status, _ := os.ReadFile("/proc/self/status")
-	_, rest, _ := strings.Cut(string(status), "\nSigQ:")
-	var queued, limit uint64
-	_, _ = fmt.Sscanf(rest, "%d/%d", &queued, &limit)
-	return queued+room <= limit
-}
-
-// AsBefore calls start on a thread whose children get the slack that this process was given.
-func AsBefore(start func()) {
-	if slack := original.Load(); slack != 0 {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		current, _ := unix.PrctlRetInt(unix.PR_GET_TIMERSLACK, 0, 0, 0, 0)
-		set(uintptr(slack))
-		defer set(uintptr(current))
+// AsGiven calls start on a thread whose children get the slack that the user gave.
+func AsGiven(start func()) {
+	if given == 0 {
+		start()
+		return
 	}
-	start()
+	with(given, start)
 }
 
-func set(slack uintptr) { _ = unix.Prctl(unix.PR_SET_TIMERSLACK, slack, 0, 0, 0) } // it cannot fail where getting it worked
+func with(slack uintptr, run func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer set(current())
+	set(slack)
+	run()
+}
+
+// current is 0 for a real-time thread, and where the kernel has no slack.
+func current() uintptr {
+	slack, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_GET_TIMERSLACK, 0, 0)
+	if errno != 0 {
+		return 0
+	}
+	return slack
+}
+
+func set(slack uintptr) {
+	_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_TIMERSLACK, slack, 0) // a failure costs only speed
+}

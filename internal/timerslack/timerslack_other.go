@@ -2,8 +2,8 @@
 
 package timerslack
 
-// Widen does nothing: timer slack is Linux's.
-func Widen() {}
+// Restart does nothing: timer slack is Linux's.
+func Restart() {}
 
-// AsBefore calls start.
-func AsBefore(start func()) { start() }
+// AsGiven calls start.
+func AsGiven(start func()) { start() }
