@@ -3,6 +3,7 @@ package host_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -128,6 +129,31 @@ func TestAChildsApprovalGoesThroughItsParent(t *testing.T) {
 	with.Decision = host.ApproveOnce
 	events = f.resume(request.RunID, with)
 	equal(t, []any{events.ending(), f.read("a"), events.last().Usage.InputTokens, len(requestsOf(task))}, []any{"completed", "x", 20, 2})
+}
+
+func TestAnAnswerSentTwiceDoesNotApproveAnotherChildsCall(t *testing.T) {
+	f := open(t)
+	write := func(path string) string { return useTool("write_file", `{"path":"`+path+`","content":"x"}`) }
+	task := f.puppet(spawn("", write("a")) + spawn("", write("b")) + wait + "," + write("c"))
+	task.Settings.Policy.Mode = tool.AskMode
+	id := f.run(task)[0].RunID
+	var answered []string
+	for _, path := range []string{"a", "b", "c"} {
+		question := must(f.Question(t.Context(), id))
+		f.resume(id, again(task))
+		equal(t, []string{question.Summary, must(f.Question(t.Context(), id)).CallID}, []string{path, question.CallID})
+
+		with := again(task)
+		with.Decision = host.ApproveOnce
+		for _, with.CallID = range answered {
+			if _, err := f.Resume(t.Context(), id, with); !errors.Is(err, host.ErrNotWaiting) {
+				t.Fatalf("the answer to %s, sent again, gave %v", with.CallID, err)
+			}
+		}
+		with.CallID, answered = question.CallID, append(answered, question.CallID)
+		f.resume(id, with)
+		equal(t, f.read(path), "x")
+	}
 }
 
 func TestAQuestionStandsUntilItIsAnsweredOrTheRunEnds(t *testing.T) {

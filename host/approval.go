@@ -117,10 +117,28 @@ func scopeOf(spec tool.Spec, action *tool.Action) string {
 	}
 }
 
+// A childCall is a call that a child has asked about, by the child's id for it.
+type childCall struct{ child, id string }
+
+// idFor names a child's call within this run. Ids repeat from run to run, and
+// an answer that is sent twice must not fit a question that nobody has seen.
+func (s *state) idFor(asked childCall) string {
+	for id, known := range s.childCalls {
+		if known == asked {
+			return id
+		}
+	}
+	if s.callIDs[asked.id] {
+		return s.freshCallID(nil)
+	}
+	return asked.id
+}
+
 func (s *state) advanceApproval(e *entry) {
 	switch {
 	case e.Child != "" && e.Type == ApprovalRequested:
 		s.childQuestion = &e.Event
+		s.childCalls[e.CallID], s.callIDs[e.CallID] = childCall{e.Child, e.TheirID}, true
 	case e.Child != "":
 		s.childQuestion, s.childAnswer = nil, &e.Event
 	case e.Type == ApprovalRequested:

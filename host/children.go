@@ -108,7 +108,7 @@ func (r *Run) takeUp(ctx context.Context, c *child) *ward {
 	default:
 		// A child that has moved since the answer is asking something else.
 		if answer := r.state.childAnswer; answer != nil && answer.Child == kin.id && info.Outcome != nil && answer.Time.After(info.Outcome.Time) {
-			with.Decision, with.CallID = answer.Decision, answer.CallID
+			with.Decision, with.CallID = answer.Decision, r.state.childCalls[answer.CallID].id
 		}
 		// A dead driver's lease on a child can outlast its lease on the parent.
 		for began := time.Now(); ; {
@@ -189,8 +189,9 @@ func (r *Run) neverStarted(c *child) bool {
 func (r *Run) suspendFor(ctx context.Context, c *child, suspended Event) error {
 	if suspended.Error.Code == CodeApproval {
 		if request, err := r.host.Question(ctx, suspended.RunID); err == nil && request != nil {
-			request.Agent, request.Child = c.name, suspended.RunID
-			r.emit(*request)
+			asked := childCall{suspended.RunID, request.CallID}
+			request.Agent, request.Child, request.CallID = c.name, asked.child, r.state.idFor(asked)
+			r.emitWith(*request, private{TheirID: asked.id})
 		}
 	}
 	cause := *suspended.Error

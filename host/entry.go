@@ -28,6 +28,7 @@ type private struct {
 	Setup    *setup                 `json:"setup,omitempty"`    // run.started
 	Refusals map[string]*tool.Error `json:"refusals,omitempty"` // model.completed: calls that must not run
 	Scope    string                 `json:"scope,omitempty"`    // approval.requested
+	TheirID  string                 `json:"their_id,omitempty"` // a child's approval.requested: its own id for the call
 	Intent   string                 `json:"intent,omitempty"`   // tool.started
 	// Unanswered is the digest of the request, if any, during which the run ended or was suspended.
 	Unanswered []byte            `json:"unanswered,omitempty"`

@@ -35,9 +35,10 @@ type state struct {
 	answer           string // the last one on main
 	failure          *Error // why main has no newer answer
 	children         []*child
-	delegated        allowance // what those that have ended used
-	childQuestion    *Event    // a child's approval.requested
-	childAnswer      *Event    // an approval.decided to pass on
+	delegated        allowance            // what those that have ended used
+	childQuestion    *Event               // a child's approval.requested
+	childAnswer      *Event               // an approval.decided to pass on
+	childCalls       map[string]childCall // by their ids in this run
 	gauge            gauge
 	learntWindow     int
 	logBytes         int
@@ -61,7 +62,10 @@ type call struct {
 }
 
 func newState() *state {
-	return &state{threads: map[string]*thread{}, open: map[string]*call{}, callIDs: map[string]bool{}, granted: map[string]bool{}}
+	return &state{
+		threads: map[string]*thread{}, open: map[string]*call{}, callIDs: map[string]bool{},
+		granted: map[string]bool{}, childCalls: map[string]childCall{},
+	}
 }
 
 func (s *state) apply(e *entry) {
