@@ -10,6 +10,7 @@ package timerslack
 
 import (
 	"os"
+	"path"
 	"runtime"
 	"strconv"
 	"syscall"
@@ -25,19 +26,23 @@ var given = takeGiven()
 
 func takeGiven() uintptr {
 	slack, _ := strconv.ParseUint(os.Getenv(variable), 10, 32)
-	_ = os.Unsetenv(variable)
+	if _ = os.Unsetenv(variable); slack >= wide { // so it is not from Widened
+		return 0
+	}
 	return uintptr(slack)
 }
 
 // Restart replaces the process with itself, with wide slack. It returns if that has been done, or cannot be.
 func Restart() {
-	if self, err := os.Executable(); err == nil && given == 0 {
-		Widened(func(env []string) {
-			if env != nil {
-				_ = syscall.Exec(self, os.Args, append(os.Environ(), env...))
-			}
-		})
+	if given != 0 {
+		_ = os.WriteFile("/proc/self/comm", []byte(path.Base(os.Args[0])), 0) // or ps would show "exe"
+		return
 	}
+	Widened(func(env []string) {
+		if env != nil {
+			_ = syscall.Exec("/proc/self/exe", os.Args, append(os.Environ(), env...))
+		}
+	})
 }
 
 // Widened calls start on a thread with wide slack. What it starts must be this program, with env added.

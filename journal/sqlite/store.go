@@ -59,8 +59,8 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 
 func connect(path string, connections int) *sql.DB {
 	address := url.URL{
-		Scheme:   "file",
-		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		Scheme: "file",
+		Path:   "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
 		RawQuery: "mode=rw&_pragma=busy_timeout(30000)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=secure_delete(1)&_pragma=journal_size_limit(8388608)" +
 			// For large commits, and for processes that end before their own first checkpoint.
 			"&_pragma=wal_autocheckpoint(256)",

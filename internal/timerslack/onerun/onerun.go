@@ -16,7 +16,7 @@ func init() {
 		return
 	}
 	switch os.Args[1] {
-	case "run", "resume", "fork":
+	case "run", "resume", "approve", "deny", "fork":
 		timerslack.Restart()
 	}
 }
