@@ -9,6 +9,7 @@
 package timerslack
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"runtime"
@@ -26,7 +27,8 @@ var given = takeGiven()
 
 func takeGiven() uintptr {
 	slack, _ := strconv.ParseUint(os.Getenv(variable), 10, 32)
-	if _ = os.Unsetenv(variable); slack >= wide { // so it is not from Widened
+	_ = os.Unsetenv(variable)
+	if slack >= wide { // so it is not from Widened
 		return 0
 	}
 	return uintptr(slack)
@@ -47,10 +49,7 @@ func Restart() {
 
 // Widened calls start on a thread with wide slack. What it starts must be this program, with env added.
 func Widened(start func(env []string)) {
-	slack := given
-	if slack == 0 {
-		slack = current()
-	}
+	slack := cmp.Or(given, current())
 	if slack == 0 || slack >= wide {
 		start(nil)
 		return
