@@ -9,13 +9,9 @@ import (
 	"slices"
 
 	"github.com/rssrun/rssrun/provider"
-	"github.com/rssrun/rssrun/tool"
 )
 
-const (
-	maxDefinedTools = 64
-	maxModelName    = 256
-)
+const maxModelName = 256
 
 type modelRequest struct {
 	header
@@ -171,40 +167,6 @@ func (r *Run) compose(t *thread, asked *modelRequest) (*provider.Request, error)
 		Agent:           r.state.setup.Agent,
 		Turn:            r.state.turns,
 	}, err
-}
-
-// offer lists the host's tools in the registry's order, and then the loop's own.
-func (r *Run) offer(asked *modelRequest) (tools []provider.ToolDefinition, err error) {
-	for _, name := range asked.Tools {
-		if _, known := r.tools.registry.Spec(name); !known {
-			return nil, errorf(tool.UnknownTool, "the run has no tool called %.80q", name)
-		}
-	}
-	for _, spec := range r.tools.registry.Specs() {
-		if asked.Tools == nil || slices.Contains(asked.Tools, spec.Name) {
-			tools = append(tools, provider.ToolDefinition{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
-		}
-	}
-	if len(asked.Define) > maxDefinedTools {
-		return nil, errorf(codeTooLarge, "a loop can define %d tools at most", maxDefinedTools)
-	}
-	for i := range asked.Define {
-		defined := &asked.Define[i]
-		if given(defined.Schema) == nil {
-			defined.Schema = json.RawMessage(`{"type":"object","properties":{}}`)
-		}
-		if err := tool.CheckName(defined.Name); err != nil {
-			return nil, errorf(codeBadRequest, "%v", err)
-		}
-		if _, taken := findTool(tools, defined.Name); taken {
-			return nil, errorf(codeBadRequest, "two tools are called %s", defined.Name)
-		}
-		if _, err := r.compileSchema(defined.Schema); err != nil {
-			return nil, errorf(codeBadRequest, "tool %s: %v", defined.Name, err)
-		}
-		tools = append(tools, *defined)
-	}
-	return tools, nil
 }
 
 func findTool(tools []provider.ToolDefinition, name string) (provider.ToolDefinition, bool) {

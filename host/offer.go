@@ -1,0 +1,45 @@
+package host
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/tool"
+)
+
+const maxDefinedTools = 64
+
+// offer lists the host's tools in the registry's order, and then the loop's own.
+func (r *Run) offer(asked *modelRequest) (tools []provider.ToolDefinition, err error) {
+	for _, name := range asked.Tools {
+		if _, known := r.tools.registry.Spec(name); !known {
+			return nil, errorf(tool.UnknownTool, "the run has no tool called %.80q", name)
+		}
+	}
+	for _, spec := range r.tools.registry.Specs() {
+		if asked.Tools == nil || slices.Contains(asked.Tools, spec.Name) {
+			tools = append(tools, provider.ToolDefinition{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
+		}
+	}
+	if len(asked.Define) > maxDefinedTools {
+		return nil, errorf(codeTooLarge, "a loop can define %d tools at most", maxDefinedTools)
+	}
+	for i := range asked.Define {
+		defined := &asked.Define[i]
+		if given(defined.Schema) == nil {
+			defined.Schema = json.RawMessage(`{"type":"object","properties":{}}`)
+		}
+		if err := tool.CheckName(defined.Name); err != nil {
+			return nil, errorf(codeBadRequest, "%v", err)
+		}
+		if _, taken := findTool(tools, defined.Name); taken {
+			return nil, errorf(codeBadRequest, "two tools are called %s", defined.Name)
+		}
+		if _, err := r.compileSchema(defined.Schema); err != nil {
+			return nil, errorf(codeBadRequest, "tool %s: %v", defined.Name, err)
+		}
+		tools = append(tools, *defined)
+	}
+	return tools, nil
+}
