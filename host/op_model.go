@@ -38,21 +38,6 @@ type askedBefore struct {
 // askedAgain reports whether the request being served repeats the last provider.call.
 func (r *Run) askedAgain() bool { return bytes.Equal(r.unanswered, r.lastAsked.digest) }
 
-type callView struct {
-	ID        string          `json:"id"`
-	Name      string          `json:"name"`
-	Arguments json.RawMessage `json:"arguments,omitempty"`
-	HasPath   bool            `json:"has_path,omitempty"`
-}
-
-func viewCall(part provider.Part, withArguments bool) callView {
-	view := callView{ID: part.CallID, Name: part.Name}
-	if withArguments && json.Valid(argumentsOf(part.Arguments)) {
-		view.Arguments = argumentsOf(part.Arguments)
-	}
-	return view
-}
-
 func (r *Run) callModel(ctx context.Context, text []byte) (reply, error) {
 	asked, t, request, err := r.readModelRequest(text)
 	if refusal, ok := errors.AsType[*Error](err); ok {
@@ -70,15 +55,7 @@ func (r *Run) callModel(ctx context.Context, text []byte) (reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	message, refusals := answered.Message, answered.Refusals
-
-	calls := []callView{}
-	for _, part := range message.ToolCalls() {
-		_, defined := findTool(asked.Define, part.Name)
-		view := viewCall(part, defined && refusals[part.CallID] == nil)
-		view.HasPath = !defined && pathIn(part.Arguments) != ""
-		calls = append(calls, view)
-	}
+	message, calls := answered.Message, r.viewCalls(ctx, answered, asked)
 	return reply{"text": message.Text(), "stop_reason": answered.StopReason, "tool_calls": calls, "usage": answered.Usage}, nil
 }
 
