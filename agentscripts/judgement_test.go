@@ -77,18 +77,30 @@ func TestHowARunEnds(t *testing.T) {
 		list   = `{"type":"array","items":{"$ref":"#/$defs/n"},"$defs":{"n":{"type":"integer"}}}`
 	)
 	bad, good := use(`submit {}`), use(`submit {"n":1}`)
+	written := say(`<tool_call>{"name":"read_file","arguments":{"path":"a"}}</tool_call>`)
 	for name, c := range map[string]struct {
 		loop, schema string
 		turns        turns
 		want, calls  string
 	}{
 		"cut":               {"coding", "", turns{cut(say("Half")), say("So: yes.")}, "Half\n\nSo: yes.", ""},
-		"cut twice":         {"think", "", turns{cut(say("a")), cut(say("b"))}, "a\n\nb", ""},
+		"cut twice":         {"think", "", turns{cut(say("a")), cut(say("b"))}, "incomplete", ""},
+		"cut, then blank":   {"coding", "", turns{cut(say("a")), say(""), say("")}, "incomplete", ""},
+		"cut, then work":    {"coding", "", turns{cut(say("First I")), use(put("a", "")), cut(say("b")), say("ok")}, "b\n\nok", "write_file"},
+		"thinks, then work": {"coding", "", turns{cut(say("")), cut(say("")), use(put("a", "")), say("ok")}, "ok", "write_file"},
+		"only thinks":       {"coding", "", turns{cut(say("")), cut(say("")), cut(say(""))}, "incomplete", ""},
+		"child thinks":      {"task", object, turns{cut(say("")), say("prose"), good}, `{"n":1}`, "submit"},
+		"cut after a draft": {"think", object, turns{cut(say(`Maybe {"n":1}, but`)), say("Hmm."), say(`{"n":2}`)}, `{"n":2}`, ""},
+		"written call":      {"coding", "", turns{written, use(get("a")), say("ok")}, "ok", "read_file:not_found"},
+		"written calls":     {"coding", "", turns{written, written, written}, "incomplete", ""},
+		"written, no tools": {"think", "", turns{written}, written.Text, ""},
+		"finish blank":      {"coding", "", turns{use(`finish {"text":" "}`), say("ok")}, "ok", "finish:invalid_arguments"},
+		"finish unseen":     {"coding", "", turns{use(`terminal {"argv":["false"]}`, `finish {"text":"It passes."}`), say("It fails.")}, "It fails.", "terminal finish:not_executed"},
 		"cut calls":         {"coding", "", turns{cut(use(`finish {"text":"x"}`)), say("ok")}, "ok", "finish:invalid_arguments"},
 		"cut JSON":          {"think", object, turns{cut(say(`{"n":`)), say(`1}`)}, `{"n":1}`, ""},
 		"refusal":           {"coding", "", turns{{Text: "No.", StopReason: provider.StopRefusal}}, "refusal", ""},
 		"blank":             {"coding", "", turns{say(" "), say("ok")}, "ok", ""},
-		"blank twice":       {"coding", "", turns{say(""), say("")}, "", ""},
+		"blank twice":       {"coding", "", turns{say(""), say("")}, "incomplete", ""},
 		"corrected":         {"think", object, turns{say("{}"), {Expect: "schema", Text: "So:\n```json\n{\"n\": 1}\n```"}}, `{"n":1}`, ""},
 		"never valid":       {"coding", object, turns{say("a"), use("finish {}"), say("{}")}, "invalid_output", "finish:invalid_arguments"},
 		"think has no tool": {"think", "", turns{use(get("a")), say("ok")}, "ok", "read_file:unknown_tool"},
@@ -111,7 +123,7 @@ func TestHowARunEnds(t *testing.T) {
 			equal(t, []any{ending(last), j.calls(last), len(j.requests)}, []any{c.want, c.calls, len(c.turns)})
 			for i, request := range j.requests[1:] {
 				equal(t, strings.HasPrefix(shown(request), shown(j.requests[i])), true)
-				equal(t, request.ToolChoice == "none", name == "cut")
+				equal(t, request.ToolChoice, "")
 			}
 		})
 	}

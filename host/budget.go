@@ -3,13 +3,14 @@ package host
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/rssrun/rssrun/provider"
 )
 
-// A Budget is asked before each model call that the run's own limits allow. It
-// is called from many runs at once.
+// A Budget is asked before each attempt at a model call that the run's own limits
+// allow, retries and fallbacks included. It is called from many runs at once.
 type Budget func(ctx context.Context, estimate Estimate) Admission
 
 // An Estimate describes a model call that is about to be made.
@@ -32,11 +33,26 @@ type Admission struct {
 	Model string
 }
 
-// admit decides whether, when and with which model a call may go ahead.
-func (r *Run) admit(ctx context.Context, thread, model string, inputTokens int) (string, error) {
+// affordable drops the fallbacks that would pass the cost budget, so that an
+// outage leaves the run resumable rather than ending it.
+func (r *Run) affordable(models []string, inputTokens int) (kept, dropped []string) {
+	settings := &r.state.settings
+	for _, model := range models {
+		_, err := settings.afford(Estimate{Model: model, InputTokens: inputTokens}, r.state.committed(), nil)
+		if err == nil || model == settings.Model || len(models) == 1 {
+			kept = append(kept, model)
+		} else {
+			dropped = append(dropped, model)
+		}
+	}
+	return kept, dropped
+}
+
+// admit decides whether, when and with which model an attempt may go ahead.
+func (r *Run) admit(ctx context.Context, thread, model string, inputTokens int, down []string) (string, error) {
 	estimate := Estimate{RunID: r.id, Model: model, InputTokens: inputTokens, Used: r.state.usage}
 	var err error
-	if estimate.Model, err = r.state.settings.afford(estimate, r.state.committed()); err != nil {
+	if estimate.Model, err = r.state.settings.afford(estimate, r.state.committed(), down); err != nil {
 		return "", err
 	}
 	if estimate.Model, err = r.askBudget(ctx, thread, estimate); err != nil {
@@ -74,7 +90,8 @@ func (r *Run) askBudget(ctx context.Context, thread string, estimate Estimate) (
 }
 
 // afford holds a call to the run's token and cost budgets, and returns the model to use.
-func (s *Settings) afford(call Estimate, used allowance) (string, error) {
+// The cheaper model does not take over if it is one of those that are down.
+func (s *Settings) afford(call Estimate, used allowance, down []string) (string, error) {
 	if most := s.Limits.MaxTokens; most > 0 && used.Tokens+call.InputTokens > most {
 		return "", fail(errorf(CodeMaxTokens, "the run has used %d of its %d tokens, and the next call needs about %d",
 			used.Tokens, most, call.InputTokens))
@@ -92,7 +109,7 @@ func (s *Settings) afford(call Estimate, used allowance) (string, error) {
 		return used.Cost + price.Of(provider.Usage{InputTokens: call.InputTokens})
 	}
 	model := call.Model
-	if s.CheaperModel != "" && total(model) > cheaperFrom*most && total(s.CheaperModel) < total(model) {
+	if s.CheaperModel != "" && !slices.Contains(down, s.CheaperModel) && total(model) > cheaperFrom*most && total(s.CheaperModel) < total(model) {
 		model = s.CheaperModel
 	}
 	if total(model) > most {

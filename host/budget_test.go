@@ -85,15 +85,9 @@ func TestARateIsSharedBetweenHosts(t *testing.T) {
 func TestFallbacksServeWhileAModelIsUnavailable(t *testing.T) {
 	f := open(t)
 	task := f.task(use("nope", "{}"), say("done"))
-	played, asked := task.Provider, ""
+	asked := ""
 	task.Settings.Fallbacks = []string{"broke", "spare"}
-	task.Provider = providerFunc(func(ctx context.Context, request *provider.Request) (*provider.Response, error) {
-		asked += " " + request.Model
-		if kind := map[string]provider.ErrorKind{"m": provider.Overloaded, "broke": provider.Quota}[request.Model]; kind != "" {
-			return nil, &provider.Error{Kind: kind}
-		}
-		return played.Complete(ctx, request, func(provider.Delta) {})
-	})
+	task.Provider = failing(task.Provider, &asked, map[string]provider.ErrorKind{"m": provider.Overloaded, "broke": provider.Quota})
 	equal(t, []string{modelsOf(f.run(task)), asked}, []string{"spare spare", " m m broke spare spare"})
 }
 
@@ -116,4 +110,59 @@ func TestUsageThatNobodyCountedIsMarkedAsEstimated(t *testing.T) {
 	task.Provider, task.Settings.Limits.MaxTurns = busy(func(*provider.Request) provider.Usage { return provider.Usage{} }), 1
 	usage := f.run(task).last().Usage
 	equal(t, usage.Estimated && usage.InputTokens > 500, true)
+}
+
+// failing is a model that refuses some names, and notes each that it is asked for.
+func failing(played provider.Provider, asked *string, kinds map[string]provider.ErrorKind) provider.Provider {
+	return providerFunc(func(ctx context.Context, request *provider.Request) (*provider.Response, error) {
+		*asked += " " + request.Model
+		if kind := kinds[request.Model]; kind != "" {
+			return nil, &provider.Error{Kind: kind}
+		}
+		return played.Complete(ctx, request, func(provider.Delta) {})
+	})
+}
+
+func TestAFallbackThatWouldPassTheCostBudgetIsSkipped(t *testing.T) {
+	f := open(t)
+	for fallbacks, want := range map[string][]string{"dear spare": {"completed", " m spare"}, "dear": {"quota", " m"}} {
+		task, asked := f.task(say("done")), ""
+		task.Provider = failing(task.Provider, &asked, map[string]provider.ErrorKind{"m": provider.Quota})
+		task.Settings.Fallbacks, task.Settings.Limits.MaxCost = strings.Fields(fallbacks), 0.01
+		task.Settings.Prices = map[string]provider.Price{"": {Input: 0.1}, "dear": {Input: 900}}
+		events := f.run(task)
+		equal(t, []string{events.ending(), asked}, want)
+		if last := events.last(); last.Error != nil {
+			equal(t, last.Type, host.RunSuspended)
+			contains(t, last.Error.Message, "dear would pass the cost budget")
+		}
+	}
+}
+
+func TestAnEmbeddersBudgetIsAskedBeforeEachAttempt(t *testing.T) {
+	var admitted, asked string
+	f := open(t, func(options *host.Options) {
+		options.Budget = func(_ context.Context, estimate host.Estimate) host.Admission {
+			admitted += " " + estimate.Model
+			return host.Admission{Refuse: map[string]string{"dear": "too dear"}[estimate.Model]}
+		}
+	})
+	task := f.task(say("done"))
+	task.Provider, task.Settings.Fallbacks = failing(task.Provider, &asked, map[string]provider.ErrorKind{"m": provider.Overloaded}), []string{"dear"}
+	events := f.run(task)
+	equal(t, []any{events.ending(), admitted, asked, len(events.of(host.ModelFailed))}, []any{"budget", " m m dear", " m m", 1})
+}
+
+func TestARetryWaitsForTheSharedRate(t *testing.T) {
+	f := open(t)
+	task, asked := f.task(), ""
+	task.Provider = failing(nil, &asked, map[string]provider.ErrorKind{"m": provider.Overloaded})
+	task.Settings.Rate = host.Rate{Key: "shared", RequestsPerMinute: 1}
+	run := must(f.Start(t.Context(), task))
+	events := f.follow(run, func(event host.Event) {
+		if event.Type == host.ModelWaiting {
+			run.Stop()
+		}
+	})
+	equal(t, []string{events.ending(), asked}, []string{"cancelled", " m"})
 }

@@ -29,6 +29,7 @@ const (
 	CodeCancelled     = "cancelled"
 	CodeGuestTrap     = "guest_trap"
 	CodeInvalidOutput = "invalid_output"
+	CodeIncomplete    = "incomplete" // the model's last answer was cut off, blank, or a call written as text
 	CodeGuestError    = "guest_error"
 	CodeInternal      = "internal"
 	CodeApproval      = "approval_needed" // suspended until someone decides

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/rssrun/rssrun/host/internal/textcall"
 	"github.com/rssrun/rssrun/provider"
 )
 
@@ -67,17 +68,16 @@ func (r *Run) consult(ctx context.Context, thread string, request *provider.Requ
 	}
 	sent := measure(request, r.state.threads[thread])
 	estimate := r.state.gauge.billed(sent.Bytes)
-	var err error
-	if request.Model, err = r.admit(ctx, thread, models[0], estimate); err != nil {
-		return nil, err
-	}
-	response, err := r.complete(ctx, thread, request, asked, models[1:])
+	response, err := r.complete(ctx, thread, request, asked, models, estimate)
 	if err != nil {
 		return nil, err
 	}
 	message, usage := r.admitAnswer(response.Message), r.state.usageOf(request.Model, sent, response)
 	_, _ = r.pace(0, usage.Total()-estimate) // the answer is paid for, and must be kept
 	event := Event{Type: ModelCompleted, Thread: thread, Model: request.Model, Message: message, StopReason: response.StopReason, Usage: &usage}
+	if event.StopReason == provider.StopEnd && asked.ToolChoice != "none" && len(message.ToolCalls()) == 0 && textcall.In(message.Text(), request.Tools) {
+		event.StopReason = provider.StopTextCall
+	}
 	if !usage.Estimated {
 		sent.Tokens = usage.InputTokens
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rssrun/rssrun/internal/failpoint"
@@ -21,19 +23,27 @@ const (
 	longestWait = 2 * time.Minute
 )
 
-// complete gets one whole answer, from the request's model or else from one of
-// the fallbacks, whose name it then puts in the request. Nothing from a failed
-// attempt reaches the thread, so a retry can never repeat a tool's effect.
-func (r *Run) complete(ctx context.Context, thread string, request *provider.Request, asked *modelRequest, fallbacks []string) (*provider.Response, error) {
+// complete gets one whole answer from the first of the models that gives one, and
+// puts that one's name in the request. Each attempt is admitted by itself. Nothing
+// from a failed one reaches the thread, so a retry can never repeat a tool's effect.
+func (r *Run) complete(ctx context.Context, thread string, request *provider.Request, asked *modelRequest, models []string, inputTokens int) (*provider.Response, error) {
 	allowed := maxRetries
 	if asked.Retries != nil {
 		allowed = min(*asked.Retries, maxRetries)
 	}
-	r.emit(Event{Type: ModelRequested, Thread: thread, Model: request.Model, Attempt: 1})
-	if err := r.writer.commit(); err != nil {
-		return nil, err
-	}
+	models, tooDear := r.affordable(models, inputTokens)
+	var down []string // the models that this call has given up on
 	for attempt, failures := 1, 1; ; attempt, failures = attempt+1, failures+1 {
+		model, err := r.admit(ctx, thread, models[0], inputTokens, down)
+		if err != nil {
+			return nil, r.notAdmitted(ctx, thread, attempt, err)
+		}
+		if request.Model = model; attempt == 1 {
+			r.emit(Event{Type: ModelRequested, Thread: thread, Model: model, Attempt: 1})
+			if err := r.writer.commit(); err != nil {
+				return nil, err
+			}
+		}
 		failpoint.Before(failpoint.ModelCall)
 		if err := r.writer.checkLease(); err != nil {
 			return nil, err
@@ -48,26 +58,46 @@ func (r *Run) complete(ctx context.Context, thread string, request *provider.Req
 		}
 
 		failure := failureOf(err, request)
+		if failure.Status >= http.StatusBadRequest || failure.Kind == provider.Unreachable {
+			_, _ = r.pace(0, -inputTokens) // nothing read them
+		}
 		cause := &Error{Code: string(failure.Kind), Message: r.redactor.String(validText(failure.Error())), Retryable: failure.Retryable(), Window: failure.Window}
 		hopeless := !failure.Retryable() || failures > allowed || failure.RetryAfter > longestWait
 		var wait time.Duration
 		switch {
-		case allowed > 0 && len(fallbacks) > 0 && unavailable(failure) && (hopeless || failures > retriesBeforeFallback):
-			request.Model, fallbacks, failures = fallbacks[0], fallbacks[1:], 0
-			r.fallback = fallback{request.Model, time.Now().Add(fallbackTime)}
+		case allowed > 0 && len(models) > 1 && unavailable(failure) && (hopeless || failures > retriesBeforeFallback):
+			down, models, failures = append(down, model), models[1:], 0
+			model, r.fallback = models[0], fallback{models[0], time.Now().Add(fallbackTime)}
 		case hopeless:
 			if failure.RetryAfter > 0 {
 				cause.Message += "; the server asks for a wait of " + failure.RetryAfter.Round(time.Second).String()
 			}
-			r.emit(Event{Type: ModelFailed, Thread: thread, Model: request.Model, Error: cause})
+			if len(tooDear) > 0 && unavailable(failure) {
+				cause.Message += "; falling back on " + strings.Join(tooDear, " or ") + " would pass the cost budget"
+			}
+			r.emit(Event{Type: ModelFailed, Thread: thread, Model: model, Error: cause})
 			return nil, giveUp(failure.Kind, cause, allowed == 0 || slices.Contains(asked.Handle, failure.Kind))
 		default:
 			wait = max(failure.RetryAfter, backOff(failures))
 		}
-		if err := r.pause(ctx, Event{Type: ModelRetrying, Thread: thread, Model: request.Model, Attempt: attempt + 1, Error: cause}, wait); err != nil {
+		if err := r.pause(ctx, Event{Type: ModelRetrying, Thread: thread, Model: model, Attempt: attempt + 1, Error: cause}, wait); err != nil {
 			return nil, r.modelStopped(ctx, thread, false)
 		}
 	}
+}
+
+// notAdmitted closes a call whose earlier attempts are in the journal.
+func (r *Run) notAdmitted(ctx context.Context, thread string, attempt int, err error) error {
+	if attempt == 1 {
+		return err
+	}
+	if ctx.Err() != nil {
+		return r.modelStopped(ctx, thread, false)
+	}
+	if end, ok := errors.AsType[*ending](err); ok {
+		r.emit(Event{Type: ModelFailed, Thread: thread, Error: end.event.Error})
+	}
+	return err
 }
 
 func failureOf(err error, request *provider.Request) *provider.Error {
@@ -86,8 +116,7 @@ func failureOf(err error, request *provider.Request) *provider.Error {
 
 // unavailable reports whether another model might do better.
 func unavailable(failure *provider.Error) bool {
-	const modelNotFound = 404
-	return failure.Retryable() || failure.Kind == provider.Quota || failure.Status == modelNotFound
+	return failure.Retryable() || failure.Kind == provider.Quota || failure.Status == http.StatusNotFound
 }
 
 // A fallback is the model that a run has moved to for a while, so that each

@@ -264,3 +264,21 @@ func TestAnIDIsFoundThoughItStartsAnother(t *testing.T) {
 	_, err := f.Find(t.Context(), "job")
 	contains(t, err.Error(), "give more of the id")
 }
+
+func TestALoopThatReturnsOnAnUnfinishedAnswerDoesNotComplete(t *testing.T) {
+	f := open(t)
+	f.write("a", "x")
+	cut := script.Turn{Text: "Half", StopReason: provider.StopLength}
+	for _, c := range []struct {
+		answer     script.Turn
+		then, want string
+	}{
+		{cut, `"exit 0"`, "incomplete"},
+		{say(`<tool_call>{"name":"read_file"}</tool_call>`), `"exit 0"`, "incomplete"},
+		{script.Turn{Text: "No.", StopReason: provider.StopRefusal}, `"exit 0"`, "refusal"},
+		{cut, `{"op":"run.finish","text":"Half"}`, "completed"},
+		{cut, `{"op":"tool.call","name":"read_file","arguments":{"path":"a"}},"exit 0"`, "completed"},
+	} {
+		equal(t, f.run(f.puppet(`{"op":"provider.call"},`+c.then, c.answer)).ending(), c.want)
+	}
+}

@@ -33,7 +33,7 @@ type state struct {
 	turns, toolCalls int
 	usage            provider.Usage
 	answer           string // the last one on main
-	failure          *Error // why main has no newer answer
+	failure          *Error // why a loop that returns now has no result
 	children         []*child
 	delegated        allowance            // what those that have ended used
 	childQuestion    *Event               // a child's approval.requested
@@ -129,7 +129,7 @@ func (s *state) addAnswer(e *entry) {
 	s.turns++
 	s.usage.Add(*e.Usage)
 	if e.Thread == mainThread {
-		s.answer, s.failure, s.gauge = e.Message.Text(), nil, *e.Gauge
+		s.answer, s.failure, s.gauge = e.Message.Text(), unfinished(e.StopReason), *e.Gauge
 	}
 	s.learnWindow(e.Model, e.Window)
 	t := s.threads[e.Thread]
@@ -139,6 +139,19 @@ func (s *state) addAnswer(e *entry) {
 		s.open[c.id], s.callIDs[c.id] = c, true
 		t.open = append(t.open, c)
 	}
+}
+
+// unfinished says why an answer that stopped for this reason cannot be a run's result, if it cannot.
+func unfinished(reason provider.StopReason) *Error {
+	switch reason {
+	case provider.StopLength:
+		return errorf(CodeIncomplete, "the model's last answer was cut off by the output cap")
+	case provider.StopTextCall:
+		return errorf(CodeIncomplete, "the model wrote its last tool call as text, so it did not run")
+	case provider.StopRefusal:
+		return errorf(string(provider.Refusal), "the model refused to answer")
+	}
+	return nil
 }
 
 func (s *state) noteFailure(e *entry) {
@@ -161,6 +174,9 @@ func (s *state) advanceCall(e *entry) {
 	if e.Type == ToolRequested && e.Thread == "" {
 		s.loopCall = &call{id: e.CallID, name: e.Name, arguments: e.Arguments}
 		s.open[e.CallID], s.callIDs[e.CallID] = s.loopCall, true
+		if s.failure != nil && s.failure.Code == CodeIncomplete {
+			s.failure = nil // the loop goes by what it finds for itself, such as a test's result
+		}
 	}
 	c := s.open[e.CallID]
 	if e.Result != nil {

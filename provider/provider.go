@@ -66,6 +66,9 @@ const (
 	StopToolCalls StopReason = "tool_calls"
 	StopLength    StopReason = "length" // cut by the token cap
 	StopRefusal   StopReason = "refusal"
+	// StopTextCall is the host's word for an answer that spells a tool call out
+	// in its text, so that nothing ran. A Provider need not look for those.
+	StopTextCall StopReason = "text_call"
 )
 
 // Usage counts tokens. Cached and written tokens are part of the input, and

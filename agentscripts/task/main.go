@@ -45,8 +45,12 @@ func loop(run *rssrun.Run) error {
 			return err
 		}
 		results, err := tools.Run(answer)
+		stalled := false
+		if err == nil && len(answer.Calls) == 0 {
+			stalled, err = ending.Stalled(answer)
+		}
 		switch {
-		case err != nil:
+		case err != nil || stalled:
 		case ending.Done && run.OutputSchema.Exists():
 			return ending.Finish()
 		case ending.Done:

@@ -29,6 +29,7 @@ type Conversation struct {
 	pinned      []int
 	pinnedBytes int
 	compactions int
+	rounds      int // answers with calls
 }
 
 // Open takes charge of [rssrun.Main], before anything is added to it.
@@ -41,17 +42,17 @@ func Open(run *rssrun.Run, options rssrun.Options) (*Conversation, error) {
 }
 
 // Ask gets the model's next answer, and compacts the thread first if it must. A refusal is an error.
-func (c *Conversation) Ask() (rssrun.Answer, error) { return c.ask(c.Options) }
-
-func (c *Conversation) ask(options rssrun.Options) (rssrun.Answer, error) {
+func (c *Conversation) Ask() (rssrun.Answer, error) {
 	size, err := c.measure()
 	if err == nil && size.loose > size.room {
 		size, err = c.shrink(size)
 	}
 	for retries := 0; err == nil; retries++ {
-		answer, failure := c.asker.Ask(rssrun.Main, options)
+		answer, failure := c.asker.Ask(rssrun.Main, c.Options)
 		if failure == nil {
-			c.window.accept(size.total)
+			if c.window.accept(size.total); len(answer.Calls) > 0 {
+				c.rounds++
+			}
 			return answer, refusal(answer)
 		}
 		if errorOf(failure).Code != codeOverflow || retries == maxOverflowRetries {

@@ -22,7 +22,7 @@ type Ending struct {
 	conversation *Conversation
 	tool         string
 	misses       int
-	nudged       bool
+	stalls       stalls
 }
 
 // NewEnding holds the result to the run's output schema, if it has one.
@@ -31,49 +31,26 @@ func NewEnding(c *Conversation) *Ending {
 }
 
 // Judge takes an answer with no calls. It is the result, or else the model is told what is missing.
-func (e *Ending) Judge(answer rssrun.Answer) (err error) {
-	cut, text := "", answer.Text
-	if answer.StopReason == "length" {
-		cut = answer.Text
-		if text, err = e.conclusion(); err != nil {
-			return err
-		}
+func (e *Ending) Judge(answer rssrun.Answer) error {
+	if stalled, err := e.Stalled(answer); stalled || err != nil {
+		return err
 	}
-	e.Text = text
-	if !blank(cut) && !strings.HasPrefix(text, cut) {
-		e.Text = strings.TrimSpace(cut + "\n\n" + text)
+	cut := e.stalls.cut
+	e.Text, e.stalls.cut = answer.Text, ""
+	if !strings.HasPrefix(answer.Text, cut) {
+		e.Text = strings.TrimSpace(cut + "\n\n" + answer.Text)
 	}
-	switch {
-	case e.Schema.Exists():
-		return e.extract(cut, text)
-	case blank(e.Text) && !e.nudged:
-		e.nudged = true
-		return Tell("Your answer was empty. Carry on with the task, or give your final answer.")
+	if e.Schema.Exists() {
+		return e.extract(cut, answer.Text)
 	}
 	e.Done = true
 	return nil
 }
 
-func (e *Ending) conclusion() (string, error) {
-	request := "Your answer was cut off by the token cap. Do not repeat it: give only the conclusion, briefly."
-	if e.Schema.Exists() {
-		request = "Your answer was cut off by the token cap. Give the whole JSON, as briefly as you can, and nothing else."
-	}
-	if err := Tell(request); err != nil {
-		return "", err
-	}
-	options := e.conversation.Options
-	if options.Tools == nil || len(options.Tools)+len(options.Define) > 0 {
-		options.ToolChoice = "none" // taking the tools away would cost the prompt cache
-	}
-	answer, err := e.conversation.ask(options)
-	return answer.Text, err
-}
-
 func (e *Ending) extract(cut, text string) error {
 	value, problem, err := rssrun.Extract(e.Schema, text)
-	if problem != "" && cut != "" { // the model may have gone on from where it was cut
-		value, _, err = rssrun.Extract(e.Schema, cut+text)
+	if problem != "" && cut != "" {
+		value, err = e.continued(cut, text)
 	}
 	if e.Value, e.Done = value, value != ""; e.Done || err != nil {
 		return err
@@ -82,6 +59,17 @@ func (e *Ending) extract(cut, text string) error {
 		return err
 	}
 	return Tell("That does not meet the output schema: " + problem + "\nAnswer again, with only the corrected JSON.")
+}
+
+// continued finds a value that the model went on with from where it was cut. One
+// that was whole before the cut is only a draft.
+func (e *Ending) continued(cut, text string) (rssrun.Value, error) {
+	draft, _, draftErr := rssrun.Extract(e.Schema, cut)
+	value, _, err := rssrun.Extract(e.Schema, cut+text)
+	if value == draft {
+		value = ""
+	}
+	return value, cmp.Or(draftErr, err)
 }
 
 func (e *Ending) miss(problem string) error {
@@ -100,6 +88,9 @@ func (e *Ending) Tool(name, description string) Tool {
 			value = value.Get(field)
 		}
 		if !e.Schema.Exists() {
+			if blank(value.String()) {
+				return "", &rssrun.Error{Code: "invalid_arguments", Message: "the text is blank; give your final answer in it"}
+			}
 			e.Done, e.Text = true, value.String()
 			return "Done.", nil
 		}
@@ -141,7 +132,7 @@ func (e *Ending) Review(results []rssrun.Result) error {
 }
 
 // Reopen drops the result, because the task has changed.
-func (e *Ending) Reopen() { e.Done, e.Text, e.Value, e.misses, e.nudged = false, "", "", 0, false }
+func (e *Ending) Reopen() { e.Done, e.Text, e.Value, e.misses, e.stalls = false, "", "", 0, stalls{} }
 
 // Finish completes the run with the result.
 func (e *Ending) Finish() error { return rssrun.Finish(e.Text, e.Value) }

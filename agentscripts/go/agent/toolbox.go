@@ -62,6 +62,8 @@ func (b *Toolbox) Run(answer rssrun.Answer) (results []rssrun.Result, err error)
 			batch, err = settle(first, deferred[first.ID], notExecuted("deferred until the folder's rules have been read"))
 		case tool.Final && len(deferred) > 0:
 			batch, err = settle(first, "", notExecuted("a call in this answer was deferred, so the work is not done yet"))
+		case tool.Final && slices.ContainsFunc(results, wentWrong):
+			batch, err = settle(first, "", notExecuted("a call before it in this answer failed; read that result before you end"))
 		case tool.Start != nil:
 			same := leading(calls, func(call rssrun.Call) bool { return call.Name == first.Name && !forHost(call) })
 			batch, err = sideBySide(tool, same[:min(len(same), maxSideBySide)])
@@ -74,6 +76,10 @@ func (b *Toolbox) Run(answer rssrun.Answer) (results []rssrun.Result, err error)
 	}
 	b.watchProcesses(results)
 	return results, err
+}
+
+func wentWrong(result rssrun.Result) bool {
+	return !result.OK || result.Name == "terminal" && (result.Data.Get("exit_code").Int() != 0 || result.Data.Get("signal").Exists())
 }
 
 func leading(calls []rssrun.Call, match func(rssrun.Call) bool) []rssrun.Call {

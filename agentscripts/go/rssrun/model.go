@@ -26,7 +26,7 @@ type Options struct {
 // An Answer is what the model said. It is already on the thread.
 type Answer struct {
 	Text       string
-	StopReason string // "end", "tool_calls", "length" or "refusal"
+	StopReason string // "end", "tool_calls", "length", "refusal" or "text_call"
 	Calls      []Call
 	Usage      Usage
 }
