@@ -37,6 +37,9 @@ func TestFailuresAreClassedAlikeByStatusAndInsideTheStream(t *testing.T) {
 				}})
 			for _, status := range []int{c.status, 0} {
 				got := s.failure(model, newRequest(), c.want)
+				if c.want == provider.TooLarge {
+					status = c.status // by which the host knows to shorten the conversation
+				}
 				if got.Status != status || got.Message != strings.ReplaceAll(c.message, apiKey, "[redacted]") || (got.Window == 8192) != (c.message == s.Overflow) {
 					s.Errorf("%s: got %#v", c.message, got)
 				}
@@ -160,6 +163,81 @@ func TestAnEndlessAnswerAndAHugeRequestAreRefused(t *testing.T) {
 		}
 		if s.failure(model, request, provider.TooLarge); len(server.Bodies()) != 1 {
 			s.Error("the huge request was sent")
+		}
+	})
+}
+
+func TestOnlyAKnownFinishReasonIsAnAnswer(t *testing.T) {
+	eachProtocol(t, func(s subject) {
+		for finish, want := range map[string]provider.ErrorKind{
+			"new_word": provider.Protocol, "OTHER": provider.Protocol, "FINISH_REASON_UNSPECIFIED": provider.Protocol,
+			"abort": provider.Overloaded, "MALFORMED_FUNCTION_CALL": provider.InvalidAnswer,
+		} {
+			_, model := s.serve(answer{Text: "half", Calls: reads("a", "{}"), Finish: finish})
+			if got := s.failure(model, newRequest(), want); !strings.Contains(got.Message, finish) {
+				s.Errorf("%s is not named in %q", finish, got.Message)
+			}
+		}
+		known := map[string]provider.StopReason{"MAX_TOKENS": provider.StopLength, "guardrail_intervened": provider.StopRefusal}
+		if s.Name != "responses" { // where only an incomplete answer has a reason
+			for _, finish := range []string{"eos", "eos_token", "end_turn", "STOP", "COMPLETE", "stop_sequence", "function_call", "null"} {
+				known[finish] = provider.StopEnd
+			}
+		}
+		for finish, want := range known {
+			_, model := s.serve(answer{Text: "hi", Finish: finish})
+			if got := s.step(model, newRequest()); got.StopReason != want {
+				s.Errorf("%s: got %s, want %s", finish, got.StopReason, want)
+			}
+		}
+	})
+}
+
+func TestAnErrorOutsideAnyEventIsNotSkipped(t *testing.T) {
+	const report = `{"message":"the request exceeds the available context size","code":400}`
+	eachProtocol(t, func(s subject) {
+		for _, line := range []string{"error: " + report + "\n\n", "error:" + report + "\r\n", `{"error":` + report + "}\n", "error: " + report} {
+			for _, pieces := range [][]string{{line}, strings.Split(line, "")} {
+				_, model := s.serve(answer{Text: "half", Calls: reads("a", "{}"), Deliver: func(d *delivery) {
+					d.Send(d.Content...)
+					for _, piece := range pieces {
+						d.Send(piece)
+					}
+					if strings.HasSuffix(line, "\n") {
+						d.Send("data: [DONE]\n\n")
+					}
+				}})
+				s.failure(model, newRequest(), provider.ContextOverflow)
+			}
+		}
+		_, model := s.serve(answer{Text: "a\nerror: b", Deliver: func(d *delivery) {
+			d.Send(strings.Join(d.Content, "error: null\n"), strings.Join(d.Closing, ""))
+		}})
+		if got := s.step(model, newRequest()).Message.Text(); got != "a\nerror: b" {
+			s.Errorf("got %q", got)
+		}
+	})
+}
+
+func TestAModelIsToldWhyTheServerRejectedItsAnswer(t *testing.T) {
+	const complaint = "parameters for tool read did not match schema: missing properties: 'path'"
+	eachProtocol(t, func(s subject) {
+		server, model := s.serve(
+			answer{Deliver: func(d *delivery) { d.Send(s.ErrorEvent("tool_use_failed", complaint)) }},
+			answer{Deliver: func(d *delivery) {
+				d.WriteHeader(http.StatusBadRequest)
+				d.Send(`{"error":{"code":"tool_use_failed","message":"Failed.","failed_generation":"function=read ` + apiKey + `"}}`)
+			}},
+			answer{Text: "ok"})
+		request := newRequest()
+		thread := request.Messages
+		for range 2 {
+			failure := s.failure(model, request, provider.InvalidAnswer)
+			request.Messages = failure.Feedback(thread)
+		}
+		s.step(model, request)
+		if bodies := server.Bodies(); !strings.Contains(bodies[1], complaint) || !strings.Contains(bodies[2], "function=read [redacted]") {
+			s.Errorf("sent %q", bodies)
 		}
 	})
 }

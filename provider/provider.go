@@ -55,6 +55,8 @@ type Response struct {
 	Message    *Message
 	StopReason StopReason
 	Usage      Usage
+	// Warnings are for the user: what the adapter had to leave out of the request.
+	Warnings []string
 }
 
 // StopReason says why the model stopped writing.

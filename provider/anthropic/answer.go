@@ -29,7 +29,8 @@ type answer struct {
 	indexed map[int]*block
 	counts  counts
 	begun   bool
-	stop    string
+	stop    provider.StopReason // empty until there is a stop reason
+	paused  bool
 }
 
 type event struct {
@@ -49,7 +50,7 @@ type wholeMessage struct {
 
 // read succeeds only if the answer is whole: it has a stop reason or message_stop.
 func (a *answer) read(events *exchange.Stream) error {
-	a.indexed, a.counts, a.begun, a.stop = map[int]*block{}, counts{}, false, ""
+	a.indexed, a.counts, a.begun, a.stop, a.paused = map[int]*block{}, counts{}, false, "", false
 	defer func() { a.usage.Add(a.counts.usage()) }()
 	for received, err := range events.Events() {
 		done := false
@@ -85,8 +86,16 @@ func (a *answer) addWhole(data []byte) error {
 	if json.Unmarshal(data, &message) != nil || message.Content == nil {
 		return a.client.NoAnswer(data)
 	}
-	a.stop = message.StopReason
-	return cmp.Or(a.client.CheckFinish(a.stop), a.begin(message))
+	return cmp.Or(a.finish(message.StopReason), a.begin(message))
+}
+
+// finish takes a stop reason. One that is refused also undoes an earlier one.
+func (a *answer) finish(reason string) error {
+	stop, err := a.client.StopReason(reason)
+	if stop != "" || err != nil {
+		a.stop, a.paused = stop, reason == pauseTurn
+	}
+	return err
 }
 
 func (a *answer) addEvent(received exchange.Event) (done bool, err error) {
@@ -121,9 +130,8 @@ func (a *answer) addEvent(received exchange.Event) (done bool, err error) {
 			b.closed = true
 		}
 	case "message_delta":
-		a.stop = cmp.Or(e.Delta.StopReason, a.stop)
 		a.counts.update(e.Usage)
-		return false, a.client.CheckFinish(a.stop)
+		return false, a.finish(e.Delta.StopReason)
 	}
 	return false, nil
 }
@@ -191,10 +199,8 @@ func (a *answer) message() *provider.Message {
 
 func (a *answer) response() *provider.Response {
 	isCall := func(b *block) bool { return b.Type == "tool_use" }
-	stop := exchange.StopReason(a.stop)
+	stop := cmp.Or(a.stop, provider.StopEnd)
 	switch {
-	case a.stop == pauseTurn:
-		stop = provider.StopLength
 	case stop == provider.StopRefusal:
 		a.blocks = slices.DeleteFunc(a.blocks, isCall) // calls in an answer that was withdrawn must not run
 	case stop == provider.StopEnd && slices.ContainsFunc(a.blocks, isCall):

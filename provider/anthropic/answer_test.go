@@ -28,7 +28,7 @@ func serveSearch(t *testing.T, replies ...mock.Reply) (*mock.Server, provider.En
 
 func TestEveryStopReason(t *testing.T) {
 	for reason, want := range map[string]provider.StopReason{
-		"end_turn": provider.StopEnd, "stop_sequence": provider.StopEnd, "tool_use": provider.StopEnd, "a_new_one": provider.StopEnd,
+		"end_turn": provider.StopEnd, "stop_sequence": provider.StopEnd, "tool_use": provider.StopEnd,
 		"max_tokens": provider.StopLength, "model_context_window_exceeded": provider.StopLength, "refusal": provider.StopRefusal,
 		"length": provider.StopLength, "content_filter": provider.StopRefusal, // as a gateway passes them on
 	} {

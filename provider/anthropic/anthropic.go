@@ -82,7 +82,7 @@ func (p *Provider) Complete(ctx context.Context, request *provider.Request, stre
 			return nil, context.Cause(ctx)
 		case err != nil:
 			return nil, err
-		case answer.stop != pauseTurn || pauses == maxPauses:
+		case !answer.paused || pauses == maxPauses:
 			return answer.response(), nil
 		}
 		call.paused = answer.message()

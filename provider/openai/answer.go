@@ -9,6 +9,7 @@ import (
 
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/exchange"
+	"github.com/rssrun/rssrun/provider/internal/openaiapi"
 	"github.com/rssrun/rssrun/provider/internal/surrogate"
 	"github.com/rssrun/rssrun/provider/internal/toolspec"
 )
@@ -119,12 +120,15 @@ func (a *answer) addChoice(c choice, whole bool) error {
 	}
 	a.chosen = true
 	a.addUsage(c.Usage)
+	if exchange.Troubled(c.NativeFinishReason) {
+		c.FinishReason = c.NativeFinishReason
+	}
+	stop, err := a.client.StopReason(c.FinishReason)
 	// A later "stop" must not hide that the answer was cut or filtered.
-	if stop := exchange.StopReason(c.FinishReason); c.FinishReason != "" && c.FinishReason != "null" &&
-		(a.stop == "" || a.stop == provider.StopEnd || stop == provider.StopRefusal) {
+	if a.stop == "" || stop == provider.StopRefusal || a.stop == provider.StopEnd && stop != "" {
 		a.stop = stop
 	}
-	return a.client.CheckFinish(c.FinishReason)
+	return err
 }
 
 func (a *answer) addDelta(d *delta) {
@@ -152,8 +156,10 @@ func (a *answer) addUsage(data json.RawMessage) {
 	if !exchange.Present(data) {
 		return
 	}
-	if usage := parseUsage(data); usage.Total() > 0 {
+	if usage := openaiapi.ParseUsage(data); usage.Total() > 0 {
 		usage.InputTokens = cmp.Or(usage.InputTokens, a.usage.InputTokens)
+		usage.CachedTokens = cmp.Or(usage.CachedTokens, a.usage.CachedTokens)
+		usage.CacheWriteTokens = cmp.Or(usage.CacheWriteTokens, a.usage.CacheWriteTokens)
 		a.usage = usage
 	}
 }

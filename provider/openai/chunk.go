@@ -1,13 +1,9 @@
 package openai
 
 import (
-	"cmp"
 	"encoding/json"
 	"strings"
 
-	wire "github.com/sashabaranov/go-openai"
-
-	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/surrogate"
 )
 
@@ -30,6 +26,8 @@ type choice struct {
 	FinishReason string          `json:"finish_reason"`
 	Error        json.RawMessage `json:"error"`
 	Usage        json.RawMessage `json:"usage"`
+	// OpenRouter may say "stop" or "tool_calls" where the model's own server did not.
+	NativeFinishReason string `json:"native_finish_reason"`
 }
 
 type delta struct {
@@ -102,31 +100,4 @@ func gatherBlocks(value any, text, thinking *strings.Builder) {
 			gatherBlocks(value[key], text, thinking)
 		}
 	}
-}
-
-// parseUsage reads what it can: a count of the wrong type costs only itself.
-func parseUsage(data json.RawMessage) provider.Usage {
-	var counts struct {
-		wire.Usage
-		Input struct {
-			Cached  int `json:"cached_tokens"`
-			Written int `json:"cache_write_tokens"`
-		} `json:"prompt_tokens_details"`
-		CacheHits int `json:"prompt_cache_hit_tokens"` // DeepSeek
-	}
-	_ = json.Unmarshal(data, &counts)
-	usage := provider.Usage{
-		InputTokens:      max(counts.PromptTokens, 0),
-		OutputTokens:     max(counts.CompletionTokens, 0),
-		CachedTokens:     max(cmp.Or(counts.Input.Cached, counts.CacheHits), 0),
-		CacheWriteTokens: max(counts.Input.Written, 0),
-	}
-	if details := counts.CompletionTokensDetails; details != nil {
-		usage.ReasoningTokens = max(details.ReasoningTokens, 0)
-	}
-	// Gemini and xAI count reasoning in the total alone.
-	if unlisted := counts.TotalTokens - usage.Total(); unlisted > 0 && usage.InputTokens > 0 {
-		usage.OutputTokens += unlisted
-	}
-	return usage
 }

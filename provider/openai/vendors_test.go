@@ -22,8 +22,13 @@ func TestEachVendorsStream(t *testing.T) {
 		{"Azure's late verdict", call + mock.Finish("tool_calls") + verdict(`"content_filter"`), "refusal"},
 		{"Azure's verdict on a cut answer", call + mock.Finish("length") + verdict(`"content_filter"`), "refusal"},
 		{"Gemini's filter", call + mock.Finish("content_filter: PROHIBITED_CONTENT"), "refusal"},
-		{"Gemini's garbled call", mock.Finish("function_call_filter: MALFORMED_FUNCTION_CALL"), "error overloaded"},
-		{"Groq's garbled call", mock.Event(`{"error":{"message":"Failed to call a function.","type":"invalid_request_error","code":"tool_use_failed","status_code":400}}`), "error overloaded"},
+		{"Gemini's garbled call", mock.Finish("function_call_filter: MALFORMED_FUNCTION_CALL"), "error invalid_answer"},
+		{"Groq's garbled call", mock.Event(`{"error":{"message":"Failed to call a function.","type":"invalid_request_error","code":"tool_use_failed","status_code":400}}`), "error invalid_answer"},
+		{"OpenRouter's word for a cut call", call + mock.Event(`{"choices":[{"finish_reason":"tool_calls","native_finish_reason":"max_output_tokens"}]}`), "length | a:f {}"},
+		{"OpenRouter's word for a garbled call", mock.Event(`{"choices":[{"finish_reason":"stop","native_finish_reason":"MALFORMED_FUNCTION_CALL"}]}`), "error invalid_answer"},
+		{"a native reason that OpenRouter knows", call + mock.Event(`{"choices":[{"finish_reason":"stop","native_finish_reason":"new_word"}]}`), "tool_calls | a:f {}"},
+		{"an unknown reason after a good one", call + mock.Finish("stop") + mock.Finish("new_word"), "error protocol"},
+		{"an unknown reason in plain JSON", `{"choices":[{"message":{"content":"hi"},"finish_reason":"new_word"}]}`, "error protocol"},
 	} {
 		if got := outline(ask(t, mock.Stream(test.body, mock.Done))); got != test.want {
 			t.Errorf("%s: got %s, want %s", test.name, got, test.want)

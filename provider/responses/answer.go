@@ -11,6 +11,7 @@ import (
 
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/exchange"
+	"github.com/rssrun/rssrun/provider/internal/openaiapi"
 )
 
 // An answer gathers a stream into one message.
@@ -155,17 +156,18 @@ func (a *answer) finish(end outcome, status wire.ResponseStatus) error {
 	case status != wire.ResponseStatusCompleted && status != wire.ResponseStatusIncomplete:
 		return a.client.Errorf(provider.Overloaded, "the server gave up on its answer, with the status %q", status)
 	}
-	if err := a.client.CheckSize(len(end.Output) * exchange.ItemOverhead); err != nil {
+	stop, err := a.client.StopReason(end.IncompleteDetails.Reason)
+	if err = cmp.Or(err, a.client.CheckSize(len(end.Output)*exchange.ItemOverhead)); err != nil {
 		return err
 	}
 	for i, d := range a.match(end.Output) {
 		a.show(d, a.update(d, end.Output[i], true))
 	}
-	a.usage = parseUsage(end.Usage)
+	a.usage = openaiapi.ParseUsage(end.Usage)
 	switch {
-	case exchange.StopReason(end.IncompleteDetails.Reason) == provider.StopRefusal, slices.ContainsFunc(a.list, func(d *draft) bool { return d.refused }):
+	case stop == provider.StopRefusal, slices.ContainsFunc(a.list, func(d *draft) bool { return d.refused }):
 		a.stop = provider.StopRefusal
-	case status == wire.ResponseStatusIncomplete, slices.ContainsFunc(a.list, (*draft).cutShort),
+	case stop == provider.StopLength, status == wire.ResponseStatusIncomplete, slices.ContainsFunc(a.list, (*draft).cutShort),
 		a.tokenCap > 0 && a.usage.OutputTokens >= a.tokenCap: // llama.cpp calls even that completed
 		a.stop = provider.StopLength
 	default:

@@ -7,7 +7,6 @@ import (
 
 	wire "github.com/sashabaranov/go-openai"
 
-	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/surrogate"
 )
 
@@ -115,18 +114,4 @@ func (a *arguments) UnmarshalJSON(data []byte) error {
 	}
 	*a = arguments(data)
 	return nil
-}
-
-// parseUsage reads what it can: a count of the wrong type costs only itself.
-func parseUsage(data json.RawMessage) provider.Usage {
-	var counts wire.ResponseUsage
-	_ = json.Unmarshal(data, &counts)
-	usage := provider.Usage{InputTokens: max(counts.InputTokens, 0), OutputTokens: max(counts.OutputTokens, 0)}
-	if details := counts.InputTokensDetails; details != nil {
-		usage.CachedTokens, usage.CacheWriteTokens = max(details.CachedTokens, 0), max(details.CacheWriteTokens, 0)
-	}
-	if details := counts.OutputTokensDetails; details != nil {
-		usage.ReasoningTokens = max(details.ReasoningTokens, 0)
-	}
-	return usage
 }

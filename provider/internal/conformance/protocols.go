@@ -126,6 +126,8 @@ func mockResponses(t testing.TB, answers []Answer) string {
 // ending picks the protocol's word for how the answer stops.
 func (a Answer) ending(end, calls, length, refusal string) string {
 	switch {
+	case a.Finish != "":
+		return a.Finish
 	case a.Stop == provider.StopLength:
 		return length
 	case a.Stop == provider.StopRefusal:

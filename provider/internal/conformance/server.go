@@ -22,6 +22,7 @@ type Answer struct {
 	Reasoning, Text string
 	Calls           []Call
 	Stop            provider.StopReason // needed only for a length or a refusal
+	Finish          string              // replaces the protocol's own word for why the answer stops
 	// Deliver replaces the sending of the whole answer.
 	Deliver func(*Delivery)
 }

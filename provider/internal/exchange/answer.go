@@ -2,7 +2,6 @@ package exchange
 
 import (
 	"encoding/json"
-	"strings"
 
 	"github.com/rssrun/rssrun/provider"
 )
@@ -38,33 +37,6 @@ func (c *Client) NoAnswer(body []byte) error {
 	failure := c.Failure(body)
 	failure.Message = c.Address() + " sent no answer, but: " + failure.Message
 	return failure
-}
-
-// CheckFinish refuses a finish reason that stands for the server's own failure.
-func (c *Client) CheckFinish(finish string) error {
-	switch plainFinish(finish) {
-	case "error", "abort", "network_error", "insufficient_system_resource", "malformed_function_call", "function_call_filter":
-		return c.Errorf(provider.Overloaded, "the server gave up on its answer, with the finish reason %q", finish)
-	}
-	return nil
-}
-
-// StopReason reads a finish reason in any vendor's words, since a gateway
-// passes on those of the model behind it. Only the calls themselves are trusted
-// to show that there are calls.
-func StopReason(finish string) provider.StopReason {
-	switch plainFinish(finish) {
-	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
-		return provider.StopLength
-	case "content_filter", "safety", "refusal", "recitation", "prohibited_content", "sensitive":
-		return provider.StopRefusal
-	}
-	return provider.StopEnd
-}
-
-func plainFinish(finish string) string {
-	reason, _, _ := strings.Cut(strings.ToLower(finish), ":") // Gemini adds its own after a colon
-	return reason
 }
 
 // Present reports whether a field came with a value that says something.

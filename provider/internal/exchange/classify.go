@@ -17,11 +17,18 @@ func classify(status int, text string, toldToWait bool) provider.ErrorKind {
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusProxyAuthRequired:
 		return provider.Auth
+	// These come early because they quote the model, which may have written anything.
+	case containsAny(text, "tool_use_failed", "output_parse_failed", "json_validate_failed"), // Groq
+		containsAny(text, "tool call validation failed", "failed to call a function"), // the same, through a gateway
+		containsAny(text, "error parsing tool call", "failed to parse tool call"):     // Ollama and llama.cpp
+		return provider.InvalidAnswer
 	case status == http.StatusPaymentRequired,
 		containsAny(text, "insufficient_quota", "billing_hard_limit", "credit balance", "insufficient credits", "insufficient balance"),
 		containsAny(text, "billing_error", "api usage limits", "spend_limit_reached", "blocked_api_access"),
-		// Gemini says this of its per-minute limits too, but then names a wait.
-		strings.Contains(text, "exceeded your current quota") && !toldToWait:
+		containsAny(text, "used all available credits", "have any credits"), // xAI
+		// Gemini says this of its per-minute limits too. It names a short wait even when that cannot help.
+		strings.Contains(text, "exceeded your current quota") && (!toldToWait || strings.Contains(text, "perday")),
+		(throttled || containsAny(text, "quota", "rate_limit")) && zeroLimitWording().MatchString(text):
 		return provider.Quota
 	case !throttled && overflowWording().MatchString(text):
 		return provider.ContextOverflow
@@ -33,10 +40,9 @@ func classify(status int, text string, toldToWait bool) provider.ErrorKind {
 	case status < http.StatusInternalServerError &&
 		containsAny(text, "content_filter", "content filtering", "content_policy", "content management policy", "usage policy", "was flagged", "bio_policy", "policy_violation"):
 		return provider.Refusal
-	case status == http.StatusForbidden, containsAny(text, "invalid_api_key", "api key not valid", "authentication_error", "permission_error"):
+	case status == http.StatusForbidden, containsAny(text, "authentication_error", "permission_error"), badKeyWording().MatchString(text):
 		return provider.Auth
-	// Groq's codes for a model that garbled its answer, and for having no capacity.
-	case containsAny(text, "tool_use_failed", "output_parse_failed", "capacity_exceeded", "capacity exceeded"),
+	case containsAny(text, "capacity_exceeded", "capacity exceeded"), // Groq
 		status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooEarly,
 		status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
 		return provider.Overloaded
@@ -49,13 +55,25 @@ func classify(status int, text string, toldToWait bool) provider.ErrorKind {
 	}
 }
 
+// zeroLimitWording is how a plan that does not include the model is reported.
+var zeroLimitWording = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\blimit:? |quota_?(limit_)?value:)0($|[^\d.]|\.($|\D))`)
+})
+
+// badKeyWording is for the servers that refuse a key with status 400, as xAI and Gemini do.
+var badKeyWording = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(invalid|incorrect|wrong|missing|pass a valid)[ _](x-)?api[ _-]?key|api[ _]key[ _](is |has )?(not valid|invalid|expired|not found)`)
+})
+
 var overflowWording = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join([]string{
 		`context[ _](length|window|size|limit)[ _a-z]{0,20}(exceed|overflow|is only)`,
 		`(exceed|greater than|longer than|larger than|overflows).{0,60}context[ _](length|window|size|limit)`,
 		`maximum (context|prompt|model) length`,
 		`context length of only`,
-		`(prompt|input|conversation) (is )?too long`,
+		`(prompt|input|conversation|all messages) (is )?too long`,
+		`too_many_prompt_tokens|too many tokens: size limit|maximum context limit`,
+		`input tokens exceeds? (the )?(maximum|configured)|current length is \d+ while limit is`,
 		`input (token count|length).{0,40}exceeds`,
 		`reduce the length of the messages`,
 		`exceeded model token limit`,
@@ -73,6 +91,7 @@ var windowWording = sync.OnceValue(func() *regexp.Regexp {
 		`(?:exceeds the|configured) limit of|allowed input length of`,
 		`\d (?:tokens )?>`,
 		`must be <=`,
+		`while limit is|limit for this model is`,
 	}, "|") + `) \(?(\d[\d,]{2,10})|(\d[\d,]{2,10}) maximum context`)
 })
 

@@ -20,20 +20,30 @@ const (
 
 // Errorf makes a failure whose message is one bounded line, free of secrets.
 func (c *Client) Errorf(kind provider.ErrorKind, format string, args ...any) *provider.Error {
-	message := strings.Join(strings.Fields(strings.ToValidUTF8(fmt.Sprintf(format, args...), "?")), " ")
+	line := strings.Join(strings.Fields(strings.ToValidUTF8(fmt.Sprintf(format, args...), "?")), " ")
+	return &provider.Error{Kind: kind, Message: c.quote(line)}
+}
+
+// quote bounds a server's text, and takes our secrets out of it.
+func (c *Client) quote(text string) string {
 	for _, secret := range c.secrets {
-		message = strings.ReplaceAll(message, secret, "[redacted]")
+		text = strings.ReplaceAll(text, secret, "[redacted]")
 	}
-	if len(message) > maxMessageBytes {
-		message = strings.ToValidUTF8(message[:maxMessageBytes], "") + "…"
+	if len(text) > maxMessageBytes {
+		text = strings.ToValidUTF8(text[:maxMessageBytes], "") + "…"
 	}
-	return &provider.Error{Kind: kind, Message: message}
+	return text
 }
 
 // Failure classes an error that came after status 200, as if it were an HTTP error.
 func (c *Client) Failure(body []byte) *provider.Error {
 	report := parseReport(body)
-	return c.classed(report, report.status, nil)
+	failure := c.classed(report, report.status, nil)
+	if failure.Kind == provider.TooLarge {
+		// The status tells a server's limit, which a shorter conversation meets, from one of our own.
+		failure.Status = http.StatusRequestEntityTooLarge
+	}
+	return failure
 }
 
 // refusal classes a response whose status is not a success.
@@ -57,6 +67,9 @@ func (c *Client) classed(report report, status int, header http.Header) *provide
 	failure.RetryAfter = wait
 	if failure.Kind == provider.ContextOverflow {
 		failure.Window = cmp.Or(report.window, windowIn(report.text))
+	}
+	if failure.Kind == provider.InvalidAnswer {
+		failure.Rejected = c.quote(report.rejected)
 	}
 	return failure
 }

@@ -14,10 +14,11 @@ import (
 
 // A report is what a server said about a failure.
 type report struct {
-	message string // for people
-	text    string // the message with its codes, in lower case, for matching
-	status  int    // an HTTP status given inside the body
-	window  int
+	message  string // for people
+	text     string // the message with its codes, in lower case, for matching
+	status   int    // an HTTP status given inside the body
+	window   int
+	rejected string // the model's answer, if that was the fault
 }
 
 var pageTitle = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?is)<(?:title|h1)[^>]*>([^<]+)`) })
@@ -85,6 +86,9 @@ func (r *report) annotate(fields map[string]any) {
 		if raw, ok := metadata["raw"].(string); ok {
 			r.message += ": " + raw
 		}
+	}
+	if rejected, ok := fields["failed_generation"].(string); ok { // Groq
+		r.rejected = rejected
 	}
 	if window, ok := fields["n_ctx"].(float64); ok && window > 0 && window < 1e9 { // llama.cpp
 		r.window = int(window)

@@ -56,7 +56,8 @@ func (s *Stream) Events() iter.Seq2[Event, error] {
 			return
 		}
 		// The blank line delivers a last event that the server left open.
-		framed := io.MultiReader(body, strings.NewReader("\n\n"))
+		watched := &errorWatcher{source: body}
+		framed := io.MultiReader(watched, strings.NewReader("\n\n"))
 		for event, err := range sse.Read(framed, &sse.ReadConfig{MaxEventSize: maxAnswerBytes}) {
 			if err != nil {
 				yield(Event{}, s.broken(err))
@@ -72,6 +73,9 @@ func (s *Stream) Events() iter.Seq2[Event, error] {
 				s.begun, s.lastEvent = true, time.Now()
 			}
 			s.preamble = false
+		}
+		if report := watched.report(); report != nil {
+			yield(Event{Name: "error", Data: string(report)}, nil)
 		}
 	}
 }

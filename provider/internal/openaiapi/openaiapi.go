@@ -1,5 +1,5 @@
-// Package openaiapi says how OpenAI, Azure and their imitators are addressed,
-// which is the same for Chat Completions and for Responses.
+// Package openaiapi says how OpenAI, Azure and their imitators are addressed and
+// how they count tokens, which Chat Completions and Responses have in common.
 package openaiapi
 
 import (
