@@ -40,7 +40,7 @@ type toolSpan struct {
 }
 
 func startRun(ctx context.Context, tracer trace.Tracer, options TracerOptions, run identity, at time.Time) *runSpans {
-	run.provider = cmp.Or(strings.TrimSuffix(run.provider, "-responses"), "unknown")
+	run.provider = providerName(run.provider)
 	s := &runSpans{tracer: tracer, content: options.Content, run: run, ctx: ctx, tools: map[string]*toolSpan{}}
 	s.agent = s.start("invoke_agent", run.name, trace.SpanKindInternal, at,
 		name("gen_ai.agent.name", run.name), name("gen_ai.provider.name", run.provider), name("gen_ai.request.model", run.model))
@@ -185,6 +185,28 @@ func (s *runSpans) setMessage(span trace.Span, key string, message *provider.Mes
 	span.SetAttributes(attribute.String(key, string(encoded)))
 }
 
+// providerName gives the conventions' name for a provider, where they have one of their own.
+func providerName(label string) string {
+	switch vendor := strings.TrimSuffix(strings.TrimSuffix(label, "-responses"), "-chat"); vendor {
+	case "":
+		return "unknown"
+	case "azure":
+		return "azure.ai.openai"
+	case "bedrock":
+		return "aws.bedrock"
+	case "gemini":
+		return "gcp.gemini"
+	case "vertex":
+		return "gcp.vertex_ai"
+	case "mistral", "moonshot":
+		return vendor + "_ai"
+	case "xai":
+		return "x_ai"
+	default:
+		return vendor
+	}
+}
+
 func finishReason(stop provider.StopReason) string {
 	switch stop {
 	case provider.StopEnd:
@@ -203,7 +225,7 @@ func setUsage(span trace.Span, usage provider.Usage) {
 		attribute.Int("gen_ai.usage.input_tokens", usage.InputTokens),
 		attribute.Int("gen_ai.usage.output_tokens", usage.OutputTokens),
 		attribute.Int("gen_ai.usage.cache_read.input_tokens", usage.CachedTokens),
-		attribute.Int("gen_ai.usage.cache_creation.input_tokens", usage.CacheWriteTokens),
+		attribute.Int("gen_ai.usage.cache_write.input_tokens", usage.CacheWriteTokens),
 		attribute.Int("gen_ai.usage.reasoning.output_tokens", usage.ReasoningTokens),
 	)
 	if usage.Cost > 0 {

@@ -120,3 +120,22 @@ func TestAQueuedRunIsTracedWhereItIsDriven(t *testing.T) {
 		t.Errorf("the worker's spans are %v", tracetest.SpanStubsFromReadOnlySpans(spans))
 	}
 }
+
+func TestAttributesHaveTheConventionsNames(t *testing.T) {
+	recorder, provider := record()
+	h := open(t, telemetry.NewTracer(provider, telemetry.TracerOptions{}), t.TempDir(), nil)
+	for label, want := range map[string]string{"azure": "azure.ai.openai", "gemini": "gcp.gemini", "xai": "x_ai", "mine": "mine"} {
+		recorder.Reset()
+		finish(h.Start(t.Context(), host.Task{
+			Prompt: "hi", Provider: script.New(script.Turn{Text: "ok"}),
+			Settings: host.Settings{Workspace: t.TempDir(), Model: "m", Labels: map[string]string{"provider": label}},
+		}))
+		chat := tracetest.SpanStubFromReadOnlySpan(recorder.Ended()[0])
+		if got := valueOf(chat, "gen_ai.provider.name").AsString(); got != want {
+			t.Errorf("%s is called %q, want %q", label, got, want)
+		}
+		if valueOf(chat, "gen_ai.usage.cache_write.input_tokens").Type() != attribute.INT64 {
+			t.Errorf("no count of cache writes in %v", chat.Attributes)
+		}
+	}
+}
