@@ -2,6 +2,8 @@ package artifacts
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
 	"errors"
 	"fmt"
 	"io"
@@ -29,27 +31,63 @@ func (s *Store) Scope(owner string, inherited ...string) *Scope {
 
 // Put stores all of data durably, or none of it.
 func (s *Scope) Put(data []byte) (id string, err error) {
-	w, err := s.Create()
-	if err != nil {
+	id = newID()
+	if err := s.put(id, data); err != nil {
 		return "", err
+	}
+	return id, nil
+}
+
+// IDFor returns the ID that a key stands for, so that an artifact can be named
+// in a journal before [Scope.PutAs] stores it.
+func IDFor(key string) string {
+	digest := sha256.Sum256([]byte(key))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(digest[:])[:idLength])
+}
+
+// PutAs is [Scope.Put] under an ID from [IDFor], with or without the [Scheme].
+// It replaces what the owner has under that ID, such as a part that a crash left.
+func (s *Scope) PutAs(id string, data []byte) error {
+	id = strings.TrimPrefix(id, Scheme)
+	if len(id) != idLength || !isName(id) {
+		return fmt.Errorf("%.80q is not an artifact ID", id)
+	}
+	if err := checkOwner(s.owner); err != nil {
+		return err
+	}
+	if earlier, err := s.store.backend.Open(s.owner, id); err == nil {
+		if err := errors.Join(earlier.Close(), s.store.backend.Remove(s.owner, id)); err != nil {
+			return fmt.Errorf("replace an artifact: %w", err)
+		}
+		s.release(earlier.Size())
+	}
+	return s.put(id, data)
+}
+
+func (s *Scope) put(id string, data []byte) error {
+	w, err := s.create(id)
+	if err != nil {
+		return err
 	}
 	_, err = w.Write(data)
 	if err = errors.Join(err, w.Close()); err != nil {
 		w.discard()
-		return "", err
 	}
-	return w.id, nil
+	return err
 }
 
 // Create starts an artifact, which can be opened while it grows.
-func (s *Scope) Create() (*Writer, error) {
+func (s *Scope) Create() (*Writer, error) { return s.create(newID()) }
+
+func newID() string { return strings.ToLower(rand.Text()[:idLength]) }
+
+func (s *Scope) create(id string) (*Writer, error) {
 	if err := checkOwner(s.owner); err != nil {
 		return nil, err
 	}
 	if err := s.checkRoom(); err != nil {
 		return nil, err
 	}
-	id := strings.ToLower(rand.Text()[:idLength])
 	blob, err := s.store.backend.Create(s.owner, id)
 	if err != nil {
 		return nil, fmt.Errorf("create an artifact: %w", err)

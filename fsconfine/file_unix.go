@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,6 +16,16 @@ const neverBlock = syscall.O_NONBLOCK | syscall.O_NOCTTY
 
 // HardLinked reports whether the file has other names.
 func (f *File) HardLinked() bool { return f.Info.Sys().(*syscall.Stat_t).Nlink > 1 }
+
+// Changed returns when the file last changed. Unlike the time of modification,
+// no program can set it back. It is zero if the system does not tell.
+func (f *File) Changed() time.Time {
+	var stat unix.Stat_t
+	if unix.Fstat(int(f.Fd()), &stat) != nil {
+		return time.Time{}
+	}
+	return time.Unix(stat.Ctim.Unix())
+}
 
 // inherit gives file the owner, extended attributes and mode of old, in that
 // order, because a change of owner clears some of the others.

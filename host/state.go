@@ -58,6 +58,7 @@ type call struct {
 	intent              string
 	approval            *approval
 	requested, started  bool
+	startedAt           time.Time
 	result              *tool.Result
 }
 
@@ -189,7 +190,9 @@ func (s *state) advanceCall(e *entry) {
 	case ToolRequested:
 		c.requested = true
 	case ToolStarted:
-		c.started, c.intent = true, e.Intent
+		c.started, c.startedAt, c.intent = true, e.Time, e.Intent
+	case ToolOutput:
+		s.noteActivity(c, e.Time)
 	case ToolCompleted, ToolFailed:
 		s.closeCall(c)
 	}

@@ -24,7 +24,7 @@ func unifiedDiff(f *target, all iter.Seq[udiff.Edit]) string {
 	from, to := "a/"+printable(f.path), "b/"+printable(f.path)
 	if !f.exists() {
 		from = "/dev/null"
-	} else if f.binary {
+	} else if f.binary() {
 		from += fmt.Sprintf(" (binary, %d bytes, all replaced)", len(f.raw))
 	}
 	header := fmt.Sprintf("--- %s\n+++ %s\n", from, to)

@@ -19,9 +19,11 @@ type document struct {
 	text string
 }
 
-func newDocument(raw []byte) *document {
-	d := &document{format: sniff(raw), raw: raw}
-	if d.binary {
+func newDocument(raw []byte) *document { return sniff(raw).decode(raw) }
+
+func (f format) decode(raw []byte) *document {
+	d := &document{format: f, raw: raw}
+	if d.binary() {
 		return d
 	}
 	if body := raw[len(d.mark):]; utf8.Valid(raw) && bytes.IndexByte(body, '\r') < 0 {
@@ -87,12 +89,11 @@ func (c *cursor) endingAt(text int) string {
 func (d *document) apply(edits iter.Seq[udiff.Edit], ending string) ([]byte, error) {
 	out := make([]byte, 0, len(d.raw))
 	copied, at, ahead := 0, d.start(), d.start()
-	var addsUnreadable, addsNonASCII bool
+	var addsUnreadable bool
 	for edit := range edits {
 		out = append(out, d.raw[copied:at.seek(edit.Start)]...)
 		copied = at.seek(edit.End)
 		addsUnreadable = addsUnreadable || strings.Contains(edit.New, unreadable)
-		addsNonASCII = addsNonASCII || !isASCII(edit.New)
 		if strings.Contains(edit.New, "\n") {
 			edit.New = strings.ReplaceAll(edit.New, "\n", cmp.Or(ending, ahead.endingAt(edit.Start)))
 		}
@@ -101,32 +102,12 @@ func (d *document) apply(edits iter.Seq[udiff.Edit], ending string) ([]byte, err
 		}
 	}
 	out = append(out, d.raw[copied:]...)
-	switch {
-	case addsUnreadable && d.lossy():
+	if addsUnreadable && d.lossy() {
 		return nil, tool.Errorf(tool.NotText, "the file has bytes that are not valid UTF-8, shown as %s, and this edit would "+
 			"put that sign in their place. Edit around them, or convert the file first (with iconv, say)", unreadable)
-	case addsNonASCII && d.legacy() && !utf8.Valid(out):
-		return nil, tool.Errorf(tool.NotText, "the file is not UTF-8 (it may be Latin-1), so text other than ASCII would "+
-			"mix two encodings. Add only ASCII, or convert the file first (with iconv, say)")
 	}
 	return out, nil
 }
 
 // lossy reports whether the text has stand-ins for bytes that could not be decoded.
 func (d *document) lossy() bool { return !d.wide() && !utf8.Valid(d.raw) }
-
-// legacy tells a file in some older encoding from UTF-8 with a few stray bytes.
-func (d *document) legacy() bool {
-	if d.mark != "" || !d.lossy() {
-		return false
-	}
-	balance := 0
-	for _, r := range d.text {
-		if r == utf8.RuneError {
-			balance++
-		} else if r >= utf8.RuneSelf {
-			balance--
-		}
-	}
-	return balance > 0
-}

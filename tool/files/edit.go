@@ -2,11 +2,11 @@ package files
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
 	"strings"
+	"time"
 
 	"github.com/zeebo/blake3"
 
@@ -17,37 +17,19 @@ import (
 // maxEditBytes bounds the files that write_file and patch hold in memory.
 const maxEditBytes = 64 << 20
 
-// A file's version is a digest of its bytes, empty if it does not exist, or this.
-const oversized = "oversized"
-
-func versionOf(digest []byte) string { return hex.EncodeToString(digest[:16]) }
-
-func versionOfBytes(raw []byte) string {
-	digest := blake3.Sum256(raw)
-	return versionOf(digest[:])
-}
-
-// seen records the version of a file that the run knows, for lastSeen.
-func seen(path, version string) map[string]string { return map[string]string{"file:" + path: version} }
-
-func lastSeen(call tool.Call, path string) string {
-	if call.Recall == nil {
-		return ""
-	}
-	return call.Recall("file:" + path)
-}
-
 // A target is a file about to be edited, as Prepare found it.
 type target struct {
 	*document
 	secrets
 	location
 	version    string
+	changed    time.Time
 	hardLinked bool
+	seen       view
 }
 
-func (t *toolset) loadTarget(ctx context.Context, path string) (*target, error) {
-	at, err := t.locate(path)
+func (t *toolset) loadTarget(ctx context.Context, call tool.Call, path string) (*target, error) {
+	at, err := t.locate(call, path)
 	switch {
 	case err != nil:
 		return nil, err
@@ -60,9 +42,10 @@ func (t *toolset) loadTarget(ctx context.Context, path string) (*target, error) 
 	if strings.HasSuffix(path, "/") {
 		return nil, tool.Errorf(tool.InvalidArguments, "%s ends in a slash. Name a file; its folders are made as needed", printable(path))
 	}
+	seen := lastView(call, at.path)
 	file, err := t.Root.OpenFile(at.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &target{document: newDocument(nil), secrets: findSecrets(t.Redactor, ""), location: at}, nil
+		return &target{document: newDocument(nil), secrets: findSecrets(t.Redactor, ""), location: at, seen: seen}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -80,20 +63,11 @@ func (t *toolset) loadTarget(ctx context.Context, path string) (*target, error) 
 	doc := newDocument(raw)
 	return &target{
 		document: doc, secrets: findSecrets(t.Redactor, doc.text),
-		location: at, version: versionOfBytes(raw), hardLinked: file.HardLinked(),
+		location: at, version: versionOfBytes(raw), changed: file.Changed(), hardLinked: file.HardLinked(), seen: seen,
 	}, nil
 }
 
 func (f *target) exists() bool { return f.version != "" }
-
-// checkFresh refuses a file that is no longer as the run last saw it. One that
-// is gone, as after the run's own rm or mv, has nothing to lose.
-func (f *target) checkFresh(call tool.Call) error {
-	if known := lastSeen(call, f.path); known == "" || known == f.version || !f.exists() {
-		return nil
-	}
-	return staleError(f.path, "changed")
-}
 
 // confirm refuses a file that is no longer as Prepare found it.
 func (f *target) confirm(ctx context.Context, current *fsconfine.File) error {
@@ -111,12 +85,24 @@ func (f *target) confirm(ctx context.Context, current *fsconfine.File) error {
 	return ctx.Err()
 }
 
+// An outcome is what an edit reports and remembers once it is made.
+type outcome struct {
+	Report string `json:"report"`
+	Unread int    `json:"unread,omitempty"` // as in a view
+	Backup string `json:"backup,omitempty"` // the artifact with the old content
+}
+
 // save returns the action that gives the target new bytes, and then reports so.
-func (t *toolset) save(f *target, raw []byte, diff, report string) *tool.Action {
+func (t *toolset) save(f *target, raw []byte, diff string, done outcome) *tool.Action {
 	if f.hardLinked {
-		report += " It had other hard links, which keep the old content."
+		done.Report += " It had other hard links, which keep the old content."
 	}
 	action := t.action(f.location, printable(f.path), func(ctx context.Context) (tool.Result, error) {
+		if done.Backup != "" {
+			if err := t.backUp(f, done.Backup); err != nil {
+				return tool.Result{}, err
+			}
+		}
 		err := t.Root.WriteFile(f.path, raw, func(current *fsconfine.File) error { return f.confirm(ctx, current) })
 		if errors.Is(err, fsconfine.ErrChanged) {
 			err = staleError(f.path, "been replaced")
@@ -124,22 +110,21 @@ func (t *toolset) save(f *target, raw []byte, diff, report string) *tool.Action 
 		if err != nil {
 			return tool.Result{}, err
 		}
-		return saved(f.path, raw, report), nil
+		return done.result(f.location, raw, f.seen.unread), nil
 	})
-	action.Diff, action.Intent = diff, f.intent(raw, report)
+	action.Diff, action.Intent = diff, f.intent(raw, done)
 	return action
 }
 
-func saved(path string, raw []byte, report string) tool.Result {
-	result := tool.Success(report)
-	result.Data = map[string]any{"path": path, "bytes": len(raw)}
-	result.Remember = seen(path, versionOfBytes(raw))
+func (o outcome) result(at location, raw []byte, wasUnread int) tool.Result {
+	result := tool.Success(o.Report)
+	result.Data = map[string]any{"path": at.path, "bytes": len(raw)}
+	result.Remember = view{versionOfBytes(raw), o.Unread}.notes(at.path, view{unread: wasUnread})
+	if o.Backup != "" {
+		result.Data["backup"], result.Artifacts = o.Backup, []string{o.Backup}
+		result.Remember[originKey(o.Backup)] = at.path + "\x00" + at.alias
+	}
 	return result
-}
-
-func staleError(path, happened string) error {
-	return tool.Errorf(tool.StaleRead, "%s has %s since you last saw it, so nothing was written. "+
-		"Call read_file on it, then make your edit again", printable(path), happened)
 }
 
 func tooLarge(what string) error {

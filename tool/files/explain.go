@@ -30,7 +30,7 @@ func (t *toolset) explain(err error) error {
 func (t *toolset) describe(err error) (code, message string) {
 	if kind, ok := errors.AsType[*fsconfine.KindError](err); ok {
 		if kind.Mode.IsDir() {
-			return tool.NotText, fmt.Sprintf("%v. Name a file, or list it with search_files (target=files).%s", kind, t.glimpse(kind.Path))
+			return tool.NotText, kind.Error() + ". Name a file, or list the folder with read_file"
 		}
 		return tool.NotText, kind.Error()
 	}
@@ -55,28 +55,6 @@ func (t *toolset) describe(err error) (code, message string) {
 		return tool.InvalidArguments, fmt.Sprintf("%s is not a usable path: %v", name, reason)
 	}
 	return tool.Failed, err.Error()
-}
-
-func binaryError(path string, size int64) error {
-	return tool.Errorf(tool.NotText, "%s (%d bytes) holds NUL bytes, so it is binary, or text in an encoding other than UTF-8 "+
-		"and UTF-16 with a byte-order mark. Inspect or convert it with a command", printable(path), size)
-}
-
-// glimpse names the first entries of a folder.
-func (t *toolset) glimpse(dir string) string {
-	const most = 50
-	entries := t.mentionable(dir)
-	var list strings.Builder
-	for _, entry := range entries[:min(len(entries), most)] {
-		list.WriteString("\n" + printable(entry.Name()))
-		if entry.IsDir() {
-			list.WriteString("/")
-		}
-	}
-	if len(entries) > most {
-		fmt.Fprintf(&list, "\n[and %d more]", len(entries)-most)
-	}
-	return list.String()
 }
 
 // mentionable lists what a hint may name in a folder.
@@ -142,10 +120,10 @@ func spelledOut(name string) string {
 
 func looksSame(a, b string) bool { return strings.EqualFold(appearance(a), appearance(b)) }
 
-// nearlySame allows for another extension, or a few wrong letters.
+// nearlySame allows for escapes as in a glob, another extension, or a few wrong letters.
 func nearlySame(a, b string) bool {
 	stem := func(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
-	if looksSame(a, b) || stem(a) != "" && looksSame(stem(a), stem(b)) {
+	if looksSame(strings.ReplaceAll(a, `\`, ""), b) || stem(a) != "" && looksSame(stem(a), stem(b)) {
 		return true
 	}
 	x, y := []rune(a), []rune(b)

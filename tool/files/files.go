@@ -35,6 +35,7 @@ type Options struct {
 type toolset struct {
 	Options
 	buffers sync.Pool // of *bufio.Reader
+	shown   shownPages
 }
 
 // Tools returns the four file tools.
@@ -81,6 +82,8 @@ func (t *toolset) action(at location, summary string, run func(context.Context) 
 	}}
 	if !at.artifact {
 		action.Path, action.Alias = at.path, at.alias
+	} else if at.origin != nil {
+		action.Path, action.Alias = at.origin.path, at.origin.alias
 	}
 	return action
 }

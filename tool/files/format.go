@@ -26,9 +26,11 @@ const (
 // byte-order mark it is taken for UTF-8: no encoding is guessed.
 type format struct {
 	mark   string
-	crOnly bool // a lone CR ends a line; otherwise it is a character like any other
-	binary bool
+	crOnly bool   // a lone CR ends a line; otherwise it is a character like any other
+	kind   string // what the file is, if it is not text
 }
+
+func (f format) binary() bool { return f.kind != "" }
 
 func sniff(head []byte) format {
 	var f format
@@ -45,9 +47,17 @@ func sniff(head []byte) format {
 	if partial {
 		head = bytes.TrimSuffix(head, []byte("\r")) // its LF may come next
 	}
-	f.binary = bytes.IndexByte(head, 0) >= 0
+	f.kind = binaryKind(wholeCharacters(head, partial))
 	f.crOnly = bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0
 	return f
+}
+
+// wholeCharacters drops a character that the end of a partial text may have cut in two.
+func wholeCharacters(text []byte, partial bool) []byte {
+	if last := runeStart(text, len(text)-1); partial && last >= 0 && !utf8.FullRune(text[last:]) {
+		return text[:last]
+	}
+	return text
 }
 
 func (f format) wide() bool { return f.mark == markUTF16LE || f.mark == markUTF16BE }

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
+	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/rssrun/rssrun/tool"
@@ -24,7 +27,28 @@ type page struct {
 	scanned     int    // the lines passed
 	ended       bool   // scanned is the whole text
 	truncated   bool
+	cut         bool // a line is shown only in part
 	lossy       bool
+}
+
+const (
+	lossyNote = "[Bytes that are not valid UTF-8 show as " + unreadable + ". Edits keep them.]"
+	emptyNote = "[The file is empty.]"
+)
+
+var pagingNotes = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\[Lines \d+-\d+( of \d+)?\. Read on with offset=\d+\.\]$|… \[line cut; the rest is at offset=\d+ column=\d+\]$`)
+})
+
+// pageNote returns the note of a page that a line is or ends in, if any.
+func pageNote(line string) string {
+	switch {
+	case line == lossyNote || line == emptyNote:
+		return line
+	case strings.HasSuffix(line, "]") && strings.Contains(line, " offset="):
+		return pagingNotes().FindString(line)
+	}
+	return ""
 }
 
 // fill shows lines from offset on, the first from column on. Zero means no limit and no column.
@@ -94,6 +118,7 @@ func (p *page) show(column int, alone bool) bool {
 		return false
 	}
 	p.out = out
+	p.cut = p.cut || column > 1 || used < len(p.line)
 	p.lossy = p.lossy || !utf8.Valid(p.line[:used])
 	if used < len(p.line) {
 		p.truncated = true
@@ -119,11 +144,11 @@ func (p *page) result() tool.Result {
 		data["total_lines"], total = p.scanned, " of "+strconv.Itoa(p.scanned)
 	}
 	if p.lossy {
-		p.out = append(p.out, "[Bytes that are not valid UTF-8 show as "+unreadable+". Edits keep them.]\n"...)
+		p.out = append(p.out, lossyNote+"\n"...)
 	}
 	switch {
 	case p.scanned == 0:
-		p.out = append(p.out, "[The file is empty.]\n"...)
+		p.out = append(p.out, emptyNote+"\n"...)
 	case p.last < p.first:
 		p.out = fmt.Appendf(p.out, "[Offset %d is past the end: the file has %s.]\n", p.first, plural(p.scanned, "line"))
 	case !p.ended || p.last < p.scanned:

@@ -14,13 +14,13 @@ import (
 type job struct {
 	folder *fsconfine.Folder
 	names  []string
-	hits   chan string
+	hits   chan hit
 }
 
 // scanAll scans the files below start side by side, and yields their hits in the
 // order of the walk. Workers run only a little ahead of the reader, which bounds
 // memory and open files, and they have all stopped when it returns.
-func (s *search) scanAll(ctx context.Context, start *fsconfine.Folder, yield func(string) bool) {
+func (s *search) scanAll(ctx context.Context, start *fsconfine.Folder, yield func(hit) bool) {
 	const maxWorkers, jobsAhead, hitsAhead = 8, 64, 64
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -32,7 +32,7 @@ func (s *search) scanAll(ctx context.Context, start *fsconfine.Folder, yield fun
 		defer close(todo)
 		defer close(inOrder)
 		for folder, names := range s.walk(ctx, start) {
-			next := job{folder.Share(), names, make(chan string, hitsAhead)}
+			next := job{folder.Share(), names, make(chan hit, hitsAhead)}
 			inOrder <- next
 			todo <- next
 		}
@@ -46,8 +46,8 @@ func (s *search) scanAll(ctx context.Context, start *fsconfine.Folder, yield fun
 		})
 	}
 	for next := range inOrder {
-		for hit := range next.hits {
-			if ctx.Err() == nil && !yield(hit) {
+		for found := range next.hits {
+			if ctx.Err() == nil && !yield(found) {
 				stop()
 			}
 		}
@@ -57,8 +57,8 @@ func (s *search) scanAll(ctx context.Context, start *fsconfine.Folder, yield fun
 func (s *search) work(ctx context.Context, scanner *scanner, j job) {
 	defer close(j.hits)
 	defer j.folder.Close()
-	send := func(hit string) bool {
-		j.hits <- hit
+	send := func(found hit) bool {
+		j.hits <- found
 		return ctx.Err() == nil
 	}
 	for _, name := range j.names {
@@ -70,7 +70,7 @@ func (s *search) work(ctx context.Context, scanner *scanner, j job) {
 			err = scanner.scan(ctx, source{file, file.Info.Size()}, location{path: j.folder.Path(name)}, send)
 			_ = file.Close()
 		}
-		if err != nil && !errors.Is(err, errBinary) && !errors.Is(err, fs.ErrNotExist) {
+		if _, binary := errors.AsType[binaryFile](err); err != nil && !binary && !errors.Is(err, fs.ErrNotExist) {
 			s.skipped.Add(1)
 		}
 	}

@@ -1,13 +1,19 @@
 package files
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -23,73 +29,180 @@ func patchSpec() tool.Spec {
 			`"path":{"type":"string","minLength":1,"description":"Relative to the workspace"},` +
 			`"old_string":{"type":"string"},` +
 			`"new_string":{"type":"string"},` +
-			`"replace_all":{"type":"boolean","description":"Replace every occurrence"}` +
-			`},"required":["path","old_string","new_string"],"additionalProperties":false}`),
+			`"replace_all":{"type":"boolean","description":"Replace every occurrence"},` +
+			`"edits":{"type":"array","description":"Instead of old_string and new_string: several edits, made in order, all or none",` +
+			`"items":{"type":"object","properties":{"old_string":{"type":"string"},"new_string":{"type":"string"},"replace_all":{"type":"boolean"}},` +
+			`"required":["old_string","new_string"],"additionalProperties":false}}` +
+			`},"required":["path"],"additionalProperties":false}`),
 	}
 }
 
 type patchArgs struct {
 	Path       string
+	Old        string  `json:"old_string"`
+	New        *string `json:"new_string"` // to leave it out is not to delete
+	ReplaceAll bool    `json:"replace_all"`
+	Edits      []substitution
+}
+
+// A substitution is one edit, as a model asks for it.
+type substitution struct {
 	Old        string `json:"old_string"`
 	New        string `json:"new_string"`
-	ReplaceAll bool   `json:"replace_all"`
+	ReplaceAll *bool  `json:"replace_all"` // if nil, as for the whole call
+}
+
+// substitutions returns the edits in whichever form was used. Models fill the other with empty values.
+func (args patchArgs) substitutions() ([]substitution, error) {
+	single := substitution{Old: args.Old, New: *cmp.Or(args.New, new(string))}
+	list := slices.DeleteFunc(args.Edits, func(s substitution) bool { return s.Old == "" && s.New == "" })
+	switch {
+	case len(list) == 0 && args.New == nil:
+		return nil, tool.Errorf(tool.InvalidArguments, "patch needs both old_string and new_string (which is empty to delete), or else edits")
+	case len(list) == 0:
+		list = []substitution{single}
+	case single != substitution{} && (single.Old != list[0].Old || single.New != list[0].New):
+		return nil, tool.Errorf(tool.InvalidArguments, "give either edits, or old_string and new_string, but not both. Put every change in edits")
+	}
+	for i := range list {
+		list[i].ReplaceAll = cmp.Or(list[i].ReplaceAll, &args.ReplaceAll)
+	}
+	return list, nil
 }
 
 func (t *toolset) preparePatch(ctx context.Context, call tool.Call, args patchArgs) (*tool.Action, error) {
-	f, err := t.loadTarget(ctx, args.Path)
+	list, err := args.substitutions()
 	if err != nil {
 		return nil, err
 	}
-	if err := f.checkFresh(call); err != nil {
+	f, err := t.loadTarget(ctx, call, args.Path)
+	if err != nil {
 		return nil, err
 	}
-	old, replacement := f.normalize(args.Old), f.normalize(args.New)
-	switch {
-	case old == "":
-		return nil, tool.Errorf(tool.InvalidArguments, "old_string is empty. To insert, give the text beside the place "+
-			"and repeat it in new_string; to create or fill a file, use write_file")
-	case !f.exists():
-		return nil, t.withSuggestion(f.path, fs.ErrNotExist)
-	case f.binary:
-		return nil, binaryError(f.path, int64(len(f.raw)))
-	case old == replacement && args.Old != args.New:
-		return nil, tool.Errorf(tool.InvalidArguments, "old_string and new_string differ only in line endings. %s", endingsAreKept)
-	case old == replacement:
-		return nil, tool.Errorf(tool.InvalidArguments, "old_string and new_string are the same text, so nothing would change")
+	if f.stale() && !f.changedByRun(call) {
+		return nil, staleError(f.path, "changed")
+	}
+	done, err := t.substituteAll(ctx, f, list)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.checkEncoding(done.raw, done.edits); err != nil {
+		return nil, err
+	}
+	report := fmt.Sprintf("Patched %s: %s, starting at line %d.", printable(f.path), plural(done.count, "replacement"), done.line)
+	if f.stale() {
+		report += " A command has changed other parts of it since you read it, and those changes are kept."
+	}
+	return t.save(f, done.raw, done.diff, outcome{Report: report, Unread: f.unreadAfterPatch()}), nil
+}
+
+// A patched is what some substitutions make of a file.
+type patched struct {
+	raw         []byte
+	edits       iter.Seq[udiff.Edit] // of its text
+	diff        string
+	count, line int // of replacements; of the first
+}
+
+// substituteAll makes each substitution, in memory, in what those before it have left.
+func (t *toolset) substituteAll(ctx context.Context, f *target, list []substitution) (patched, error) {
+	if len(list) == 1 {
+		return t.substitute(f, list[0])
+	}
+	var all patched
+	current := *f
+	for i, s := range list {
+		step, err := t.substitute(&current, s)
+		if failure, ok := errors.AsType[*tool.Error](err); ok {
+			err = tool.Errorf(failure.Code, "edit %d of %d failed, so none was made%s: %s", i+1, len(list), afterEarlierEdits(i), failure.Message)
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return patched{}, err
+		}
+		all.raw, all.count, all.line = step.raw, all.count+step.count, min(cmp.Or(all.line, step.line), step.line)
+		current.document = f.decode(step.raw)
+		current.secrets = findSecrets(t.Redactor, current.text)
+	}
+	if bytes.Equal(all.raw, f.raw) {
+		return patched{}, tool.Errorf(tool.InvalidArguments, "the edits undo each other, so nothing would change")
+	}
+	var err error
+	all.edits = slices.Values(smallestEdits(f.text, current.text))
+	all.diff, err = f.review(all.raw, all.edits, nil)
+	return all, err
+}
+
+func afterEarlierEdits(count int) string {
+	if count == 0 {
+		return ""
+	}
+	return " (it applies to the text that the earlier edits leave)"
+}
+
+func (t *toolset) substitute(f *target, s substitution) (patched, error) {
+	old, replacement := f.normalize(s.Old), f.normalize(s.New)
+	if err := t.checkSubstitution(f, s, old == replacement); err != nil {
+		return patched{}, err
 	}
 	realOld, err := f.restore(old)
 	if err != nil {
-		return nil, err
+		return patched{}, err
 	}
 	realReplacement, err := f.restore(replacement)
 	if err != nil {
-		return nil, err
+		return patched{}, err
 	}
 	first, count := firstAndCount(f.matches(realOld, len(realOld)))
-	if count == 0 {
-		return nil, t.noMatch(f, old)
-	}
-	if !args.ReplaceAll {
+	switch {
+	case count == 0 && hasNumbers(old) && (!hasNumbers(f.shown) || strings.Contains(f.shown, withoutNumbers(old))):
+		return patched{}, tool.Errorf(tool.NoMatch, "old_string does not occur in %s: it has %s, in new_string too", printable(f.path), numbersAreNotText)
+	case f.stale() && (count != 1 || splitsWord(f.text, first) || splitsWord(f.text, first+len(realOld))):
+		// The change may be in the very text that was meant: "limit = 3" also matches a new "limit = 30".
+		return patched{}, staleError(f.path, "changed")
+	case count == 0:
+		return patched{}, t.noMatch(f, old)
+	case !*s.ReplaceAll:
 		if err := checkUnique(f, realOld, count); err != nil {
-			return nil, err
+			return patched{}, err
 		}
 	}
-
+	done := patched{edits: replacements(f, realOld, realReplacement), count: count, line: lineAt(f.text, first)}
+	if err := t.checkCopied(f, proposal{"new_string", replacement, old, done.line}); err != nil {
+		return patched{}, err
+	}
 	ending := ""
-	if strings.Contains(args.New, "\r\n") && !strings.Contains(args.Old, "\r\n") {
+	if strings.Contains(s.New, "\r\n") && !strings.Contains(s.Old, "\r\n") {
 		ending = "\r\n" // asked for, and not merely copied from old_string
 	}
-	edits := replacements(f, realOld, realReplacement)
-	raw, err := f.apply(edits, ending)
-	if err != nil {
-		return nil, err
+	if done.raw, err = f.apply(done.edits, ending); err != nil {
+		return patched{}, err
 	}
-	diff, err := f.review(raw, edits, f.afterPatch(realOld, replacement))
-	if err != nil {
-		return nil, err
+	done.diff, err = f.review(done.raw, done.edits, f.afterPatch(realOld, replacement))
+	return done, err
+}
+
+// checkSubstitution refuses one that could not change the file, whatever text that has.
+func (t *toolset) checkSubstitution(f *target, s substitution, sameText bool) error {
+	switch {
+	case f.normalize(s.Old) == "":
+		return tool.Errorf(tool.InvalidArguments, "old_string is empty. To insert, give the text beside the place "+
+			"and repeat it in new_string; to create or fill a file, use write_file")
+	case !f.exists():
+		return t.withSuggestion(f.path, fs.ErrNotExist)
+	case f.binary():
+		return binaryError(f.path, int64(len(f.raw)), f.format)
+	case sameText && s.Old != s.New:
+		return tool.Errorf(tool.InvalidArguments, "old_string and new_string differ only in line endings. %s", endingsAreKept)
+	case sameText:
+		return tool.Errorf(tool.InvalidArguments, "old_string and new_string are the same text, so nothing would change")
 	}
-	report := fmt.Sprintf("Patched %s: %s, starting at line %d.", printable(f.path), plural(count, "replacement"), lineAt(f.text, first))
-	return t.save(f, raw, diff, report), nil
+	return nil
+}
+
+// splitsWord reports whether an offset lies inside a name or a number.
+func splitsWord(text string, offset int) bool {
+	inWord := func(r rune, _ int) bool { return r == '_' || unicode.IsDigit(r) || unicode.IsLetter(r) && !isCJK(r) }
+	return inWord(utf8.DecodeLastRuneInString(text[:offset])) && inWord(utf8.DecodeRuneInString(text[offset:]))
 }
 
 func firstAndCount(offsets iter.Seq[int]) (first, count int) {

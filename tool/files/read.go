@@ -19,7 +19,7 @@ import (
 func readSpec() tool.Spec {
 	return tool.Spec{
 		Name: "read_file",
-		Description: "Read a text file or an artifact://ID. Each line comes after its number and a tab, which are not part of the file. " +
+		Description: "Read a text file or an artifact://ID, or list a folder. Each line comes after its number and a tab, which are not part of the file. " +
 			"A long file comes in pages; the last line says how to read on. " +
 			"A secret shows as a REDACTED marker; an edit that copies the marker keeps the secret.",
 		Schema: json.RawMessage(`{"type":"object","properties":{` +
@@ -38,32 +38,34 @@ type readArgs struct {
 }
 
 func (t *toolset) prepareRead(_ context.Context, call tool.Call, args readArgs) (*tool.Action, error) {
-	at, err := t.locate(args.Path)
+	at, err := t.locate(call, args.Path)
 	if err != nil {
 		return nil, err
 	}
 	// If the run has seen the file, only a result can record that it is gone.
-	if lastSeen(call, at.path) == "" {
-		src, err := t.open(at)
-		if err != nil {
+	seen := lastView(call, at.path)
+	if seen.version == "" {
+		if _, err := t.isFolder(at); err != nil {
 			return nil, err
 		}
-		_ = src.Close()
 	}
 	return t.action(at, printable(at.path), func(ctx context.Context) (tool.Result, error) {
-		result, version, err := t.read(ctx, at, args)
-		if !at.artifact && ctx.Err() == nil && version != lastSeen(call, at.path) {
-			result.Remember = seen(at.path, version)
+		result, now, err := t.read(ctx, at, args, seen)
+		if foundFolder(err) {
+			result, err = t.list(ctx, at.path, max(int(args.Offset), 1), int(args.Limit))
+		}
+		if !at.artifact && ctx.Err() == nil {
+			result.Remember = now.notes(at.path, seen)
 		}
 		return result, err
 	}), nil
 }
 
-// read returns one page, and the version of the very bytes that it came from.
-func (t *toolset) read(ctx context.Context, at location, args readArgs) (_ tool.Result, version string, _ error) {
+// read returns one page, and the run's view of the very bytes that it came from.
+func (t *toolset) read(ctx context.Context, at location, args readArgs, seen view) (tool.Result, view, error) {
 	src, err := t.open(at)
 	if err != nil {
-		return tool.Result{}, "", err
+		return tool.Result{}, view{}, err
 	}
 	defer src.Close()
 
@@ -78,10 +80,10 @@ func (t *toolset) read(ctx context.Context, at location, args readArgs) (_ tool.
 	buffer.Reset(raw)
 	text, format, err := streamText(buffer)
 	if err != nil {
-		return tool.Result{}, "", err
+		return tool.Result{}, view{}, err
 	}
-	if format.binary && !at.artifact {
-		return tool.Result{}, "", binaryError(at.path, src.size)
+	if format.binary() && at.mustBeText() {
+		return tool.Result{}, view{}, binaryError(at.path, src.size, format)
 	}
 
 	shown, lines := newRedactedText(text, t.Redactor), t.buffers.Get().(*bufio.Reader)
@@ -90,19 +92,20 @@ func (t *toolset) read(ctx context.Context, at location, args readArgs) (_ tool.
 	p := page{text: lines, room: t.pageBytes()}
 	p.out = make([]byte, 0, min(src.size+src.size/4, bufferBytes)) // the usual file, with its line numbers
 	if err := p.fill(max(int(args.Offset), 1), int(args.Limit), int(args.Column)); err != nil {
-		return tool.Result{}, "", err
+		return tool.Result{}, view{}, err
 	}
-	version = oversized
+	version := oversized
 	if toEnd {
 		shown.stop()
 		if err := p.countRest(); err != nil {
-			return tool.Result{}, "", err
+			return tool.Result{}, view{}, err
 		}
 		version = versionOf(digest.Sum(nil))
 	}
 	result := p.result()
 	result.Data["path"] = at.path
-	return result, version, nil
+	t.shown.add(at.path, result.Content)
+	return result, seen.afterRead(version, &p), nil
 }
 
 // ReadText returns the start of a text file in the workspace, as at most
@@ -122,8 +125,8 @@ func ReadText(root *fsconfine.Root, redactor *redact.Redactor, path string, maxB
 	if err != nil {
 		return "", false, err
 	}
-	if format.binary {
-		return "", false, binaryError(resolved, file.Info.Size())
+	if format.binary() {
+		return "", false, binaryError(resolved, file.Info.Size(), format)
 	}
 	// No byte of text takes more than two before this: CRLF.
 	enough := 2*min(int64(maxBytes), maxEditBytes) + 2*utf8.UTFMax

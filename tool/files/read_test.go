@@ -90,7 +90,6 @@ func TestWhatIsNotTextGetsAClearAnswer(t *testing.T) {
 	w.fails(tool.NotText, w.call("read_file", args{"path": "f"}), "binary")
 	w.fails(tool.NotText, w.call("search_files", args{"path": "f", "pattern": "PNG"}), "binary")
 	w.refused(tool.NotText, "patch", edit("PNG", "GIF"), "binary")
-	w.refused(tool.NotText, "read_file", args{"path": "."}, "folder", "\nsrc/")
 	w.refused(tool.NotText, "write_file", args{"path": "src", "content": ""}, "folder")
 	w.refused(tool.NotFound, "read_file", args{"path": "artifact://unknown"})
 	w.refused(tool.PathDenied, "write_file", args{"path": "artifact://unknown", "content": ""})

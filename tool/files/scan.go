@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/rssrun/rssrun/internal/redact"
 )
@@ -17,7 +18,10 @@ const (
 	excerptBytes = 400
 )
 
-var errBinary = errors.New("binary file")
+// A binaryFile is the error of a scan that met one.
+type binaryFile struct{ format }
+
+func (binaryFile) Error() string { return "binary file" }
 
 // A scanner searches one file after another, a chunk of whole lines at a time.
 // Its sieve picks out lines, and its automaton judges them. A line longer than a
@@ -32,20 +36,22 @@ type scanner struct {
 	// siftFirst says that redaction cannot add a needle, so a text without any needs none.
 	siftFirst bool
 
-	name  string
-	yield func(string) bool
-	line  int
+	out  neighbourhood
+	line int
 	// Within a long line: the bytes of it that came before the chunk, and the
 	// automaton's state at excerptBytes into the chunk. Otherwise zero.
-	column int
-	state  *state
+	column   int
+	state    *state
+	longLine []byte // its start, to show as context
 }
 
 func (s *search) newScanner() *scanner {
+	width := min(excerptBytes, s.pageBytes()/2)
 	return &scanner{
+		out:       neighbourhood{lines: s.context, width: width},
 		sieve:     sieve{needles: s.pattern.needles},
 		automaton: newAutomaton(s.pattern.program),
-		width:     min(excerptBytes, s.pageBytes()/2),
+		width:     width,
 		raw:       bufio.NewReaderSize(nil, bufferBytes),
 		buffer:    make([]byte, chunkBytes),
 		redactor:  s.Redactor,
@@ -55,15 +61,16 @@ func (s *search) newScanner() *scanner {
 }
 
 // scan yields each line of src that matches.
-func (s *scanner) scan(ctx context.Context, src source, at location, yield func(string) bool) error {
+func (s *scanner) scan(ctx context.Context, src source, at location, yield func(hit) bool) error {
 	text, format, err := s.decode(ctx, src)
 	if err != nil {
 		return err
 	}
-	if format.binary && !at.artifact {
-		return errBinary
+	if format.binary() && at.mustBeText() {
+		return binaryFile{format}
 	}
-	s.name, s.yield, s.line, s.column, s.state = at.path, yield, 1, 0, nil
+	s.out.start(at.path, yield)
+	s.line, s.column, s.state = 1, 0, nil
 	if src.size < chunkBytes/2 { // however it is encoded, it fits in one chunk
 		return s.scanWhole(text)
 	}
@@ -124,7 +131,7 @@ func (s *scanner) scanChunks(text io.Reader) error {
 		} else {
 			// Text is held back on both sides of the cut, to show round a match near it.
 			until := runeStart(chunk, len(chunk)-excerptBytes)
-			if !s.judge(chunk, until) {
+			if !s.scanPiece(chunk, until) {
 				return nil
 			}
 			done = until - excerptBytes
@@ -134,9 +141,24 @@ func (s *scanner) scanChunks(text io.Reader) error {
 	}
 }
 
+// scanPiece judges part of a long line, and reports whether to go on.
+func (s *scanner) scanPiece(piece []byte, until int) bool {
+	if s.column == 0 {
+		s.longLine = append(s.longLine[:0], piece[:s.width+2*utf8.UTFMax]...)
+	}
+	match, found := s.judge(piece, until)
+	return !found || s.out.match(match, s.line)
+}
+
+// pass hands on lines that did not match, with the start of a long one in place of its end.
+func (s *scanner) pass(text []byte, line int, endsLongLine bool) bool {
+	return (!endsLongLine || len(text) == 0 || s.out.pass(s.longLine, line)) && s.out.pass(text, line)
+}
+
 // scanLines judges the lines that the sieve lets through, and reports whether to go on.
 func (s *scanner) scanLines(chunk []byte) bool {
 	s.sieve.load(chunk)
+	passed, passedLine, inLongLine := 0, s.line, s.column > 0
 	for from, counted := 0, 0; from < len(chunk); {
 		candidate := from
 		if s.state == nil {
@@ -152,33 +174,36 @@ func (s *scanner) scanLines(chunk []byte) bool {
 			line = bytes.TrimSuffix(line, []byte("\r"))
 		}
 		s.line, counted = s.line+bytes.Count(chunk[counted:start], []byte("\n")), start
-		if !s.judge(line, len(line)) {
-			return false
+		if match, found := s.judge(line, len(line)); found {
+			if !s.pass(chunk[passed:start], passedLine, inLongLine) || !s.out.match(match, s.line) {
+				return false
+			}
+			passed, passedLine, inLongLine = min(from, len(chunk)), s.line+1, false
 		}
 		s.column, s.state = 0, nil
 	}
-	return true
+	return s.pass(chunk[passed:], passedLine, inLongLine)
 }
 
 // judge runs the automaton up to an offset in a line, or in a piece of one. It
-// yields the line's first match, and reports whether to go on.
-func (s *scanner) judge(line []byte, until int) bool {
+// returns the text round the line's first match, once.
+func (s *scanner) judge(line []byte, until int) (match string, found bool) {
 	from := excerptBytes
 	switch s.state {
 	case s.automaton.matched:
-		return true
+		return "", false
 	case nil:
 		from, s.state = 0, s.automaton.start
 	}
 	var used int
 	s.state, used = s.automaton.run(s.state, line[from:until], until == len(line))
 	if s.state != s.automaton.matched {
-		return true
+		return "", false
 	}
 	focus := max(0, from+used-s.width/4)
-	hit := fmt.Sprintf("%s:%d:%s", printable(s.name), s.line, excerpt(line, focus, s.width))
+	match = excerpt(line, focus, s.width)
 	if s.column+len(line) > 2*s.width {
-		hit += fmt.Sprintf(" [near column=%d]", s.column+runeStart(line, focus)+1)
+		match += fmt.Sprintf(" [near column=%d]", s.column+runeStart(line, focus)+1)
 	}
-	return s.yield(hit)
+	return match, true
 }

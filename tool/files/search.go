@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -23,6 +22,7 @@ func searchSpec() tool.Spec {
 			`"path":{"type":"string","description":"A folder, file or artifact://ID; default: the workspace"},` +
 			`"target":{"type":"string","enum":["content","files"],"description":"Default: content"},` +
 			`"file_glob":{"type":"string","description":"Only files that match this glob; a leading ! excludes"},` +
+			`"context":{"type":"integer","minimum":0,"description":"Lines to show on each side of a match"},` +
 			`"limit":{"type":"integer","minimum":1,"description":"Most results; default 100"},` +
 			`"offset":{"type":"integer","minimum":0,"description":"Results to skip"}` +
 			`},"required":["pattern"],"additionalProperties":false}`),
@@ -31,47 +31,44 @@ func searchSpec() tool.Spec {
 }
 
 type searchArgs struct {
-	Pattern, Path, Target string
-	FileGlob              string `json:"file_glob"`
-	Limit, Offset         integer
+	Pattern, Path, Target  string
+	FileGlob               string `json:"file_glob"`
+	Context, Limit, Offset integer
 }
 
 // A search is one call of search_files.
 type search struct {
 	*toolset
-	at      location
-	folder  bool     // at is a folder
-	pattern *pattern // nil when only names are wanted
-	globs   []glob   // which a file must all meet
-	skipped atomic.Int64
+	at        location
+	folder    bool     // at is a folder
+	pattern   *pattern // nil when only names are wanted
+	globs     []glob   // which a file must all meet
+	context   int      // lines on each side of a match
+	bracketed bool     // the pattern has a class that may have been meant as text
+	skipped   atomic.Int64
 	// approved says that the user was asked about at, and so about all that is in it.
 	approved bool
 	withheld []string // what the walk passed over, as the user would have to be asked
 }
 
-func (t *toolset) prepareSearch(_ context.Context, _ tool.Call, args searchArgs) (*tool.Action, error) {
-	at, err := t.locate(cmp.Or(args.Path, "."))
+func (t *toolset) prepareSearch(_ context.Context, call tool.Call, args searchArgs) (*tool.Action, error) {
+	s := &search{toolset: t}
+	below, err := s.startAt(call, cmp.Or(args.Path, "."))
 	if err != nil {
 		return nil, err
 	}
-	s := &search{toolset: t, at: at, approved: t.asks(at)}
-	globs := []string{args.FileGlob}
+	globs := []string{args.FileGlob, below}
 	if args.Target == "files" {
 		globs = append(globs, args.Pattern)
 	} else if s.pattern, err = compilePattern(args.Pattern); err != nil {
 		return nil, err
+	} else {
+		s.context, s.bracketed = min(int(args.Context), maxContext), strings.Contains(args.Pattern, "/[")
 	}
 	if s.globs, err = parseGlobs(globs, t.Root.Dir()); err != nil {
 		return nil, err
 	}
-	src, err := t.open(at)
-	if kind, ok := errors.AsType[*fsconfine.KindError](err); ok && kind.Mode.IsDir() {
-		s.folder = true
-	} else if err != nil {
-		return nil, err
-	} else {
-		_ = src.Close()
-	}
+	at := s.at
 	summary := printable(args.Pattern)
 	if at.path != "." {
 		summary += " in " + printable(at.path)
@@ -81,26 +78,37 @@ func (t *toolset) prepareSearch(_ context.Context, _ tool.Call, args searchArgs)
 	}), nil
 }
 
+// startAt sets where the search starts. If nothing is there and the path has a
+// star, it starts in the folder before that, and returns the path as a glob.
+func (s *search) startAt(call tool.Call, path string) (glob string, err error) {
+	if s.at, err = s.locate(call, path); err != nil {
+		return "", err
+	}
+	s.approved = s.asks(s.at)
+	s.folder, err = s.isFolder(s.at)
+	plain, _, starred := strings.Cut(path, "*")
+	if failure, ok := errors.AsType[*tool.Error](err); !ok || failure.Code != tool.NotFound || !starred || s.at.artifact {
+		return "", err
+	}
+	dir := plain[:strings.LastIndexByte(plain, '/')+1]
+	_, err = s.startAt(call, cmp.Or(dir, "."))
+	return escapeGlob(s.at.path) + "/" + path[len(dir):], err
+}
+
 func (s *search) run(ctx context.Context, offset, limit int) (tool.Result, error) {
 	s.skipped.Store(0)
 	s.withheld = nil
-	var out strings.Builder
-	passed, shown, more := 0, 0, false
-	err := s.find(ctx, func(hit string) bool {
-		if passed < offset {
-			passed++
-			return true
-		}
-		if more = shown == limit || shown > 0 && out.Len()+len(hit) >= s.pageBytes(); more {
-			return false
-		}
-		out.WriteString(cut(hit, s.pageBytes()) + "\n")
-		shown++
-		return true
-	})
+	p := resultPage{offset: offset, limit: limit, context: s.context, room: s.pageBytes()}
+	err := s.find(ctx, p.add)
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return tool.Result{}, err
 	}
+	var out strings.Builder
+	out.Write(p.out)
+	if p.cramped {
+		out.WriteString("[Some context did not fit.]\n")
+	}
+	passed, shown, more := p.passed, p.shown, p.more
 	data := map[string]any{"path": s.at.path, "results": shown}
 	switch {
 	case more:
@@ -118,13 +126,16 @@ func (s *search) run(ctx context.Context, offset, limit int) (tool.Result, error
 		fmt.Fprintf(&out, "[Left out %s that the user must approve, such as %s. To ask, give one as path.]\n",
 			plural(n, "path"), strings.Join(s.withheld[:min(n, 3)], ", "))
 	}
-	return tool.Result{OK: true, Content: strings.TrimSuffix(out.String(), "\n"), Data: data, Truncated: more}, nil
+	return tool.Result{OK: true, Content: strings.TrimSuffix(out.String(), "\n"), Data: data, Truncated: more || p.cramped}, nil
 }
 
 func (s *search) nothingFound() string {
 	message := "No matches."
 	if s.pattern == nil {
 		message = "No files match. The pattern is a glob for a whole name or path: for part of one, use *part*."
+	}
+	if s.bracketed {
+		message += ` The pattern is a regular expression, in which a bracket is written \[. To find files by name, set target=files.`
 	}
 	if s.folder {
 		message += " What .gitignore excludes is searched only when path names it."
@@ -133,7 +144,7 @@ func (s *search) nothingFound() string {
 }
 
 // find yields the results in the order of their paths and lines.
-func (s *search) find(ctx context.Context, yield func(string) bool) error {
+func (s *search) find(ctx context.Context, yield func(hit) bool) error {
 	if !s.folder {
 		return s.findInOne(ctx, yield)
 	}
@@ -148,7 +159,7 @@ func (s *search) find(ctx context.Context, yield func(string) bool) error {
 	}
 	for folder, names := range s.walk(ctx, folder) {
 		for _, name := range names {
-			if !yield(printable(folder.Path(name))) {
+			if !yield(hit{text: printable(folder.Path(name))}) {
 				return nil
 			}
 		}
@@ -156,10 +167,10 @@ func (s *search) find(ctx context.Context, yield func(string) bool) error {
 	return nil
 }
 
-func (s *search) findInOne(ctx context.Context, yield func(string) bool) error {
+func (s *search) findInOne(ctx context.Context, yield func(hit) bool) error {
 	if s.pattern == nil {
 		if s.selects(s.at.path) {
-			yield(printable(s.at.path))
+			yield(hit{text: printable(s.at.path)})
 		}
 		return nil
 	}
@@ -169,8 +180,8 @@ func (s *search) findInOne(ctx context.Context, yield func(string) bool) error {
 	}
 	defer src.Close()
 	err = s.newScanner().scan(ctx, src, s.at, yield)
-	if errors.Is(err, errBinary) {
-		return binaryError(s.at.path, src.size)
+	if file, ok := errors.AsType[binaryFile](err); ok {
+		return binaryError(s.at.path, src.size, file.format)
 	}
 	return err
 }

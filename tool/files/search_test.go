@@ -202,3 +202,32 @@ func BenchmarkSearch(b *testing.B) {
 		})
 	}
 }
+
+func TestBracketsAreNamesAsWellAsClasses(t *testing.T) {
+	w := newWorkspace(t)
+	folders := []string{"[slug]", "[...slug]", "[[...slug]]", "[post-id]", "(group)", "(group)/[a]/[b]", "(.)photo", "@modal", "{{name}}"}
+	for _, folder := range folders {
+		w.put("app/"+folder+"/page.tsx", "x")
+	}
+	for _, folder := range folders {
+		glob, want := "app/"+folder+"/*.tsx", "app/"+folder+"/page.tsx"
+		w.equal(w.ok("search_files", args{"pattern": glob, "target": "files"}), want)
+		w.equal(w.ok("search_files", args{"pattern": "**/" + folder + "/page.{ts,tsx}", "target": "files"}), want)
+		w.equal(w.ok("search_files", args{"pattern": "x", "file_glob": glob}), want+":1:x")
+		w.equal(w.ok("search_files", args{"pattern": "x", "path": glob}), want+":1:x")
+		w.says(w.ok("search_files", args{"pattern": "x", "path": "app/" + folder}), want)
+	}
+	for _, name := range []string{"[id]/a.go", "[id]/b.go", "[id]/c.go", "[id]/[id].go"} {
+		w.put(name, "")
+	}
+	for glob, want := range map[string]string{
+		"[ab].go": "[id]/a.go\n[id]/b.go", "[id]/[b-c].go": "[id]/b.go\n[id]/c.go", "[!ab].go": "[id]/c.go",
+		"[id].go": "[id]/[id].go", `\[id\]/a*`: "[id]/a.go", "{[a],[id]}.go": "[id]/[id].go\n[id]/a.go",
+	} {
+		w.equal(w.ok("search_files", args{"pattern": glob, "target": "files"}), want)
+	}
+	w.says(w.ok("search_files", args{"pattern": "x", "path": "app/[slug]", "file_glob": "!app/[slug]/"}), "No matches")
+	w.says(w.ok("search_files", args{"pattern": "x", "path": "app/*/*/page.tsx"}), "No matches")
+	w.says(w.ok("search_files", args{"pattern": "app/[slug]/*.tsx"}), "target=files")
+	w.refused(tool.NotFound, "read_file", args{"path": `app/\[slug\]/page.tsx`}, "Did you mean app/[slug]/page.tsx")
+}

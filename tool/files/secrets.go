@@ -130,7 +130,7 @@ func (f *target) review(raw []byte, edits iter.Seq[udiff.Edit], wanted tally) (d
 	}
 	after := newDocument(raw)
 	text := after.text
-	if after.binary { // a person is shown it all the same
+	if after.binary() { // a person is shown it all the same
 		text = string(raw)
 	}
 	shown := f.redactor.String(text)

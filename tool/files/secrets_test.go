@@ -158,7 +158,7 @@ func TestWhatARuleAsksAboutShowsOnlyToACallThatNamesIt(t *testing.T) {
 	for _, result := range []tool.Result{
 		w.call("search_files", args{"pattern": "metal"}), w.call("search_files", args{"pattern": "metal", "path": "d"}),
 		w.call("search_files", args{"pattern": "*", "target": "files"}),
-		w.call("read_file", args{"path": "vault"}), w.call("read_file", args{"path": "vault/golf.txt"}),
+		w.call("read_file", args{"path": "."}), w.call("read_file", args{"path": "vault/golf.txt"}),
 		w.call("patch", args{"path": "d/.env", "old_string": "metal: golf", "new_string": ""}),
 	} {
 		if strings.Contains(result.Content, "gold") {

@@ -24,11 +24,19 @@ type location struct {
 	path     string
 	alias    string // the path as it was named, if a symlink made it another
 	artifact bool
+	origin   *location // the file that an artifact is a backup of, if any
 }
 
-func (t *toolset) locate(path string) (location, error) {
+// mustBeText is false for a command's output, which is shown whatever it holds.
+func (at location) mustBeText() bool { return !at.artifact || at.origin != nil }
+
+func (t *toolset) locate(call tool.Call, path string) (location, error) {
 	if strings.HasPrefix(path, artifacts.Scheme) {
-		return location{path: path, artifact: true}, nil
+		at := location{path: path, artifact: true}
+		if file, alias, found := strings.Cut(recall(call, originKey(path)), "\x00"); found {
+			at.origin = &location{path: file, alias: alias}
+		}
+		return at, nil
 	}
 	// Taken literally, this would make a folder called "~", which is perilous to remove.
 	if rest, found := strings.CutPrefix(path, "~/"); found {
@@ -67,6 +75,22 @@ func (t *toolset) open(at location) (source, error) {
 		}
 	}
 	return source{}, tool.Errorf(tool.NotFound, "this run has no artifact %s", printable(at.path))
+}
+
+// isFolder tells a folder from something that can be opened, and fails on anything else.
+func (t *toolset) isFolder(at location) (bool, error) {
+	src, err := t.open(at)
+	if err == nil {
+		_ = src.Close()
+	} else if foundFolder(err) {
+		return true, nil
+	}
+	return false, err
+}
+
+func foundFolder(err error) bool {
+	kind, ok := errors.AsType[*fsconfine.KindError](err)
+	return ok && kind.Mode.IsDir()
 }
 
 // until returns the source as a reader that ends with ctx, and at the size that

@@ -5,14 +5,9 @@ import (
 	"io/fs"
 	"iter"
 	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/rssrun/rssrun/fsconfine"
-	"github.com/rssrun/rssrun/tool"
 )
 
 // walk yields, in order, the names of the files to search, a few from one folder
@@ -93,49 +88,4 @@ func (s *search) startingRules() ignoreRules {
 		return nil
 	}
 	return rules
-}
-
-// A glob chooses files: by name if it has no slash, and otherwise by their path
-// from the workspace or from the folder searched.
-type glob struct {
-	pattern         string
-	byName, exclude bool
-}
-
-func parseGlobs(patterns []string, workspace string) ([]glob, error) {
-	// Braces multiply the work of a match, so there cannot be very many.
-	const maxBytes, maxBraces = 1024, 6
-	var globs []glob
-	for _, given := range slices.DeleteFunc(patterns, func(p string) bool { return p == "" }) {
-		if len(given) > maxBytes || strings.Count(given, "{") > maxBraces || !doublestar.ValidatePattern(given) {
-			return nil, tool.Errorf(tool.InvalidArguments, "%s is not a usable glob. Close each [ and {, use at most %d {, "+
-				"and escape a literal one with a backslash; for example src/**/*.{js,ts}", printable(given), maxBraces)
-		}
-		pattern, exclude := strings.CutPrefix(given, "!")
-		byName := !strings.Contains(pattern, "/")
-		for _, prefix := range []string{filepath.ToSlash(workspace) + "/", "./", "/"} {
-			pattern = strings.TrimPrefix(pattern, prefix)
-		}
-		if strings.HasSuffix(pattern, "/") {
-			pattern += "**"
-		}
-		globs = append(globs, glob{pattern, byName, exclude})
-	}
-	return globs, nil
-}
-
-func (s *search) selects(file string) bool {
-	for _, g := range s.globs {
-		var matched bool
-		if g.byName {
-			matched = doublestar.MatchUnvalidated(g.pattern, path.Base(file))
-		} else {
-			matched = doublestar.MatchUnvalidated(g.pattern, file) ||
-				doublestar.MatchUnvalidated(g.pattern, strings.TrimPrefix(file, s.at.path+"/"))
-		}
-		if matched == g.exclude {
-			return false
-		}
-	}
-	return true
 }

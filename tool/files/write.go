@@ -2,7 +2,6 @@ package files
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -34,20 +33,23 @@ func (t *toolset) prepareWrite(ctx context.Context, call tool.Call, args writeAr
 	if len(args.Content) > maxEditBytes {
 		return nil, tooLarge("the content")
 	}
-	f, err := t.loadTarget(ctx, args.Path)
+	f, err := t.loadTarget(ctx, call, args.Path)
 	if err != nil {
 		return nil, err
 	}
 	wanted := tally{}
 	wanted.add(args.Content, 1)
-	if args.Content, err = f.restore(args.Content); err != nil {
-		return nil, cmp.Or(f.checkFresh(call), err)
+	asSent := proposal{"content", f.normalize(args.Content), f.shown, 1}
+	if args.Content, err = f.restore(args.Content); err != nil && f.stale() {
+		return nil, staleError(f.path, "changed")
+	} else if err != nil {
+		return nil, err
 	}
 	text := f.normalize(args.Content)
 	edits := smallestEdits(f.text, text)
 	var raw []byte
 	switch {
-	case f.binary || !f.exists():
+	case f.binary() || !f.exists():
 		raw = []byte(args.Content)
 	case strings.Contains(args.Content, "\r\n") && !f.lossy():
 		// Content that spells out its line endings gets them.
@@ -63,14 +65,21 @@ func (t *toolset) prepareWrite(ctx context.Context, call tool.Call, args writeAr
 	if f.exists() && bytes.Equal(raw, f.raw) {
 		return t.leaveAlone(f), nil
 	}
-	if err := f.checkFresh(call); err != nil {
+	if f.stale() {
+		return nil, staleError(f.path, "changed")
+	}
+	if err := t.checkCopied(f, asSent); err != nil {
+		return nil, err
+	}
+	if err := f.checkEncoding(raw, slices.Values(edits)); err != nil {
 		return nil, err
 	}
 	diff, err := f.review(raw, slices.Values(edits), wanted)
 	if err != nil {
 		return nil, err
 	}
-	return t.save(f, raw, diff, t.writeReport(f, text, raw)), nil
+	backup, replaced := f.planBackup(call)
+	return t.save(f, raw, diff, outcome{Report: t.writeReport(f, text, raw) + replaced, Backup: backup}), nil
 }
 
 // leaveAlone is the action for a write that would change nothing, not even the file's time.
@@ -84,18 +93,22 @@ func (t *toolset) leaveAlone(f *target) *tool.Action {
 		if err := f.confirm(ctx, current); err != nil {
 			return tool.Result{}, err
 		}
-		return saved(f.path, f.raw, printable(f.path)+" already has this text. "+endingsAreKept), nil
+		done := outcome{Report: printable(f.path) + " already has this text. " + endingsAreKept}
+		return done.result(f.location, f.raw, f.seen.unread), nil
 	})
 }
 
-func (t *toolset) writeReport(f *target, text string, raw []byte) string {
-	lines := strings.Count(text, "\n")
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		lines++
+func countLines(text string) int {
+	if text == "" {
+		return 0
 	}
-	report := fmt.Sprintf("%s (%s, %s).", printable(f.path), plural(lines, "line"), plural(len(raw), "byte"))
+	return lineAt(text, len(text)-1)
+}
+
+func (t *toolset) writeReport(f *target, text string, raw []byte) string {
+	report := fmt.Sprintf("%s (%s, %s).", printable(f.path), plural(countLines(text), "line"), plural(len(raw), "byte"))
 	switch {
-	case f.binary:
+	case f.binary():
 		return "Replaced the binary file " + report
 	case f.lossy() && utf8.Valid(raw):
 		return "Wrote " + report + " It was in another encoding, and is now UTF-8."

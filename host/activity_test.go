@@ -1,0 +1,29 @@
+package host_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/rssrun/rssrun/host"
+)
+
+func TestAPatchMayFollowTheRunsOwnCommandButARewriteMayNot(t *testing.T) {
+	f := open(t)
+	f.write("a", "x\ny\n")
+	task := f.task(use("read_file", `{"path":"a"}`), use("terminal", shell("echo z >> a")),
+		use("patch", `{"path":"a","old_string":"x\n","new_string":""}`), use("write_file", writeA), say("done"))
+	events := f.run(task)
+	equal(t, []string{f.read("a"), events.failures()}, []string{"y\nz\n", "stale_read"})
+}
+
+func TestAWriteThatACrashCutOffStillNamesItsBackup(t *testing.T) {
+	f := open(t)
+	f.write("a", "unread\n")
+	task := f.task(use("write_file", `{"path":"a","content":"new"}`), say("done"))
+	started := f.run(task).of(host.ToolStarted)[0]
+	for _, found := range []string{"new", "unread\n"} {
+		f.write("a", found)
+		result := f.follow(must(f.Fork(t.Context(), started.RunID, started.Seq, again(task))), nil).of(host.ToolOutput)[0].Result
+		equal(t, []any{f.read("a"), len(result.Artifacts), strings.Contains(result.Content, "replaced 1 line")}, []any{"new", 1, true})
+	}
+}
