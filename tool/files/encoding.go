@@ -97,14 +97,14 @@ func looksWritten(run []rune, inWord bool) bool {
 		}
 	}
 	switch {
-	case within('¡', '¿'), within('Ά', 'ώ'): // signs, and Greek, whose letters serve as signs
+	case within('¡', '¿'), within('Α', 'Ω'), within('α', 'ω'): // signs, and the Greek letters that serve as signs
 		return true
 	case within('¡', 'ÿ') && len(run) == 1:
 		return true
 	case within('¡', '\u036f'): // Latin letters and their accents
 		return inWord
 	}
-	return len(run) > 1 && (within('Ѐ', 'џ') || within('Ա', 'և') || within('א', 'ת') || within('ء', 'ي'))
+	return len(run) > 1 && (within('Ά', 'ώ') || within('Ѐ', 'џ') || within('Ա', 'և') || within('א', 'ת') || within('ء', 'ي'))
 }
 
 // hasISO2022 looks for a switch to Japanese in the encoding of older mail, which is all 7-bit.

@@ -86,7 +86,9 @@ func (t *toolset) copiesNumbers(f *target, p proposal) bool {
 		return false
 	}
 	table := isTable(f.path)
-	if inPlace && !table && !hasNumbers(f.shown) && (p.line > 1 || isSource(f.path)) || throughout && isSource(f.path) && !hasNumbers(f.shown) {
+	if !table && !hasNumbers(f.shown) && (inPlace && p.line > 1 ||
+		(inPlace || throughout) && isSource(f.path) ||
+		throughout && resembles(withoutNumbers(p.text), p.replaced)) {
 		return true
 	}
 	// Otherwise it takes lines that are the file's own behind their numbers, or another file's as they were shown.
@@ -109,7 +111,8 @@ func (t *toolset) copiesNumbers(f *target, p proposal) bool {
 			own++
 		}
 	}
-	return own > 0 && (inPlace || 2*own >= filled) || 2*t.shown.count(added, table) > filled
+	copied := max(own, t.shown.count(added, table))
+	return own > 0 && inPlace || copied > 0 && 2*copied >= filled
 }
 
 // addedNumbers returns, by number, the first numbered lines that a proposal brings in.
@@ -142,11 +145,11 @@ func addedNumbers(p proposal) (added map[int]numberedLine, inPlace, throughout b
 	return added, inPlace, throughout
 }
 
-// resembles reports whether two lines share at least half of the shorter, at their ends.
+// resembles reports whether two texts share at least half of the shorter, at their ends. Nothing resembles a blank b.
 func resembles(a, b string) bool {
 	head := commonPrefix(a, b)
 	shared := head + commonSuffix(a[head:], b[head:])
-	return shared > 0 && 2*shared >= min(len(a), len(b))
+	return strings.TrimSpace(b) != "" && shared > 0 && 2*shared >= min(len(a), len(b))
 }
 
 // isTable reports a name whose format may well start each line with a number and a tab.

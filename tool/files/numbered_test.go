@@ -27,7 +27,8 @@ func TestLineNumbersNeverReachTheDisk(t *testing.T) {
 		w.refused(tool.NoMatch, "patch", patch("port=1\n3\t\n4\thost=a", "x"), "line numbers")
 		w.refused(tool.InvalidArguments, "patch", patch("port=1", "2\ttimeout=5"), "new_string", "line numbers")
 		w.refused(tool.InvalidArguments, "patch", patch("[app]\nport=1", "1\t[app]\n2\tport=2"), "line numbers")
-		several := edits("[app]", "# new\n[app]", "host=a", "4\thost=a\n5\tmode=b")
+		w.refused(tool.InvalidArguments, "patch", patch("port=1", "7\tport=2"), "line numbers")
+		several := edits("[app]", "# new\n[app]", "host=a", "4\tmode=b")
 		several["path"] = name
 		w.refused(tool.InvalidArguments, "patch", several, "edit 2 of 2", "line numbers")
 		w.holds(name, text)

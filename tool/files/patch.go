@@ -113,6 +113,9 @@ func (t *toolset) substituteAll(ctx context.Context, f *target, list []substitut
 	current := *f
 	for i, s := range list {
 		step, err := t.substitute(&current, s)
+		if err == nil && i > 0 {
+			err = t.checkAsRead(f, s)
+		}
 		if failure, ok := errors.AsType[*tool.Error](err); ok {
 			err = tool.Errorf(failure.Code, "edit %d of %d failed, so none was made%s: %s", i+1, len(list), afterEarlierEdits(i), failure.Message)
 		}
@@ -130,6 +133,15 @@ func (t *toolset) substituteAll(ctx context.Context, f *target, list []substitut
 	all.edits = slices.Values(smallestEdits(f.text, current.text))
 	all.diff, err = f.review(all.raw, all.edits, nil)
 	return all, err
+}
+
+// checkAsRead looks for line numbers that fit the file as it was before earlier edits moved its lines.
+func (t *toolset) checkAsRead(f *target, s substitution) error {
+	old := f.normalize(s.Old)
+	if before, _, found := strings.Cut(f.shown, old); found {
+		return t.checkCopied(f, proposal{"new_string", f.normalize(s.New), old, lineAt(before, len(before))})
+	}
+	return nil
 }
 
 func afterEarlierEdits(count int) string {
