@@ -25,7 +25,7 @@ const (
 	Text       PartKind = "text"        // Text
 	ToolCall   PartKind = "tool_call"   // CallID, Name, Arguments; maybe Opaque
 	ToolResult PartKind = "tool_result" // CallID, Name, Text, IsError
-	Reasoning  PartKind = "reasoning"   // Opaque; Text when it is readable
+	Reasoning  PartKind = "reasoning"   // Opaque; Text when it is readable; Name if it came in the text, after this tag
 	// ProviderCall is a tool that the provider ran itself, or its result, kept
 	// in Opaque. The host never runs it.
 	ProviderCall PartKind = "provider_call"

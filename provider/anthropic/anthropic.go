@@ -11,6 +11,7 @@ import (
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/exchange"
 	"github.com/rssrun/rssrun/provider/internal/payload"
+	"github.com/rssrun/rssrun/provider/internal/thinktag"
 )
 
 // DefaultBaseURL serves an endpoint that names none.
@@ -36,6 +37,7 @@ type Provider struct {
 	tools    payload.ToolCache
 	dialects sync.Map // by model, since a gateway serves many kinds
 	stale    staleThinking
+	tags     thinktag.Filter
 }
 
 // New checks endpoint's settings. It does not touch the network.
@@ -69,6 +71,10 @@ func New(endpoint provider.Endpoint) (*Provider, error) {
 // Complete implements [provider.Provider]. When the server pauses a long turn
 // of its own tools, Complete has it go on, and returns the whole as one answer.
 func (p *Provider) Complete(ctx context.Context, request *provider.Request, stream func(provider.Delta)) (*provider.Response, error) {
+	return p.tags.Complete(ctx, request, stream, p.complete)
+}
+
+func (p *Provider) complete(ctx context.Context, request *provider.Request, stream func(provider.Delta)) (*provider.Response, error) {
 	call := p.newCall(request)
 	answer := &answer{client: p.client, stream: stream, origin: call.origin, tools: request.Tools}
 	for pauses := 0; ; pauses++ {

@@ -18,6 +18,7 @@ const (
 	completionTokens quirks = 1 << iota // max_completion_tokens, not max_tokens
 	noStreamOptions
 	noReasoning
+	noCacheBreakpoints
 	// These three are for turns that another model wrote.
 	padReasoning  // DeepSeek wants reasoning_content in every answer
 	padSignatures // Gemini wants a thought signature on the first call of each
@@ -77,6 +78,10 @@ func remedies(err error, request *provider.Request, dialect quirks) (toggle quir
 	}
 	if says("].id'", "tool_call_id'", "tool call id") && says("too long", "length of") {
 		toggle |= shortCallIDs
+	}
+	// A breakpoint needs content in blocks, which some servers do not take.
+	if openaiapi.CachesOnRequest(request.Model) && says("cache_control", ".content", "'content'", `"content"`, " content]", "content must", "content should") {
+		toggle |= noCacheBreakpoints
 	}
 	// These two are also named when their value is wrong, or missing.
 	unknown := unknownFieldWording().MatchString(text)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/payload"
+	"github.com/rssrun/rssrun/provider/internal/thinktag"
 	"github.com/rssrun/rssrun/provider/internal/toolspec"
 )
 
@@ -17,7 +18,7 @@ import (
 // reasoning, and content that is null beside calls.
 type sentMessage struct {
 	Role             string            `json:"role"`
-	Content          *string           `json:"content"`
+	Content          any               `json:"content"` // a string, blocks or nil
 	ToolCallID       string            `json:"tool_call_id,omitempty"`
 	ToolCalls        []sentCall        `json:"tool_calls,omitempty"`
 	ReasoningContent *string           `json:"reasoning_content,omitempty"`
@@ -44,9 +45,26 @@ func (e messageEncoder) key() string {
 	return strconv.Itoa(int(e.dialect&(noReasoning|padReasoning|padSignatures|shortCallIDs))) + " " + e.origin
 }
 
-func (e messageEncoder) encode(message *provider.Message) []byte {
+// appendHistory appends messages to body, with commas between them.
+func (e messageEncoder) appendHistory(body [][]byte, messages []*provider.Message, caching bool) [][]byte {
+	encode := func(message *provider.Message) []byte { return e.convert(message).encode(false) }
+	next := 0
+	if caching {
+		for _, at := range cacheBreakpoints(messages) {
+			if at > next {
+				body = append(provider.AppendWire(body, messages[next:at], e.key(), encode), []byte(","))
+			}
+			if body, next = append(body, e.convert(messages[at]).encode(true)), at+1; next < len(messages) {
+				body = append(body, []byte(","))
+			}
+		}
+	}
+	return provider.AppendWire(body, messages[next:], e.key(), encode)
+}
+
+func (e messageEncoder) convert(message *provider.Message) sentMessage {
 	sent := sentMessage{Role: string(message.Role)}
-	own := message.Origin == e.origin
+	own, thought := message.Origin == e.origin, ""
 	for _, part := range message.Parts {
 		switch part.Kind {
 		case provider.ToolResult:
@@ -56,6 +74,7 @@ func (e messageEncoder) encode(message *provider.Message) []byte {
 		case provider.Reasoning:
 			if own && e.dialect&noReasoning == 0 {
 				sent.addReasoning(part)
+				thought += thinktag.Restore(part)
 			}
 		}
 	}
@@ -65,14 +84,18 @@ func (e messageEncoder) encode(message *provider.Message) []byte {
 	if e.dialect&padSignatures != 0 && len(sent.ToolCalls) > 0 && sent.ToolCalls[0].ExtraContent == nil {
 		sent.ToolCalls[0].ExtraContent = json.RawMessage(unsignedCall)
 	}
-	// Servers refuse a blank message, and leaving it out would break the
-	// alternation of roles that some chat templates demand.
-	if text := message.Text(); !payload.Blank(text) {
-		sent.Content = &text
-	} else if len(sent.ToolCalls) == 0 {
-		sent.Content = new(placeholder(message.Role))
+	switch text := message.Text(); {
+	case len(sent.ToolCalls) > 0 && thought != "":
+		sent.Content = thought + text // a model that thinks between calls expects to see that again
+	case !payload.Blank(text):
+		sent.Content = text
+	case len(sent.ToolCalls) == 0:
+		// Servers refuse a blank message, and leaving it out would break the
+		// alternation of roles that some chat templates demand. They also refuse
+		// signed reasoning that was cut short, or that leads to nothing.
+		sent.Content, sent.ReasoningDetails = placeholder(message.Role), nil
 	}
-	return payload.MustMarshal(sent)
+	return sent
 }
 
 func placeholder(role provider.Role) string {

@@ -5,27 +5,38 @@ package openai
 
 import (
 	"context"
+	"sync"
 
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/exchange"
 	"github.com/rssrun/rssrun/provider/internal/openaiapi"
 	"github.com/rssrun/rssrun/provider/internal/payload"
+	"github.com/rssrun/rssrun/provider/internal/thinktag"
+	"github.com/rssrun/rssrun/provider/responses"
 )
 
 // DefaultBaseURL serves an endpoint that names none.
 const DefaultBaseURL = openaiapi.DefaultBaseURL
 
-// Provider calls the models of one endpoint.
+// Provider calls the models of one endpoint. A model that the server takes
+// only through the Responses API is called through that.
 type Provider struct {
 	client    *exchange.Client
 	extraBody payload.Extra
 	dialects  dialects
 	tools     payload.ToolCache
+	tags      thinktag.Filter
+
+	responses   func() (*responses.Provider, error) // of the same endpoint
+	onResponses sync.Map                            // the set of models that need it
 }
 
 // New checks endpoint's settings. It does not touch the network.
+//
+// The extra body field "cache_control", even when nil, replaces the cache
+// breakpoints that the adapter sets for Claude.
 func New(endpoint provider.Endpoint) (*Provider, error) {
-	client, err := openaiapi.Connect(endpoint, "/chat/completions")
+	client, err := openaiapi.Connect(endpoint, openaiapi.ChatPath)
 	if err != nil {
 		return nil, err
 	}
@@ -33,26 +44,45 @@ func New(endpoint provider.Endpoint) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Provider{client: client, extraBody: extraBody}
+	p := &Provider{client: client, extraBody: extraBody, responses: responsesAt(endpoint, extraBody)}
 	p.dialects.initial = guessDialect(client.Hostname(), endpoint.DropReasoning)
 	return p, nil
 }
 
 // Complete implements [provider.Provider].
 func (p *Provider) Complete(ctx context.Context, request *provider.Request, stream func(provider.Delta)) (*provider.Response, error) {
+	if _, moved := p.onResponses.Load(request.Model); moved {
+		return p.completeOnResponses(ctx, request, stream)
+	}
+	response, err := p.tags.Complete(ctx, request, stream, p.complete)
+	if asksForResponses(err) {
+		return p.moveToResponses(ctx, request, stream, err)
+	}
+	return response, err
+}
+
+func (p *Provider) complete(ctx context.Context, request *provider.Request, stream func(provider.Delta)) (*provider.Response, error) {
 	origin := p.client.Origin(request.Model)
-	events, err := p.send(ctx, request, origin)
+	sent, warnings := limitTools(request, origin)
+	answer := &answer{client: p.client, stream: stream}
+	events, err := p.send(ctx, sent, origin)
 	if err == nil {
 		defer events.Close()
-		answer := &answer{client: p.client, stream: stream}
-		if err = answer.read(events); err == nil {
-			return answer.response(origin, request.Tools), nil
-		}
+		err = answer.read(events)
 	}
-	if ctx.Err() != nil {
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
+	// This is how OpenAI may say that thinking used up the cap.
+	case exchange.ComplaintOf(err, provider.BadRequest).Says("could not finish the message because max_tokens"):
+		answer.stop = provider.StopLength
+	default:
+		return nil, err
 	}
-	return nil, err
+	response := answer.response(origin, request.Tools)
+	response.Warnings = warnings
+	return response, nil
 }
 
 // send posts the request, rewording it while the server refuses a field that
@@ -73,7 +103,7 @@ func (p *Provider) send(ctx context.Context, request *provider.Request, origin s
 			return events, nil
 		}
 		remedy := remedies(err, request, dialect) &^ tried
-		if remedy == 0 {
+		if remedy == 0 || asksForResponses(err) {
 			return nil, err
 		}
 		tried |= remedy

@@ -4,6 +4,7 @@ import (
 	wire "github.com/sashabaranov/go-openai"
 
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/internal/openaiapi"
 	"github.com/rssrun/rssrun/provider/internal/payload"
 	"github.com/rssrun/rssrun/provider/internal/toolspec"
 )
@@ -21,14 +22,15 @@ func (p *Provider) encode(request *provider.Request, origin string, dialect quir
 	}
 	body = append(body, []byte(`,"messages":[`))
 
+	_, overridden := p.extraBody["cache_control"]
+	caching := openaiapi.CachesOnRequest(request.Model) && !overridden && dialect&noCacheBreakpoints == 0
 	if !payload.Blank(request.System) {
-		body = append(body, payload.MustMarshal(sentMessage{Role: wire.ChatMessageRoleSystem, Content: &request.System}))
+		body = append(body, sentMessage{Role: wire.ChatMessageRoleSystem, Content: request.System}.encode(caching))
 		if len(request.Messages) > 0 {
 			body = append(body, []byte(","))
 		}
 	}
-	encoder := messageEncoder{origin, dialect}
-	body = provider.AppendWire(body, request.Messages, encoder.key(), encoder.encode)
+	body = messageEncoder{origin, dialect}.appendHistory(body, request.Messages, caching)
 	return append(body, []byte("]}")), nil
 }
 

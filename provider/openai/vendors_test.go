@@ -107,3 +107,14 @@ func TestACharacterCutInHalfIsWhole(t *testing.T) {
 		t.Errorf("the signed reasoning is %s", details)
 	}
 }
+
+func TestThinkingThatWasCutShortSpoilsNothing(t *testing.T) {
+	server := mock.Serve(t,
+		mock.Stream(mock.Delta(`{"reasoning":"hm","reasoning_details":[{"type":"reasoning.text","text":"hm"}]}`), mock.Finish("length")),
+		mock.Refuse(400, "Could not finish the message because max_tokens or model output limit was reached. Please try again with higher max_tokens."))
+	model := connect(t, provider.Endpoint{BaseURL: server.URL})
+	request := hello(complete(t, model, hello()), provider.NewText(provider.User, "go on"))
+	if got := outline(model.Complete(t.Context(), request, nil)); got != "length" || bytes.Contains(server.Last().Body, []byte("reasoning_details")) {
+		t.Errorf("got %s, having sent %s", got, server.Last().Body)
+	}
+}

@@ -3,6 +3,7 @@ package responses
 import (
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/exchange"
+	"github.com/rssrun/rssrun/provider/internal/openaiapi"
 )
 
 // quirks are what a server makes us leave out of a request. None of them
@@ -14,16 +15,19 @@ const (
 	noItemIDs                    // the server looks ids up, though it stored nothing
 	noReasoning
 	noTextFormat
+	noCacheControl
 
 	// lasting quirks are a model's. The others may be the fault of one schema,
 	// or of one conversation's reasoning, which a change of account makes unreadable.
-	lasting = noInclude | noItemIDs
+	lasting = noInclude | noItemIDs | noCacheControl
 )
 
 // remedies returns the quirks that would answer a refusal.
 func remedies(err error, request *provider.Request) quirks {
 	says := exchange.ComplaintOf(err, provider.BadRequest).Says
 	switch {
+	case openaiapi.CachesOnRequest(request.Model) && says("cache_control"):
+		return noCacheControl
 	case says("encrypted content is not supported", "reasoning.encrypted_content", "'include'", `"include"`, "`include`", "(include"):
 		return noInclude
 	case says("encrypted content", "encrypted_content", "could not decrypt", "required following item"):

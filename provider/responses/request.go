@@ -7,6 +7,7 @@ import (
 	wire "github.com/sashabaranov/go-openai"
 
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/internal/openaiapi"
 	"github.com/rssrun/rssrun/provider/internal/payload"
 	"github.com/rssrun/rssrun/provider/internal/toolspec"
 )
@@ -37,6 +38,7 @@ func (p *Provider) options(request *provider.Request, dialect quirks) ([]byte, e
 	options.SetIf(request.Temperature != nil, "temperature", request.Temperature)
 	options.SetIf(request.TopP != nil, "top_p", request.TopP)
 	options.SetIf(request.MaxOutputTokens > 0, "max_output_tokens", request.MaxOutputTokens)
+	options.SetIf(openaiapi.CachesOnRequest(request.Model) && dialect&noCacheControl == 0, "cache_control", json.RawMessage(openaiapi.CacheControl))
 
 	// An extra reasoning.summary or text.verbosity must not displace the effort or the schema.
 	extra := maps.Clone(p.extraBody)

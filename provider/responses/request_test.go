@@ -187,3 +187,15 @@ func TestEachMessageIsEncodedOnce(t *testing.T) {
 		t.Errorf("%v allocations for %d messages", allocations, len(request.Messages))
 	}
 }
+
+func TestClaudeBehindAGatewayIsAskedToCache(t *testing.T) {
+	server := mock.Serve(t, mock.Refuse(400, "", "Unknown parameter: 'cache_control'."), mock.Answer(mock.Message("ok")))
+	model, request := connect(t, provider.Endpoint{BaseURL: server.URL}), hello()
+	request.Model = "anthropic/claude-sonnet"
+	if _, err := model.Complete(t.Context(), request, nil); err != nil {
+		t.Fatal(err)
+	}
+	if sent := server.Requests(); string(sent[0].Fields["cache_control"]) != `{"type":"ephemeral"}` || sent[1].Fields["cache_control"] != nil {
+		t.Errorf("sent %s, and after its refusal %s", sent[0].Body, sent[1].Body)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/rssrun/rssrun/provider/internal/exchange"
 	"github.com/rssrun/rssrun/provider/internal/openaiapi"
 	"github.com/rssrun/rssrun/provider/internal/payload"
+	"github.com/rssrun/rssrun/provider/internal/thinktag"
 )
 
 // DefaultBaseURL serves an endpoint that names none.
@@ -23,11 +24,14 @@ type Provider struct {
 	initial   quirks
 	learned   sync.Map // quirks by model
 	tools     payload.ToolCache
+	tags      thinktag.Filter
+	// deployment is the model that an Azure URL names, which is asked whatever a request says.
+	deployment string
 }
 
 // New checks endpoint's settings. It does not touch the network.
 func New(endpoint provider.Endpoint) (*Provider, error) {
-	client, err := openaiapi.Connect(endpoint, "/responses")
+	client, err := openaiapi.Connect(endpoint, openaiapi.ResponsesPath)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +39,7 @@ func New(endpoint provider.Endpoint) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Provider{client: client, extraBody: extraBody}
+	p := &Provider{client: client, extraBody: extraBody, deployment: openaiapi.Deployment(endpoint.BaseURL)}
 	if endpoint.DropReasoning {
 		p.initial = noReasoning
 	}
@@ -45,6 +49,14 @@ func New(endpoint provider.Endpoint) (*Provider, error) {
 // Complete implements [provider.Provider]. While the server refuses something
 // that we can do without, it rewords the request, and tries each rewording once.
 func (p *Provider) Complete(ctx context.Context, request *provider.Request, stream func(provider.Delta)) (*provider.Response, error) {
+	return p.tags.Complete(ctx, request, stream, p.complete)
+}
+
+func (p *Provider) complete(ctx context.Context, request *provider.Request, stream func(provider.Delta)) (*provider.Response, error) {
+	if p.deployment != "" {
+		deployed := *request
+		deployed.Model, request = p.deployment, &deployed
+	}
 	origin := p.client.Origin(request.Model)
 	dialect := p.initial
 	if known, ok := p.learned.Load(request.Model); ok {

@@ -3,9 +3,7 @@
 package openaiapi
 
 import (
-	"errors"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/rssrun/rssrun/provider"
@@ -15,27 +13,41 @@ import (
 // DefaultBaseURL serves an endpoint that names none.
 const DefaultBaseURL = "https://api.openai.com/v1"
 
-// Connect returns a client for one path of the API. It does not touch the network.
+// The paths of the two protocols, below a base URL.
+const (
+	ChatPath      = "/chat/completions"
+	ResponsesPath = "/responses"
+)
+
+// Connect returns a client for one path of the API. The base URL may end in
+// either path. It does not touch the network.
 func Connect(endpoint provider.Endpoint, path string) (*exchange.Client, error) {
 	protocol := exchange.Protocol{DefaultBaseURL: DefaultBaseURL, KeyVariable: "OPENAI_API_KEY", Path: path, KeyHeader: "Authorization", KeyPrefix: "Bearer "}
-	if base, err := url.Parse(strings.TrimSpace(endpoint.BaseURL)); err == nil {
-		azure, deployment := IsAzure(base.Hostname()), strings.Contains(base.Path, "/openai/deployments/")
-		if azure && deployment && !base.Query().Has("api-version") {
-			return nil, errors.New("an Azure deployment's URL needs its ?api-version=; copy the whole target URI, or end the base URL in /openai/v1")
+	if base, err := url.Parse(strings.TrimSpace(endpoint.BaseURL)); err == nil && base.Host != "" {
+		exact := strings.HasSuffix(strings.TrimRight(base.Path, "/"), path)
+		editPath(base, func(written string) string {
+			return strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(written, "/"), ChatPath), ResponsesPath)
+		})
+		if speaksAzure(base) {
+			if err := addressAzure(base, path, exact); err != nil {
+				return nil, err
+			}
+			// Azure takes only an Entra ID token, which is a JWT, as a bearer.
+			if strings.Count(endpoint.APIKey, ".") != 2 {
+				protocol.KeyHeader, protocol.KeyPrefix = "Api-Key", ""
+			}
 		}
-		if azure && strings.Trim(base.Path, "/") == "" { // the endpoint as Azure's portal shows it
-			protocol.Version = "/openai/v1"
-		}
-		// Azure takes only an Entra ID token, which is a JWT, as a bearer.
-		if (azure || deployment) && strings.Count(endpoint.APIKey, ".") != 2 {
-			protocol.KeyHeader, protocol.KeyPrefix = "Api-Key", ""
-		}
+		endpoint.BaseURL = base.String()
 	}
 	return exchange.New(endpoint, protocol)
 }
 
-// IsAzure reports whether hostname is that of an Azure OpenAI resource.
-func IsAzure(hostname string) bool {
-	domains := []string{".openai.azure.com", ".openai.azure.us", ".cognitiveservices.azure.com", ".services.ai.azure.com"}
-	return slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix(strings.ToLower(hostname), domain) })
+func editPath(address *url.URL, edit func(string) string) {
+	address.Path, address.RawPath = edit(address.Path), edit(address.RawPath)
 }
+
+// CacheControl asks a gateway to cache the prompt up to where it stands.
+const CacheControl = `{"type":"ephemeral"}`
+
+// CachesOnRequest reports whether a model caches a prompt only when it is asked to.
+func CachesOnRequest(model string) bool { return strings.Contains(strings.ToLower(model), "claude") }

@@ -55,6 +55,7 @@ type body struct {
 	ServiceTier       string `json:"service_tier"`
 	PromptCacheKey    string `json:"prompt_cache_key"`
 	ParallelToolCalls bool   `json:"parallel_tool_calls"`
+	CacheControl      Object `json:"cache_control"` // of gateways
 }
 
 // Check returns the reason why a server that stores nothing would refuse a
