@@ -82,7 +82,7 @@ func nonASCIIRuns(raw []byte) iter.Seq2[[]byte, bool] {
 
 // isDoubleByte reports whether valid UTF-8 could as well be everyday characters
 // of GBK, Big5, EUC-KR or EUC-JP, or Shift-JIS's narrow kana. Their bytes all
-// lie above 0xA0, and about one character in nine is also a two-byte one of UTF-8.
+// lie above 0xA0, and many such characters are also two-byte ones of UTF-8.
 func isDoubleByte(text []byte) bool {
 	return !slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf && b <= 0xa0 || b >= 0xe0 })
 }
