@@ -61,11 +61,15 @@ func Compile(text []byte) (_ *Schema, err error) {
 
 // Check returns nil if text is JSON that meets the schema, and otherwise says
 // why in words that a model can act on.
-func (s *Schema) Check(ctx context.Context, text []byte) (err error) {
+func (s *Schema) Check(ctx context.Context, text []byte) error {
 	value, err := parse(text, maxValues)
 	if err != nil {
 		return fmt.Errorf("the text %w", err)
 	}
+	return s.validate(ctx, value)
+}
+
+func (s *Schema) validate(ctx context.Context, value any) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.budget.open(ctx)(&err)
