@@ -65,7 +65,7 @@ func (r *Run) vetCalls(ctx context.Context, message *provider.Message, stop prov
 		case own:
 			compiled, err := r.compileSchema(defined.Schema)
 			if err == nil {
-				err = compiled.Check(ctx, argumentsOf(part.Arguments))
+				_, err = compiled.Coerce(ctx, argumentsOf(part.Arguments))
 			}
 			if err != nil {
 				refuse(tool.InvalidArguments, "%s was not run, because of its arguments: %v", part.Name, err)
@@ -89,4 +89,13 @@ func argumentsOf(text string) json.RawMessage {
 		return json.RawMessage("{}")
 	}
 	return json.RawMessage(text)
+}
+
+// argumentsMeant returns what a call to one of the host's tools runs with. If the call will be refused, that is what was sent.
+func (r *Run) argumentsMeant(ctx context.Context, name, sent string) string {
+	meant, err := r.tools.registry.Arguments(ctx, name, argumentsOf(sent))
+	if err != nil {
+		return sent
+	}
+	return string(meant)
 }

@@ -55,7 +55,7 @@ func (r *Run) authorize(ctx context.Context, c *call, action *tool.Action) error
 
 	// A yes holds only for what was shown, and the workspace may have changed since.
 	request := r.describeAction(c, ApprovalRequested, action)
-	request.Arguments, request.Input = c.arguments, validText(action.Input)
+	request.Arguments, request.Input = r.argumentsMeant(ctx, c.name, c.arguments), validText(action.Input)
 	if a := c.approval; a == nil || a.request.Summary != request.Summary || a.request.Diff != request.Diff || a.scope != scope {
 		r.emitWith(request, private{Scope: scope})
 	}
@@ -108,6 +108,8 @@ func (r *Run) decide(question *Event, decision Decision) {
 // scopeOf names the calls that an [ApproveForRun] of this one covers.
 func scopeOf(spec tool.Spec, action *tool.Action) string {
 	switch {
+	case action.Command != "":
+		return spec.Name + " line " + hex.EncodeToString(digestOf([]byte(action.Summary+"\x00"+action.Command+"\x00"+action.Input)))
 	case action.Argv != nil || spec.Name == "process":
 		return spec.Name + " " + hex.EncodeToString(digestOf([]byte(action.Summary+"\x00"+action.Input)))
 	case spec.Name == "write_file" || spec.Name == "patch":

@@ -24,12 +24,17 @@ func viewCall(part provider.Part, withArguments bool) callView {
 }
 
 // viewCalls lists the calls of a new answer, with the arguments of those that the loop is to answer itself.
-func (r *Run) viewCalls(_ context.Context, answered *entry, asked *modelRequest) []callView {
+// The thread keeps what the model sent, and the loop gets what it meant.
+func (r *Run) viewCalls(ctx context.Context, answered *entry, asked *modelRequest) []callView {
+	ctx = context.WithoutCancel(ctx) // the reply is stored, so a stop must not change it
 	calls := []callView{}
 	for _, part := range answered.Message.ToolCalls() {
-		_, defined := findTool(asked.Define, part.Name)
-		view := viewCall(part, defined && answered.Refusals[part.CallID] == nil)
-		view.HasPath = !defined && pathIn(part.Arguments) != ""
+		view := viewCall(part, false)
+		if defined, own := findTool(asked.Define, part.Name); !own {
+			view.HasPath = pathIn(part.Arguments) != "" || pathIn(r.argumentsMeant(ctx, part.Name, part.Arguments)) != ""
+		} else if compiled, err := r.compileSchema(defined.Schema); err == nil && answered.Refusals[part.CallID] == nil {
+			view.Arguments, _ = compiled.Coerce(ctx, argumentsOf(part.Arguments)) // vetCalls has passed them
+		}
 		calls = append(calls, view)
 	}
 	return calls

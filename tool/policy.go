@@ -3,6 +3,7 @@ package tool
 import (
 	"fmt"
 	"slices"
+	"sync"
 )
 
 // A Mode is what happens to writes and commands that no rule speaks of.
@@ -81,8 +82,20 @@ func (p Policy) Judge(workspace string, spec Spec, action *Action) (Verdict, err
 		return Deny, err
 	}
 	var asked, allowed bool
+	var allowedCommands [][]string
+	started := sync.OnceValue(func() *script { return scriptOf(action) })
 	for _, rule := range p.Rules {
-		if !rule.matches(workspace, spec.Name, action) {
+		switch {
+		case rule.Argv == nil:
+			if !rule.matches(workspace, spec.Name, action) {
+				continue
+			}
+		case !rule.namesTool(spec.Name):
+			continue
+		case rule.Verdict == Allow:
+			allowedCommands = append(allowedCommands, rule.Argv)
+			continue
+		case !started().mayRun(rule.Argv):
 			continue
 		}
 		if rule.Verdict == Deny {
@@ -90,6 +103,7 @@ func (p Policy) Judge(workspace string, spec Spec, action *Action) (Verdict, err
 		}
 		asked, allowed = asked || rule.Verdict == Ask, allowed || rule.Verdict == Allow
 	}
+	allowed = allowed || allowedCommands != nil && started().allowedBy(allowedCommands)
 	if asked || !allowed && p.Mode == AskMode && !spec.ReadOnly && !action.Harmless {
 		return Ask, nil
 	}

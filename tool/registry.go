@@ -65,8 +65,11 @@ func (r *Registry) Spec(name string) (Spec, bool) {
 	return tool.Spec, ok
 }
 
-// Prepare checks the name and the arguments, and only then asks the tool.
-func (r *Registry) Prepare(ctx context.Context, name string, call Call) (*Action, error) {
+// Arguments returns what a tool gets for the arguments that a model sent. A value
+// of the wrong type that has one plain meaning, such as "2" for an integer, is
+// converted, and a null or a placeholder that an optional field does not accept is
+// left out. It fails with [UnknownTool], or with [InvalidArguments] if they still miss the schema.
+func (r *Registry) Arguments(ctx context.Context, name string, sent json.RawMessage) (json.RawMessage, error) {
 	tool, ok := r.tools[name]
 	if !ok {
 		names := make([]string, len(r.specs))
@@ -75,10 +78,22 @@ func (r *Registry) Prepare(ctx context.Context, name string, call Call) (*Action
 		}
 		return nil, Errorf(UnknownTool, "there is no tool called %.80q; use one of: %s", name, strings.Join(names, ", "))
 	}
-	if err := tool.schema.Check(ctx, call.Arguments); err != nil {
+	meant, err := tool.schema.Coerce(ctx, sent)
+	if err != nil && tool.Repair != nil {
+		meant, err = tool.schema.Coerce(ctx, tool.Repair(meant))
+	}
+	if err != nil {
 		return nil, Errorf(InvalidArguments, "%s was not run, because of its arguments: %v", name, err)
 	}
-	return tool.Prepare(ctx, call)
+	return meant, nil
+}
+
+// Prepare checks the name and the arguments, and only then asks the tool.
+func (r *Registry) Prepare(ctx context.Context, name string, call Call) (_ *Action, err error) {
+	if call.Arguments, err = r.Arguments(ctx, name, call.Arguments); err != nil {
+		return nil, err
+	}
+	return r.tools[name].Prepare(ctx, call)
 }
 
 // Recover asks a tool what became of a call that a crash cut off: see [Tool.Recover].
@@ -99,7 +114,8 @@ func Restore(specs []Spec, available []Tool) []Tool {
 		}}
 		for _, tool := range available {
 			if tool.Name == spec.Name {
-				tools[i].Prepare, tools[i].Recover, tools[i].ReadOnly = tool.Prepare, tool.Recover, spec.ReadOnly && tool.ReadOnly
+				tools[i] = tool
+				tools[i].Spec, tools[i].ReadOnly = spec, spec.ReadOnly && tool.ReadOnly
 			}
 		}
 	}

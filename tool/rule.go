@@ -22,7 +22,8 @@ type Rule struct {
 	// depth, and a folder stands for all that is in it. It may also be absolute.
 	// With Path, a Tool that reads stands for both that do, and so does one that writes.
 	Path string `json:"path,omitempty" toml:"path"`
-	// Argv is how a command starts.
+	// Argv is how a command starts. In a line for the shell, a rule that denies or
+	// asks binds if any command matches, and allowing takes a rule for each of them.
 	Argv []string `json:"argv,omitempty" toml:"argv"`
 }
 
@@ -66,19 +67,16 @@ func (r Rule) namesTool(name string) bool {
 	return r.Tool == "" || doublestar.MatchUnvalidated(r.Tool, name)
 }
 
+// matches judges a rule that has no Argv.
 func (r Rule) matches(workspace, name string, action *Action) bool {
-	switch {
-	case r.Path != "":
-		binds := r.namesTool(name) ||
-			r.BindsReads() && (name == "read_file" || name == "search_files") ||
-			r.bindsWrites() && (name == "write_file" || name == "patch")
-		covers := func(path string) bool { return path != "" && r.Covers(workspace, path) }
-		return binds && (covers(action.Path) || r.Verdict != Allow && covers(action.Alias))
-	case r.Argv != nil:
-		return r.namesTool(name) && r.matchesCommand(action)
-	default:
+	if r.Path == "" {
 		return r.namesTool(name)
 	}
+	binds := r.namesTool(name) ||
+		r.BindsReads() && (name == "read_file" || name == "search_files") ||
+		r.bindsWrites() && (name == "write_file" || name == "patch")
+	covers := func(path string) bool { return path != "" && r.Covers(workspace, path) }
+	return binds && (covers(action.Path) || r.Verdict != Allow && covers(action.Alias))
 }
 
 // Covers reports whether the rule's Path takes in a resolved path of the workspace.
@@ -106,32 +104,3 @@ func (r Rule) Covers(workspace, resolved string) bool {
 		return under("**/"+pattern, resolved)
 	}
 }
-
-// matchesCommand errs on the side of caution. Allowing takes the exact words.
-// Denying and asking also see through a path to the program, a shell and the like.
-func (r Rule) matchesCommand(action *Action) bool {
-	if r.Verdict == Allow || len(action.Argv) == 0 {
-		return len(action.Argv) >= len(r.Argv) && slices.Equal(action.Argv[:len(r.Argv)], r.Argv)
-	}
-	startsIt := func(words []string) bool {
-		return len(words) >= len(r.Argv) && programName(words[0]) == programName(r.Argv[0]) && slices.Equal(words[1:len(r.Argv)], r.Argv[1:])
-	}
-	const wrappers = "sh bash dash zsh ksh fish busybox env exec xargs timeout time nice nohup setsid stdbuf sudo cmd powershell pwsh"
-	if startsIt(action.Argv) {
-		return true
-	}
-	if !slices.Contains(strings.Fields(wrappers), programName(action.Argv[0])) {
-		return false
-	}
-	words := strings.FieldsFunc(strings.Join(action.Argv, " ")+" "+action.Input, func(c rune) bool {
-		return unicode.IsSpace(c) || strings.ContainsRune(";&|()<>`'\"", c)
-	})
-	for i := range words {
-		if startsIt(words[i:]) {
-			return true
-		}
-	}
-	return false
-}
-
-func programName(argument string) string { return strings.TrimSuffix(filepath.Base(argument), ".exe") }

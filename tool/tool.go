@@ -14,6 +14,9 @@ type Tool struct {
 	// Prepare works out what a call would do, and changes nothing. The
 	// arguments already meet the schema. An [*Error] keeps its code.
 	Prepare func(ctx context.Context, call Call) (*Action, error)
+	// Repair, if set, rewrites arguments that miss the schema in a way that only
+	// this tool can make sense of. What it returns is checked like any call.
+	Repair func(arguments json.RawMessage) json.RawMessage
 	// Recover, if set, looks at what became of a call that a crash cut off, given
 	// its [Action.Intent]. It returns the call's result, or else whether the call
 	// surely had no effect and may run now. Otherwise the call is interrupted.
@@ -33,7 +36,8 @@ type Spec struct {
 // A Call is one use of a tool.
 type Call struct {
 	// Key is unique to this call, and the same after a resume.
-	Key       string
+	Key string
+	// Arguments are what the model meant: see [Registry.Arguments].
 	Arguments json.RawMessage
 	// Recall returns what an earlier result of this run put in [Result.Remember].
 	Recall func(key string) string
@@ -41,7 +45,7 @@ type Call struct {
 
 // An Action is a call that is ready to run.
 type Action struct {
-	// Summary says in one line what is acted on: a path, a command, a pattern.
+	// Summary says what is acted on: a path, a command, a pattern. Only a command may take several lines.
 	Summary string
 	// Diff shows a person the edit, as a unified diff.
 	Diff string
@@ -54,6 +58,8 @@ type Action struct {
 	Alias string
 	// Argv is the command that is started, for a [Policy] to judge.
 	Argv []string
+	// Command is set instead of Argv for a line that a shell reads.
+	Command string
 	// Harmless marks a call that needs no approval although its tool is not
 	// read-only, such as a look at a process.
 	Harmless bool

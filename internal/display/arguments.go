@@ -32,9 +32,14 @@ func planOf(name, arguments string) []string {
 	if name != "plan" || json.Unmarshal([]byte(arguments), &plan) != nil || strings.TrimSpace(plan.Text) == "" {
 		return nil
 	}
-	lines := strings.Split(strings.TrimSpace(plan.Text), "\n")
-	if more := len(lines) - planLines; more > 0 {
-		lines = append(lines[:planLines], "… "+Count(more, "more line"))
+	return firstLines(plan.Text, planLines)
+}
+
+// firstLines splits text, and puts a count in place of the lines after the most that are shown.
+func firstLines(text string, most int) []string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	if more := len(lines) - most; more > 0 {
+		lines = append(lines[:most], "… "+Count(more, "more line"))
 	}
 	return lines
 }

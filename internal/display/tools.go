@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	lineWidth   = 200 // characters of a line that is only a summary
-	outputLines = 4   // the end of a command's output, and its status
+	lineWidth    = 200 // characters of a line that is only a summary
+	commandLines = 8   // the start of a command that has many
+	outputLines  = 4   // the end of a command's output, and its status
 )
 
 func (t *Transcript) showCall(event host.Event) {
@@ -22,9 +23,17 @@ func (t *Transcript) showCall(event host.Event) {
 		summary = describeArguments(t.arguments[event.CallID])
 	}
 	delete(t.arguments, event.CallID)
-	t.screen.line(span{cyan, "• " + name}, span{plain, strings.TrimRight(" "+Line(summary, lineWidth), " ")})
-	for _, step := range plan {
-		t.screen.line(span{plain, "    " + clip(step, lineWidth)})
+	first, more := Line(summary, lineWidth), plan
+	if event.Name == "terminal" && event.Summary != "" { // where a line break or a space changes the meaning
+		lines := firstLines(Text(summary), commandLines)
+		first, more = clip(lines[0], lineWidth), lines[1:]
+	}
+	t.screen.line(span{cyan, "• " + name}, span{plain, strings.TrimRight(" "+first, " ")})
+	for _, line := range more {
+		if plan == nil {
+			line = "| " + line
+		}
+		t.screen.line(span{plain, "    " + clip(line, lineWidth)})
 	}
 	if event.CallID != t.approved || t.approved == "" {
 		t.showDiff(event.Diff)

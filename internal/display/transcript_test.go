@@ -144,3 +144,10 @@ func TestTheSpinnerComesOnlyWithALongWaitAndLeavesNoTrace(t *testing.T) {
 		}
 	})
 }
+
+func TestACommandIsShownAsItWasWritten(t *testing.T) {
+	got := render(Stream, host.Event{Type: host.ToolStarted, Thread: mainThread, Name: "terminal", Summary: "echo 'a  b'\nrm c"})
+	if want := "• terminal echo 'a  b'\n    | rm c\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

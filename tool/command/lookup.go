@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -87,14 +86,15 @@ func exists(path string) bool {
 	return err == nil
 }
 
+const shellBuiltins = "cd export source . set unset exit alias ulimit umask type command eval exec"
+
 func explainMissing(name, dir string) error {
-	const useShell = `use ["sh", "-c", "..."]`
-	builtins := []string{"cd", "export", "source", ".", "set", "unset", "exit", "alias", "ulimit", "umask", "type", "command", "eval", "exec"}
+	const useShell = "send the line as command"
 	advice := "it is not on PATH"
 	switch {
-	case strings.ContainsAny(name, " \t\n|&;<>$*=~"):
+	case strings.ContainsAny(name, shellSyntax):
 		advice = "argv[0] is the program alone and no shell reads it; give each argument as its own item, or " + useShell
-	case slices.Contains(builtins, name):
+	case isAmong(name, shellBuiltins):
 		advice = "it is part of the shell; " + useShell + ", or cwd to change folder"
 	case filepath.Base(name) != name:
 		advice = "there is no such file (a relative path starts at cwd)"
@@ -112,7 +112,7 @@ func explainStartFailure(name string, err error) error {
 	case errors.Is(err, syscall.ENOENT):
 		return tool.Errorf(tool.NotFound, "the interpreter of %.200q was not found; check its #! line, and that it does not end in CRLF", name)
 	case errors.Is(err, syscall.E2BIG):
-		return tool.Errorf(tool.TooLarge, "argv is too long for the system; pass the data as stdin or in a file")
+		return tool.Errorf(tool.TooLarge, "the command is too long for the system; pass the data as stdin or in a file")
 	}
 	return fmt.Errorf("cannot start %.200q: %w", name, cause(err))
 }

@@ -59,11 +59,11 @@ type process struct {
 	leftStrays bool
 }
 
-func newProcess(argv []string, dir string, output *output) *process {
+func newProcess(summary string, argv []string, dir string, output *output) *process {
 	return &process{
 		// Random, so that an ID from before a resume never names a new process.
 		id:      "p-" + strings.ToLower(rand.Text()[:8]),
-		summary: quote(argv),
+		summary: summary,
 		argv:    argv,
 		dir:     dir,
 		output:  output,

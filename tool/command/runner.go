@@ -69,7 +69,7 @@ func New(options Options) *Runner {
 // Tools returns terminal and process.
 func (r *Runner) Tools() []tool.Tool {
 	return []tool.Tool{
-		{Spec: terminalSpec(), Prepare: r.prepareTerminal},
+		{Spec: terminalSpec(), Prepare: r.prepareTerminal, Repair: repairTerminal},
 		{Spec: processSpec(), Prepare: r.prepareProcess},
 	}
 }
@@ -124,7 +124,7 @@ func (r *Runner) start(ctx context.Context, args terminalArguments) (*process, e
 		}
 		start = r.confined.start
 	}
-	p := newProcess(args.Argv, dir, newOutput(r.options.Artifacts.Capture(r.outputLimit()), r.options.Redactor))
+	p := newProcess(args.summary(), args.Argv, dir, newOutput(r.options.Artifacts.Capture(r.outputLimit()), r.options.Redactor))
 	p.confined = r.confined
 	if err := p.start(start, args.Stdin, args.Background); err != nil {
 		if errors.Is(err, sandbox.ErrClosed) {

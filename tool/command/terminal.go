@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/rssrun/rssrun/internal/schema"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -18,22 +20,24 @@ const defaultTimeout = 2 * time.Minute
 func terminalSpec() tool.Spec {
 	return tool.Spec{
 		Name: "terminal",
-		Description: `Run a program and get its output (stdout and stderr together) and exit code. ` +
-			`There is no shell: for pipes, globs, redirection or variables use ["sh", "-c", "..."]. ` +
+		Description: `Run a command and get its output (stdout and stderr together) and exit code. ` +
+			`Give either command or argv. ` +
 			`Nothing can prompt for input, and cd or export does not carry over to the next call. ` +
 			`Long output is cut to its head and tail, with the rest in an artifact. ` +
 			`Start servers and watchers with background, not with &.`,
 		Schema: json.RawMessage(`{"type":"object","properties":{` +
-			`"argv":{"type":"array","items":{"type":"string"},"minItems":1,"description":"The program, then one item per argument"},` +
+			`"command":{"type":"string","description":"A line for bash (sh if there is none), with pipes, globs and so on"},` +
+			`"argv":{"type":"array","items":{"type":"string"},"minItems":1,"description":"The program, then one item per argument; no shell reads it"},` +
 			`"cwd":{"type":"string","description":"A folder in the workspace; default its root"},` +
 			`"timeout_ms":{"type":"integer","minimum":0,"description":"Kill it after this long; default 120000, or never in the background"},` +
 			`"stdin":{"type":"string","description":"Text for its standard input"},` +
 			`"background":{"type":"boolean","description":"Return at once, with a process_id for the process tool"}` +
-			`},"required":["argv"],"additionalProperties":false}`),
+			`},"additionalProperties":false}`),
 	}
 }
 
 type terminalArguments struct {
+	Command    string       `json:"command"`
 	Argv       []string     `json:"argv"`
 	Cwd        string       `json:"cwd"`
 	Timeout    milliseconds `json:"timeout_ms"`
@@ -46,14 +50,8 @@ func (r *Runner) prepareTerminal(_ context.Context, call tool.Call) (*tool.Actio
 	if err := decode(call, &args); err != nil {
 		return nil, err
 	}
-	if len(args.Argv) == 0 || args.Argv[0] == "" {
-		return nil, tool.Errorf(tool.InvalidArguments, `argv must start with a program, as in ["ls", "-l"]`)
-	}
-	if i := slices.IndexFunc(args.Argv, hasNUL); i >= 0 {
-		return nil, tool.Errorf(tool.InvalidArguments, "argv[%d] holds a NUL byte, which no argument can; pass such data as stdin", i)
-	}
-	if err := cmp.Or(r.refuseMarkers("argv", args.Argv...), r.refuseMarkers("stdin", args.Stdin)); err != nil {
-		return nil, err
+	if schema.IsPlaceholder(args.Cwd) && !exists(under(r.options.Root.Dir(), args.Cwd)) {
+		args.Cwd = ""
 	}
 	// Whether the folder and the program exist is left until the command
 	// starts, as an earlier call may yet make them.
@@ -61,13 +59,39 @@ func (r *Runner) prepareTerminal(_ context.Context, call tool.Call) (*tool.Actio
 	if err != nil {
 		return nil, err
 	}
-	summary := quote(args.Argv)
-	if cwd != "." {
-		summary = quote([]string{"cd", cwd}) + " && " + summary
+	dir := filepath.Join(r.options.Root.Dir(), cwd)
+	if err := r.chooseForm(&args, dir); err != nil {
+		return nil, err
 	}
-	return &tool.Action{Summary: summary, Argv: args.Argv, Input: args.Stdin, Run: func(ctx context.Context) tool.Result {
-		return r.bounded(r.runTerminal(ctx, args))
-	}}, nil
+	if err := r.checkTerminal(args, dir); err != nil {
+		return nil, err
+	}
+	action := &tool.Action{Argv: args.Argv, Command: args.Command, Input: args.Stdin}
+	if args.Command != "" {
+		args.Argv = []string{r.Shell(), "-c", args.Command}
+	}
+	if action.Summary = args.summary(); cwd != "." {
+		action.Summary = quote([]string{"cd", cwd}) + " && " + action.Summary
+	}
+	action.Run = func(ctx context.Context) tool.Result { return r.bounded(r.runTerminal(ctx, args)) }
+	return action, nil
+}
+
+func (r *Runner) checkTerminal(args terminalArguments, dir string) error {
+	err := cmp.Or(r.refuseMarkers("command", args.Command), r.refuseMarkers("argv", args.Argv...), r.refuseMarkers("stdin", args.Stdin))
+	switch nul := slices.IndexFunc(args.Argv, hasNUL); {
+	case err != nil:
+		return err
+	case hasNUL(args.Command):
+		return tool.Errorf(tool.InvalidArguments, "command holds a NUL byte, which no line can; pass such data as stdin")
+	case args.Command != "":
+		return nil
+	case args.Argv[0] == "":
+		return tool.Errorf(tool.InvalidArguments, `argv must start with a program, as in ["ls", "-l"]`)
+	case nul >= 0:
+		return tool.Errorf(tool.InvalidArguments, "argv[%d] holds a NUL byte, which no argument can; pass such data as stdin", nul)
+	}
+	return r.refuseOperators(args.Argv, dir)
 }
 
 func hasNUL(s string) bool { return strings.Contains(s, "\x00") }

@@ -75,7 +75,7 @@ func TestACommandThatCannotStartSaysWhy(t *testing.T) {
 		cwd, code, says string
 	}{
 		{[]string{"no-such-program"}, "", tool.NotFound, "not on PATH"},
-		{[]string{"ls -l sub/ | wc"}, "", tool.NotFound, `["sh", "-c"`},
+		{[]string{"ls -l", "sub/"}, "", tool.NotFound, "as command"},
 		{[]string{"export", "A=1"}, "", tool.NotFound, "part of the shell"},
 		{[]string{"bare"}, "", tool.NotFound, "./bare"},
 		{[]string{"./plain"}, "", tool.Failed, "not executable"},

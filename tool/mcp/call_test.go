@@ -130,3 +130,13 @@ func TestARateHoldsCallsBack(t *testing.T) {
 	holds(t, call(ctx, set, "env", `{}`).Content, "(not_executed)")
 	holds(t, received(server), `!"env"`)
 }
+
+func TestAServerGetsWhatTheModelMeant(t *testing.T) {
+	server := listed(t, `{"name": "find", "inputSchema": {"type": "object", "properties": {
+		"id": {"type": "integer"}, "page": {"type": "integer", "minimum": 1},
+		"filter": {"anyOf": [{"$ref": "#/$defs/Filter"}, {"type": "null"}], "default": null}},
+		"$defs": {"Filter": {"type": "object", "properties": {"open": {"type": "boolean"}}}}}}`)
+	result := call(t.Context(), connect(t, server), "find", `{"id": "9007199254740993", "page": 0, "filter": "{\"open\": \"True\"}"}`)
+	holds(t, result.Content, "find in")
+	holds(t, received(server), `"arguments":{"filter":{"open":true},"id":9007199254740993}`)
+}

@@ -34,7 +34,7 @@ func TestReferenceEverything(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "provider-key")
 	set := reference(t, "mcp-server-everything")
 	try(t, set, "echo", `{"message": "héllo"}`, "Echo: héllo")
-	try(t, set, "get-sum", `{"a": 1, "b": "2"}`, "invalid_arguments")
+	try(t, set, "get-sum", `{"a": 1, "b": "two"}`, "invalid_arguments")
 	try(t, set, "get-env", `{}`, "PATH", "!provider-key")
 	try(t, set, "get-tiny-image", `{}`, "[image (image/png")
 	try(t, set, "get-structured-content", `{"location": "Chicago"}`, `"temperature":`)

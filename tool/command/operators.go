@@ -1,0 +1,163 @@
+package command
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/rssrun/rssrun/tool"
+)
+
+// No shell reads an argv, so in ["rm", "a", "&&", "cat", "b"] all four are files
+// for rm. Yet grep, cut and find take the same words on purpose. These lists tell the two apart.
+const (
+	// takesAnyText are programs whose arguments are text, an expression or a line for a shell.
+	takesAnyText = "echo printf expr test [ tr tmux ssh watch parallel"
+	// takesPattern are programs whose first operand is one.
+	takesPattern = "grep egrep fgrep zgrep rg ag ack fd sed"
+	// changesOperands are programs that would harm a file named by mistake.
+	changesOperands = "rm rmdir unlink shred mv cp ln install rsync truncate touch mkdir tee chmod chown chgrp sed gzip bzip2 xz tar zip git"
+	// runsOperands are programs whose first operand is the real one.
+	runsOperands = "env timeout time nice nohup setsid stdbuf sudo xargs busybox"
+)
+
+// textOptions returns the letters of a program's short options whose value may be any text.
+func textOptions(program string) string {
+	switch program {
+	case "cut", "paste":
+		return "d"
+	case "sort", "join":
+		return "t"
+	case "awk", "gawk", "mawk", "psql":
+		return "F"
+	case "column", "seq", "nl":
+		return "so"
+	case "grep", "egrep", "fgrep", "zgrep", "sed":
+		return "e"
+	case "rg":
+		return "egrtT"
+	case "git":
+		return "emSG"
+	case "xargs":
+		return "dIE"
+	default:
+		return ""
+	}
+}
+
+var (
+	longTextOption = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^--?([a-z]+-)*(sep|separator|delim|delimiters?|regexp?|pattern|grep|glob|include|exclude|exclude-dir|type|` +
+			`message|title|body|text|format|prefix|suffix|replace|op|operator|i?name|i?path|f?printf)$`)
+	})
+	// redirection captures the file, if that is part of the same word.
+	redirection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[0-2&]?>[>|&]?|<{1,3})\s*([\w./~$-]*)$`) })
+	// separator captures what comes before and after it in the same word.
+	separator     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^(.*?)\s*(?:&&|\|\||\|&|[|;&\n])\s*(.*)$`) })
+	readsOwnWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)argv|\$\{?[@*#0-9]`) })
+)
+
+// refuseOperators refuses an argv that was written for a shell. It is to run in dir.
+func (r *Runner) refuseOperators(argv []string, dir string) error {
+	if word, found := r.findOperator(argv, dir); found {
+		return tool.Errorf(tool.InvalidArguments, "nothing was run: no shell reads argv, so %.80q would get %.80q and all after it as arguments. "+
+			"Send a line for the shell as command instead, with quotes round whatever is meant as text", argv[0], word)
+	}
+	return nil
+}
+
+func (r *Runner) findOperator(argv []string, dir string) (string, bool) {
+	program, operands := filepath.Base(argv[0]), 0
+	for i := 1; i < len(argv) && !isAmong(program, takesAnyText); i++ {
+		word, previous := argv[i], argv[i-1]
+		switch {
+		case program == "find" && isAmong(word, "-exec -execdir -ok -okdir"):
+			inner := argv[i+1:]
+			if end := slices.IndexFunc(inner, func(word string) bool { return word == ";" || word == "+" }); end >= 0 {
+				inner = inner[:end]
+			}
+			if len(inner) > 0 && filepath.Base(inner[0]) != "find" {
+				if word, found := r.findOperator(inner, dir); found {
+					return word, true
+				}
+			}
+			i += len(inner) + 1
+		case isAmong(previous, "-c -e") && !isAmong(program, changesOperands) && readsOwnWords().MatchString(word):
+			return "", false // a script that asks for its arguments
+		case takesText(program, previous), strings.HasPrefix(word, "-"):
+		case operands == 0 && isAmong(program, takesPattern):
+			if !isNumber(word) { // as in -A 3
+				operands++
+			}
+		case operands == 0 && isAmong(program, changesOperands) && exists(under(dir, word)): // a file with such a name
+			operands++
+		case r.isOperator(word, argv[i+1:], isAmong(program, changesOperands), dir):
+			return word, true
+		case program == "git" && word == "grep" && (operands == 0 || argv[i-2] == "-C"):
+			program, operands = word, 0
+		case operands == 0 && isAmong(program, runsOperands):
+			if !strings.Contains(word, "=") && !isNumber(word) {
+				program = filepath.Base(word)
+			}
+		default:
+			operands++
+		}
+	}
+	return "", false
+}
+
+func takesText(program, option string) bool {
+	if !strings.HasPrefix(option, "-") {
+		return false
+	}
+	isShort := len(option) <= 4 && !strings.HasPrefix(option, "--")
+	return isShort && strings.Contains(textOptions(program), option[len(option)-1:]) || longTextOption().MatchString(option)
+}
+
+// isOperator reports whether a word and those after it read as shell syntax. Where a
+// mistake would do harm, less evidence is enough.
+func (r *Runner) isOperator(word string, rest []string, harmful bool, dir string) bool {
+	if !strings.ContainsAny(word, "<>|&;\n") {
+		return false
+	}
+	if match := redirection().FindStringSubmatch(word); match != nil {
+		switch file := match[1]; {
+		case file == "/dev/null", file != "" && strings.Contains(word, ">&"):
+			return true
+		case file != "":
+			return harmful && !exists(under(dir, word))
+		default:
+			return len(rest) > 0 && (harmful || strings.ContainsAny(rest[0], "./") && !isNumber(rest[0]))
+		}
+	}
+	match := separator().FindStringSubmatch(word)
+	switch {
+	case match == nil:
+		return false
+	case match[1] != "" || match[2] != "": // as in "a;" or "&& cat"
+		next := append(strings.Fields(match[2]), rest[:min(len(rest), 1)]...)
+		return harmful && len(rest) > 0 && !exists(under(dir, word)) && r.startsCommand(next[0], dir)
+	case len(rest) == 0:
+		return word == "&"
+	default:
+		return harmful || r.startsCommand(rest[0], dir)
+	}
+}
+
+func (r *Runner) startsCommand(text, dir string) bool {
+	name, _, _ := strings.Cut(text, " ")
+	isSetting := strings.Index(name, "=") > 0 && !strings.HasPrefix(name, "-")
+	return name != "" && (isSetting || isAmong(name, shellBuiltins) && name != "." || r.isProgram(name, dir) ||
+		strings.HasPrefix(name, "./") && !exists(under(dir, name))) // the first command is to build it
+}
+
+// isNumber also takes a duration, such as 5s.
+func isNumber(word string) bool {
+	return word != "" && word[0] >= '0' && word[0] <= '9' && strings.Trim(word, "0123456789.smh") == ""
+}
+
+func isAmong(word, list string) bool {
+	return word != "" && !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
+}
