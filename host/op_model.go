@@ -91,6 +91,7 @@ func (r *Run) consult(ctx context.Context, thread string, request *provider.Requ
 		}
 		event.Window, event.Warnings = window, []string{overflow.Message}
 	}
+	event.Warnings = append(event.Warnings, response.Warnings...)
 	refusals := r.vetCalls(ctx, message, response.StopReason, request.Tools, asked)
 	return r.record(&entry{Event: event, private: private{Refusals: refusals, Gauge: &sent}}), nil
 }

@@ -33,6 +33,7 @@ func (r *Run) complete(ctx context.Context, thread string, request *provider.Req
 	}
 	models, tooDear := r.affordable(models, inputTokens)
 	var down []string // the models that this call has given up on
+	history := request.Messages
 	for attempt, failures := 1, 1; ; attempt, failures = attempt+1, failures+1 {
 		model, err := r.admit(ctx, thread, models[0], inputTokens, down)
 		if err != nil {
@@ -77,6 +78,8 @@ func (r *Run) complete(ctx context.Context, thread string, request *provider.Req
 			}
 			r.emit(Event{Type: ModelFailed, Thread: thread, Model: model, Error: cause})
 			return nil, giveUp(failure.Kind, cause, allowed == 0 || slices.Contains(asked.Handle, failure.Kind))
+		case failure.Kind == provider.InvalidAnswer: // waiting does not help, but telling the model may
+			request.Messages = failure.Feedback(history)
 		default:
 			wait = max(failure.RetryAfter, backOff(failures))
 		}

@@ -82,7 +82,7 @@ func (f fileTurn) turn() (script.Turn, error) {
 	if err := oneOf("error", f.Error,
 		provider.Auth, provider.RateLimit, provider.Quota, provider.Overloaded, provider.Unreachable,
 		provider.ContextOverflow, provider.Refusal, provider.BadRequest, provider.FirstByteTimeout,
-		provider.IdleTimeout, provider.Protocol, provider.TooLarge); err != nil {
+		provider.IdleTimeout, provider.Protocol, provider.InvalidAnswer, provider.TooLarge); err != nil {
 		return script.Turn{}, err
 	}
 	if f.Error != "" && (len(f.Calls) > 0 || f.StopReason != "") {
