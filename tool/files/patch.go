@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rssrun/rssrun/internal/schema"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -42,7 +43,7 @@ type substitution struct {
 	ReplaceAll *bool  `json:"replace_all"` // if nil, as for the whole call
 }
 
-// substitutions returns the edits in whichever form was used. Models fill the other with empty values.
+// substitutions returns the edits in whichever form was used. Models fill the other with placeholders.
 func (args patchArgs) substitutions() ([]substitution, error) {
 	single := substitution{Old: args.Old, New: *cmp.Or(args.New, new(string))}
 	list := slices.DeleteFunc(args.Edits, func(s substitution) bool { return s.Old == "" && s.New == "" })
@@ -51,7 +52,8 @@ func (args patchArgs) substitutions() ([]substitution, error) {
 		return nil, tool.Errorf(tool.InvalidArguments, "patch needs both old_string and new_string (which is empty to delete), or else edits")
 	case len(list) == 0:
 		list = []substitution{single}
-	case single != substitution{} && (single.Old != list[0].Old || single.New != list[0].New):
+	case schema.IsPlaceholder(single.Old) && schema.IsPlaceholder(single.New):
+	case single.Old != list[0].Old || single.New != list[0].New:
 		return nil, tool.Errorf(tool.InvalidArguments, "give either edits, or old_string and new_string, but not both. Put every change in edits")
 	}
 	for i := range list {

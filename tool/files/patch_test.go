@@ -55,7 +55,8 @@ func TestAPatchTakesOneFormAndIgnoresAnEmptyOther(t *testing.T) {
 	w.refused(tool.InvalidArguments, "patch", args{"path": "f", "old_string": "A", "new_string": "a", "edits": edits("d", "D")["edits"]}, "not both")
 	w.refused(tool.InvalidArguments, "patch", args{"path": "f", "old_string": "d"}, "new_string")
 	w.refused(tool.InvalidArguments, "patch", args{"path": "f"}, "edits")
-	w.holds("f", "A C d")
+	w.ok("patch", args{"path": "f", "old_string": "null", "new_string": "null", "edits": edits("d", "None")["edits"]})
+	w.holds("f", "A C None")
 }
 
 func TestSeveralEditsKeepSecretsHidden(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/rssrun/rssrun/internal/schema"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -57,6 +58,9 @@ func (t *toolset) prepareSearch(_ context.Context, call tool.Call, args searchAr
 	if err != nil {
 		return nil, err
 	}
+	if schema.IsPlaceholder(args.FileGlob) {
+		args.FileGlob = ""
+	}
 	globs := []string{args.FileGlob, below}
 	if args.Target == "files" {
 		globs = append(globs, args.Pattern)
@@ -80,14 +84,21 @@ func (t *toolset) prepareSearch(_ context.Context, call tool.Call, args searchAr
 
 // startAt sets where the search starts. If nothing is there and the path has a
 // star, it starts in the folder before that, and returns the path as a glob.
+// A placeholder that names nothing stands for the workspace.
 func (s *search) startAt(call tool.Call, path string) (glob string, err error) {
 	if s.at, err = s.locate(call, path); err != nil {
 		return "", err
 	}
 	s.approved = s.asks(s.at)
 	s.folder, err = s.isFolder(s.at)
+	if failure, ok := errors.AsType[*tool.Error](err); !ok || failure.Code != tool.NotFound || s.at.artifact {
+		return "", err
+	}
+	if schema.IsPlaceholder(path) {
+		return s.startAt(call, ".")
+	}
 	plain, _, starred := strings.Cut(path, "*")
-	if failure, ok := errors.AsType[*tool.Error](err); !ok || failure.Code != tool.NotFound || !starred || s.at.artifact {
+	if !starred {
 		return "", err
 	}
 	dir := plain[:strings.LastIndexByte(plain, '/')+1]

@@ -129,7 +129,7 @@ func TestBadSearchesSayWhatToDo(t *testing.T) {
 	w.refused(tool.InvalidArguments, "search_files", args{"pattern": "*.go"}, "target=files")
 	w.refused(tool.InvalidArguments, "search_files", args{"pattern": `a\nb`}, "one line")
 	w.refused(tool.InvalidArguments, "search_files", args{"pattern": "a", "file_glob": "*.{go"}, "glob")
-	w.refused(tool.NotFound, "search_files", args{"pattern": "a", "path": "none"})
+	w.refused(tool.NotFound, "search_files", args{"pattern": "a", "path": "missing"})
 }
 
 // FuzzSearch holds the shortcuts of a search to what the regular expression says of each line.
@@ -230,4 +230,12 @@ func TestBracketsAreNamesAsWellAsClasses(t *testing.T) {
 	w.says(w.ok("search_files", args{"pattern": "x", "path": "app/*/*/page.tsx"}), "No matches")
 	w.says(w.ok("search_files", args{"pattern": "app/[slug]/*.tsx"}), "target=files")
 	w.refused(tool.NotFound, "read_file", args{"path": `app/\[slug\]/page.tsx`}, "Did you mean app/[slug]/page.tsx")
+}
+
+func TestAPlaceholderNarrowsNoSearch(t *testing.T) {
+	w := newWorkspace(t)
+	w.put("a", "x")
+	w.put("none/b", "x")
+	w.equal(w.ok("search_files", args{"pattern": "x", "path": "null", "file_glob": "None"}), "a:1:x\nnone/b:1:x")
+	w.equal(w.ok("search_files", args{"pattern": "x", "path": "none"}), "none/b:1:x")
 }

@@ -16,6 +16,15 @@ func TestAPatchMayFollowTheRunsOwnCommandButARewriteMayNot(t *testing.T) {
 	equal(t, []string{f.read("a"), events.failures()}, []string{"y\nz\n", "stale_read"})
 }
 
+func TestAnEditMayWriteWhatLooksLikeAPlaceholder(t *testing.T) {
+	f := open(t)
+	f.write("a", "x y z")
+	events := f.run(f.task(use("patch", `{"path":"a","old_string":"x","new_string":"None","edits":null}`),
+		use("patch", `{"path":"a","old_string":null,"new_string":null,"edits":"[{\"old_string\":\" y\",\"new_string\":\"\"}]"}`),
+		use("patch", `{"path":"a","old_string":"z","new_string":null}`), say("done")))
+	equal(t, []string{f.read("a"), events.failures()}, []string{"None z", "invalid_arguments"})
+}
+
 func TestAWriteThatACrashCutOffStillNamesItsBackup(t *testing.T) {
 	f := open(t)
 	f.write("a", "unread\n")
