@@ -121,7 +121,7 @@ func unquote(word *strings.Builder, parts []syntax.WordPart, quoted bool) (liter
 			}
 		case *syntax.SglQuoted:
 			word.WriteString(part.Value)
-			literal = literal && !(part.Dollar && strings.Contains(part.Value, `\`))
+			literal = literal && (!part.Dollar || !strings.Contains(part.Value, `\`))
 		case *syntax.DblQuoted:
 			literal = unquote(word, part.Parts, true) && literal
 		default:
