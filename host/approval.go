@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rssrun/rssrun/tool"
 )
@@ -77,7 +78,8 @@ func userRefusal() error {
 }
 
 func (r *Run) ask(ctx context.Context, request Event) (Decision, error) {
-	waiting := errorf(CodeApproval, "%s waits for approval: %.200s", request.Name, request.Summary)
+	oneLine := strings.ReplaceAll(request.Summary, "\n", `\n`) // so that a command's lines cannot pass for ours
+	waiting := errorf(CodeApproval, "%s waits for approval: %.200s", request.Name, oneLine)
 	approver := r.approver
 	if approver == nil {
 		return "", suspend(waiting)

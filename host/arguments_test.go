@@ -49,6 +49,13 @@ func TestRulesJudgeWhatReallyRuns(t *testing.T) {
 	equal(t, f.run(task).failures(), "permission_denied permission_denied permission_denied permission_denied permission_denied")
 }
 
+func TestTheErrorOfASuspendedRunKeepsACommandOnOneLine(t *testing.T) {
+	f := open(t)
+	task := f.task(use("terminal", `{"command":"ls\nrm a"}`))
+	task.Settings.Policy.Mode = tool.AskMode
+	equal(t, f.run(task).last().Error.Message, `terminal waits for approval: ls\nrm a`)
+}
+
 func TestApprovingALineForTheRunCoversOnlyThatLine(t *testing.T) {
 	f := open(t)
 	task := f.task(use("terminal", `{"command":"echo 1 >> a"}`, "terminal", `{"command":"echo 1 >> a"}`, "terminal", `{"command":"echo 2 >> a"}`), say("done"))
