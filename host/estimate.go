@@ -74,7 +74,7 @@ func (s *state) window() int {
 	if given > 0 && s.learntWindow > 0 {
 		return min(given, s.learntWindow)
 	}
-	return cmp.Or(given, s.learntWindow, provider.Window(s.settings.Model))
+	return cmp.Or(given, s.learntWindow, s.settings.listedWindow())
 }
 
 // usageOf prices an answer, and falls back on an estimate when the server counted nothing.

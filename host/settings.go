@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/catalog"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -20,7 +21,12 @@ type Settings struct {
 	Fallbacks []string `json:"fallbacks,omitempty"`
 	// CheaperModel takes over for the last fifth of Limits.MaxCost.
 	CheaperModel string `json:"cheaper_model,omitempty"`
-	// Prices are by model. The one for "" stands for any other.
+	// Service names who serves the models, as package [catalog] does, to settle their
+	// default windows and prices. If it is empty, only proprietary models such as
+	// claude-* and gpt-* have any. With [catalog.Local], none does.
+	Service string `json:"service,omitempty"`
+	// Prices are by model. The one for "" stands for any other. A model that has
+	// neither costs its [provider.ListPrice], in US dollars.
 	Prices map[string]provider.Price `json:"prices,omitempty"`
 	Rate   Rate                      `json:"rate,omitzero"`
 
@@ -29,7 +35,7 @@ type Settings struct {
 	MaxOutputTokens int      `json:"max_output_tokens,omitempty"`
 	ReasoningEffort string   `json:"reasoning_effort,omitempty"`
 
-	// ContextWindow is the model's window in tokens. The default is [provider.Window].
+	// ContextWindow is the model's window in tokens. The default is from [catalog.Limits].
 	ContextWindow int `json:"context_window,omitempty"`
 	// Paths, if any, are the only parts of the workspace that the run can read or
 	// change, as clean relative paths. It then has only the four file tools.
@@ -117,8 +123,8 @@ func (s *Settings) check() error {
 			limits.MaxToolOutputBytes, minToolOutputBytes, maxToolOutputBytes)
 	}
 	for model, price := range s.Prices {
-		if !(min(price.Input, price.Output, price.Cached, price.CacheWrite) >= 0) {
-			return fmt.Errorf("the price of %q cannot be negative", model)
+		if err := price.Check(); err != nil {
+			return fmt.Errorf("the price of %q: %w", model, err)
 		}
 	}
 	for i, model := range slices.Concat([]string{s.CheaperModel, s.Model}, s.Fallbacks) {
@@ -130,9 +136,16 @@ func (s *Settings) check() error {
 }
 
 func (s *Settings) price(model string) (provider.Price, bool) {
-	price, ok := s.Prices[model]
-	if !ok {
-		price, ok = s.Prices[""]
+	for _, name := range []string{model, ""} {
+		if price, ok := s.Prices[name]; ok {
+			return price, true
+		}
 	}
-	return price, ok
+	return provider.ListPrice(s.Service, model)
+}
+
+// listedWindow is the model's window according to the catalog, or 0.
+func (s *Settings) listedWindow() int {
+	window, _ := catalog.Limits(s.Service, s.Model)
+	return window
 }

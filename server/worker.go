@@ -117,7 +117,7 @@ func (w *Worker) play(ctx context.Context, info host.Info) (last host.Event, err
 	with := host.Resumption{Provider: menu{w.Provider, models}, Programs: w.Programs}
 	if now := w.Settings; !slices.Contains(models, settings.Model) { // the server has been given another model since
 		settings.Model, settings.Fallbacks, settings.CheaperModel = now.Model, now.Fallbacks, now.CheaperModel
-		settings.ContextWindow, settings.Prices, settings.Rate = now.ContextWindow, now.Prices, now.Rate
+		settings.ContextWindow, settings.Service, settings.Prices, settings.Rate = now.ContextWindow, now.Service, now.Prices, now.Rate
 		with.Settings = &settings
 	}
 	if w.Tools != nil {

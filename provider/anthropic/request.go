@@ -7,13 +7,44 @@ import (
 	"slices"
 
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/catalog"
 	"github.com/rssrun/rssrun/provider/internal/payload"
 	"github.com/rssrun/rssrun/provider/internal/toolspec"
 )
 
+// usualMaxTokens is the cap for a model that the catalog does not know. It has
+// room for some thinking and a large file.
+const usualMaxTokens = 32000
+
 // defaultMaxTokens stands in for a cap that the protocol requires and the user
-// did not set. It has room for thinking and a large file.
-const defaultMaxTokens = 32000
+// did not set. It is all that the model can write, since thinking counts against it.
+func defaultMaxTokens(request *provider.Request) int {
+	window, most := catalog.Limits("", request.Model)
+	if most == 0 {
+		return usualMaxTokens
+	}
+	// Some servers refuse a cap that the window has no room for. It falls in
+	// halves, as a thinking budget follows it, and a new budget voids the cache.
+	for room := window - inputTokens(request); most > room && most > usualMaxTokens; {
+		most = max(most/2, usualMaxTokens)
+	}
+	return most
+}
+
+// inputTokens is a guess that errs high.
+func inputTokens(request *provider.Request) int {
+	const bytesAToken = 3
+	size := len(request.System)
+	for _, tool := range request.Tools {
+		size += len(tool.Description) + len(tool.Schema)
+	}
+	for _, message := range request.Messages {
+		for i := range message.Parts {
+			size += len(message.Parts[i].Text) + len(message.Parts[i].Arguments)
+		}
+	}
+	return size / bytesAToken
+}
 
 // A body is a request in pieces. The history and the tools are encoded once and
 // shared between requests, so a piece must not be changed.
@@ -92,7 +123,10 @@ func (c *call) options(hasTools bool) payload.Options {
 }
 
 func (c *call) maxTokens() int {
-	wanted := cmp.Or(max(c.request.MaxOutputTokens, 0), defaultMaxTokens)
+	wanted := c.request.MaxOutputTokens
+	if wanted <= 0 {
+		wanted = defaultMaxTokens(c.request)
+	}
 	return min(wanted, cmp.Or(c.outputLimit, wanted), cmp.Or(c.room, wanted))
 }
 

@@ -189,7 +189,7 @@ func TestTheOutputLimitIsLearnt(t *testing.T) {
 	var sent []int
 	for _, limit := range []int{0, 0, 100, 50000} {
 		request := hello()
-		request.Model, request.MaxOutputTokens = "claude-20241022-9999", limit
+		request.Model, request.MaxOutputTokens = "large-20241022-9999", limit
 		step(t, model, request)
 	}
 	for _, request := range server.Requests() {
