@@ -1,5 +1,5 @@
 // Embed runs an agent from a Go program, with a tool of its own and commands in
-// the sandbox. Set OPENAI_API_KEY and MODEL for a real model; otherwise a
+// the sandbox. Set OPENAI_API_KEY and MODEL for one of OpenAI's; otherwise a
 // script plays one.
 package main
 
@@ -12,7 +12,7 @@ import (
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/provider"
-	"github.com/rssrun/rssrun/provider/openai"
+	"github.com/rssrun/rssrun/provider/responses"
 	"github.com/rssrun/rssrun/provider/script"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -70,7 +70,7 @@ func run(ctx context.Context) error {
 
 func chooseModel() (provider.Provider, error) {
 	if os.Getenv("MODEL") != "" {
-		return openai.New(provider.Endpoint{APIKey: os.Getenv("OPENAI_API_KEY")})
+		return responses.New(provider.Endpoint{APIKey: os.Getenv("OPENAI_API_KEY")})
 	}
 	return script.New(
 		script.Turn{Calls: []script.Call{{Name: "ticket", Arguments: `{"id":7}`}}},

@@ -115,8 +115,13 @@ func (c *conversation) sayHowToGoOn(given *pflag.FlagSet) {
 	if model := c.job.options.Model; model != "" { // /model may have changed it
 		words = append(words, "--model="+shellWord(model))
 	}
+	implied := c.job.options.ProviderIsImplied()
+	// The model alone might lead elsewhere than to a provider that came with --continue.
+	if name := c.job.options.Provider; !implied && given.Changed("continue") && !given.Changed("provider") && c.job.options.Script == "" {
+		words = append(words, "--provider="+shellWord(name))
+	}
 	given.Visit(func(flag *pflag.Flag) {
-		if flag.Name == "continue" || flag.Name == "model" {
+		if flag.Name == "continue" || flag.Name == "model" || implied && (flag.Name == "provider" || flag.Name == "base-url") {
 			return
 		}
 		values := []string{flag.Value.String()}

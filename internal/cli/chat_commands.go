@@ -69,12 +69,15 @@ func (c *conversation) model() string {
 }
 
 func (c *conversation) changeModel(name string) error {
-	options := c.job.options
-	options.Model = name
-	if err := c.job.choose(options); err != nil {
+	before := c.job.options.Provider
+	if err := c.job.choose(c.job.options.WithModel(name)); err != nil {
 		return err
 	}
+	if now := c.job.options.Provider; now != before {
+		name += ", and the conversation goes to " + now
+	}
 	c.screen.Note("the model is now %s", name)
+	c.job.warnOfShutdown(c.screen)
 	return nil
 }
 

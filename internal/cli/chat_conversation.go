@@ -106,8 +106,9 @@ func (c *conversation) retry(ctx context.Context) error {
 	}
 	t, task := c.newTurn(), c.job.task
 	settings.Labels = task.Settings.Labels
-	if settings.Model != task.Settings.Model {
-		settings.Model, settings.ContextWindow, settings.Prices = task.Settings.Model, task.Settings.ContextWindow, task.Settings.Prices
+	if now := task.Settings; settings.Model != now.Model {
+		settings.Model, settings.Fallbacks, settings.CheaperModel = now.Model, now.Fallbacks, now.CheaperModel
+		settings.ContextWindow, settings.Service, settings.Prices, settings.Rate = now.ContextWindow, now.Service, now.Prices, now.Rate
 	}
 	run, err := c.host.Resume(ctx, c.last, host.Resumption{
 		Provider: task.Provider, Tools: task.Tools, Programs: task.Programs,

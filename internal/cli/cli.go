@@ -40,6 +40,7 @@ func newRoot(args []string) *cobra.Command {
 		Use:   "rssrun",
 		Short: "Run an LLM agent's loop as WebAssembly, with every step checked and journaled",
 		Example: `  rssrun demo
+  rssrun models
   rssrun run --model MODEL -p "fix the failing test"`,
 		Version:       version(),
 		SilenceErrors: true,
@@ -73,6 +74,7 @@ func newRoot(args []string) *cobra.Command {
 		newArtifactCommand(),
 		newServeCommand(),
 		newWorkerCommand(),
+		newModelsCommand(),
 		newDoctorCommand(),
 		newVersionCommand(),
 	)

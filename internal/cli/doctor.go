@@ -42,6 +42,9 @@ The exit status is 1 if a fault would keep every run from starting.`,
 			reportSandbox(cmd.Context(), row)
 			options, fault := reportFiles(row)
 			reportKeys(&options, row)
+			if options.Model != "" {
+				row("model", options.DescribeModel())
+			}
 			reportToolchains(row)
 			_ = table.Flush() // into memory
 			_, err := out.WriteTo(os.Stdout)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -83,9 +84,16 @@ func (j *job) choose(options config.Options) error {
 	return err
 }
 
+func (j *job) warnOfShutdown(screen *display.Screen) {
+	if warning := j.options.ShutdownWarning(time.Now()); warning != "" {
+		screen.Warn(warning)
+	}
+}
+
 // within opens a host, gives the task its programs and tools, and calls use.
 func (j *job) within(ctx context.Context, screen *display.Screen, use func(*host.Host) error) error {
 	defer screen.Rest()
+	j.warnOfShutdown(screen)
 	options, err := hostOptions()
 	if err != nil {
 		return err

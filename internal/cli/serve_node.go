@@ -72,14 +72,17 @@ func (n *node) run(cmd *cobra.Command, role func(context.Context) error) error {
 // open readies the node for work, which closes it. If it fails, the process's exit does.
 func (n *node) open(ctx context.Context, secrets ...string) (err error) {
 	chosen := &n.options.Server
-	n.worker = server.Worker{Settings: n.options.Settings(), Models: chosen.Models, Logger: n.logger}
+	n.worker = server.Worker{Models: chosen.Models, Logger: n.logger}
 	if chosen.WorkspaceRoot != "" {
 		if n.worker.Workspaces, err = server.OpenWorkspaces(chosen.WorkspaceRoot); err != nil {
 			return err
 		}
 	}
-	if n.worker.Provider, err = n.options.NewProvider(); err != nil {
+	if n.worker.Settings, n.worker.Provider, err = n.options.ForServer(); err != nil {
 		return err
+	}
+	if warning := n.options.ShutdownWarning(time.Now()); warning != "" {
+		n.screen.Warn(warning)
 	}
 	if err := n.openStores(ctx, secrets); err != nil {
 		return err

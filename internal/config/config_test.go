@@ -148,7 +148,7 @@ func TestOnlyOpenAINeedsAKey(t *testing.T) {
 func TestTextMeansTheSameHoweverItWasSaved(t *testing.T) {
 	want, _ := resolve(t, "", "", "--model=größe", "--max-turns=3")
 	for form, file := range savedForms("model = 'größe'\nmax_turns = 3\n") {
-		if got, err := resolve(t, file, ""); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := resolve(t, file, ""); err != nil || !reflect.DeepEqual(got.Settings(), want.Settings()) {
 			t.Errorf("config, %s: %+v, %v", form, got, err)
 		}
 	}

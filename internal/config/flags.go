@@ -15,7 +15,11 @@ type Flags struct {
 }
 
 // AddFlags declares a flag for each option.
-func AddFlags(to *pflag.FlagSet) *Flags { return addFlags(to, defaults()) }
+func AddFlags(to *pflag.FlagSet) *Flags {
+	flags := addFlags(to, defaults())
+	flags.set.Lookup("provider").DefValue = ""
+	return flags
+}
 
 // AddOverrides is [AddFlags] for [Restore]. The help shows no defaults, since they are the run's own.
 func AddOverrides(to *pflag.FlagSet) *Flags {
@@ -43,13 +47,16 @@ func (f *Flags) provider() string {
 	}
 }
 
+// model returns the model that the flags choose, if they do.
+func (f *Flags) model() string { return f.set.Lookup("model").Value.String() }
+
 // flagSet returns flags that write to o.
 func (o *Options) flagSet() *pflag.FlagSet {
 	set := pflag.NewFlagSet("options", pflag.ContinueOnError)
 	set.SortFlags = false
 	set.StringVarP(&o.Workspace, "workspace", "C", o.Workspace, "`DIR` is the only tree that tools may change")
-	set.StringVar(&o.Provider, "provider", o.Provider, "`NAME` is openai, openai-responses, anthropic, script, a preset such as ollama, or a profile")
-	set.StringVar(&o.Model, "model", o.Model, "the model's `NAME` on that server")
+	set.StringVar(&o.Provider, "provider", o.Provider, "`NAME` is openai, openai-responses, anthropic, script, a preset such as ollama, or a profile; by default the model's own")
+	set.StringVar(&o.Model, "model", o.Model, "the model's `NAME`; see rssrun models")
 	set.StringVar(&o.BaseURL, "base-url", o.BaseURL, "the server's `URL`, if it is not the provider's usual one")
 	set.StringVar(&o.Script, "script", o.Script, "play the model's answers from a TOML `FILE`")
 	set.IntVar(&o.ContextWindow, "context-window", o.ContextWindow, "the model's window, in `TOKENS`")
@@ -69,7 +76,7 @@ func (o *Options) flagSet() *pflag.FlagSet {
 	set.IntVar(&o.MaxTurns, "max-turns", o.MaxTurns, "allow `N` model calls; 0 is no limit")
 	set.IntVar(&o.MaxToolCalls, "max-tool-calls", o.MaxToolCalls, "allow `N` tool calls; 0 is no limit")
 	set.IntVar(&o.MaxTokens, "max-tokens", o.MaxTokens, "allow `N` tokens in the whole run; 0 is no limit")
-	set.Float64Var(&o.MaxCost, "max-cost", o.MaxCost, "allow this `AMOUNT`, at the profile's prices; 0 is no limit")
+	set.Float64Var(&o.MaxCost, "max-cost", o.MaxCost, "allow this `AMOUNT`, in US dollars or at the profile's prices; 0 is no limit")
 	set.Var(&o.Timeout, "timeout", "end the run after this `TIME`, such as 10m")
 	set.Var(&o.MaxToolOutputBytes, "max-tool-output-bytes", "the `SIZE` of one result that the model sees")
 	set.Var(&o.MaxMemory, "max-memory", "the `SIZE` of the loop's memory")

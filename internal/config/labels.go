@@ -12,9 +12,13 @@ func (o *Options) labels() map[string]string {
 	maps.Copy(labels, o.stored.Labels)
 	own := map[string]string{
 		"provider": o.Provider, "script": "", "base_url": withoutCredentials(o.BaseURL),
+		"provider_from": "", "protocol": o.protocol,
 		"mcp_config": listLabel(o.MCPConfig), "agents": listLabel(o.Agents),
 		"first_byte_timeout": timeLabel(o.FirstByteTimeout, defaults().FirstByteTimeout),
 		"idle_timeout":       timeLabel(o.IdleTimeout, defaults().IdleTimeout),
+	}
+	if o.inferred {
+		own["provider_from"] = "model"
 	}
 	if o.Provider == scriptProvider {
 		own["script"], own["base_url"] = o.Script, ""

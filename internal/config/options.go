@@ -59,6 +59,13 @@ type Options struct {
 
 	// stored is the run that these options restore, for the settings that have no option.
 	stored host.Settings
+	// file is config.toml alone, from which another provider's options are made. It is nil in those themselves.
+	file *Options
+	// inferred is true if the user chose no provider and no URL, so that the model
+	// did, and unplaced if that model's name leads nowhere.
+	inferred, unplaced bool
+	// protocol, if set, replaces the preset's own.
+	protocol string
 }
 
 // defaults returns the options of a user who has chosen nothing.
@@ -86,7 +93,7 @@ func Resolve(dirs Dirs, flags *Flags) (Options, error) {
 	if err != nil {
 		return Options{}, err
 	}
-	return file.resolve(cmp.Or(flags.provider(), file.Provider, openAIProvider), flags)
+	return file.resolve(flags)
 }
 
 // readFile returns the defaults as config.toml changes them. Provider is empty unless it chooses one.
@@ -97,14 +104,35 @@ func readFile(dirs Dirs) (Options, error) {
 	return options, err
 }
 
-// resolve lays a provider's profile, the environment and the flags over a copy of o.
-func (o *Options) resolve(name string, flags *Flags) (Options, error) {
-	options := *o
-	options.choose(name)
-	if err := flags.apply(&options); err != nil {
+// resolve settles the provider of a new run, and lays the flags over its options. o is config.toml's.
+func (o *Options) resolve(flags *Flags) (Options, error) {
+	name := cmp.Or(flags.provider(), o.Provider)
+	options := o.at(cmp.Or(name, openAIProvider))
+	if name == "" && o.BaseURL == "" && !flags.set.Changed("base-url") {
+		options = o.implied(cmp.Or(flags.model(), options.Model))
+	}
+	if options.Model == "" && o.Provider == "" && o.Model != "" && o.BaseURL == "" && o.providerFor(o.Model) == options.Provider {
+		options.Model, options.ContextWindow = o.Model, cmp.Or(options.ContextWindow, o.ContextWindow)
+	}
+	if err := flags.apply(options); err != nil {
 		return Options{}, err
 	}
-	return options, options.check()
+	options.settleProtocol(name != "")
+	return *options, options.check()
+}
+
+// implied returns config.toml's options for the provider that a model leads to.
+func (o *Options) implied(model string) *Options {
+	name := o.providerFor(model)
+	options := o.at(cmp.Or(name, openAIProvider))
+	options.inferred, options.unplaced = true, name == ""
+	if options.Model == o.Model && o.Model != "" && o.providerFor(o.Model) != name {
+		options.ContextWindow = options.profile().ContextWindow // the file's is for another vendor's model
+	}
+	if model == o.Model && options.Model != model { // the file's model chose the provider, so its profile cannot replace it
+		options.Model, options.ContextWindow = model, cmp.Or(options.ContextWindow, o.ContextWindow)
+	}
+	return options
 }
 
 const efforts = "none|minimal|low|medium|high|xhigh|max"

@@ -85,6 +85,8 @@ func withdraw[T comparable](option, profiles *T, general T) {
 func (p *Profile) check(name string) error {
 	_, hasBase := p.base(name)
 	known := presets()
+	alone := Options{Provider: name, Profiles: map[string]Profile{name: *p}}
+	_, priced := alone.price(p.CheaperModel)
 	switch {
 	case name == "" || name == scriptProvider || name == DemoProvider:
 		return errors.New("that name is taken; choose another")
@@ -108,12 +110,12 @@ func (p *Profile) check(name string) error {
 		return errors.New("requests_per_minute and tokens_per_minute cannot be negative; 0 means no limit")
 	case slices.Contains(p.FallbackModels, ""):
 		return errors.New("fallback_models has an empty name")
-	case p.CheaperModel != "" && !p.priced(p.CheaperModel):
+	case p.CheaperModel != "" && !priced:
 		return fmt.Errorf("cheaper_model has no price; add %s", priceTable(name, p.CheaperModel))
 	}
 	for model, price := range p.Prices {
-		if !isAmount(price.Input) || !isAmount(price.Output) || !isAmount(price.Cached) || !isAmount(price.CacheWrite) {
-			return fmt.Errorf("the prices of %q must be numbers, and not negative", model)
+		if err := price.Check(); err != nil {
+			return fmt.Errorf("the price of %q: %w", model, err)
 		}
 	}
 	sample := defaults()
@@ -121,10 +123,20 @@ func (p *Profile) check(name string) error {
 	return cmp.Or(checkHeaders(p.Headers), sample.check())
 }
 
-func (p *Profile) priced(model string) bool {
-	_, own := p.Prices[model]
-	_, general := p.Prices[anyModel]
-	return own || general
+func (p *Profile) price(model string) (provider.Price, bool) {
+	price, ok := p.Prices[model]
+	if !ok {
+		price, ok = p.Prices[anyModel]
+	}
+	return price, ok
+}
+
+// price returns the profile's price for a model, or else the listed one.
+func (o *Options) price(model string) (provider.Price, bool) {
+	if price, ok := o.profile().price(model); ok {
+		return price, true
+	}
+	return provider.ListPrice(o.service(), model)
 }
 
 func priceTable(profile, model string) string {
@@ -137,7 +149,7 @@ func priceTable(profile, model string) string {
 func isAmount(number float64) bool { return number >= 0 && !math.IsInf(number, 0) }
 
 func presetNames(kinds ...presetKind) string {
-	known := presets()
+	known := maps.Clone(presets())
 	maps.DeleteFunc(known, func(_ string, p preset) bool { return !slices.Contains(kinds, p.kind) })
 	return sortedNames(known)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rssrun/rssrun/internal/demo"
 	"github.com/rssrun/rssrun/internal/scriptfile"
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/catalog"
 )
 
 // choose takes options as config.toml left them, and applies a provider's
@@ -43,6 +44,12 @@ func (o *Options) NewProvider() (provider.Provider, error) {
 	case scriptProvider:
 		return o.newScript()
 	}
+	if err := o.checkVendor(); err != nil {
+		return nil, err
+	}
+	if o.Model == "" && o.inferred {
+		return nil, errNoModel // before a key is asked for, as the model settles which
+	}
 	model, err := o.newServer()
 	if _, isProfile := o.Profiles[o.Provider]; err != nil && isProfile {
 		err = fmt.Errorf("profile %q: %w", o.Provider, err)
@@ -50,7 +57,8 @@ func (o *Options) NewProvider() (provider.Provider, error) {
 	if err = cmp.Or(err, o.checkModels()); err != nil {
 		return nil, err
 	}
-	return model, nil
+	settings := o.Settings()
+	return &vendorGuard{model, *o, append(slices.Clone(settings.Fallbacks), o.Model, settings.CheaperModel)}, nil
 }
 
 func (o *Options) newScript() (provider.Provider, error) {
@@ -84,7 +92,7 @@ func (o *Options) newServer() (provider.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := connect(route.protocol, endpoint)
+	model, err := connect(cmp.Or(profile.Protocol, o.protocol, route.protocol), endpoint)
 	if withheld {
 		model = anonymous{model, fmt.Sprintf("the key and headers of %s were not sent, as they are for %s; to use a key elsewhere, give a profile its base_url and key_env",
 			o.Provider, origin(route.home()))}
@@ -132,15 +140,21 @@ func (a anonymous) Complete(ctx context.Context, request *provider.Request, stre
 	return response, err
 }
 
+var errNoModel = errors.New("no model; pass --model NAME, or set model in config.toml; `rssrun models` lists those that your keys can use")
+
 func (o *Options) checkModels() error {
 	if o.Model == "" {
-		return errors.New("no model; pass --model NAME, or set model in config.toml")
+		return errNoModel
+	}
+	if o.MaxCost == 0 {
+		return nil
 	}
 	settings := o.Settings()
 	_, allPriced := settings.Prices[""]
 	for _, model := range slices.Concat([]string{o.Model}, settings.Fallbacks) {
-		if _, priced := settings.Prices[model]; o.MaxCost > 0 && !priced && !allPriced {
-			return fmt.Errorf("max-cost needs the price of %s; add %s", model, priceTable(o.Provider, model))
+		_, listed := provider.ListPrice(settings.Service, model)
+		if _, priced := settings.Prices[model]; !priced && !allPriced && !listed {
+			return fmt.Errorf("max-cost needs the price of %s, which is not in rssrun's list; add %s", model, priceTable(o.Provider, model))
 		}
 	}
 	return nil
@@ -153,8 +167,9 @@ func (o *Options) model() string {
 	return o.Model
 }
 
-// addTerms gives settings the profile's other models, its prices and its rate.
+// addTerms gives settings the service, and the profile's other models, its prices and its rate.
 func (o *Options) addTerms(settings *host.Settings) {
+	settings.Service = cmp.Or(o.service(), settings.Service)
 	profile, ok := o.Profiles[o.Provider]
 	if !ok {
 		return
@@ -186,11 +201,34 @@ func Keys() (protocols, others []string) {
 	return slices.Compact(protocols), others
 }
 
+// HostedKeys returns the key variables of the services that have a list of models.
+func HostedKeys() (variables []string) {
+	for _, known := range presets() {
+		if known.service != catalog.Local {
+			variables = append(variables, known.keyVariable)
+		}
+	}
+	slices.Sort(variables)
+	return slices.Compact(variables)
+}
+
+// DescribeModel says where the configured model leads, and whether it is ready for use.
+func (o *Options) DescribeModel() string {
+	if _, err := o.NewProvider(); err != nil {
+		return "not ready: " + err.Error()
+	}
+	if o.scripted() {
+		return "a script"
+	}
+	return fmt.Sprintf("%s, over %s at %s", o.Model, cmp.Or(o.protocol, o.route().protocol), origin(o.address()))
+}
+
 // DescribeProfile says where a profile leads, and whether it is ready for use. It shows no secret.
 func (o *Options) DescribeProfile(name string) string {
 	chosen := Options{Provider: name, Profiles: o.Profiles}
 	route := chosen.route()
 	chosen.BaseURL = route.home()
+	chosen.settleProtocol(true)
 	key := "no key"
 	if route.keyVariable != "" {
 		key = route.keyVariable + " not set"
@@ -198,7 +236,7 @@ func (o *Options) DescribeProfile(name string) string {
 			key = route.keyVariable + " present"
 		}
 	}
-	description := fmt.Sprintf("%s at %s, %s", route.protocol, cmp.Or(origin(chosen.BaseURL), "no URL"), key)
+	description := fmt.Sprintf("%s at %s, %s", cmp.Or(chosen.protocol, route.protocol), cmp.Or(origin(chosen.BaseURL), "no URL"), key)
 	if _, err := chosen.newServer(); err != nil {
 		description += " (not ready: " + err.Error() + ")"
 	}

@@ -36,6 +36,10 @@ func (p *Profile) route(name string) route {
 		}
 	}
 	r.keyNeeded = r.keyVariable != "" && (p.KeyEnv != "" || base.kind == hosted || base.url == "" && len(p.Headers) == 0)
+	if base.kind == hosted && p.Preset == "" && p.Protocol != "" && p.BaseURL != "" {
+		// It describes its server in full, so it may only happen to have the service's name.
+		r.service, r.keyNeeded = "", p.KeyEnv != "" || r.keyNeeded && len(p.Headers) == 0
+	}
 	return r
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/provider/catalog"
 )
 
 // Restore returns the options of a stored run, changed only by the flags that
@@ -18,54 +19,83 @@ func Restore(dirs Dirs, flags *Flags, stored host.Settings) (Options, error) {
 		return Options{}, err
 	}
 	options := optionsOf(stored)
-	options.stored, options.Profiles, options.MCP = stored, file.Profiles, file.MCP
-	current := file
-	current.choose(cmp.Or(flags.provider(), options.Provider, file.Provider, openAIProvider))
+	options.stored, options.file, options.Profiles, options.MCP = stored, &file, file.Profiles, file.MCP
+	before, model := options, cmp.Or(flags.model(), options.Model)
+	named := flags.provider() != "" || flags.set.Changed("base-url")
 
-	switch options.Provider {
-	case current.Provider:
-		options.BaseURL = withCredentials(options.BaseURL, current.BaseURL, file.BaseURL, options.route().url)
-	case "": // a program that embeds the host started the run
+	switch name := cmp.Or(flags.provider(), options.Provider, file.Provider); {
+	case options.Provider == "": // a program that embeds the host started the run
+		current := file.at(cmp.Or(name, openAIProvider))
+		if name == "" && !named && file.BaseURL == "" {
+			current = file.implied(model)
+		}
 		options.Provider, options.BaseURL, options.Script = current.Provider, current.BaseURL, current.Script
+		options.inferred, options.unplaced = current.inferred, current.unplaced
+	case options.Provider == name:
+		options.BaseURL = withCredentials(options.BaseURL, file.at(name).BaseURL, file.BaseURL, options.route().url)
 	default:
-		options.moveTo(&current, &file)
+		options.moveTo(file.at(name))
+	}
+	if !named && (model != before.Model || options.mislabelled()) {
+		options = options.WithModel(model)
 	}
 	if err := flags.apply(&options); err != nil {
 		return Options{}, err
 	}
+	if named || before.Provider == "" {
+		options.inferred = options.inferred && !named
+		options.settleProtocol(flags.provider() != "" || options.keepsChat(&before))
+	}
 	return options, options.check()
 }
 
+// mislabelled reports whether a stored run's model is not its provider's. That
+// is so if a server, which has one provider in its labels, sent the model elsewhere.
+func (o *Options) mislabelled() bool {
+	servesAnyVendor := o.atGateway() && o.Provider == openAIProvider
+	return o.inferred && !servesAnyVendor && catalog.Vendor(o.Model) != "" && o.rightfulProvider(o.Model) != ""
+}
+
 // moveTo drops all that described the run's provider, for that of next.
-func (o *Options) moveTo(next, file *Options) {
-	o.profile().withdrawFrom(o, file)
-	o.stored.Fallbacks, o.stored.CheaperModel, o.stored.Prices, o.stored.Rate = nil, "", nil, host.Rate{}
+func (o *Options) moveTo(next *Options) {
+	o.profile().withdrawFrom(o, next.file)
+	o.stored.Fallbacks, o.stored.CheaperModel, o.stored.Service, o.stored.Prices, o.stored.Rate = nil, "", "", nil, host.Rate{}
 	o.Provider, o.BaseURL, o.Script = next.Provider, next.BaseURL, next.Script
 	o.Model, o.ContextWindow = next.Model, next.ContextWindow
 	o.profile().applyTo(o)
 }
 
 // ResolveAfter is [Resolve] for a run that continues an earlier one, whose model
-// it takes if the user has chosen none.
+// it takes if the user has chosen none, and whose provider if the model leads to none.
 func ResolveAfter(dirs Dirs, flags *Flags, earlier host.Settings) (Options, error) {
 	file, err := readFile(dirs)
 	if err != nil {
 		return Options{}, err
 	}
-	chosen := cmp.Or(flags.provider(), file.Provider)
-	if flags.set.Changed("base-url") {
-		chosen = cmp.Or(chosen, openAIProvider)
-	}
-	options, err := file.resolve(cmp.Or(chosen, openAIProvider), flags)
+	options, err := file.resolve(flags)
 	before := optionsOf(earlier)
-	sameProvider := chosen == "" || chosen == before.Provider
-	if err != nil || options.Model != "" || !sameProvider || before.Provider == DemoProvider {
+	sameProvider := options.inferred || flags.provider() == "" && file.Provider == "" && !flags.set.Changed("base-url") || options.Provider == before.Provider
+	if err != nil || options.Model != "" && (!options.unplaced || before.scripted()) || !sameProvider || before.Provider == DemoProvider {
 		return options, err
 	}
-	options, err = file.resolve(cmp.Or(before.Provider, options.Provider), flags)
-	options.Model, options.ContextWindow = before.Model, cmp.Or(options.ContextWindow, before.ContextWindow)
-	options.BaseURL, options.Script = cmp.Or(options.BaseURL, before.BaseURL), cmp.Or(options.Script, before.Script)
-	return options, err
+	next := file.at(cmp.Or(before.Provider, options.Provider))
+	if before.Provider == "" && options.inferred { // a program that embeds the host started the run
+		next = file.implied(cmp.Or(options.Model, before.Model))
+	} else {
+		next.inferred = options.inferred && before.inferred
+	}
+	if err := flags.apply(next); err != nil {
+		return Options{}, err
+	}
+	if next.Model = cmp.Or(options.Model, before.Model); next.Model == before.Model {
+		next.ContextWindow = cmp.Or(next.ContextWindow, before.ContextWindow)
+	}
+	next.BaseURL, next.Script = cmp.Or(next.BaseURL, before.BaseURL), cmp.Or(next.Script, before.Script)
+	next.settleProtocol(cmp.Or(flags.provider(), file.Provider) != "" || next.keepsChat(&before))
+	if next.mislabelled() {
+		*next = next.WithModel(next.Model)
+	}
+	return *next, next.check()
 }
 
 // optionsOf undoes [Options.Settings].
@@ -81,6 +111,8 @@ func optionsOf(settings host.Settings) Options {
 		Model:              settings.Model,
 		BaseURL:            settings.Labels["base_url"],
 		Script:             settings.Labels["script"],
+		inferred:           settings.Labels["provider_from"] == "model",
+		protocol:           settings.Labels["protocol"],
 		ContextWindow:      settings.ContextWindow,
 		Temperature:        temperature,
 		MaxOutputTokens:    settings.MaxOutputTokens,

@@ -59,7 +59,8 @@ func TestWhichModelALaterCommandTalksTo(t *testing.T) {
 		"a new provider starts from the config": {Restore, scripted, "model = 'c'", "http://b", "--provider=openai", "openai c http://b"},
 		"a continuation keeps the model":        {ResolveAfter, served, "", "", "", "openai m http://a/v1"},
 		"on the server that is chosen now":      {ResolveAfter, served, "", "http://b", "", "openai m http://b"},
-		"unless a model is chosen":              {ResolveAfter, served, "model = 'c'", "", "", "openai c "},
+		"unless a model is chosen":              {ResolveAfter, served, "model = 'gpt-9'", "", "", "openai gpt-9 "},
+		"whose name leads somewhere":            {ResolveAfter, served, "model = 'c'", "", "", "openai c http://a/v1"},
 		"or another provider":                   {ResolveAfter, scripted, "", "", "--provider=openai", "openai  "},
 	} {
 		got := later(t, test.settle, test.stored, test.file, test.env, test.args)
