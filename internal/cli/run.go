@@ -25,9 +25,12 @@ func newRunCommand() *cobra.Command {
 		Long: `Run a loop on a task. PROGRAM is a source folder or file, a .wasm file or builtin:NAME,
 and defaults to ` + defaultProgram + `.
 
+Piped or redirected input joins the prompt; </dev/null keeps it out.
+
 The answer goes to standard output, and progress to standard error. The key
 comes from OPENAI_API_KEY or ANTHROPIC_API_KEY; a local server needs none.`,
 		Example: `  rssrun run --model MODEL -p "fix the failing test"
+  git diff | rssrun run --model MODEL -p "review this"
   rssrun run --base-url http://localhost:11434/v1 --model qwen3 -p - < task.md`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 1 {
@@ -53,17 +56,22 @@ func (r *runCommand) execute(cmd *cobra.Command, args []string) error {
 	}
 	ctx, release := trapSignals(cmd.Context())
 	defer release()
+	w := newWatcher(r.asJSON)
 	j, err := interruptible(ctx, func() (*job, error) {
 		j, err := r.read(ctx, cmd, args)
-		if err == nil { // last, so that nobody types a prompt only to be told of a bad flag
-			j.task.Prompt, err = readPrompt(r.prompt)
+		if err != nil {
+			return nil, err
+		}
+		// This comes last, so that nobody types or waits only to be told of a bad flag.
+		if j.task.Prompt, err = readPrompt(r.prompt); err == nil && r.prompt != "-" && hasPipedInput(cmd, args) {
+			j.task.Prompt, err = joinPipedInput(j.task.Prompt, w.screen)
 		}
 		return j, err
 	})
 	if err != nil {
 		return err
 	}
-	return j.launch(ctx, newWatcher(r.asJSON))
+	return j.launch(ctx, w)
 }
 
 // readPrompt returns the text that -p stands for.

@@ -1,0 +1,123 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Parents often leave a pipe open that they never write to or close, so no wait is for ever.
+const (
+	noticeDelay   = 2 * time.Second
+	firstPatience = 5 * time.Second  // for the first byte
+	pausePatience = 15 * time.Second // for each later one
+	totalPatience = 5 * time.Minute
+)
+
+// Piped is what came on standard input.
+type Piped struct {
+	Text string
+	// Unfinished means that the input had not ended when the wait did.
+	Unfinished bool
+	Warnings   []string
+}
+
+// ReadPiped reads standard input to its end, or until it has waited too long.
+// It calls waiting once, if the end does not come at once.
+func ReadPiped(stdin io.Reader, waiting func()) (piped Piped, err error) {
+	const remedy = "to wait for a slow command, save its output to a file and pass that with <FILE"
+	raw, gaveUp, err := collect(stdin, waiting)
+	switch {
+	case err != nil && len(raw) == 0:
+		return Piped{Warnings: []string{fmt.Sprintf("standard input cannot be read, so the run starts without it: %v", err)}}, nil
+	case err != nil:
+		return piped, fmt.Errorf("read standard input: %w", err)
+	case gaveUp != "" && len(raw) == 0:
+		piped.Warnings = []string{"standard input " + gaveUp + ", so the run starts without it; </dev/null skips this wait; " + remedy}
+	case gaveUp != "":
+		piped.Unfinished = true
+		piped.Warnings = []string{fmt.Sprintf("standard input %s, so the run starts with its first %d bytes only; %s", gaveUp, len(raw), remedy)}
+	}
+	err = piped.decode(raw)
+	return piped, err
+}
+
+// collect stops early once it has more than the limit. If it gives up, it says what the input did.
+func collect(stdin io.Reader, waiting func()) (raw []byte, gaveUp string, err error) {
+	type chunk struct {
+		data []byte
+		err  error
+	}
+	chunks, wanted := make(chan chunk, 1), make(chan struct{})
+	defer close(wanted)
+	go func() { // a read cannot be interrupted, so the last one may be left behind
+		buffer := make([]byte, 64<<10)
+		for more := true; more; _, more = <-wanted {
+			n, err := stdin.Read(buffer)
+			chunks <- chunk{buffer[:n], err}
+		}
+	}()
+	patience := firstPatience
+	notice, silence, deadline := time.After(noticeDelay), time.NewTimer(patience), time.After(totalPatience)
+	for {
+		select {
+		case <-notice:
+			waiting()
+		case <-silence.C:
+			return raw, fmt.Sprintf("stayed open but sent nothing for %v", patience), nil
+		case <-deadline:
+			return raw, fmt.Sprintf("had not ended after %.0f minutes", totalPatience.Minutes()), nil
+		case next := <-chunks:
+			if raw = append(raw, next.data...); errors.Is(next.err, io.EOF) || len(raw) > maxInputBytes {
+				return raw, "", nil
+			} else if next.err != nil {
+				return raw, "", next.err
+			}
+			patience = pausePatience
+			silence.Reset(patience)
+			wanted <- struct{}{}
+		}
+	}
+}
+
+func (p *Piped) decode(raw []byte) error {
+	const remedy = "put it in the workspace and name it in the prompt, or leave it out with </dev/null"
+	if len(raw) > maxInputBytes {
+		return fmt.Errorf("standard input is over the limit of %dMiB; %s", maxInputBytes>>20, remedy)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil || bytes.IndexByte(text, 0) >= 0 || bytes.HasPrefix(text, []byte("%PDF-")) {
+		return errors.New("standard input is binary, or UTF-16 with no byte-order mark, so it cannot join the prompt; " + remedy)
+	}
+	// Where only some lines end in CRLF, as in a diff, that may be what matters.
+	if bytes.Count(text, []byte("\r\n")) == bytes.Count(text, []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	}
+	if p.Text = string(text); !utf8.Valid(text) {
+		p.Text = escapeInvalid(text)
+		p.Warnings = append(p.Warnings, `some of standard input is not UTF-8, and the model sees those bytes as \xNN; iconv can convert it`)
+	}
+	return nil
+}
+
+// escapeInvalid guesses no encoding, since a diff can hold several.
+func escapeInvalid(text []byte) string {
+	var escaped strings.Builder
+	for len(text) > 0 {
+		c, size := utf8.DecodeRune(text)
+		if c == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&escaped, `\x%02X`, text[0])
+		} else {
+			escaped.WriteRune(c)
+		}
+		text = text[size:]
+	}
+	return escaped.String()
+}
