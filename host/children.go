@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rssrun/rssrun/host/internal/repository"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/tool"
@@ -30,6 +31,7 @@ type kinship struct {
 	id, parent string
 	agent      string // the names from the top run down, such as "a1/a2"
 	tools      []string
+	skipGit    bool // it gave the parent no answer, and each child would wait as long
 }
 
 // A ward is this process's hold on a child: the live run, or else how it stands.
@@ -89,13 +91,16 @@ func (r *Run) tendChildren(ctx context.Context) error {
 
 func (r *Run) takeUp(ctx context.Context, c *child) *ward {
 	kin := &kinship{id: r.childID(c.name), parent: r.id, agent: strings.TrimPrefix(r.state.setup.Agent+"/"+c.name, "/"), tools: c.spec.Tools}
+	if e := r.state.setup.Environment; e != nil {
+		kin.skipGit = e.GitStatus == repository.Unknown
+	}
 	with := Resumption{Provider: r.provider, Tools: r.extraTools, Programs: r.programs, Approver: r.approver, Settings: new(r.childSettings(c.spec))}
 	info, err := r.host.Info(ctx, kin.id)
 	w := &ward{}
 	switch {
 	case errors.Is(err, journal.ErrNotFound):
 		task := Task{
-			Owner: r.owner, Prompt: c.prompt, Input: c.spec.Input, OutputSchema: c.spec.OutputSchema,
+			Owner: r.owner, Prompt: c.prompt, Input: c.spec.Input, OutputSchema: c.spec.OutputSchema, UserRules: r.state.setup.UserRules,
 			Provider: with.Provider, Tools: with.Tools, Programs: with.Programs, Approver: with.Approver, Settings: *with.Settings,
 		}
 		if task.Program, w.err = r.childProgram(ctx, c.spec.Program); w.err == nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/rssrun/rssrun/host/internal/rules"
 	"github.com/rssrun/rssrun/internal/plainjson"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/provider"
@@ -54,7 +55,10 @@ type setup struct {
 	Input        json.RawMessage     `json:"input,omitempty"`
 	Instructions string              `json:"instructions,omitempty"`
 	OutputSchema json.RawMessage     `json:"output_schema,omitempty"`
-	Skills       []skill             `json:"skills,omitempty"`
+	RuleFiles    []string            `json:"rule_files,omitempty"` // those in Instructions
+	UserRules    string              `json:"user_rules,omitempty"` // the path, for children
+	Skills       []rules.Skill       `json:"skills,omitempty"`
+	Environment  *environment        `json:"environment,omitempty"`
 	Agent        string              `json:"agent,omitempty"` // see kinship
 	History      []*provider.Message `json:"history,omitempty"`
 	Notes        map[string]string   `json:"notes,omitempty"` // what the tools remembered in the run before

@@ -1,56 +1,72 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/rssrun/rssrun/tool/files"
+	"github.com/rssrun/rssrun/host/internal/rules"
+	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/tool"
 )
 
-const (
-	maxInstructionBytes = 128 << 10
-	maxSkills           = 100
-)
-
-// readGuide reads a file that goes to the model with no call, and so with nobody asked.
-func (r *Run) readGuide(name string, maxBytes int) (text string, truncated bool, err error) {
-	root := r.tools.root
-	if text, truncated, err = files.ReadText(root, r.redactor, name, maxBytes); err != nil {
-		return "", false, err
-	}
-	policy := r.tools.policy()
-	if resolved, err := root.Resolve(name); err != nil || policy.AsksToRead(root.Dir(), name) || policy.AsksToRead(root.Dir(), resolved) {
-		return "", false, errors.New("a rule has the user asked before it is read")
-	}
-	return text, truncated, nil
+// readGuides gives a new run its rules and skills, and says what was left out.
+func (r *Run) readGuides(ctx context.Context, setup *setup) (warnings []string) {
+	reader := r.ruleReader(ctx)
+	found := reader.AtStart(setup.UserRules)
+	setup.Instructions, setup.RuleFiles = found.Text, found.Files
+	setup.Skills, warnings = reader.Skills()
+	return append(found.Warnings, warnings...)
 }
 
-// readInstructions finds a folder's rules for agents. A file that cannot be
-// read earns a warning, since the user will expect it to apply.
-func (r *Run) readInstructions(dir string) (name, text string, warnings []string) {
-	for _, name := range []string{path.Join(dir, "AGENTS.md"), path.Join(dir, "CLAUDE.md")} {
-		text, truncated, err := r.readGuide(name, maxInstructionBytes)
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-		case err != nil:
-			warnings = append(warnings, fmt.Sprintf("%s is not used: %v", name, err))
-		case truncated:
-			return name, text + "\n[Cut here. Read " + name + " for the rest.]",
-				append(warnings, fmt.Sprintf("only the first %d KiB of %s are shown to the model", maxInstructionBytes>>10, name))
-		case strings.TrimSpace(text) != "":
-			return name, text, warnings
+func (r *Run) ruleReader(ctx context.Context) *rules.Reader {
+	b, options := r.tools, &r.host.options
+	reader := &rules.Reader{
+		Workspace: b.root, Top: b.root.Dir(), Redactor: r.redactor, Writable: b.writable,
+		Private: realpath.OfAll(options.Private), Stores: realpath.OfAll([]string{options.StateDir, options.CacheDir}),
+	}
+	reader.Permit = func(path string, imported bool) error { return b.permitGuide(reader.Top, path, imported) }
+	if b.repository != nil {
+		reader.Top = b.repository.Top
+		reader.Tracked = func(path string) bool {
+			ctx, cancel := context.WithTimeout(ctx, gitPatience)
+			defer cancel()
+			return b.repository.Tracks(ctx, path)
 		}
 	}
-	return "", "", warnings
+	return reader
+}
+
+// permitGuide applies the user's rules to a file within top that goes to the model with no call, and so with nobody asked.
+func (b *toolbox) permitGuide(top, file string, imported bool) error {
+	base, edge := b.root.Dir(), b.boundary
+	if !realpath.Within(file, base) { // the workspace's guard does not see it
+		base = top
+		if slices.ContainsFunc(slices.Concat(edge.private, edge.denied().hidden), func(dir string) bool { return mayLieIn(file, dir) }) {
+			return errors.New("it is kept from the run")
+		}
+		onTheWay := slices.Contains([]string{"AGENTS.md", "CLAUDE.md"}, filepath.Base(file)) && realpath.Within(b.root.Dir(), filepath.Dir(file))
+		if len(edge.paths) > 0 && !onTheWay {
+			return errors.New("it is outside what this run was given")
+		}
+	}
+	name, err := filepath.Rel(base, file)
+	if err != nil {
+		return err
+	}
+	policy := b.policy()
+	if !imported { // a rule against the tool itself leaves the run its rules and skills
+		policy.Rules = slices.DeleteFunc(slices.Clone(policy.Rules), func(rule tool.Rule) bool { return rule.Path == "" })
+	}
+	verdict, err := policy.Judge(base, tool.Spec{Name: "read_file", ReadOnly: true}, &tool.Action{Path: filepath.ToSlash(name)})
+	if verdict == tool.Ask {
+		return errors.New("a rule has the user asked before it is read")
+	}
+	return err
 }
 
 type instructionsRequest struct {
@@ -68,7 +84,7 @@ func pathIn(arguments string) string {
 }
 
 // findInstructions lists the rules of the folders between the workspace and a path, outermost first.
-func (r *Run) findInstructions(_ context.Context, request *instructionsRequest) (reply, error) {
+func (r *Run) findInstructions(ctx context.Context, request *instructionsRequest) (reply, error) {
 	target := request.Path
 	if c := r.state.open[request.Call]; c != nil {
 		target = pathIn(c.arguments)
@@ -78,68 +94,25 @@ func (r *Run) findInstructions(_ context.Context, request *instructionsRequest) 
 	if err != nil || resolved == "." {
 		return reply{"instructions": found}, nil
 	}
+	reader := r.ruleReader(ctx)
 	for step := range strings.SplitSeq(resolved, "/") {
 		dir = path.Join(dir, step)
-		if name, text, _ := r.readInstructions(dir); name != "" && !slices.Contains(request.Skip, name) {
-			found = append(found, reply{"path": name, "text": text})
+		name, folder := reader.InFolder(dir, r.state.setup.RuleFiles)
+		r.warnOnce(folder.Warnings)
+		if name != "" && !slices.Contains(request.Skip, name) {
+			found = append(found, reply{"path": name, "text": folder.Text})
 		}
 	}
 	return reply{"instructions": found}, nil
 }
 
-// A skill is a folder with a SKILL.md, which a model reads when it needs it.
-type skill struct {
-	Name        string `json:"name" yaml:"name"`
-	Description string `json:"description" yaml:"description"`
-	Path        string `json:"path" yaml:"-"`
-}
-
-func (r *Run) findSkills() (skills []skill) {
-	seen := map[string]bool{}
-	for _, home := range []string{".agents/skills", ".claude/skills", ".codex/skills", ".github/skills", "skills"} {
-		for _, folder := range r.listFolder(home) {
-			found := skill{Path: path.Join(home, folder, "SKILL.md")}
-			text, _, err := r.readGuide(found.Path, 16<<10)
-			if err != nil || len(skills) == maxSkills {
-				continue
-			}
-			if found.readHeader(folder, text); !seen[found.Name] {
-				skills, seen[found.Name] = append(skills, found), true
-			}
-		}
+// warnOnce tells the user what this process has not told them yet.
+func (r *Run) warnOnce(warnings []string) {
+	warnings = slices.DeleteFunc(warnings, func(warning string) bool { return r.tools.warned[warning] })
+	for _, warning := range warnings {
+		r.tools.warned[warning] = true
 	}
-	return skills
-}
-
-// readHeader takes the name and description from the front matter, where it has them.
-func (s *skill) readHeader(folder, text string) {
-	if rest, opens := strings.CutPrefix(strings.TrimSpace(text), "---"); opens {
-		matter, _, _ := strings.Cut(rest, "\n---")
-		if yaml.Unmarshal([]byte(matter), s) != nil {
-			// People write "description: Use when: ...", which is not YAML.
-			_, s.Description, _ = strings.Cut(matter, "\ndescription:")
-			s.Description, _, _ = strings.Cut(s.Description, "\n")
-		}
+	if len(warnings) > 0 {
+		r.emit(Event{Type: GuestCheckpoint, Warnings: warnings})
 	}
-	oneLine := func(text string, most int) string {
-		return fmt.Sprintf("%.*s", most, strings.Join(strings.Fields(validText(text)), " "))
-	}
-	s.Name, s.Description = oneLine(cmp.Or(s.Name, folder), 64), oneLine(s.Description, 1024)
-}
-
-func (r *Run) listFolder(dir string) (names []string) {
-	resolved, err := r.tools.root.Resolve(dir)
-	if err != nil {
-		return nil
-	}
-	folder, err := r.tools.root.OpenFolder(resolved)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	entries, _ := folder.Entries()
-	for _, entry := range entries[:min(len(entries), 10*maxSkills)] {
-		names = append(names, entry.Name())
-	}
-	return names
 }

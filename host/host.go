@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"github.com/rssrun/rssrun/artifacts"
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/host/internal/sandboxtier"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/journal/sqlite"
 	"github.com/rssrun/rssrun/programcache"
@@ -55,6 +57,8 @@ type Host struct {
 	store     journal.Store
 	artifacts *artifacts.Store
 	programs  *programcache.Cache
+	// sandboxTier is what this machine offers, found when first needed.
+	sandboxTier func() sandbox.Tier
 
 	// closing ends when Close is called, which suspends the live runs.
 	closing context.Context
@@ -88,6 +92,7 @@ func Open(ctx context.Context, options Options) (_ *Host, err error) {
 		return nil, errors.Join(err, h.store.Close())
 	}
 	h.closing, h.close = context.WithCancel(context.Background())
+	h.sandboxTier = sync.OnceValue(func() sandbox.Tier { return sandboxtier.Expect(context.Background()) })
 	return h, nil
 }
 

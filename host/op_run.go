@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"runtime"
 	"strings"
+
+	"github.com/rssrun/rssrun/host/internal/rules"
 )
 
 func (r *Run) describeJob(context.Context, *header) (reply, error) {
@@ -16,10 +18,11 @@ func (r *Run) describeJob(context.Context, *header) (reply, error) {
 		"input":         s.setup.Input,
 		"instructions":  s.setup.Instructions,
 		"output_schema": s.setup.OutputSchema,
-		"skills":        append([]skill{}, s.setup.Skills...),
+		"skills":        append([]rules.Skill{}, s.setup.Skills...),
 		"can_spawn":     s.depth() < maxAgentDepth,
 		"workspace":     s.settings.Workspace,
 		"platform":      runtime.GOOS,
+		"environment":   s.setup.Environment,
 		"model":         s.settings.Model,
 		"tools":         s.setup.Tools,
 		"limits": reply{

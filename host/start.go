@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/rssrun/rssrun/journal"
@@ -63,6 +64,11 @@ func (h *Host) admitTask(ctx context.Context, task Task, kin *kinship, status jo
 		Event:   Event{Type: RunStarted, Program: task.Program.Digest, Name: task.Program.Name, Prompt: task.Prompt, Settings: &settings},
 		private: private{Setup: &setup{Seed: randomBytes(32), Input: task.Input, OutputSchema: task.OutputSchema, Agent: kin.agent}},
 	}
+	if task.UserRules != "" {
+		if first.Setup.UserRules, err = filepath.Abs(task.UserRules); err != nil {
+			return nil, fmt.Errorf("find the user's rules: %w", err)
+		}
+	}
 	if task.Continue != "" {
 		if err := h.inherit(ctx, task.Continue, first); err != nil {
 			return nil, err
@@ -71,9 +77,9 @@ func (h *Host) admitTask(ctx context.Context, task Task, kin *kinship, status jo
 	if err := r.openToolbox(&settings, first.Setup, task.Tools, kin.tools); err != nil {
 		return nil, err
 	}
-	first.Setup.Tools, first.Setup.Skills = append([]tool.Spec{}, r.tools.registry.Specs()...), r.findSkills()
-	_, first.Setup.Instructions, first.Warnings = r.readInstructions(".")
-	first.Warnings = append(first.Warnings, warnings...)
+	awaitEnvironment := r.surveyEnvironment(ctx, &settings, kin.skipGit)
+	first.Warnings = append(r.readGuides(ctx, first.Setup), warnings...)
+	first.Setup.Tools, first.Setup.Environment = append([]tool.Spec{}, r.tools.registry.Specs()...), awaitEnvironment()
 	if kin.parent == "" {
 		first.Warnings = append(first.Warnings, settings.Policy.Unmatched(first.Setup.Tools)...)
 	}

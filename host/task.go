@@ -30,7 +30,11 @@ type Task struct {
 	OutputSchema json.RawMessage
 	// Continue is the id of an ended run, whose conversation and artifacts this one starts with.
 	Continue string
-	Provider provider.Provider
+	// UserRules is the path of a Markdown file with the user's own rules. They go to
+	// the run and its children, ahead of the repository's AGENTS.md. The file may be
+	// missing, and may import Markdown files in its folder. By default there is none.
+	UserRules string
+	Provider  provider.Provider
 	// Tools join the six built-in ones.
 	Tools []tool.Tool
 	// Programs are loops that this one may spawn by name, besides itself and the built-in ones.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/fsconfine/grants"
+	"github.com/rssrun/rssrun/host/internal/repository"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/tool"
 	"github.com/rssrun/rssrun/tool/command"
@@ -23,6 +24,11 @@ type toolbox struct {
 	policy   func() tool.Policy // with symlinks followed, when first needed
 	commands *command.Runner
 	registry *tool.Registry
+
+	boundary   *boundary
+	writable   []string               // the workspace, and the paths that the user has opened
+	repository *repository.Repository // nil if there is none
+	warned     map[string]bool
 }
 
 // openToolbox gives the run its tools, or only the named ones if that is not nil.
@@ -53,6 +59,12 @@ func (r *Run) openToolbox(settings *Settings, setup *setup, extra []tool.Tool, o
 	r.tools = &toolbox{root: root, policy: policy, commands: command.New(command.Options{
 		Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor, Env: lookUp(settings.Env), Sandbox: confinement,
 	})}
+	r.tools.boundary, r.tools.warned = edge, map[string]bool{}
+	r.tools.writable = append([]string{root.Dir()}, settings.Sandbox.AllowWrite...)
+	home, _ := os.UserHomeDir()
+	r.tools.repository = repository.Find(repository.Options{
+		Workspace: root.Dir(), Homes: realpath.Homes(home), Writable: r.tools.writable, Scratch: realpath.Of(r.host.options.CacheDir),
+	})
 	tools := files.Tools(files.Options{Root: root, Artifacts: r.artifacts, MaxOutputBytes: limit, Redactor: r.redactor, Policy: policy})
 	if len(settings.Paths) == 0 { // only the file tools can be held to them
 		tools = slices.Concat(tools, r.tools.commands.Tools(), extra)

@@ -85,7 +85,7 @@ func checkTour(t *testing.T, all []event) {
 	t.Helper()
 	echo := map[string]string{"text": awkward}
 	want := [][]any{
-		{"context", prompt, "Be brïef.", "usual", "knit", "read_file", true, 20},
+		{"context", prompt, "Be brïef.", "usual", "knit", "read_file", true, 20, "workspace", "none"},
 		{"answer", prompt, "tool_calls", "echo", echo, 5000, 20},
 		{"instructions", true, "sub/AGENTS.md", "Be bräve.", 0},
 		{"dispatched", "write_file", true, map[string]any{"path": "sub/out.txt", "bytes": len(prompt)}},

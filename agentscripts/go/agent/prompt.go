@@ -1,10 +1,14 @@
 package agent
 
-import "github.com/rssrun/rssrun/agentscripts/go/rssrun"
+import (
+	"strings"
 
-// DescribeWorkspace is the part of a system prompt that gives the place, its rules and its skills.
+	"github.com/rssrun/rssrun/agentscripts/go/rssrun"
+)
+
+// DescribeWorkspace is the part of a system prompt that gives the place, its state, its rules and its skills.
 func DescribeWorkspace(run *rssrun.Run) string {
-	text := "\nThe workspace is " + run.Workspace + ", on " + run.Platform + ".\n" + section("The workspace's own instructions", run.Instructions)
+	text := "\nThe workspace is " + run.Workspace + ", on " + run.Platform + ".\n" + describeEnvironment(run.Environment) + section("Instructions to follow", run.Instructions)
 	if len(run.Skills) == 0 {
 		return text
 	}
@@ -13,6 +17,67 @@ func DescribeWorkspace(run *rssrun.Run) string {
 		skills += "\n- " + skill.Name + " (" + skill.Path + "): " + skill.Description
 	}
 	return text + section("Skills", skills)
+}
+
+func describeEnvironment(e rssrun.Environment) string {
+	if e.Date == "" {
+		return "" // an older host
+	}
+	mode := e.Mode
+	switch mode {
+	case "read-only":
+		mode += " (nothing can be changed)"
+	case "ask":
+		mode += " (the user approves changes and commands)"
+	}
+	return "At the start of this run:\n- Date: " + e.Date + "\n- Mode: " + mode + "\n- Git: " + describeGit(e) + "\n- Commands: " + describeCommands(e) + "\n"
+}
+
+func describeGit(e rssrun.Environment) string {
+	var facts []string
+	if e.GitBranch != "" {
+		facts = append(facts, `branch "`+e.GitBranch+`"`)
+	}
+	if e.GitCommit != "" {
+		facts = append(facts, "HEAD detached at "+e.GitCommit)
+	}
+	if e.GitOperation != "" {
+		facts = append(facts, e.GitOperation+" in progress")
+	}
+	switch e.GitStatus {
+	case "none":
+		return "not a repository"
+	case "clean":
+		facts = append(facts, "clean")
+	case "changed":
+		facts = append(facts, "uncommitted changes")
+	default:
+		facts = append(facts, "status not known")
+	}
+	return strings.Join(facts, ", ")
+}
+
+func describeCommands(e rssrun.Environment) string {
+	switch e.Sandbox {
+	case "":
+		return "none in this run"
+	case "unavailable":
+		return "refused, as this machine has no sandbox; the user can pass --sandbox off"
+	case "off":
+		return e.Shell + "; the sandbox is off, so they have the user's own files and network"
+	}
+	network := "no network, not even loopback"
+	switch e.Network {
+	case "host":
+		network = "the host's network"
+	case "loopback":
+		network = "no network (only a private loopback)"
+	}
+	text := e.Shell + ", in a sandbox with " + network + ", without the user's home or logins, and with no lasting writes outside the workspace"
+	if len(e.AllowedPaths) > 0 {
+		text += ". The user has also opened " + strings.Join(e.AllowedPaths, ", ")
+	}
+	return text
 }
 
 // DescribeInput is the part that gives the run's input, if it has any.

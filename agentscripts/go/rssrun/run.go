@@ -8,15 +8,32 @@ type Run struct {
 	Input  Value
 	// OutputSchema, if it exists, is what the run's value must meet.
 	OutputSchema Value
-	// Instructions is the workspace's AGENTS.md, or else its CLAUDE.md.
+	// Instructions are the user's rules and the repository's, down to the workspace, with their imports.
 	Instructions string
 	Workspace    string
 	Platform     string // the host's operating system
+	Environment  Environment
 	Model        string
 	Tools        []Tool
 	Skills       []Skill
 	CanSpawn     bool // false where agents may nest no deeper
 	Limits       Limits
+}
+
+// An Environment is what the run found at its start. It never changes.
+type Environment struct {
+	Date string // local, as in 2026-01-31
+	Mode string // "read-only", "workspace" or "ask"
+
+	Shell        string   // "bash" or "sh"; empty, like the next three, if the run has no commands
+	Sandbox      string   // "on", "off", or "unavailable", which means that commands are refused
+	Network      string   // what commands reach: "host", "loopback" or "none"
+	AllowedPaths []string // that the user has opened to the sandbox
+
+	GitStatus    string // "clean", "changed", "unknown", or "none" without a repository
+	GitBranch    string // untrusted text
+	GitCommit    string // set if HEAD is detached
+	GitOperation string // an unfinished "rebase", "am", "merge", "cherry-pick", "revert" or "bisect"
 }
 
 // A Skill is a SKILL.md in the workspace, for the model to read when it needs it.
@@ -52,6 +69,7 @@ func describe() (*Run, error) {
 		Instructions: reply.Get("instructions").String(),
 		Workspace:    reply.Get("workspace").String(),
 		Platform:     reply.Get("platform").String(),
+		Environment:  environmentFrom(reply.Get("environment").fields()),
 		Model:        reply.Get("model").String(),
 		Tools:        each(reply.Get("tools"), toolFrom),
 		OutputSchema: reply.Get("output_schema"),
@@ -65,6 +83,21 @@ func describe() (*Run, error) {
 			ContextWindow:      limits.Get("context_window").Int(),
 		},
 	}, err
+}
+
+func environmentFrom(e fields) Environment {
+	return Environment{
+		Date:         e.Get("date").String(),
+		Mode:         e.Get("mode").String(),
+		Shell:        e.Get("shell").String(),
+		Sandbox:      e.Get("sandbox").String(),
+		Network:      e.Get("network").String(),
+		AllowedPaths: each(e.Get("allowed_paths"), Value.String),
+		GitStatus:    e.Get("git_status").String(),
+		GitBranch:    e.Get("git_branch").String(),
+		GitCommit:    e.Get("git_commit").String(),
+		GitOperation: e.Get("git_operation").String(),
+	}
 }
 
 func skillFrom(skill Value) Skill {

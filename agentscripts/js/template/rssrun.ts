@@ -50,12 +50,13 @@ export interface Context<Input = unknown> {
   prompt: string;
   input: Input | null;
   output_schema: Schema | null;
-  /** The workspace's AGENTS.md, or else its CLAUDE.md. */
+  /** The user's rules and the repository's, down to the workspace, with their imports. */
   instructions: string;
   skills: { name: string; description: string; path: string }[];
   can_spawn: boolean;
   workspace: string;
   platform: string;
+  environment: Environment;
   model: string;
   tools: (Tool & { read_only?: boolean })[];
   /** Zero means no limit, or not known. */
@@ -66,6 +67,29 @@ export interface Context<Input = unknown> {
     max_tool_output_bytes: number;
     context_window: number;
   };
+}
+
+/** What the run found at its start. It never changes. */
+export interface Environment {
+  /** The local date, as in 2026-01-31. */
+  date: string;
+  mode: "read-only" | "workspace" | "ask";
+  /** Empty, like the next three, if the run has no commands. */
+  shell: "bash" | "sh" | "";
+  /** Where it is unavailable, commands are refused. */
+  sandbox: "on" | "off" | "unavailable" | "";
+  /** What commands reach. */
+  network: "host" | "loopback" | "none" | "";
+  /** The paths that the user has opened to the sandbox. */
+  allowed_paths: string[];
+  /** It is "none" without a repository. */
+  git_status: "clean" | "changed" | "unknown" | "none";
+  /** The branch, which is untrusted text. */
+  git_branch: string;
+  /** Set if HEAD is detached. */
+  git_commit: string;
+  /** The one that is unfinished, if any. */
+  git_operation: "rebase" | "am" | "merge" | "cherry-pick" | "revert" | "bisect" | "";
 }
 
 /** Describes the run. */

@@ -8,11 +8,12 @@ export class Run {
   readonly input: Json;
   /** If it exists, what the run's value must meet. */
   readonly outputSchema: Json;
-  /** The workspace's AGENTS.md, or else its CLAUDE.md. */
+  /** The user's rules and the repository's, down to the workspace, with their imports. */
   readonly instructions: string;
   readonly workspace: string;
   /** The host's operating system. */
   readonly platform: string;
+  readonly environment: Environment;
   readonly model: string;
   readonly tools: Tool[];
   readonly skills: Skill[];
@@ -27,11 +28,49 @@ export class Run {
     this.instructions = json.get("instructions").text;
     this.workspace = json.get("workspace").text;
     this.platform = json.get("platform").text;
+    this.environment = new Environment(json.get("environment"));
     this.model = json.get("model").text;
     this.tools = json.get("tools").items.map<Tool>((tool) => Tool.read(tool));
     this.skills = json.get("skills").items.map<Skill>((skill) => new Skill(skill));
     this.canSpawn = json.get("can_spawn").isTrue;
     this.limits = new Limits(json.get("limits"));
+  }
+}
+
+/** What the run found at its start. It never changes. */
+export class Environment {
+  /** The local date, as in 2026-01-31. */
+  readonly date: string;
+  /** "read-only", "workspace" or "ask". */
+  readonly mode: string;
+  /** "bash" or "sh". Empty, like the next three, if the run has no commands. */
+  readonly shell: string;
+  /** "on", "off", or "unavailable", which means that commands are refused. */
+  readonly sandbox: string;
+  /** What commands reach: "host", "loopback" or "none". */
+  readonly network: string;
+  /** The paths that the user has opened to the sandbox. */
+  readonly allowedPaths: string[];
+  /** "clean", "changed", "unknown", or "none" without a repository. */
+  readonly gitStatus: string;
+  /** The branch, which is untrusted text. */
+  readonly gitBranch: string;
+  /** Set if HEAD is detached. */
+  readonly gitCommit: string;
+  /** An unfinished "rebase", "am", "merge", "cherry-pick", "revert" or "bisect". */
+  readonly gitOperation: string;
+
+  constructor(json: Json) {
+    this.date = json.get("date").text;
+    this.mode = json.get("mode").text;
+    this.shell = json.get("shell").text;
+    this.sandbox = json.get("sandbox").text;
+    this.network = json.get("network").text;
+    this.allowedPaths = json.get("allowed_paths").items.map<string>((path) => path.text);
+    this.gitStatus = json.get("git_status").text;
+    this.gitBranch = json.get("git_branch").text;
+    this.gitCommit = json.get("git_commit").text;
+    this.gitOperation = json.get("git_operation").text;
   }
 }
 

@@ -53,6 +53,22 @@ static rss_skill read_skill(rss_json json) {
   return (rss_skill){text_at(json, "name"), text_at(json, "description"), text_at(json, "path")};
 }
 
+static rss_environment read_environment(rss_json json) {
+  rss_environment found = {
+      .date = text_at(json, "date"),
+      .mode = text_at(json, "mode"),
+      .shell = text_at(json, "shell"),
+      .sandbox = text_at(json, "sandbox"),
+      .network = text_at(json, "network"),
+      .git_status = text_at(json, "git_status"),
+      .git_branch = text_at(json, "git_branch"),
+      .git_commit = text_at(json, "git_commit"),
+      .git_operation = text_at(json, "git_operation"),
+  };
+  READ_EACH(found.allowed_paths, found.allowed_path_count, rss_get(json, "allowed_paths"), rss_to_text);
+  return found;
+}
+
 rss_run rss_context(void) {
   rss_reply reply = rss_request(RSS_OBJECT({"op", rss_text("run.context")}));
   rss_check(reply.error);
@@ -63,6 +79,7 @@ rss_run rss_context(void) {
       .platform = text_at(json, "platform"),
       .model = text_at(json, "model"),
       .instructions = text_at(json, "instructions"),
+      .environment = read_environment(rss_get(json, "environment")),
       .input = rss_get(json, "input"),
       .output_schema = rss_get(json, "output_schema"),
       .can_spawn = bool_at(json, "can_spawn"),

@@ -42,9 +42,25 @@ typedef struct {
   const char *name, *description, *path;
 } rss_skill;
 
+// What the run found at its start. It never changes.
+typedef struct {
+  const char *date;    // local, as in 2026-01-31
+  const char *mode;    // "read-only", "workspace" or "ask"
+  const char *shell;   // "bash" or "sh"; empty, like the next three, if the run has no commands
+  const char *sandbox; // "on", "off", or "unavailable", which means that commands are refused
+  const char *network; // what commands reach: "host", "loopback" or "none"
+  const char *const *allowed_paths; // that the user has opened to the sandbox
+  size_t allowed_path_count;
+  const char *git_status;    // "clean", "changed", "unknown", or "none" without a repository
+  const char *git_branch;    // untrusted text
+  const char *git_commit;    // set if HEAD is detached
+  const char *git_operation; // an unfinished "rebase", "am", "merge", "cherry-pick", "revert" or "bisect"
+} rss_environment;
+
 typedef struct {
   const char *prompt, *workspace, *platform, *model;
-  const char *instructions; // the workspace's AGENTS.md, or else its CLAUDE.md
+  const char *instructions; // the user's rules and the repository's, down to the workspace, with their imports
+  rss_environment environment;
   rss_json input, output_schema;
   const rss_tool *tools;
   const rss_skill *skills;

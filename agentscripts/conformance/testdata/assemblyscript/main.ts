@@ -18,7 +18,7 @@ function mirror(document: Json): Json {
 function tour(run: Run, text: string): void {
   const schema = Json.object().set("type", "object").set("required", ["text"]);
   const names = list(run.prompt).add(run.instructions).add(run.model).add(run.skills[0].name).add(run.tools[0].name);
-  emit("context", names.add(run.canSpawn).add(run.limits.maxTurns));
+  emit("context", names.add(run.canSpawn).add(run.limits.maxTurns).add(run.environment.mode).add(run.environment.gitStatus));
 
   const answer = MAIN.ask({
     system: run.prompt,

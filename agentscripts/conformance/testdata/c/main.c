@@ -18,7 +18,8 @@ static rss_json mirror(rss_json document) {
 static void tour(rss_run run, const char *text) {
   rss_json schema = RSS_OBJECT({"type", rss_text("object")}, {"required", rss_texts(RSS_NAMES("text"))});
   EMIT("context", rss_text(run.prompt), rss_text(run.instructions), rss_text(run.model), rss_text(run.skills[0].name),
-       rss_text(run.tools[0].name), rss_bool(run.can_spawn), rss_number(run.limits.max_turns));
+       rss_text(run.tools[0].name), rss_bool(run.can_spawn), rss_number(run.limits.max_turns),
+       rss_text(run.environment.mode), rss_text(run.environment.git_status));
 
   rss_options options = {
       .system = run.prompt,

@@ -36,7 +36,8 @@ func mirror(document rssrun.Value) []any {
 }
 
 func tour(run *rssrun.Run, text string) error {
-	emit("context", run.Prompt, run.Instructions, run.Model, run.Skills[0].Name, run.Tools[0].Name, run.CanSpawn, run.Limits.MaxTurns)
+	emit("context", run.Prompt, run.Instructions, run.Model, run.Skills[0].Name, run.Tools[0].Name, run.CanSpawn, run.Limits.MaxTurns,
+		run.Environment.Mode, run.Environment.GitStatus)
 
 	answer := must(rssrun.Main.Ask(rssrun.Options{
 		System: run.Prompt, Model: "other", Tools: []string{"write_file"},

@@ -34,7 +34,8 @@ function mirror(document: Document | null): unknown[] {
 
 function tour(text: string): never {
   const { prompt, skills, tools, limits } = run;
-  emit("context", prompt, run.instructions, run.model, skills[0].name, tools[0].name, run.can_spawn, limits.max_turns);
+  const rest = [run.can_spawn, limits.max_turns, run.environment.mode, run.environment.git_status];
+  emit("context", prompt, run.instructions, run.model, skills[0].name, tools[0].name, ...rest);
 
   const answer = main.ask({
     system: prompt,

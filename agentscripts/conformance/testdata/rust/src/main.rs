@@ -49,7 +49,9 @@ fn tour(run: &Run, text: &str) -> Result<()> {
             skill,
             tool,
             run.can_spawn,
-            run.limits.max_turns
+            run.limits.max_turns,
+            &run.environment.mode,
+            &run.environment.git_status
         ],
     )?;
 

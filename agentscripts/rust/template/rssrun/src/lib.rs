@@ -19,7 +19,8 @@ pub use json::Json;
 pub use model::{Answer, Options, StopReason, ToolChoice, Usage};
 pub use run::{
     emit, extract, fail, finish, instructions_at, instructions_for, poll_input, put_artifact,
-    read_artifact, start, validate, wait_for_input, Instructions, Limits, Page, Run, Skill,
+    read_artifact, start, validate, wait_for_input, Environment, Instructions, Limits, Page, Run,
+    Skill,
 };
 pub use thread::{Draft, Message, Role, Size, Thread};
 pub use tool::{call_tool, Call, Tool, ToolResult};

@@ -9,12 +9,14 @@ pub struct Run {
     pub input: Json,
     /// What the run's value must meet.
     pub output_schema: Option<Json>,
-    /// The workspace's AGENTS.md, or else its CLAUDE.md.
+    /// The user's rules and the repository's, down to the workspace, with their imports.
     pub instructions: String,
     /// The workspace's path.
     pub workspace: String,
     /// The host's operating system.
     pub platform: String,
+    /// What the run found at its start.
+    pub environment: Environment,
     /// The model that answers by default.
     pub model: String,
     /// The host's tools.
@@ -25,6 +27,31 @@ pub struct Run {
     pub can_spawn: bool,
     /// What the host enforces.
     pub limits: Limits,
+}
+
+/// What the run found at its start. It never changes.
+#[derive(Clone, Debug)]
+pub struct Environment {
+    /// The local date, as in 2026-01-31.
+    pub date: String,
+    /// "read-only", "workspace" or "ask".
+    pub mode: String,
+    /// "bash" or "sh". Empty, like the next three, if the run has no commands.
+    pub shell: String,
+    /// "on", "off", or "unavailable", which means that commands are refused.
+    pub sandbox: String,
+    /// What commands reach: "host", "loopback" or "none".
+    pub network: String,
+    /// The paths that the user has opened to the sandbox.
+    pub allowed_paths: Vec<String>,
+    /// "clean", "changed", "unknown", or "none" without a repository.
+    pub git_status: String,
+    /// The branch, which is untrusted text.
+    pub git_branch: String,
+    /// Set if HEAD is detached.
+    pub git_commit: String,
+    /// An unfinished "rebase", "am", "merge", "cherry-pick", "revert" or "bisect".
+    pub git_operation: String,
 }
 
 /// A SKILL.md in the workspace, for the model to read when it needs it.
@@ -62,7 +89,7 @@ pub fn start(agent: impl FnOnce(Run) -> Result<()>) {
 
 fn describe() -> Result<Run> {
     let reply = request(object! { "op": "run.context" })?;
-    let limits = reply.get("limits");
+    let (limits, environment) = (reply.get("limits"), reply.get("environment"));
     Ok(Run {
         prompt: reply.get("prompt").text(),
         input: reply.get("input"),
@@ -70,6 +97,18 @@ fn describe() -> Result<Run> {
         instructions: reply.get("instructions").text(),
         workspace: reply.get("workspace").text(),
         platform: reply.get("platform").text(),
+        environment: Environment {
+            date: environment.get("date").text(),
+            mode: environment.get("mode").text(),
+            shell: environment.get("shell").text(),
+            sandbox: environment.get("sandbox").text(),
+            network: environment.get("network").text(),
+            allowed_paths: environment.get("allowed_paths").each(|path| path.text()),
+            git_status: environment.get("git_status").text(),
+            git_branch: environment.get("git_branch").text(),
+            git_commit: environment.get("git_commit").text(),
+            git_operation: environment.get("git_operation").text(),
+        },
         model: reply.get("model").text(),
         tools: reply.get("tools").each(Tool::read),
         skills: reply.get("skills").each(|skill| Skill {

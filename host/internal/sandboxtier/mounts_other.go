@@ -1,0 +1,5 @@
+//go:build !linux
+
+package sandboxtier
+
+func mountsInNamespace() bool { return false }
