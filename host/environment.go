@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -42,7 +41,8 @@ func (r *Run) surveyEnvironment(ctx context.Context, settings *Settings, skipGit
 	return func() *environment {
 		e := &environment{Date: time.Now().Format(time.DateOnly), Mode: cmp.Or(settings.Policy.Mode, tool.WorkspaceMode), AllowedPaths: []string{}}
 		if terminal, known := r.tools.registry.Spec("terminal"); known && settings.Policy.Admit(terminal) == nil {
-			e.describeCommands(settings.Sandbox, r.host.sandboxTier)
+			e.Shell = r.tools.commands.Shell()
+			e.describeSandbox(settings.Sandbox, r.host.sandboxTier)
 		}
 		git := <-states
 		e.GitStatus, e.GitBranch, e.GitCommit, e.GitOperation = git.Status, plainName(r.redactor.String(git.Branch)), git.Commit, git.Operation
@@ -50,11 +50,7 @@ func (r *Run) surveyEnvironment(ctx context.Context, settings *Settings, skipGit
 	}
 }
 
-func (e *environment) describeCommands(box Sandbox, tier func() sandbox.Tier) {
-	e.Shell = "sh"
-	if _, err := exec.LookPath("bash"); err == nil {
-		e.Shell = "bash"
-	}
+func (e *environment) describeSandbox(box Sandbox, tier func() sandbox.Tier) {
 	switch {
 	case box.Off:
 		e.Sandbox, e.Network = "off", "host"
