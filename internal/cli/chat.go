@@ -117,8 +117,9 @@ func (c *conversation) sayHowToGoOn(given *pflag.FlagSet) {
 	}
 	implied := c.job.options.ProviderIsImplied()
 	// The model alone might lead elsewhere than to a provider that came with --continue.
-	if name := c.job.options.Provider; !implied && given.Changed("continue") && !given.Changed("provider") && c.job.options.Script == "" {
-		words = append(words, "--provider="+shellWord(name))
+	chosen := given.Changed("provider") || given.Changed("base-url") || c.job.options.Script != ""
+	if !implied && !chosen && given.Changed("continue") {
+		words = append(words, "--provider="+shellWord(c.job.options.Provider))
 	}
 	given.Visit(func(flag *pflag.Flag) {
 		if flag.Name == "continue" || flag.Name == "model" || implied && (flag.Name == "provider" || flag.Name == "base-url") {

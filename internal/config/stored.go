@@ -23,15 +23,15 @@ func Restore(dirs Dirs, flags *Flags, stored host.Settings) (Options, error) {
 	before, model := options, cmp.Or(flags.model(), options.Model)
 	named := flags.provider() != "" || flags.set.Changed("base-url")
 
-	switch name := cmp.Or(flags.provider(), options.Provider, file.Provider); {
-	case options.Provider == "": // a program that embeds the host started the run
+	switch name := cmp.Or(flags.provider(), options.Provider, file.Provider); options.Provider {
+	case "": // a program that embeds the host started the run
 		current := file.at(cmp.Or(name, openAIProvider))
 		if name == "" && !named && file.BaseURL == "" {
 			current = file.implied(model)
 		}
 		options.Provider, options.BaseURL, options.Script = current.Provider, current.BaseURL, current.Script
 		options.inferred, options.unplaced = current.inferred, current.unplaced
-	case options.Provider == name:
+	case name:
 		options.BaseURL = withCredentials(options.BaseURL, file.at(name).BaseURL, file.BaseURL, options.route().url)
 	default:
 		options.moveTo(file.at(name))

@@ -70,7 +70,7 @@ func (o *Options) rightfulProvider(model string) string {
 	case o.scripted(), vendor == own, vendor == openAIProvider && own == azureProvider, lists(own, model) && own != "":
 		stays = true
 	case !o.inferred:
-		stays = !catalog.Proprietary(model) || catalog.ServiceAt(o.address()) != own || slices.Contains([]string{"", azureProvider, groqProvider, openRouterProvider}, own)
+		stays = !catalog.Proprietary(model) || catalog.ServiceAt(o.address()) != own || slices.Contains([]string{"", catalog.Local, azureProvider, groqProvider, openRouterProvider}, own)
 	case o.atGateway() && own == openAIProvider:
 		stays = vendor != anthropicProvider || !o.at(anthropicProvider).atGateway()
 	case o.atGateway():
@@ -136,8 +136,9 @@ func (o *Options) checkVendor() error {
 	}
 	advice := "pass --provider NAME, such as ollama, or the server's --base-url URL; `rssrun models` lists the names that need only a key"
 	if _, bare, ok := strings.Cut(o.Model, "/"); ok {
-		if catalog.Vendor(bare) != "" {
-			advice = fmt.Sprintf("for the vendor's own service, pass --model %s; for any other, --provider NAME or --base-url URL", bare)
+		if vendor := catalog.Vendor(bare); vendor != "" {
+			listed, _ := catalog.Find(vendor, bare)
+			advice = fmt.Sprintf("for the vendor's own service, pass --model %s; for any other, --provider NAME or --base-url URL", cmp.Or(listed.Name, bare))
 		}
 		advice = "for OpenRouter, set OPENROUTER_API_KEY; " + advice
 	}

@@ -68,7 +68,7 @@ func TestTheModelAndTheKeysChooseTheProvider(t *testing.T) {
 		{"OPENAI", "", "--model=qwen3", "pass --provider NAME"},
 		{"OPENAI", "", "--model=gpt-oss-20b", "cannot tell who serves"},
 		{"DEEPSEEK", "", "--model=deepseek-r1:8b", "cannot tell who serves"},
-		{"ANTHROPIC", "", "--model=anthropic/claude-opus-5-5", "pass --model claude-opus-5-5"},
+		{"ANTHROPIC", "", "--model=anthropic/claude-opus-5.5", "pass --model claude-opus-5-5"},
 		{"ANTHROPIC", "", "", "no model"},
 
 		{gateway + "ANTHROPIC", "", "--model=claude-opus-99", "openai http://chat"},
@@ -178,7 +178,8 @@ func TestWhichModelsHaveAPriceWithNoSetUp(t *testing.T) {
 		{"[profile.anthropic]\nfallback_models = ['claude-99']", "--model=claude-opus-5-5", false},
 		{"", "--model=claude-opus-99", false},
 		{"", "--model=deepseek-v4-pro --base-url=http://gpu", false},
-		{"", "--model=gpt-6.2-sol --provider=ollama", false},
+		{"", "--model=gpt-6.2-sol --provider=vllm", false},
+		{"", "--model=gpt-6.2-sol --base-url=http://localhost:11434/v1", false},
 		{"[profile.mistral]\nprotocol = 'openai'\nbase_url = 'http://gpu'", "--model=mistral-small --provider=mistral", false},
 	} {
 		options, err := resolve(t, test.file, only(t, "ANTHROPIC DEEPSEEK OPENROUTER"), strings.Fields(test.args+" --max-cost=1")...)

@@ -2,6 +2,7 @@ package display
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -43,10 +44,15 @@ func Totals(outcome host.Event) string {
 		}
 		facts = append(facts, tokens)
 		if usage.Cost > 0 {
-			facts = append(facts, fmt.Sprintf("cost %.4f", usage.Cost))
+			facts = append(facts, "cost "+money(usage.Cost))
 		}
 	}
 	return strings.Join(facts, " · ")
+}
+
+// money has four decimals, or as many as keep a small cost from reading as none.
+func money(cost float64) string {
+	return fmt.Sprintf("%.*f", max(4, int(math.Ceil(-math.Log10(cost*2)))), cost)
 }
 
 // Answer returns what a run came to: its structured value if it has one, or its text.

@@ -57,8 +57,13 @@ type Rate struct {
 
 // Models returns the models that a service lists, by name, without their aliases.
 // The caller must not change their Rates.
-func Models(service string) []Model {
-	return slices.DeleteFunc(slices.Clone(load().models), func(model Model) bool { return model.Service != service })
+func Models(service string) (models []Model) {
+	for _, model := range load().models {
+		if model.Service == service {
+			models = append(models, model)
+		}
+	}
+	return models
 }
 
 // Find returns the model that a service means by a name, which may be an alias,

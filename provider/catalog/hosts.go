@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const ollamaPort = "11434"
+
 var domains = [...]struct{ domain, service string }{
 	{"api.anthropic.com", "anthropic"},
 	{"openai.azure.com", "azure"},
@@ -22,11 +24,15 @@ var domains = [...]struct{ domain, service string }{
 	{"api.z.ai", "zai"},
 }
 
-// ServiceAt returns the service that answers at a base URL, or "" for any other server.
+// ServiceAt returns the service that answers at a base URL, [Local] at Ollama's
+// port, or "" for any other server.
 func ServiceAt(baseURL string) string {
 	address, err := url.Parse(strings.TrimSpace(baseURL))
 	if err != nil {
 		return ""
+	}
+	if address.Port() == ollamaPort { // where a local model is often given a hosted one's name
+		return Local
 	}
 	hostname := "." + strings.ToLower(address.Hostname())
 	for _, known := range domains {
