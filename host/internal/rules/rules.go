@@ -215,7 +215,7 @@ func (c *collection) rules(bare string) Rules {
 			heading = ""
 		}
 		if i < len(c.files)-1 {
-			f.text = strings.TrimRight(f.text, "\n")
+			f.text = strings.TrimRight(f.text, " \t\n")
 		}
 		parts, found.Files = append(parts, heading+f.text), append(found.Files, f.path)
 	}
