@@ -58,6 +58,8 @@ func (r *Run) vetCalls(ctx context.Context, message *provider.Message, stop prov
 			refuse(tool.InvalidArguments, "the answer was cut off by the token cap, so none of its calls ran; send fewer or smaller calls")
 		case stop == provider.StopRefusal:
 			refuse(tool.NotExecuted, "the provider refused part of the answer, so none of its calls ran")
+		case !known && r.policyRefusal(part.Name) != nil:
+			refusals[part.CallID] = r.policyRefusal(part.Name)
 		case len(offered) == 0 || asked.ToolChoice == "none":
 			refuse(tool.UnknownTool, "no tools are available now; answer in text")
 		case !known:

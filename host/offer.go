@@ -2,6 +2,7 @@ package host
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/rssrun/rssrun/provider"
@@ -11,6 +12,7 @@ import (
 const maxDefinedTools = 64
 
 // offer lists the host's tools in the registry's order, and then the loop's own.
+// It leaves out those that the policy always refuses, which a resume can change.
 func (r *Run) offer(asked *modelRequest) (tools []provider.ToolDefinition, err error) {
 	for _, name := range asked.Tools {
 		if _, known := r.tools.registry.Spec(name); !known {
@@ -18,7 +20,7 @@ func (r *Run) offer(asked *modelRequest) (tools []provider.ToolDefinition, err e
 		}
 	}
 	for _, spec := range r.tools.registry.Specs() {
-		if asked.Tools == nil || slices.Contains(asked.Tools, spec.Name) {
+		if (asked.Tools == nil || slices.Contains(asked.Tools, spec.Name)) && r.policyRefusal(spec.Name) == nil {
 			tools = append(tools, provider.ToolDefinition{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
 		}
 	}
@@ -42,4 +44,14 @@ func (r *Run) offer(asked *modelRequest) (tools []provider.ToolDefinition, err e
 		tools = append(tools, *defined)
 	}
 	return tools, nil
+}
+
+// policyRefusal says why no call to one of the host's tools can run, or is nil.
+func (r *Run) policyRefusal(name string) *tool.Error {
+	spec, known := r.tools.registry.Spec(name)
+	if !known {
+		return nil
+	}
+	refusal, _ := errors.AsType[*tool.Error](r.state.settings.Policy.Admit(spec))
+	return refusal
 }

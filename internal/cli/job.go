@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,6 +52,7 @@ func (f *jobFlags) read(ctx context.Context, cmd *cobra.Command, args []string) 
 	if err != nil {
 		return nil, err
 	}
+	j.task.UserRules = filepath.Join(dirs.Config, "AGENTS.md")
 	if cmd.Flags().Changed("continue") {
 		err = withRun(ctx, f.earlier, func(h *host.Host, id string) error {
 			j.task.Continue = id
