@@ -36,7 +36,7 @@ func TestRepeatsEarnANudgeAndThenEndTheRun(t *testing.T) {
 		"failing":       {times(9, use(get("missing"))), "loop_detected", 5},
 		"refused":       {times(9, use("plan {}")), "loop_detected", 5},
 		"a cycle":       {times(9, use(get("a")), use(get("missing"))), "loop_detected", 8},
-		"undoing edits": {times(9, use(put("a", "1")), use(put("a", "2"))), "loop_detected", 9},
+		"undoing edits": {times(9, use(put("a", "1")), use(put("a", "2"))), "loop_detected", 10},
 		"failed edits":  {failedEdits, "loop_detected", 5},
 		"nudged":        {times(4, use(get("a"))), "done", 5},
 		"real edits":    {edits, "done", 13},

@@ -68,3 +68,11 @@ func TestApprovingALineForTheRunCoversOnlyThatLine(t *testing.T) {
 	f.run(task)
 	equal(t, []any{asked, f.read("a")}, []any{[]string{"echo 1 >> a", "echo 2 >> a"}, "1\n1\n2\n"})
 }
+
+func TestAFoldersRulesAreFoundForThePathThatWasMeant(t *testing.T) {
+	f := open(t)
+	f.write("sub/AGENTS.md", "Use tabs.")
+	task := f.task(use("write_file", `"{\"path\":\"sub/a\",\"content\":\"x\"}"`), say("done"))
+	equal(t, []string{f.run(task).failures(), f.read("sub/a")}, []string{"not_executed", ""})
+	contains(t, shown(task), "Use tabs.")
+}

@@ -49,7 +49,7 @@ const (
 
 	GuestLog        EventType = "guest.log"        // Text
 	GuestEvent      EventType = "guest.event"      // Name, Value
-	GuestCheckpoint EventType = "guest.checkpoint" // carries bridge calls that made no event of their own
+	GuestCheckpoint EventType = "guest.checkpoint" // carries bridge calls that made no event of their own; Warnings about a folder's rules
 )
 
 // Terminal reports whether a run ends for good with an event of this type.

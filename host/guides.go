@@ -87,7 +87,7 @@ func pathIn(arguments string) string {
 func (r *Run) findInstructions(ctx context.Context, request *instructionsRequest) (reply, error) {
 	target := request.Path
 	if c := r.state.open[request.Call]; c != nil {
-		target = pathIn(c.arguments)
+		target = pathIn(r.argumentsMeant(ctx, c.name, c.arguments))
 	}
 	found, dir := []reply{}, ""
 	resolved, err := r.tools.root.Resolve(target)

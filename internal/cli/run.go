@@ -27,8 +27,9 @@ and defaults to ` + defaultProgram + `.
 
 Piped or redirected input joins the prompt; </dev/null keeps it out.
 
-The answer goes to standard output, and progress to standard error. The key
-comes from OPENAI_API_KEY or ANTHROPIC_API_KEY; a local server needs none.`,
+The answer goes to standard output, and progress to standard error. The model's name
+chooses the provider, whose key comes from a variable such as OPENAI_API_KEY or
+ANTHROPIC_API_KEY; "rssrun models" lists what yours can use. A local server needs none.`,
 		Example: `  rssrun run --model MODEL -p "fix the failing test"
   git diff | rssrun run --model MODEL -p "review this"
   rssrun run --base-url http://localhost:11434/v1 --model qwen3 -p - < task.md`,

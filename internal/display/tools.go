@@ -81,8 +81,12 @@ func (t *Transcript) showResult(event host.Event) {
 	if hint != "" {
 		t.screen.line(span{yellow, "    " + hint})
 	}
+	label := "full output"
+	if result.Data["backup"] != nil {
+		label = "old content"
+	}
 	for _, artifact := range result.Artifacts {
-		t.screen.Note("    full output: rssrun artifact cat %s %s", event.RunID, strings.TrimPrefix(artifact, "artifact://"))
+		t.screen.Note("    %s: rssrun artifact cat %s %s", label, event.RunID, strings.TrimPrefix(artifact, "artifact://"))
 	}
 }
 

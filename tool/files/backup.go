@@ -14,23 +14,22 @@ func originKey(artifact string) string { return "origin:" + artifact }
 // planBackup names the artifact that will hold the file that a write replaces, if
 // the run has not read it all, and words that for the report. The name is fixed
 // before the write, so that it can be reported after a crash.
-func (f *target) planBackup(call tool.Call) (artifact, report string) {
+func (f *target) planBackup(call tool.Call) (artifact, report string, err error) {
 	switch {
 	case !f.exists() || f.readInFull():
-		return "", ""
+		return "", "", nil
 	case len(f.raw) == 0:
-		return "", " It replaced an empty file."
+		return "", " It replaced an empty file.", nil
+	case len(f.spans) > 0: // an artifact is redacted
+		return "", "", tool.Errorf(tool.StaleRead, "%s was not overwritten: you have not read all of it, and it holds %s that no backup could keep. "+
+			"Read it first, or change it with patch", printable(f.path), plural(len(f.spans), "secret"))
 	}
 	artifact = artifacts.Scheme + artifacts.IDFor(call.Key+"\x00"+f.path+"\x00"+f.version)
 	what := plural(len(f.raw), "byte")
 	if !f.binary() {
 		what = fmt.Sprintf("%s (%s)", plural(countLines(f.text), "line"), what)
 	}
-	report = fmt.Sprintf(" It replaced %s that you had not read in full. The old content is in %s", what, artifact)
-	if len(f.spans) > 0 {
-		return artifact, report + fmt.Sprintf(", except for %s, now lost: tell the user.", plural(len(f.spans), "secret"))
-	}
-	return artifact, report + "."
+	return artifact, fmt.Sprintf(" It replaced %s that you had not read in full. The old content is in %s.", what, artifact), nil
 }
 
 // backUp stores the file durably.
@@ -50,13 +49,10 @@ func (t *toolset) backUp(f *target, artifact string) error {
 		"Read it first, or change it with patch", printable(f.path), err)
 }
 
-// redactedBytes returns the file's own bytes, as far as hiding its secrets allows.
+// redactedBytes returns the file's own bytes. Only a binary file's have not been searched for secrets yet.
 func (f *target) redactedBytes() []byte {
-	switch {
-	case f.redactor == nil || len(f.spans) == 0 && !f.binary():
+	if f.redactor == nil || !f.binary() {
 		return f.raw
-	case !f.binary() && (f.wide() || f.crOnly):
-		return f.appendEncoded([]byte(f.mark), f.shown)
 	}
-	return []byte(f.mark + f.redactor.String(string(f.raw[len(f.mark):])))
+	return []byte(f.redactor.String(string(f.raw)))
 }

@@ -78,7 +78,10 @@ func (t *toolset) prepareWrite(ctx context.Context, call tool.Call, args writeAr
 	if err != nil {
 		return nil, err
 	}
-	backup, replaced := f.planBackup(call)
+	backup, replaced, err := f.planBackup(call)
+	if err != nil {
+		return nil, err
+	}
 	return t.save(f, raw, diff, outcome{Report: t.writeReport(f, text, raw) + replaced, Backup: backup}), nil
 }
 

@@ -198,7 +198,7 @@ export interface Usage {
 /** What the model said. It is already on the thread. */
 export interface Answer {
   text: string;
-  stop_reason: "end" | "tool_calls" | "length" | "refusal";
+  stop_reason: "end" | "tool_calls" | "length" | "refusal" | "text_call";
   tool_calls: Call[];
   usage: Usage;
 }

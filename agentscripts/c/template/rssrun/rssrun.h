@@ -160,7 +160,7 @@ typedef struct {
 typedef struct {
   const rss_error *error;
   const char *text;
-  const char *stop_reason; // "end", "tool_calls", "length" or "refusal"
+  const char *stop_reason; // "end", "tool_calls", "length", "refusal" or "text_call"
   const rss_call *calls;
   size_t call_count;
   rss_usage usage;

@@ -51,6 +51,8 @@ pub enum StopReason {
     Length,
     /// It declined.
     Refusal,
+    /// The model wrote a tool call as text, so nothing ran.
+    TextCall,
 }
 
 /// What the model said. It is already on the thread.
@@ -113,6 +115,7 @@ impl Thread {
                 "tool_calls" => StopReason::ToolCalls,
                 "length" => StopReason::Length,
                 "refusal" => StopReason::Refusal,
+                "text_call" => StopReason::TextCall,
                 _ => StopReason::End,
             },
             calls: reply.get("tool_calls").each(Call::read),
