@@ -3,8 +3,10 @@ package files
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/rssrun/rssrun/artifacts"
+	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -14,15 +16,15 @@ func originKey(artifact string) string { return "origin:" + artifact }
 // planBackup names the artifact that will hold the file that a write replaces, if
 // the run has not read it all, and words that for the report. The name is fixed
 // before the write, so that it can be reported after a crash.
-func (f *target) planBackup(call tool.Call) (artifact, report string, err error) {
+func (f *target) planBackup(call tool.Call, newText string) (artifact, report string, err error) {
 	switch {
 	case !f.exists() || f.readInFull():
 		return "", "", nil
 	case len(f.raw) == 0:
 		return "", " It replaced an empty file.", nil
-	case len(f.spans) > 0: // an artifact is redacted
-		return "", "", tool.Errorf(tool.StaleRead, "%s was not overwritten: you have not read all of it, and it holds %s that no backup could keep. "+
-			"Read it first, or change it with patch", printable(f.path), plural(len(f.spans), "secret"))
+	case len(f.spans) > 0 && f.dropsSecret(newText):
+		return "", "", tool.Errorf(tool.StaleRead, "%s was not overwritten: you have not read all of it, and it holds secrets that no backup can keep. "+
+			"Read it first, or change it with patch", printable(f.path))
 	}
 	artifact = artifacts.Scheme + artifacts.IDFor(call.Key+"\x00"+f.path+"\x00"+f.version)
 	what := plural(len(f.raw), "byte")
@@ -30,6 +32,12 @@ func (f *target) planBackup(call tool.Call) (artifact, report string, err error)
 		what = fmt.Sprintf("%s (%s)", plural(countLines(f.text), "line"), what)
 	}
 	return artifact, fmt.Sprintf(" It replaced %s that you had not read in full. The old content is in %s.", what, artifact), nil
+}
+
+// dropsSecret reports whether the file has a secret that the new text lacks.
+func (f *target) dropsSecret(newText string) bool {
+	kept := findSecrets(f.redactor, newText).meaning
+	return slices.ContainsFunc(f.spans, func(span redact.Span) bool { return kept[f.redactor.Marker(f.text[span.Start:span.End])] == "" })
 }
 
 // backUp stores the file durably.
@@ -49,10 +57,13 @@ func (t *toolset) backUp(f *target, artifact string) error {
 		"Read it first, or change it with patch", printable(f.path), err)
 }
 
-// redactedBytes returns the file's own bytes. Only a binary file's have not been searched for secrets yet.
+// redactedBytes returns the file's own bytes, as far as hiding its secrets allows.
 func (f *target) redactedBytes() []byte {
-	if f.redactor == nil || !f.binary() {
+	switch {
+	case f.redactor == nil || len(f.spans) == 0 && !f.binary():
 		return f.raw
+	case !f.binary() && (f.wide() || f.crOnly):
+		return f.appendEncoded([]byte(f.mark), f.shown)
 	}
-	return []byte(f.redactor.String(string(f.raw)))
+	return []byte(f.mark + f.redactor.String(string(f.raw[len(f.mark):])))
 }

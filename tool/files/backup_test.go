@@ -77,9 +77,10 @@ func TestABackupHoldsNoSecretAndAnswersToItsFilesRules(t *testing.T) {
 	for _, spell := range spellings() {
 		w := newWorkspace(t).redacting()
 		w.put("f", spell(settings))
-		result := w.call("write_file", overwrite)
+		w.fails(tool.StaleRead, w.call("write_file", overwrite), "no backup can keep")
+		w.holds("f", spell(settings))
+		result := w.call("write_file", args{"path": "f", "content": settings + "more: 1\n"})
 		w.hides(strings.ReplaceAll(w.backup(result), "\x00", ""))
-		w.says(result.Content, "secrets, now lost")
 		w.says(w.ok("read_file", args{"path": result.Artifacts[0]}), "5\tport: 1")
 		action, err := w.prepare("search_files", args{"path": result.Artifacts[0], "pattern": "port"})
 		must(t, err)

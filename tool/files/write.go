@@ -78,7 +78,7 @@ func (t *toolset) prepareWrite(ctx context.Context, call tool.Call, args writeAr
 	if err != nil {
 		return nil, err
 	}
-	backup, replaced, err := f.planBackup(call)
+	backup, replaced, err := f.planBackup(call, text)
 	if err != nil {
 		return nil, err
 	}

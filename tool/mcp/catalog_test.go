@@ -50,7 +50,7 @@ func TestOneOddToolSpoilsNothing(t *testing.T) {
 	}{
 		{"bare", `{}`, true}, {"wordy", `{}`, true}, {"text", `{}`, false}, {"dangling", `{"a": 1}`, true},
 		{"lookahead", `{"pattern": "y"}`, true}, {"lookahead", `{}`, false}, {"remote", `{"a": 1}`, true}, {"remote", `{}`, false},
-		{"draft", `{"a": 1}`, true}, {"draft", `{"a": "1"}`, false},
+		{"draft", `{"a": 1}`, true}, {"draft", `{"a": "one"}`, false},
 	} {
 		if result := call(t.Context(), set, c.name, c.arguments); result.OK != c.ok {
 			t.Errorf("%s %s: %s", c.name, c.arguments, result.Content)
