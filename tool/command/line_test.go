@@ -88,7 +88,7 @@ func TestShellOperatorsInArgvAreRefused(t *testing.T) {
 		"rm a > b", "rm a >> b", "rm a 2> b", "rm a &> b", "rm a < b", "rm a >log", "rm a 2>&1", "rm a; cat b", "rm a &&cat b", "rm a&&cat b", "rm a;cat b",
 		"/bin/rm a && cat b", "env A=1 timeout 5s rm a && unheard-of b", "mv a c && cat b", "git rm a && unheard-of b", "sed -i s/x/y/ a > b",
 		"ls -l | wc", "ls -t | head", "grep -r x . | head", "cut -d , -f1 a | sort", "cd sub && ls", "make 2>/dev/null", "sort a > b.txt", "sleep 9 &",
-		"cc a.c && ./a.out", "find . -exec rm {} && cat b ;", "find . -exec ls {} ; | wc", "sh -c true && ls",
+		"cc a.c && ./a.out", "find . -exec rm {} && cat b ;", "find . -exec ls {} ; | wc", "sh -c true && ls", "rm -f a # not b",
 	} {
 		f.expect(f.terminal(object{"argv": strings.Fields(line)}), tool.InvalidArguments, "nothing was run", "as command")
 	}
@@ -107,11 +107,24 @@ func TestProgramsStillGetOperatorsThatAreMeantAsText(t *testing.T) {
 		"cut -d | -f1", "cut -f1 -d > a.txt", "sort -t ; test", "paste -sd | test", "awk -F | {print} a", "column -t -s | a", "xargs -d ; rm",
 		"git commit -am ;", "git log -S && src", "git log --grep > a.txt", "git log --format=%h|%s", "sed -e s/a/b/; test", "sed s/a/b/;s/c/d/ test",
 		"./calc 1 > 2.5", "./tool a | b", "./tool --separator > a.txt", "jq --arg s | . a", "pip install a>=1 b<2", "node -e a&&b",
-		"sh -c ls$@ sh | ls", "python3 -c print(sys.argv) && ls", "rm >", "mv > name", "touch a;b c",
+		"sh -c ls$@ sh | ls", "python3 -c print(sys.argv) && ls", "rm >", "mv > name", "touch a;b c", "git config core.commentChar #", "grep -v # a",
 	} {
 		arguments, _ := json.Marshal(object{"argv": strings.Fields(line)})
 		if _, err := f.prepare(string(arguments)); err != nil {
 			t.Errorf("%s: %v", line, err)
+		}
+	}
+}
+
+func TestAnOperatorThatWasPassedAsTextIsPointedOut(t *testing.T) {
+	f := newFixture(t, Options{})
+	for line, want := range map[string]bool{
+		"echo hi > f": true, "printf %s hi >> f": true, "echo a && ls": true, "cat a > out": true, "test -f a || ls": true,
+		"expr 2 > 1": false, "grep -c | a": false, "cut -f1 -d | a": false, "echo a >": false,
+	} {
+		result := f.terminal(object{"argv": strings.Fields(line)})
+		if !result.OK || strings.Contains(result.Content, "passed on as text") != want {
+			t.Errorf("%s: got %q", line, result.Content)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -68,6 +69,19 @@ func (r *Runner) refuseOperators(argv []string, dir string) error {
 	return nil
 }
 
+// operatorNote is for an argv that runs, yet may have been written for a shell.
+// Without it, ["echo", "a", ">", "f"] would look like a write that worked.
+func operatorNote(argv []string) string {
+	if program := filepath.Base(argv[0]); !isAmong(program, "expr tr tmux ssh watch parallel") {
+		for i := 2; i < len(argv)-1; i++ {
+			if isAmong(argv[i], "> >> 2> && || |") && !strings.HasPrefix(argv[i-1], "-") {
+				return fmt.Sprintf("\n[No shell read argv, so %q was passed on as text. If it was meant for a shell, send a line as command.]", argv[i])
+			}
+		}
+	}
+	return ""
+}
+
 func (r *Runner) findOperator(argv []string, dir string) (string, bool) {
 	program, operands := filepath.Base(argv[0]), 0
 	for i := 1; i < len(argv) && !isAmong(program, takesAnyText); i++ {
@@ -119,6 +133,9 @@ func takesText(program, option string) bool {
 // isOperator reports whether a word and those after it read as shell syntax. Where a
 // mistake would do harm, less evidence is enough.
 func (r *Runner) isOperator(word string, rest []string, harmful bool, dir string) bool {
+	if word == "#" { // the words of a comment would be files
+		return harmful && len(rest) > 0 && !exists(under(dir, word))
+	}
 	if !strings.ContainsAny(word, "<>|&;\n") {
 		return false
 	}

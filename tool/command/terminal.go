@@ -73,7 +73,11 @@ func (r *Runner) prepareTerminal(_ context.Context, call tool.Call) (*tool.Actio
 	if action.Summary = args.summary(); cwd != "." {
 		action.Summary = quote([]string{"cd", cwd}) + " && " + action.Summary
 	}
-	action.Run = func(ctx context.Context) tool.Result { return r.bounded(r.runTerminal(ctx, args)) }
+	action.Run = func(ctx context.Context) tool.Result {
+		result := r.runTerminal(ctx, args)
+		result.Content += operatorNote(args.Argv)
+		return r.bounded(result)
+	}
 	return action, nil
 }
 
