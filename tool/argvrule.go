@@ -28,7 +28,7 @@ func (s *script) mayRun(prefix []string) bool {
 	var expands, wraps, evaluates bool
 	for _, c := range s.commands {
 		matched := matchingWords(c.words[:c.known], prefix)
-		if matched == len(prefix) {
+		if matched == len(prefix) || matchesPastGitOptions(c.words, prefix) {
 			return true
 		}
 		expands = expands || matched == c.known && c.known < len(c.words)
@@ -75,12 +75,27 @@ func matchingWords(words, prefix []string) (count int) {
 	return count
 }
 
+// matchesPastGitOptions finds "git push" in "git -C dir push", as models often write it.
+func matchesPastGitOptions(words, prefix []string) bool {
+	if programName(prefix[0]) != "git" || programName(words[0]) != "git" {
+		return false
+	}
+	rest := words[1:]
+	for len(rest) > 1 && strings.HasPrefix(rest[0], "-") {
+		if isAmong(rest[0], "-C -c --git-dir --work-tree --namespace --config-env") {
+			rest = rest[1:]
+		}
+		rest = rest[1:]
+	}
+	return len(rest) >= len(prefix)-1 && slices.Equal(rest[:len(prefix)-1], prefix[1:])
+}
+
 // spells reports whether the words of prefix follow one another anywhere in text.
 func spells(text string, prefix []string) bool {
 	unquoted := strings.NewReplacer(`\`, "", `'`, "", `"`, "").Replace(text)
 	for _, words := range [][]string{splitWords(text, ""), splitWords(unquoted, "=")} {
 		for i := range words {
-			if matchingWords(words[i:], prefix) == len(prefix) {
+			if matchingWords(words[i:], prefix) == len(prefix) || matchesPastGitOptions(words[i:], prefix) {
 				return true
 			}
 		}

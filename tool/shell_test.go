@@ -37,7 +37,7 @@ var lines = map[Verdict][]string{
 		"go $x", "go tes?", "go() { tail; }; go test", "go test ${PATH:=.}", "go test $((PATH=1))", "go test &>/dev/null rm x",
 		"go test \\\r\nrm x", "go test # \\\nrm x", "go test 'open", "# nothing", "printf -v PATH .; go test", "for PATH in .; do go test; done",
 		"echo git push", `git commit -m "git push"`, "git log --grep push", "git stash push", "cat <<EOF\ngit push\nEOF", "git status # git push",
-		"timeout 5 make && echo 'now git push'", "$PYTHON push.py", "command -v git push",
+		"timeout 5 make && echo 'now git push'", "$PYTHON push.py", "command -v git push", "git -C push status", "git -C x stash push", "git -C push",
 	},
 	Deny: {
 		"git push", "cd x && git push origin", "false || git push", "a | git push", "(git push)", "{ git push; }", "echo $(git push)",
@@ -45,6 +45,7 @@ var lines = map[Verdict][]string{
 		"git 2>&1 push", "! git push &", "if a; then git push; fi", "f() { git push; }; f", "time git push", "env A=1 git push", "command git push",
 		`eval "git push"`, `bash -c 'cd x; git push'`, "echo git push | sh", "sh <<EOF\ngit push\nEOF", "cat <<EOF\n$(git push)\nEOF",
 		`find . -exec git push \;`, "trap 'git push' EXIT", "g=git; $g push", "$(which git) push", `c="git push"; $c`, `c="git push"; eval "$c"`,
+		"git -C x push", `git -C "$PWD" -c a=b --no-pager push`, "sh -c 'git --git-dir=x push'",
 		"git {push,origin}", "echo push | xargs git", "git $empty push", "git push\n)", "a \\\r\n'git' pu\\sh", `sh -c 'g"i"t push'`, "go test # \\\ngit push",
 	},
 }
