@@ -1,10 +1,12 @@
 package host_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/tool"
 )
 
 func TestAPatchMayFollowTheRunsOwnCommandButARewriteMayNot(t *testing.T) {
@@ -34,5 +36,17 @@ func TestAWriteThatACrashCutOffStillNamesItsBackup(t *testing.T) {
 		f.write("a", found)
 		result := f.follow(must(f.Fork(t.Context(), started.RunID, started.Seq, again(task))), nil).of(host.ToolOutput)[0].Result
 		equal(t, []any{f.read("a"), len(result.Artifacts), strings.Contains(result.Content, "replaced 1 line")}, []any{"new", 1, true})
+	}
+}
+
+func TestALoopReadsABackupOnlyIfItMayReadTheFile(t *testing.T) {
+	for path, want := range map[string]int{"a": 0, "other": 2} {
+		f := open(t)
+		f.write("a", "CANARY\n")
+		task := f.puppet(`{"op":"thread.append","messages":[{"role":"user","text":"go"}]}, {"op":"provider.call"},
+			{"op":"tool.dispatch"}, "fetch", "fetch artifact://"`, use("write_file", `{"path":"a","content":"new"}`))
+		task.Settings.Policy.Rules = []tool.Rule{{Verdict: tool.Ask, Tool: "read_file", Path: path}}
+		replies := fmt.Sprint(f.run(task).replies())
+		equal(t, []int{strings.Count(replies, "CANARY"), strings.Count(replies, "permission_denied")}, []int{want, 2 - want})
 	}
 }

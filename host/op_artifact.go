@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/rssrun/rssrun/artifacts"
+	"github.com/rssrun/rssrun/tool"
+	"github.com/rssrun/rssrun/tool/files"
 )
 
 type putRequest struct {
@@ -34,6 +36,12 @@ func (r *Run) readArtifact(_ context.Context, request *readArtifactRequest) (rep
 	const usualPage, largestPage = 64 << 10, 1 << 20
 	if request.Offset < 0 || request.Limit < 0 {
 		return nil, errorf(codeBadRequest, "offset and limit cannot be negative")
+	}
+	if path, alias, found := files.Origin(tool.Call{Recall: r.state.recall}, request.Artifact); found {
+		read := &tool.Action{Path: path, Alias: alias}
+		if verdict, _ := r.state.settings.Policy.Judge(r.tools.root.Dir(), tool.Spec{Name: "read_file", ReadOnly: true}, read); verdict != tool.Allow {
+			return nil, errorf(tool.PermissionDenied, "the artifact is a backup of a file whose reading the user's rules restrict; use read_file on it")
+		}
 	}
 	artifact, err := r.artifacts.Open(request.Artifact)
 	if err != nil {

@@ -30,10 +30,16 @@ type location struct {
 // mustBeText is false for a command's output, which is shown whatever it holds.
 func (at location) mustBeText() bool { return !at.artifact || at.origin != nil }
 
+// Origin names the file of which an artifact is a backup, as [tool.Action] does
+// in Path and Alias. It uses only the call's Recall.
+func Origin(call tool.Call, artifact string) (path, alias string, found bool) {
+	return strings.Cut(recall(call, originKey(artifacts.Scheme+strings.TrimPrefix(artifact, artifacts.Scheme))), "\x00")
+}
+
 func (t *toolset) locate(call tool.Call, path string) (location, error) {
 	if strings.HasPrefix(path, artifacts.Scheme) {
 		at := location{path: path, artifact: true}
-		if file, alias, found := strings.Cut(recall(call, originKey(path)), "\x00"); found {
+		if file, alias, found := Origin(call, path); found {
 			at.origin = &location{path: file, alias: alias}
 		}
 		return at, nil

@@ -37,6 +37,10 @@ func main() {
 			replies = append(replies, send(string(item)))
 		case "raw":
 			replies = append(replies, send(argument))
+		case "fetch": // the first artifact that the main thread names
+			_, rest, _ := strings.Cut(string(send(`{"op":"thread.read"}`)), "artifact://")
+			id, _, _ := strings.Cut(rest, ".")
+			replies = append(replies, send(`{"op":"artifact.read","artifact":"`+argument+id+`"}`))
 		case "print":
 			println(argument)
 		case "panic":
