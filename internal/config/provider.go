@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -35,6 +36,19 @@ func (o *Options) choose(name string) {
 func (o *Options) scripted() bool { return o.Provider == scriptProvider || o.Provider == DemoProvider }
 
 func (o *Options) address() string { return cmp.Or(o.BaseURL, o.route().url) }
+
+// apiRoot is the address, unless that is the bare endpoint of an Azure resource, which
+// the adapter cannot recognise under a domain of the user's own.
+func (o *Options) apiRoot() string {
+	root, err := url.Parse(strings.TrimSpace(o.address()))
+	if err != nil || o.route().service != azureProvider || o.protocol != responsesProvider || root.Host == "" || strings.Trim(root.Path, "/") != "" {
+		return o.address()
+	}
+	if root.Path = "/openai"; !root.Query().Has("api-version") {
+		root.Path += "/v1"
+	}
+	return root.String()
+}
 
 // NewProvider returns the model that the options name. It makes no request.
 func (o *Options) NewProvider() (provider.Provider, error) {
@@ -75,7 +89,7 @@ func (o *Options) newScript() (provider.Provider, error) {
 func (o *Options) newServer() (provider.Provider, error) {
 	profile, route := o.profile(), o.route()
 	endpoint := provider.Endpoint{
-		BaseURL:          o.address(),
+		BaseURL:          o.apiRoot(),
 		ExtraBody:        map[string]any{},
 		DropReasoning:    profile.SendReasoning != nil && !*profile.SendReasoning,
 		FirstByteTimeout: cmp.Or(o.FirstByteTimeout.Duration, host.Unlimited),

@@ -80,6 +80,7 @@ func TestTheModelAndTheKeysChooseTheProvider(t *testing.T) {
 		{"OPENAI", "", "--model=mine --base-url=https://r.openai.azure.com", "openai-responses"},
 		{"OPENAI", "", "--model=gpt-99 --provider=openai", "openai https://api.openai.com"},
 		{"ANTHROPIC", "", "--model=claude-opus-99 --provider=ollama", "openai http://localhost"},
+		{"OPENAI", "", "--model=mine --base-url=https://r.openai.azure.cn", "openai-responses"},
 		{azure, "", "--model=mine --provider=azure", "openai-responses"},
 		{azure, "", "--model=grok-99 --provider=azure", "openai https://r.openai"},
 		{azure, "", "--model=mine --provider=azure --base-url=https://r.openai.azure.com/openai/deployments/d?api-version=1", "mine openai https"},

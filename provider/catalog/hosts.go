@@ -11,6 +11,7 @@ var domains = [...]struct{ domain, service string }{
 	{"api.anthropic.com", "anthropic"},
 	{"openai.azure.com", "azure"},
 	{"openai.azure.us", "azure"},
+	{"openai.azure.cn", "azure"},
 	{"cognitiveservices.azure.com", "azure"},
 	{"services.ai.azure.com", "azure"},
 	{"api.deepseek.com", "deepseek"},

@@ -3,8 +3,9 @@ package openaiapi
 import (
 	"errors"
 	"net/url"
-	"slices"
 	"strings"
+
+	"github.com/rssrun/rssrun/provider/catalog"
 )
 
 const (
@@ -14,10 +15,7 @@ const (
 )
 
 // IsAzure reports whether hostname is that of an Azure OpenAI resource.
-func IsAzure(hostname string) bool {
-	domains := []string{".openai.azure.com", ".openai.azure.us", ".openai.azure.cn", ".cognitiveservices.azure.com", ".services.ai.azure.com"}
-	return slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix(strings.ToLower(hostname), domain) })
-}
+func IsAzure(hostname string) bool { return catalog.ServiceAt("//"+hostname) == "azure" }
 
 // Deployment returns the Azure deployment that a base URL names, or "".
 func Deployment(baseURL string) string {
