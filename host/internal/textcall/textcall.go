@@ -20,10 +20,16 @@ var (
 			`|\[TOOL_(?:CALLS|REQUEST)\]|\bto=functions\.`)
 	})
 	code = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s)```.*?```|`[^`\n]*`") })
+	// named are the forms with no markup of their own: an element called as the tool is, and ReAct's.
+	named = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^<([\w-]+)(?:>\s*(?:<\w+>|\{)| \w+=")|^Action: *([\w-]+)\s+Action Input:`)
+	})
 )
 
-// nameWithin is how far after its markup a call names its tool, in bytes.
-const nameWithin = 200
+const (
+	nameWithin  = 200 // how far after its markup a call names its tool, in bytes
+	mostMatches = 16
+)
 
 // In reports whether an answer tries to call one of the tools. One that explains
 // or quotes a call, and goes on in prose, does not.
@@ -33,7 +39,7 @@ func In(answer string, tools []provider.ToolDefinition) bool {
 	}
 	answer = strings.TrimSpace(answer)
 	last, whole := lastBlock(answer)
-	return hasMarkup(answer, tools) || isJSONCall(last, tools) || whole && (hasMarkup(last, tools) || isFunctionCall(last, tools))
+	return hasMarkup(answer, tools) || isJSONCall(last, tools) || isNamedCall(answer, tools) || whole && (hasMarkup(last, tools) || isFunctionCall(last, tools))
 }
 
 // lastBlock returns the fenced code, or else the lines of JSON, that the text
@@ -56,8 +62,7 @@ func hasMarkup(text string, tools []provider.ToolDefinition) bool {
 		return false
 	}
 	text = code().ReplaceAllString(text, "``")
-	const most = 16
-	return slices.ContainsFunc(markup().FindAllStringIndex(text, most), func(at []int) bool {
+	return slices.ContainsFunc(markup().FindAllStringIndex(text, mostMatches), func(at []int) bool {
 		next := text[at[1]:min(at[1]+nameWithin, len(text))]
 		_, body, _ := strings.Cut(next, ">")
 		if at[0] == 0 && !strings.HasPrefix(body, " ") {
@@ -75,6 +80,15 @@ func names(text, name string) bool {
 		}
 	}
 	return strings.HasPrefix(text, name)
+}
+
+func isNamedCall(text string, tools []provider.ToolDefinition) bool {
+	if !strings.HasSuffix(text, ">") && !strings.HasSuffix(text, "}") {
+		return false
+	}
+	return slices.ContainsFunc(named().FindAllStringSubmatch(code().ReplaceAllString(text, "``"), mostMatches), func(match []string) bool {
+		return offered(match[1]+match[2], tools)
+	})
 }
 
 type jsonCall struct {

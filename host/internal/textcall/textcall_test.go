@@ -32,6 +32,9 @@ var calls = []string{
 	`{"tool_calls":[{"type":"function","function":` + call + `}]}`,
 	`{"name":"patch","parameters":{}}`,
 	`[read_file(path="a")]`,
+	"I will read it.\n<read_file>\n<path>a</path>\n</read_file>",
+	`<read_file path="a"/>`,
+	"Thought: look first.\nAction: read_file\nAction Input: {\"path\": \"a\"}",
 	"```tool_code\nread_file(path='a')\n```",
 }
 
@@ -44,6 +47,9 @@ var answers = []string{
 	"A call looks like " + call + ", as the docs say.",
 	`{"name": "Ada", "arguments": ["x"]}`,
 	`{"name": "patch", "version": 2}`,
+	"<project>\n<name>a</name>\n</project>",
+	"<patch>\n--- a\n+++ b\n</patch>",
+	"<read_file><path>a</path></read_file>\nis how Cline writes it.",
 	"patch(1) applies a diff (see its manual)",
 }
 
