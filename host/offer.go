@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/rssrun/rssrun/host/internal/textcall"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -20,7 +21,7 @@ func (r *Run) offer(asked *modelRequest) (tools []provider.ToolDefinition, err e
 		}
 	}
 	for _, spec := range r.tools.registry.Specs() {
-		if (asked.Tools == nil || slices.Contains(asked.Tools, spec.Name)) && r.policyRefusal(spec.Name) == nil {
+		if asked.wants(spec.Name) && r.policyRefusal(spec.Name) == nil {
 			tools = append(tools, provider.ToolDefinition{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
 		}
 	}
@@ -44,6 +45,21 @@ func (r *Run) offer(asked *modelRequest) (tools []provider.ToolDefinition, err e
 		tools = append(tools, *defined)
 	}
 	return tools, nil
+}
+
+func (m *modelRequest) wants(name string) bool {
+	return m.Tools == nil || slices.Contains(m.Tools, name)
+}
+
+// isTextCall reports whether an answer is a call written as text, even to a tool that the policy hides.
+func (r *Run) isTextCall(answer string, asked *modelRequest) bool {
+	tools := slices.Clone(asked.Define)
+	for _, spec := range r.tools.registry.Specs() {
+		if asked.wants(spec.Name) {
+			tools = append(tools, provider.ToolDefinition{Name: spec.Name})
+		}
+	}
+	return asked.ToolChoice != "none" && textcall.In(answer, tools)
 }
 
 // policyRefusal says why no call to one of the host's tools can run, or is nil.

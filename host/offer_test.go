@@ -56,3 +56,10 @@ func TestTheOfferFollowsTheModeOfAResume(t *testing.T) {
 	contains(t, offered(requestsOf(task)[1]), "write_file")
 	equal(t, f.read("a"), "x")
 }
+
+func TestATextCallToAHiddenToolIsNoResult(t *testing.T) {
+	f := open(t)
+	task := f.puppet(`{"op":"provider.call"}`, say(`{"name":"write_file","arguments":`+writeA+`}`))
+	task.Settings.Policy.Mode = tool.ReadOnlyMode
+	equal(t, f.run(task).of(host.ModelCompleted)[0].StopReason, provider.StopTextCall)
+}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/rssrun/rssrun/host/internal/textcall"
 	"github.com/rssrun/rssrun/provider"
 )
 
@@ -75,7 +74,7 @@ func (r *Run) consult(ctx context.Context, thread string, request *provider.Requ
 	message, usage := r.admitAnswer(response.Message), r.state.usageOf(request.Model, sent, response)
 	_, _ = r.pace(0, usage.Total()-estimate) // the answer is paid for, and must be kept
 	event := Event{Type: ModelCompleted, Thread: thread, Model: request.Model, Message: message, StopReason: response.StopReason, Usage: &usage}
-	if event.StopReason == provider.StopEnd && asked.ToolChoice != "none" && len(message.ToolCalls()) == 0 && textcall.In(message.Text(), request.Tools) {
+	if event.StopReason == provider.StopEnd && len(message.ToolCalls()) == 0 && r.isTextCall(message.Text(), asked) {
 		event.StopReason = provider.StopTextCall
 	}
 	if !usage.Estimated {
@@ -137,8 +136,6 @@ func (r *Run) compose(t *thread, asked *modelRequest) (*provider.Request, error)
 		System:          asked.System,
 		Tools:           tools,
 		ToolChoice:      asked.ToolChoice,
-		Temperature:     cmp.Or(asked.Temperature, settings.Temperature),
-		TopP:            asked.TopP,
 		MaxOutputTokens: cmp.Or(asked.MaxOutputTokens, settings.MaxOutputTokens),
 		ReasoningEffort: cmp.Or(asked.ReasoningEffort, settings.ReasoningEffort),
 		OutputSchema:    given(asked.Schema),

@@ -45,6 +45,7 @@ func (r *Run) complete(ctx context.Context, thread string, request *provider.Req
 				return nil, err
 			}
 		}
+		warnings := r.setSampling(request, asked)
 		failpoint.Before(failpoint.ModelCall)
 		if err := r.writer.checkLease(); err != nil {
 			return nil, err
@@ -52,7 +53,9 @@ func (r *Run) complete(ctx context.Context, thread string, request *provider.Req
 		response, err := r.attempt(ctx, thread, request)
 		failpoint.After(failpoint.ModelCall)
 		if err == nil {
-			return response, nil
+			answer := *response // which the provider may share
+			answer.Warnings = slices.Concat(warnings, answer.Warnings)
+			return &answer, nil
 		}
 		if ctx.Err() != nil {
 			return nil, r.modelStopped(ctx, thread, true)

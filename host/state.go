@@ -32,6 +32,7 @@ type state struct {
 
 	turns, toolCalls int
 	usage            provider.Usage
+	lastModel        string // to have answered
 	answer           string // the last one on main
 	failure          *Error // why a loop that returns now has no result
 	children         []*child
@@ -129,6 +130,7 @@ func (s *state) start(e *entry) {
 func (s *state) addAnswer(e *entry) {
 	s.turns++
 	s.usage.Add(*e.Usage)
+	s.lastModel = e.Model
 	if e.Thread == mainThread {
 		s.answer, s.failure, s.gauge = e.Message.Text(), unfinished(e.StopReason), *e.Gauge
 	}
