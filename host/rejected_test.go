@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/internal/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/openai"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rssrun/rssrun/internal/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 )
 
 // readJSON has the loop read random documents and write back what it found,

@@ -15,19 +15,12 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
-	"github.com/rssrun/rssrun/internal/cli"
-	"github.com/rssrun/rssrun/internal/modeltest"
-	"github.com/rssrun/rssrun/internal/testcache"
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/testcache"
 	"github.com/rssrun/rssrun/programcache/source"
 )
 
-// TestMain is rssrun itself when a test starts it as that.
-func TestMain(m *testing.M) {
-	if os.Getenv("RSSRUN_TEST_AS_COMMAND") == "1" {
-		os.Exit(cli.Main(os.Args[1:]))
-	}
-	m.Run()
-}
+var binary string // of rssrun
 
 func TestLanguages(t *testing.T) {
 	if testing.Short() {
@@ -36,6 +29,10 @@ func TestLanguages(t *testing.T) {
 	own := t.TempDir()
 	t.Cleanup(func() { _ = grants.RemoveTree(own) }) // compilers leave read-only folders
 	cache := testcache.Dir(own)
+	binary = filepath.Join(own, "rssrun")
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "github.com/rssrun/rssrun/cmd/rssrun").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
 	for _, language := range source.Languages() {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
@@ -90,12 +87,8 @@ func (a *author) overlay(t *testing.T, dir string) {
 }
 
 func (a *author) command(t *testing.T, args ...string) *exec.Cmd {
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	cmd := exec.CommandContext(t.Context(), self, args...)
-	cmd.Env = append(os.Environ(), "RSSRUN_TEST_AS_COMMAND=1", "RSSRUN_HOME="+a.home, "RSSRUN_CACHE="+a.cache, "OPENAI_API_KEY=")
+	cmd := exec.CommandContext(t.Context(), binary, args...)
+	cmd.Env = append(os.Environ(), "RSSRUN_HOME="+a.home, "RSSRUN_CACHE="+a.cache, "OPENAI_API_KEY=")
 	return cmd
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rssrun/rssrun/internal/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 )
 
 const (

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/rssrun/rssrun/internal/cli"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/cli"
 	_ "github.com/rssrun/rssrun/internal/timerslack/onerun" // acts in its init
 )
 

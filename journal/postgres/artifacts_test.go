@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/artifacts"
-	"github.com/rssrun/rssrun/internal/pgtest"
+	"github.com/rssrun/rssrun/internal/testing/pgtest"
 )
 
 func TestAnotherProcessReadsAnArtifactWhileItGrows(t *testing.T) {

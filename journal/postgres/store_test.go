@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rssrun/rssrun/internal/pgtest"
+	"github.com/rssrun/rssrun/internal/testing/pgtest"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/journal/journaltest"
 )

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/mod/sumdb/dirhash"
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
-	"github.com/rssrun/rssrun/internal/testcache"
+	"github.com/rssrun/rssrun/internal/testing/testcache"
 )
 
 func TestGo(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	mock "github.com/rssrun/rssrun/internal/modeltest"
+	mock "github.com/rssrun/rssrun/internal/testing/modeltest"
 	"github.com/rssrun/rssrun/provider"
 )
 

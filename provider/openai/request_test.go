@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	mock "github.com/rssrun/rssrun/internal/modeltest"
+	mock "github.com/rssrun/rssrun/internal/testing/modeltest"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/openai"
 )

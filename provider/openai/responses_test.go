@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	mock "github.com/rssrun/rssrun/internal/modeltest"
+	mock "github.com/rssrun/rssrun/internal/testing/modeltest"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/responsesmock"
 )

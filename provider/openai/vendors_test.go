@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	mock "github.com/rssrun/rssrun/internal/modeltest"
+	mock "github.com/rssrun/rssrun/internal/testing/modeltest"
 	"github.com/rssrun/rssrun/provider"
 )
 

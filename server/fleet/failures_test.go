@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/internal/modeltest"
-	"github.com/rssrun/rssrun/internal/pgtest"
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/pgtest"
 )
 
 const steps = 2

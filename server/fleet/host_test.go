@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/internal/modeltest"
-	"github.com/rssrun/rssrun/internal/pgtest"
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/pgtest"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/openai"

@@ -17,7 +17,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/internal/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 )
 
 const token = "a-token-for-the-fleet-test"

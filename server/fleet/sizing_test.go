@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rssrun/rssrun/internal/modeltest"
-	"github.com/rssrun/rssrun/internal/pgtest"
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/pgtest"
 )
 
 // BenchmarkSizing gives the figures in docs/deploying.md.

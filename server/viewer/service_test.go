@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/internal/testcache"
+	"github.com/rssrun/rssrun/internal/testing/testcache"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/server"
 	"github.com/rssrun/rssrun/server/viewer"

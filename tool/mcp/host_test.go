@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/internal/testcache"
+	"github.com/rssrun/rssrun/internal/testing/testcache"
 	"github.com/rssrun/rssrun/provider/script"
 	"github.com/rssrun/rssrun/tool"
 )

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rssrun/rssrun/internal/testcache"
+	"github.com/rssrun/rssrun/internal/testing/testcache"
 	"github.com/rssrun/rssrun/vm"
 )
 

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/rssrun/rssrun/internal/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 )
 
 // A Model says how one model differs from the rest.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/rssrun/rssrun/internal/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/anthropic"
 	"github.com/rssrun/rssrun/provider/internal/anthropicmock"

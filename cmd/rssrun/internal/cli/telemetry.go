@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/propagation"
+
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
+	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/telemetry"
+)
+
+// flushPatience is how long a collector can hold up the exit.
+const flushPatience = 2 * time.Second
+
+type tracerKey struct{}
+
+// startTracing returns a context for openTraced, under the span in TRACEPARENT if
+// there is one. No fault of tracing stops a command.
+func startTracing(ctx context.Context) (_ context.Context, flush func()) {
+	var once sync.Once
+	warn := func(err error) {
+		once.Do(func() { display.NewScreen(os.Stderr).Warn("traces are not being sent: " + err.Error()) })
+	}
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(warn))
+	tracer, err := telemetry.FromEnvironment(ctx)
+	if err != nil {
+		warn(err)
+	}
+	caller := propagation.MapCarrier{"traceparent": os.Getenv("TRACEPARENT"), "tracestate": os.Getenv("TRACESTATE")}
+	return context.WithValue(propagation.TraceContext{}.Extract(ctx, caller), tracerKey{}, tracer), func() {
+		ctx, cancel := context.WithTimeout(ctx, flushPatience)
+		defer cancel()
+		if err := tracer.Close(ctx); errors.Is(err, context.DeadlineExceeded) {
+			warn(fmt.Errorf("the collector did not take them within %s", flushPatience))
+		} else if err != nil {
+			warn(err)
+		}
+	}
+}
+
+// openTraced is host.Open, with the process's tracer if it has one.
+func openTraced(ctx context.Context, options host.Options) (*host.Host, error) {
+	tracer, _ := ctx.Value(tracerKey{}).(*telemetry.Tracer)
+	return tracer.Open(ctx, options)
+}

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/scenario"
+	"github.com/rssrun/rssrun/fsconfine/grants"
+	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/programcache"
+	"github.com/rssrun/rssrun/programcache/source"
+)
+
+type testCommand struct {
+	folder  string
+	only    string
+	trace   bool
+	sandbox sandboxFlag
+}
+
+func newTestCommand() *cobra.Command {
+	var c testCommand
+	cmd := &cobra.Command{
+		Use:   "test [PROGRAM]",
+		Short: "Run a loop's scenarios and exported runs, offline",
+		Long: `Play each scenarios/*.toml to a loop, and replay each exported run in that folder against it.
+PROGRAM defaults to the current folder. No model is called, and no run is kept.
+
+The status is 1 if any fails, and 2 if there is nothing to test.`,
+		Example: `  rssrun test
+  rssrun test myloop --run greeting --trace`,
+		Args: takesAtMostOne,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, release := trapSignals(cmd.Context())
+			defer release()
+			if len(args) == 0 {
+				return c.execute(ctx, ".")
+			}
+			return c.execute(ctx, args[0])
+		},
+	}
+	cmd.Flags().StringVar(&c.folder, "scenarios", "", "take them from `DIR`, instead of the program's own folder")
+	cmd.Flags().StringVar(&c.only, "run", "", "run only those whose file name contains `TEXT`")
+	addTraceFlag(cmd, &c.trace)
+	c.sandbox = addSandboxFlag(cmd, "confine the build and commands; off gives them all of your authority")
+	return cmd
+}
+
+func (c *testCommand) execute(ctx context.Context, ref string) error {
+	paths, err := c.find(ref)
+	if err != nil {
+		return err
+	}
+	sandbox, err := c.sandbox.setting()
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "rssrun-test-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = grants.RemoveTree(scratch) }()
+	screen := display.NewScreen(os.Stderr)
+	defer screen.Rest()
+	h, err := c.openHost(ctx, scratch, screen)
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+
+	runner := scenario.Runner{Host: h, Scratch: scratch, Unconfined: !sandbox.On}
+	runner.Load = func(ctx context.Context, ref string) (*programcache.Program, error) {
+		defer screen.Rest()
+		return load(ctx, h, ref, sandbox, screen)
+	}
+	if runner.Program, err = runner.Load(ctx, ref); err != nil {
+		return err
+	}
+	failures := 0
+	for _, path := range paths {
+		problems := runner.Run(ctx, path)
+		if ctx.Err() != nil {
+			return &exitError{status: exitCancelled}
+		}
+		reportTest(path, problems)
+		if len(problems) > 0 {
+			failures++
+		}
+	}
+	fmt.Printf("%d passed, %d failed\n", len(paths)-failures, failures)
+	if failures > 0 {
+		return &exitError{status: exitFailed}
+	}
+	return nil
+}
+
+func (c *testCommand) find(ref string) ([]string, error) {
+	home := ref
+	if strings.HasPrefix(ref, "builtin:") {
+		home = "."
+	} else if info, err := os.Stat(ref); err != nil {
+		return nil, fmt.Errorf("cannot use the program %s: %w", ref, errors.Unwrap(err))
+	} else if !info.IsDir() {
+		home = filepath.Dir(ref)
+	}
+	if c.folder == "" {
+		c.folder = filepath.Join(home, source.ScenarioFolder)
+	}
+	all, err := scenario.Find(c.folder)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, path := range all {
+		if strings.Contains(filepath.Base(path), c.only) {
+			paths = append(paths, path)
+		}
+	}
+	switch {
+	case len(all) == 0:
+		return nil, fmt.Errorf("nothing to test: there is no scenario (*.toml) or exported run in %s; `rssrun new` writes an example", c.folder)
+	case len(paths) == 0:
+		return nil, fmt.Errorf("nothing to test: no name in %s contains %q", c.folder, c.only)
+	}
+	return paths, nil
+}
+
+// openHost shares only the user's cache, and keeps commands out of the rest.
+func (c *testCommand) openHost(ctx context.Context, scratch string, screen *display.Screen) (*host.Host, error) {
+	options, err := hostOptions()
+	if err != nil {
+		return nil, err
+	}
+	options.StateDir, options.Private = filepath.Join(scratch, "state"), append(options.Private, options.StateDir)
+	if c.trace {
+		options.Trace = traceTo(screen)
+	}
+	return host.Open(ctx, options)
+}
+
+func reportTest(path string, problems []error) {
+	verdict := "ok  "
+	if len(problems) > 0 {
+		verdict = "FAIL"
+	}
+	fmt.Println(verdict, display.Text(path))
+	for _, problem := range problems {
+		text := strings.TrimPrefix(problem.Error(), path+": ")
+		if divergence, ok := errors.AsType[*host.Divergence](problem); ok {
+			var shown strings.Builder
+			display.NewScreen(&shown).ShowDivergence(divergence)
+			text = strings.TrimSpace(shown.String())
+		}
+		fmt.Println("     " + strings.ReplaceAll(display.Text(text), "\n", "\n       "))
+	}
+}
