@@ -1,0 +1,58 @@
+// Package wire describes the guest interface: each operation, with its request
+// and its reply. The host decodes into these types.
+package wire
+
+// An Op is an operation that takes a Request and gives a Reply.
+type Op[Request, Reply any] struct{ Name string }
+
+// The operations.
+var (
+	// RunContext describes the run.
+	RunContext = Op[ContextRequest, Context]{"run.context"}
+	// RunFinish ends the run, and does not return.
+	RunFinish = Op[FinishRequest, Empty]{"run.finish"}
+	// ProviderCall sends a thread to the model, and appends the answer.
+	ProviderCall = Op[ModelRequest, Answer]{"provider.call"}
+	// ToolDispatch runs unanswered calls, and appends their results.
+	ToolDispatch = Op[DispatchRequest, DispatchReply]{"tool.dispatch"}
+	// ToolAnswer gives a call the loop's own result.
+	ToolAnswer = Op[AnswerRequest, ResultReply]{"tool.answer"}
+	// ToolCall runs a tool for the loop itself, on no thread.
+	ToolCall = Op[ToolRequest, ResultReply]{"tool.call"}
+	// ThreadNew starts a side conversation, which can copy messages of the named thread.
+	ThreadNew = Op[MessagesRequest, ThreadReply]{"thread.new"}
+	// ThreadAppend adds new messages.
+	ThreadAppend = Op[MessagesRequest, LengthReply]{"thread.append"}
+	// ThreadSplice replaces a range of messages.
+	ThreadSplice = Op[SpliceRequest, LengthReply]{"thread.splice"}
+	// ThreadRead returns a range of messages.
+	ThreadRead = Op[ReadRequest, ReadReply]{"thread.read"}
+	// ThreadMeasure estimates a thread's next request.
+	ThreadMeasure = Op[MeasureRequest, Size]{"thread.measure"}
+	// SchemaValidate checks JSON against a JSON Schema.
+	SchemaValidate = Op[ValidateRequest, Validation]{"schema.validate"}
+	// ArtifactPut stores text.
+	ArtifactPut = Op[PutArtifactRequest, ArtifactReply]{"artifact.put"}
+	// ArtifactRead returns a page of an artifact.
+	ArtifactRead = Op[ReadArtifactRequest, Page]{"artifact.read"}
+	// InstructionsFind lists the rules of the folders above a path, outermost first.
+	InstructionsFind = Op[InstructionsRequest, InstructionsReply]{"instructions.find"}
+	// AgentSpawn starts a child run.
+	AgentSpawn = Op[SpawnRequest, SpawnReply]{"agent.spawn"}
+	// AgentWait waits for children.
+	AgentWait = Op[WaitRequest, WaitReply]{"agent.wait"}
+	// InputNext takes what a person has sent.
+	InputNext = Op[InputRequest, InputReply]{"input.next"}
+	// EventEmit adds an event of the loop's own to the journal.
+	EventEmit = Op[EmitRequest, Empty]{"event.emit"}
+)
+
+// Header is what any request may hold.
+type Header struct {
+	Op string `json:"op"`
+	// Thread is "main" by default. Operations that use no thread ignore it.
+	Thread string `json:"thread"`
+}
+
+// Empty is a reply with no fields.
+type Empty struct{}
