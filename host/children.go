@@ -94,14 +94,14 @@ func (r *Run) takeUp(ctx context.Context, c *child) *ward {
 	if e := r.state.setup.Environment; e != nil {
 		kin.skipGit = e.GitStatus == repository.Unknown
 	}
-	with := Resumption{Provider: r.provider, Tools: r.extraTools, Programs: r.programs, Approver: r.approver, Settings: new(r.childSettings(c.spec))}
+	with := Resumption{Secrets: r.secrets, Provider: r.provider, Tools: r.extraTools, Programs: r.programs, Approver: r.approver, Settings: new(r.childSettings(c.spec))}
 	info, err := r.host.Info(ctx, kin.id)
 	w := &ward{}
 	switch {
 	case errors.Is(err, journal.ErrNotFound):
 		task := Task{
 			Owner: r.owner, Prompt: c.prompt, Input: c.spec.Input, OutputSchema: c.spec.OutputSchema, UserRules: r.state.setup.UserRules,
-			Provider: with.Provider, Tools: with.Tools, Programs: with.Programs, Approver: with.Approver, Settings: *with.Settings,
+			Secrets: with.Secrets, Provider: with.Provider, Tools: with.Tools, Programs: with.Programs, Approver: with.Approver, Settings: *with.Settings,
 		}
 		if task.Program, w.err = r.childProgram(ctx, c.spec.Program); w.err == nil {
 			w.run, w.err = r.host.start(ctx, task, kin)

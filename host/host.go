@@ -35,6 +35,8 @@ type Options struct {
 	// Secrets are the caller's own keys. They are redacted wherever they turn up,
 	// as are those in well-known formats.
 	Secrets []string
+	// SettingNames says what messages call a setting.
+	SettingNames map[string]string
 	// Budget, if set, has the last word on every model call.
 	Budget Budget
 	// Logger, if set, gets a record of each event, without its content.

@@ -21,6 +21,7 @@ type Resumption struct {
 	Programs map[string]*programcache.Program
 	Approver Approver
 	Prompter Prompter
+	Secrets  []string
 	// Settings, if set, replace those that [Host.Settings] returns. They cannot move the deadline.
 	Settings *Settings
 	// Decision answers the approval that the run waits for. With CallID, it
@@ -151,7 +152,7 @@ func (r *Run) equip(ctx context.Context, with Resumption) (resumed Event, err er
 		settings = *with.Settings
 		settings.Limits = settings.Limits.or(r.state.settings.Limits)
 	}
-	r.redactor = r.host.newRedactor(settings.Env)
+	r.secrets, r.redactor = with.Secrets, r.host.newRedactor(settings.Env, with.Secrets...)
 	if err := r.openToolbox(&settings, r.state.setup, with.Tools, nil); err != nil {
 		return resumed, err
 	}

@@ -48,6 +48,7 @@ type driver struct {
 	programs   map[string]*programcache.Program
 	wards      map[string]*ward
 	owner      string
+	secrets    []string
 
 	state      *state
 	past       *past
@@ -91,8 +92,8 @@ func (h *Host) newRun(ctx context.Context, id string) (*Run, error) {
 
 // newRedactor knows the host's secrets, and those in the variables that a run's
 // commands get: a command can print one without the name that gives it away.
-func (h *Host) newRedactor(variables []string) *redact.Redactor {
-	return redact.New(slices.Concat(h.options.Secrets, redact.InVariables(variables))...)
+func (h *Host) newRedactor(variables []string, secrets ...string) *redact.Redactor {
+	return redact.New(slices.Concat(h.options.Secrets, secrets, redact.InVariables(variables))...)
 }
 
 // leave gives up a run that was never launched.

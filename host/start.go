@@ -48,7 +48,8 @@ func (h *Host) admitTask(ctx context.Context, task Task, kin *kinship, status jo
 	defer r.abandonOn(&err)
 
 	r.program, r.provider, r.approver, r.prompter = task.Program, task.Provider, task.Approver, task.Prompter
-	r.programs, r.owner, r.redactor = task.Programs, task.Owner, h.newRedactor(task.Settings.Env)
+	r.programs, r.owner, r.redactor = task.Programs, task.Owner, h.newRedactor(task.Settings.Env, task.Secrets...)
+	r.secrets = task.Secrets
 	if task.OutputSchema != nil {
 		if _, err := r.compileSchema(task.OutputSchema); err != nil {
 			return nil, fmt.Errorf("the output schema cannot be used: %w", err)

@@ -43,6 +43,8 @@ type Task struct {
 	Approver Approver
 	// Prompter is asked when the loop waits for input. Without one, waiting suspends the run.
 	Prompter Prompter
+	// Secrets join those of the Options, for this run and its children.
+	Secrets  []string
 	Settings Settings
 }
 

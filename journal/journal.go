@@ -21,7 +21,7 @@ var (
 // Status is where a run stands.
 type Status string
 
-// The statuses. A run whose driver died stays Running: see [Store.Held].
+// The statuses. A run whose driver died stays Running: see [Reader.Held].
 const (
 	Queued    Status = "queued" // wants a driver
 	Running   Status = "running"
@@ -94,61 +94,91 @@ type Filter struct {
 }
 
 // A Store keeps logs durably: what a method has written survives a power cut.
-// It is safe for concurrent use, by many processes too.
+// It is safe for concurrent use, by many processes too. Each part of the host
+// takes only the interfaces that it needs. Package journaltest checks an implementation.
 type Store interface {
+	Reader
+	Writer
+	Mailbox
+	Pacer
+	Blobs
+	Uploads
+	Collector
+	Close() error
+}
+
+// A Reader reads runs and their logs, and needs no lease.
+type Reader interface {
+	// Run returns one run's entry, or fails with ErrNotFound.
+	Run(ctx context.Context, runID string) (Run, error)
+	// List returns runs, newest first.
+	List(ctx context.Context, filter Filter) ([]Run, error)
+	// Read returns up to limit records that follow seq after. It fails with
+	// ErrDamaged rather than skip or alter one.
+	Read(ctx context.Context, runID string, after int64, limit int) ([]Record, error)
+	// Held reports whether a live driver has the run.
+	Held(ctx context.Context, runID string) (bool, error)
+}
+
+// A Writer is what a run's driver needs: a lease, and appends under it.
+type Writer interface {
 	// Create adds a run with its first records, and leases it to the caller.
 	// It fails with ErrNotFound if the run's program is not among the blobs,
 	// and with ErrExists or ErrHeld if the id is taken.
 	Create(ctx context.Context, run Run, first Batch) (Lease, error)
-	// Claim leases a run, or fails with ErrHeld while its driver lives.
+	// Claim leases a run, or fails with ErrHeld while its driver lives. It need not wait first.
 	Claim(ctx context.Context, runID string) (Lease, error)
 	Release(ctx context.Context, lease Lease) error
 	// Tenure returns a context that ends, with ErrFenced as its cause, before a
 	// lease that can lapse passes to anyone else. Each call looks at the clock,
 	// so a driver calls it just before an effect.
 	Tenure(lease Lease) context.Context
-	// Held reports whether a live driver has the run.
-	Held(ctx context.Context, runID string) (bool, error)
-
 	// Append fails with ErrFenced unless the lease is the newest and the
 	// batch follows the last record.
 	Append(ctx context.Context, lease Lease, batch Batch) error
-	// Read returns up to limit records that follow seq after. It fails with
-	// ErrDamaged rather than skip or alter one.
-	Read(ctx context.Context, runID string, after int64, limit int) ([]Record, error)
+}
 
-	Run(ctx context.Context, runID string) (Run, error)
-	// List returns runs, newest first.
-	List(ctx context.Context, filter Filter) ([]Run, error)
-	// Remove deletes the leased run, and the blob if no other run or upload refers to it.
-	Remove(ctx context.Context, lease Lease) error
-
-	// Needed reports whether the run is kept, or a kept run needs it.
-	Needed(ctx context.Context, runID string) (bool, error)
-	// Size returns the bytes that a run's records take.
-	Size(ctx context.Context, runID string) (int64, error)
-
+// A Mailbox carries signals from anyone to a run's driver.
+type Mailbox interface {
 	// Signal leaves a message for a run, or fails with ErrEnded.
 	Signal(ctx context.Context, runID string, body []byte) error
 	// Signals returns the unhandled signals of the given runs, oldest first.
 	Signals(ctx context.Context, runIDs ...string) ([]Signal, error)
+}
 
+// A Pacer lets processes share a rate limit.
+type Pacer interface {
 	// Pace adds work, which may be negative, to a backlog that drains in real
-	// time, and returns the backlog. Processes share a rate limit through it.
+	// time, and returns the backlog.
 	Pace(ctx context.Context, key string, work time.Duration) (backlog time.Duration, err error)
+}
 
+// Blobs are the programs of runs, by digest.
+type Blobs interface {
 	// PutBlob calls load only if the digest is new to the store.
 	PutBlob(ctx context.Context, digest string, load func() ([]byte, error)) error
+	// Blob returns one, or fails with ErrNotFound.
 	Blob(ctx context.Context, digest string) ([]byte, error)
-	// UnusedBlobs returns the digests to which no run or upload refers, as a crash can leave them.
-	UnusedBlobs(ctx context.Context) ([]string, error)
-	// RemoveBlob deletes a blob, unless a run or upload refers to it.
-	RemoveBlob(ctx context.Context, digest string) error
+}
 
+// Uploads are the programs that a server keeps for its owners.
+type Uploads interface {
 	// PutUpload stores a blob for an owner, who keeps only the newest few, up to keep.
 	PutUpload(ctx context.Context, owner, digest string, data []byte, keep int) error
 	// Upload returns a blob, or ErrNotFound unless it is among the owner's uploads.
 	Upload(ctx context.Context, owner, digest string) ([]byte, error)
+}
 
-	Close() error
+// A Collector is what freeing space needs.
+type Collector interface {
+	// Remove deletes the leased run, and the blob if no other run or upload refers to it.
+	Remove(ctx context.Context, lease Lease) error
+	// Needed reports whether the run is kept, or a kept run needs it.
+	Needed(ctx context.Context, runID string) (bool, error)
+	// Size returns the bytes that a run's records take.
+	Size(ctx context.Context, runID string) (int64, error)
+	// UnusedBlobs returns the digests to which no run or upload refers, as a crash can leave them.
+	UnusedBlobs(ctx context.Context) ([]string, error)
+	// RemoveBlob deletes a blob, unless a run or upload refers to it.
+	RemoveBlob(ctx context.Context, digest string) error
 }
