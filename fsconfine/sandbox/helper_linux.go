@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/rssrun/rssrun/internal/timerslack"
 )
 
 const (
@@ -106,11 +104,9 @@ func (h *helper) build() (err error) {
 	}
 	go func() {
 		runtime.LockOSThread()
-		timerslack.AsGiven(func() {
-			for run := range h.forks {
-				run()
-			}
-		})
+		for run := range h.forks {
+			run()
+		}
 	}()
 	listener := -1
 	if h.onConfinedThread(func() { listener, err = confineThread(h.plan) }); err != nil {

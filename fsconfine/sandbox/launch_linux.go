@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rssrun/rssrun/internal/realpath"
-	"github.com/rssrun/rssrun/internal/timerslack"
 )
 
 // A launch is a helper that has been started, and waits for its plan.
@@ -27,12 +26,9 @@ func launchHelper(tier Tier, network bool) launch {
 	}
 	w, theirs := newWire(pair[0]), os.NewFile(uintptr(pair[1]), "sandbox")
 	defer theirs.Close()
-	var helper *os.Process
-	timerslack.Widened(func(env []string) {
-		// Go opens the null device for the standard streams that are left closed.
-		helper, err = os.StartProcess("/proc/self/exe", []string{helperName}, &os.ProcAttr{
-			Dir: "/", Env: append(env, strings.Fields(helperSettings)...), Files: []*os.File{helperSocket: theirs}, Sys: helperAttributes(tier, network),
-		})
+	// Go opens the null device for the standard streams that are left closed.
+	helper, err := os.StartProcess("/proc/self/exe", []string{helperName}, &os.ProcAttr{
+		Dir: "/", Env: strings.Fields(helperSettings), Files: []*os.File{helperSocket: theirs}, Sys: helperAttributes(tier, network),
 	})
 	if err != nil {
 		w.socket.Close()

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"syscall"
 	"time"
-
-	"github.com/rssrun/rssrun/internal/timerslack"
 )
 
 // markName is the variable by which a process is known after it has left both
@@ -51,7 +49,7 @@ func (l *Launcher) Start(command Command) (*Process, error) {
 	}
 	for pause := time.Millisecond; ; pause *= 2 {
 		var err error
-		timerslack.AsGiven(func() { p.process, err = os.StartProcess(command.Path, command.Argv, attributes) })
+		p.process, err = os.StartProcess(command.Path, command.Argv, attributes)
 		if err == nil {
 			l.groups.add(p.process.Pid, p)
 			return p, nil

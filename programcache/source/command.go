@@ -14,7 +14,6 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
-	"github.com/rssrun/rssrun/internal/timerslack"
 )
 
 const (
@@ -108,7 +107,7 @@ func (j *job) unconfined(ctx context.Context, command sandbox.Command) (ok bool,
 	process := exec.CommandContext(ctx, command.Path, command.Argv[1:]...)
 	process.Dir, process.Env = command.Dir, override(j.inherited(), command.Env)
 	process.Stdout, process.Stderr = command.Stdout, command.Stderr
-	timerslack.AsGiven(func() { err = process.Run() })
+	err = process.Run()
 	if _, failed := errors.AsType[*exec.ExitError](err); failed {
 		return false, nil
 	}

@@ -18,7 +18,8 @@ import (
 // Main runs a command line on the process's standard streams, and returns its exit status.
 func Main(args []string) int {
 	keepOwnerAccess()
-	root := newRoot(args)
+	root := newRoot()
+	root.SetArgs(args)
 	ctx, flush := startTracing(context.Background())
 	defer flush()
 	err := root.ExecuteContext(ctx)
@@ -35,7 +36,7 @@ func Main(args []string) int {
 	return status
 }
 
-func newRoot(args []string) *cobra.Command {
+func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "rssrun",
 		Short: "Run an LLM agent's loop as WebAssembly, with every step checked and journaled",
@@ -48,11 +49,6 @@ func newRoot(args []string) *cobra.Command {
 	}
 	root.SetVersionTemplate("rssrun {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
-	root.SetArgs(args)
-	if len(args) > 0 && args[0] == "run" { // which starts sooner for not declaring the others' flags
-		root.AddCommand(newRunCommand())
-		return root
-	}
 	root.AddCommand(
 		newRunCommand(),
 		newChatCommand(),

@@ -51,7 +51,7 @@ var modelName = regexp.MustCompile(`\b(o[1-9]\b[\w.-]*|[a-z]+(-[a-z]+)*-[a-z]?\d
 
 func TestEveryModelThatWeNameIsCurrent(t *testing.T) {
 	texts := map[string]string{}
-	for _, command := range append(newRoot(nil).Commands(), newRoot(nil)) {
+	for _, command := range append(newRoot().Commands(), newRoot()) {
 		texts[command.CommandPath()+" --help"] = command.Long + "\n" + command.UsageString()
 	}
 	for _, root := range []string{"README.md", "CONTRIBUTING.md", "docs", "examples", "deploy", "server/openapi.json", "host/example_test.go"} {
