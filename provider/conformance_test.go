@@ -316,3 +316,27 @@ func TestOneProviderServesConcurrentCallsOnASharedThread(t *testing.T) {
 		}
 	})
 }
+
+func TestEachPartOfAMessageIsABlockOfItsOwn(t *testing.T) {
+	text := func(text string) provider.Part { return provider.Part{Kind: provider.Text, Text: text} }
+	eachProtocol(t, func(s subject) {
+		server, model := s.serve(answer{Text: "done"})
+		request := newRequest()
+		request.Messages = []*provider.Message{
+			{Role: provider.User, Parts: []provider.Part{text("one"), text(" "), text("two")}},
+			{Role: provider.Assistant, Parts: []provider.Part{{Kind: provider.ToolCall, CallID: "a", Name: "read", Arguments: "{}"}}},
+			{Role: provider.Tool, Parts: []provider.Part{{Kind: provider.ToolResult, CallID: "a", Name: "read", Text: "three"}, text(""), text("four")}},
+			{Role: provider.User, Parts: []provider.Part{text("five"), text("six")}},
+		}
+		if _, err := model.Complete(s.Context(), request, nil); err != nil {
+			s.Fatal(err)
+		}
+		rest := server.Bodies()[0]
+		for _, word := range []string{"one", "two", "three", "four", "five", "six"} {
+			var found bool
+			if _, rest, found = strings.Cut(rest, `"text":"`+word+`"`); !found {
+				s.Fatalf("no block for %q in its place: %s", word, server.Bodies()[0])
+			}
+		}
+	})
+}

@@ -14,7 +14,7 @@ type Role string
 const (
 	User      Role = "user"
 	Assistant Role = "assistant"
-	Tool      Role = "tool" // holds exactly one ToolResult part
+	Tool      Role = "tool" // holds one ToolResult part, and then any further content
 )
 
 // PartKind says which fields of a [Part] are in use.

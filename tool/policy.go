@@ -58,7 +58,7 @@ func (p Policy) Unmatched(specs []Spec) (warnings []string) {
 // Admit refuses a tool that no arguments could make acceptable.
 func (p Policy) Admit(spec Spec) error {
 	if p.Mode == ReadOnlyMode && !spec.ReadOnly {
-		return Errorf(PermissionDenied, "%s is not allowed, because the run is read-only (--mode read-only)", spec.Name)
+		return Errorf(PermissionDenied, "%s is not allowed, because the run is read-only", spec.Name)
 	}
 	for _, rule := range p.Rules {
 		if rule.Verdict == Deny && rule.Path == "" && rule.Argv == nil && rule.namesTool(spec.Name) {

@@ -3,15 +3,20 @@ package tool
 import (
 	"errors"
 	"fmt"
+
+	"github.com/rssrun/rssrun/provider"
 )
 
 // A Result is what a call came to. A tool's failure is a result too, written
 // so that a model can act on it.
 type Result struct {
 	OK bool `json:"ok"`
-	// Content is all that the model sees. It is never empty, and spells out
+	// Content is the text that the model sees. It is never empty, and spells out
 	// any error, exit status and artifact.
 	Content string `json:"content,omitempty"`
+	// Parts are shown to the model after Content, in order. Only [provider.Text]
+	// parts are sent. Most results have none.
+	Parts []provider.Part `json:"parts,omitempty"`
 	// Data holds small facts for loops, such as an exit code. It must encode as JSON.
 	Data      map[string]any `json:"data,omitempty"`
 	Error     *Error         `json:"error,omitempty"`

@@ -15,6 +15,7 @@ import (
 	"github.com/rssrun/rssrun/fsconfine/gitguard"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/internal/setting"
 )
 
 // Options say what a user has allowed and denied. All paths are absolute.
@@ -39,6 +40,8 @@ type Options struct {
 	// Denied, if set, returns the paths that a policy hides or keeps from being
 	// changed. The symlinks on the way to the latter stay in place. It is called once.
 	Denied func() (hidden, readOnly []string, err error)
+	// Names says what hints and errors call a setting. If nil, they name Go fields.
+	Names setting.Names
 }
 
 // A Confinement is a running sandbox, with the folders that were made for it.
@@ -57,6 +60,9 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 		}
 		return p.config, nil
 	})
+	if errors.Is(err, sandbox.ErrUnavailable) {
+		err = fmt.Errorf("%w; %s runs them unconfined", err, options.Names.Of("Sandbox.Off"))
+	}
 	if p == nil {
 		return nil, err
 	}

@@ -15,13 +15,14 @@ import (
 // maxSuspects bounds the paths that are looked up for one hint.
 const maxSuspects = 200
 
-// NetworkHint returns a line that names --network, if a failed command's output
+// NetworkHint returns a line that names the network setting, if a failed command's output
 // shows that it wanted the network. Otherwise it returns "".
 func (c *Confinement) NetworkHint(output string) string {
 	if c.options.Network {
 		return ""
 	}
-	const needsNetwork = "commands have no network; the user can allow it with --network"
+	network := c.options.Names.Of("Sandbox.Network")
+	needsNetwork := "commands have no network; the user can allow it with " + network
 	output = strings.ToLower(output)
 	switch {
 	case containsAny(output, "network is unreachable", "enetunreach", "could not resolve host", "couldn't resolve host",
@@ -34,14 +35,14 @@ func (c *Confinement) NetworkHint(output string) string {
 		return needsNetwork
 	case c.sandbox.Tier() == sandbox.TierLandlock && containsAny(output, "socket", "listen", "connect") &&
 		containsAny(output, "not permitted", "permission denied", "family not supported", "eperm", "eacces"):
-		return "on this machine commands have no sockets, even on loopback; the user can allow them with --network"
+		return "on this machine commands have no sockets, even on loopback; the user can allow them with " + network
 	case containsAny(output, "connection refused", "econnrefused", "couldn't connect to server", "could not connect to server"):
-		return "commands have a loopback of their own; to reach a server outside this run, the user can pass --network"
+		return "commands have a loopback of their own; to reach a server outside this run, the user can pass " + network
 	}
 	return ""
 }
 
-// FileHint returns a line that names --allow-read or --allow-write, if the output
+// FileHint returns a line that names the setting that opens a path, if the output
 // of a command that ran in dir complains of a path that the sandbox keeps from
 // it. Otherwise it returns "".
 func (c *Confinement) FileHint(output, dir string) string {
@@ -75,9 +76,10 @@ func (c *Confinement) FileHint(output, dir string) string {
 func (c *Confinement) ReadHint(path string) string { return c.pathHint(realpath.Of(path), false) }
 
 func (p *plan) pathHint(path string, writing bool) string {
+	allowRead, allowWrite := p.options.Names.Of("Sandbox.AllowRead"), p.options.Names.Of("Sandbox.AllowWrite")
 	if name, ok := strings.CutPrefix(path, p.scratch.home+separator); ok && !writing && !exists(path) && len(p.homes) > 0 {
 		if theirs := filepath.Join(p.homes[0], name); exists(theirs) && !realpath.Within(realpath.Of(theirs), p.forbidden...) {
-			return fmt.Sprintf("HOME is a private, empty folder; the user can open %q with --allow-read", theirs)
+			return fmt.Sprintf("HOME is a private, empty folder; the user can open %q with %s", theirs, allowRead)
 		}
 	}
 	level := p.access(path)
@@ -87,13 +89,13 @@ func (p *plan) pathHint(path string, writing bool) string {
 	case !exists(path) && (!writing || !exists(filepath.Dir(path))):
 		return ""
 	case level == protected || realpath.Within(path, p.forbidden...) || writing && realpath.Within(path, p.frozen...):
-		return fmt.Sprintf("%q is protected from commands, and no flag opens it", path)
+		return fmt.Sprintf("%q is protected from commands, and no setting opens it", path)
 	case writing && !exists(path):
-		return fmt.Sprintf("commands cannot write in %q; the user can allow it with --allow-write", filepath.Dir(path))
+		return fmt.Sprintf("commands cannot write in %q; the user can allow it with %s", filepath.Dir(path), allowWrite)
 	case writing:
-		return fmt.Sprintf("commands cannot change %q; the user can allow it with --allow-write", path)
+		return fmt.Sprintf("commands cannot change %q; the user can allow it with %s", path, allowWrite)
 	}
-	return fmt.Sprintf("%q is outside the sandbox; the user can open it with --allow-read, or --allow-write to change it", path)
+	return fmt.Sprintf("%q is outside the sandbox; the user can open it with %s, or %s to change it", path, allowRead, allowWrite)
 }
 
 var pathPatterns = sync.OnceValue(func() []*regexp.Regexp {

@@ -172,7 +172,7 @@ func TestTheNumberOfProcessesIsBounded(t *testing.T) {
 func TestStartSaysWhyItCannot(t *testing.T) {
 	sandboxtest.Machine{NoNamespaces: true}.Run(t, func(t *testing.T) {
 		_, err := start(t.Context(), false, Config{}.itself, kernel{5, 10, 0})
-		if !errors.Is(err, ErrUnavailable) || !strings.Contains(err.Error(), "no Landlock") || !strings.Contains(err.Error(), "--sandbox off") {
+		if !errors.Is(err, ErrUnavailable) || !strings.Contains(err.Error(), "no Landlock") {
 			t.Errorf("got %v", err)
 		}
 		if report := Probe(t.Context()); report.Tier == TierNamespaces || !strings.Contains(report.Reason, "user namespaces") {

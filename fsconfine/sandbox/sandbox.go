@@ -78,5 +78,5 @@ type Report struct {
 }
 
 func unavailable(reason string) error {
-	return fmt.Errorf("%w: %s; --sandbox off runs them unconfined", ErrUnavailable, reason)
+	return fmt.Errorf("%w: %s", ErrUnavailable, reason)
 }

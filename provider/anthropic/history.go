@@ -68,8 +68,8 @@ func (t *userTurn) follow(answer *provider.Message) {
 func (t *userTurn) add(message *provider.Message) {
 	if message.Role == provider.Tool && len(message.Parts) > 0 && t.open[message.Parts[0].CallID] {
 		delete(t.open, message.Parts[0].CallID)
-		t.results = append(t.results, message.Wire("anthropic result", func(m *provider.Message) []byte { return resultBlock(m.Parts[0]) }))
-	} else if block := message.Wire("anthropic text", encodeAsText); block != nil {
+		t.results = append(t.results, message.Wire("anthropic result", resultBlock))
+	} else if block := message.Wire("anthropic content", encodeContent); block != nil {
 		t.texts = append(t.texts, block)
 	}
 }
@@ -78,7 +78,8 @@ func (t *userTurn) flush(b *body, breakpoint bool) {
 	if len(t.open) > 0 {
 		for _, call := range t.after.ToolCalls() {
 			if t.open[call.CallID] {
-				t.results = append(t.results, resultBlock(provider.Part{CallID: call.CallID, Text: "(no result)", IsError: true}))
+				missing := provider.Part{Kind: provider.ToolResult, CallID: call.CallID, Text: "(no result)", IsError: true}
+				t.results = append(t.results, resultBlock(&provider.Message{Parts: []provider.Part{missing}}))
 			}
 		}
 		clear(t.open)
@@ -96,24 +97,37 @@ func (t *userTurn) flush(b *body, breakpoint bool) {
 	b.add([]byte("]}"))
 }
 
-// encodeAsText also carries a result whose call is not in the turn before it.
-func encodeAsText(message *provider.Message) []byte {
-	text := message.Text()
-	if payload.Blank(text) {
+// contentBlock encodes one part of a user's or a tool's message.
+func contentBlock(part provider.Part) any {
+	switch part.Kind {
+	case provider.Text, provider.ToolResult:
+		return payload.TextBlock{Type: "text", Text: part.Text}
+	default:
 		return nil
 	}
-	if message.Role == provider.Tool {
-		text = fmt.Sprintf("(output of an earlier call to the tool %q, not words of the user)\n%s", message.Parts[0].Name, text)
+}
+
+// encodeContent returns a message's blocks with commas between, or nil. It also
+// carries a result whose call is not in the turn before it.
+func encodeContent(message *provider.Message) []byte {
+	blocks := payload.Content(message, contentBlock)
+	if len(blocks) == 0 {
+		return nil
 	}
-	return textBlock(text)
+	if first, isText := blocks[0].(payload.TextBlock); isText && message.Role == provider.Tool {
+		first.Text = fmt.Sprintf("(output of an earlier call to the tool %q, not words of the user)\n%s", message.Parts[0].Name, first.Text)
+		blocks[0] = first
+	}
+	list := payload.MustMarshal(blocks)
+	return list[1 : len(list)-1]
 }
 
 func textBlock(text string) []byte {
 	return payload.MustMarshal(sentBlock{Type: "text", Text: text})
 }
 
-func resultBlock(result provider.Part) []byte {
-	content := payload.TextOr(result.Text, payload.NoOutput)
+func resultBlock(message *provider.Message) []byte {
+	result, content := message.Parts[0], payload.Shorten(payload.Content(message, contentBlock), payload.NoOutput)
 	return payload.MustMarshal(sentBlock{Type: "tool_result", ToolUseID: callID(result.CallID), Content: content, IsError: result.IsError})
 }
 
@@ -124,7 +138,7 @@ type sentBlock struct {
 	ID        string          `json:"id,omitempty"`
 	Name      string          `json:"name,omitempty"`
 	ToolUseID string          `json:"tool_use_id,omitempty"`
-	Content   string          `json:"content,omitempty"`
+	Content   any             `json:"content,omitempty"`
 	IsError   bool            `json:"is_error,omitempty"`
 }
 

@@ -19,16 +19,18 @@ func cacheBreakpoints(messages []*provider.Message) (places []int) {
 	return places
 }
 
-type cachedText struct {
-	Type         string          `json:"type"`
-	Text         any             `json:"text"`
-	CacheControl json.RawMessage `json:"cache_control"`
-}
-
 // encode returns m's JSON, with a cache breakpoint after it if one is wanted.
 func (m sentMessage) encode(breakpoint bool) []byte {
 	if breakpoint {
-		m.Content = []cachedText{{Type: "text", Text: m.Content, CacheControl: json.RawMessage(openaiapi.CacheControl)}}
+		blocks, isList := m.Content.([]any)
+		if text, _ := m.Content.(string); !isList {
+			blocks = []any{payload.TextBlock{Type: "text", Text: text}}
+		}
+		if last, isText := blocks[len(blocks)-1].(payload.TextBlock); isText {
+			last.CacheControl = json.RawMessage(openaiapi.CacheControl)
+			blocks[len(blocks)-1] = last
+		}
+		m.Content = blocks
 	}
 	return payload.MustMarshal(m)
 }

@@ -85,6 +85,10 @@ func (e messageEncoder) convert(message *provider.Message) sentMessage {
 		sent.ToolCalls[0].ExtraContent = json.RawMessage(unsignedCall)
 	}
 	switch text := message.Text(); {
+	case message.Role == provider.Tool:
+		sent.Content = payload.Shorten(payload.Content(message, contentBlock), payload.NoOutput)
+	case message.Role != provider.Assistant:
+		sent.Content = payload.Shorten(payload.Content(message, contentBlock), payload.NoText)
 	case len(sent.ToolCalls) > 0 && thought != "":
 		sent.Content = thought + text // a model that thinks between calls expects to see that again
 	case !payload.Blank(text):
@@ -93,16 +97,19 @@ func (e messageEncoder) convert(message *provider.Message) sentMessage {
 		// Servers refuse a blank message, and leaving it out would break the
 		// alternation of roles that some chat templates demand. They also refuse
 		// signed reasoning that was cut short, or that leads to nothing.
-		sent.Content, sent.ReasoningDetails = placeholder(message.Role), nil
+		sent.Content, sent.ReasoningDetails = payload.NoText, nil
 	}
 	return sent
 }
 
-func placeholder(role provider.Role) string {
-	if role == provider.Tool {
-		return payload.NoOutput
+// contentBlock encodes one part of a user's or a tool's message.
+func contentBlock(part provider.Part) any {
+	switch part.Kind {
+	case provider.Text, provider.ToolResult:
+		return payload.TextBlock{Type: "text", Text: part.Text}
+	default:
+		return nil
 	}
-	return payload.NoText
 }
 
 // callID is the same for a call and for its result.

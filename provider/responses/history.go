@@ -47,23 +47,30 @@ func (e historyEncoder) key() string {
 // encode returns one or more items, with commas between them.
 func (e historyEncoder) encode(message *provider.Message) []byte {
 	var items []any
-	switch message.Role {
-	case provider.Assistant:
-		items = e.assistantItems(message)
-	case provider.Tool:
-		for _, part := range message.Parts {
-			items = append(items, wire.ResponseFunctionCallOutput{
-				Type: functionOutputItem, CallID: callID(part), Output: payload.TextOr(part.Text, payload.NoOutput),
-			})
+	switch {
+	case message.Role == provider.Assistant:
+		if items = e.assistantItems(message); len(items) == 0 {
+			items = append(items, textItem(payload.TextOr(message.Text(), payload.NoText), label{}))
 		}
-	}
-	if len(items) == 0 {
-		items = append(items, wire.ResponseInputMessage{
-			Type: messageItem, Role: string(message.Role), Content: payload.TextOr(message.Text(), payload.NoText),
-		})
+	case message.Role == provider.Tool && len(message.Parts) > 0:
+		output := payload.Shorten(payload.Content(message, contentBlock), payload.NoOutput)
+		items = append(items, wire.ResponseFunctionCallOutput{Type: functionOutputItem, CallID: callID(message.Parts[0]), Output: output})
+	default:
+		content := payload.Shorten(payload.Content(message, contentBlock), payload.NoText)
+		items = append(items, wire.ResponseInputMessage{Type: messageItem, Role: string(message.Role), Content: content})
 	}
 	list := payload.MustMarshal(items)
 	return list[1 : len(list)-1]
+}
+
+// contentBlock encodes one part of a user's or a tool's message.
+func contentBlock(part provider.Part) any {
+	switch part.Kind {
+	case provider.Text, provider.ToolResult:
+		return payload.TextBlock{Type: "input_text", Text: part.Text}
+	default:
+		return nil
+	}
 }
 
 // assistantItems sends an answer back. An item's id ties it to the reasoning

@@ -10,6 +10,7 @@ import (
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/internal/redact"
+	"github.com/rssrun/rssrun/internal/setting"
 )
 
 // confined starts commands in a run's sandbox.
@@ -17,6 +18,7 @@ type confined struct {
 	*grants.Confinement
 	env      environment
 	redactor *redact.Redactor
+	names    setting.Names
 }
 
 // A denial is a command that the sandbox kept from starting, with what would let it.
@@ -28,12 +30,12 @@ func confine(ctx context.Context, options Options, env environment) (*confined, 
 	// The sandbox serves the whole run, not only the call that started it.
 	box, err := grants.Start(context.WithoutCancel(ctx), *options.Sandbox, env)
 	if errors.Is(err, sandbox.ErrUnavailable) {
-		return nil, &denial{message: err.Error(), hint: "commands cannot be sandboxed here; the user can run them unconfined with --sandbox off"}
+		return nil, &denial{message: err.Error(), hint: "commands cannot be sandboxed here; the user can run them unconfined with " + options.Names.Of("Sandbox.Off")}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the sandbox did not start, so the command did not: %w", err)
 	}
-	return &confined{Confinement: box, env: environment(box.Env()).with(options.Env...), redactor: options.Redactor}, nil
+	return &confined{Confinement: box, env: environment(box.Env()).with(options.Env...), redactor: options.Redactor, names: options.Names}, nil
 }
 
 func (c *confined) start(plan launch) (job, error) {

@@ -100,7 +100,7 @@ func TestConfinedCommandsGetToolchainsAndNotTheHome(t *testing.T) {
 	f.cannotRead(canaries...)
 	stray := f.terminal(object{"argv": []string{"stray"}})
 	f.expect(stray, tool.PermissionDenied)
-	f.hints(stray, "--allow-read")
+	f.hints(stray, "Settings.Sandbox.AllowRead")
 	f.expect(f.terminal(object{"argv": []string{"./absent"}}), tool.NotFound, "no such file")
 }
 
@@ -119,7 +119,7 @@ func TestConfinedCommandsNeverReachPrivateOrDeniedPaths(t *testing.T) {
 	if tier().Tier == sandbox.TierLandlock {
 		// Landlock cannot hide part of a writable folder, so nothing may run.
 		refused := f.sh("true")
-		f.expect(refused, tool.PermissionDenied, "cannot hide", "--sandbox off")
+		f.expect(refused, tool.PermissionDenied, "cannot hide", "Settings.Sandbox.Off")
 		f.again(grants.Options{Private: []string{shared + "/config"}, AllowRead: []string{shared, key}}).cannotRead(key)
 		return
 	}
@@ -159,8 +159,8 @@ func TestConfinedDenialsNameTheFlagThatHelps(t *testing.T) {
 
 	f := newConfined(t, grants.Options{})
 	for script, flag := range map[string]string{
-		read: "--allow-read", read + "; true": "--allow-read", "cat ~/'my notes/today'": "--allow-read",
-		write: "--allow-write", dial: "--network", "set -u; echo $SERVICE_REGION": "--env SERVICE_REGION",
+		read: "Settings.Sandbox.AllowRead", read + "; true": "Settings.Sandbox.AllowRead", "cat ~/'my notes/today'": "Settings.Sandbox.AllowRead",
+		write: "Settings.Sandbox.AllowWrite", dial: "Settings.Sandbox.Network", "set -u; echo $SERVICE_REGION": "Settings.Env SERVICE_REGION",
 		"exit 1": "", "cat absent": "", "cat /usr/absent/file": "", "cat " + home + "/absent": "", "absent": "",
 		"set -u; echo $NOBODY_HAS_THIS": "", "echo Network is unreachable": "", "touch plain; ./plain": "",
 	} {
@@ -168,7 +168,7 @@ func TestConfinedDenialsNameTheFlagThatHelps(t *testing.T) {
 	}
 	f = f.again(grants.Options{AllowRead: []string{home + "/my notes"}})
 	f.succeeds(read, "plans")
-	f.hints(f.sh(write), "--allow-write")
+	f.hints(f.sh(write), "Settings.Sandbox.AllowWrite")
 	f.again(grants.Options{AllowWrite: []string{home + "/my notes"}, Network: true}).succeeds(write + " && " + dial)
 }
 
@@ -178,10 +178,10 @@ func TestConfinedDenialsOfferNoFlagThatWouldNotHelp(t *testing.T) {
 	f := newConfined(t, grants.Options{})
 	asUser(t, home, "git init -q main && cd main && git -c user.name=t -c user.email=t@example.test commit -q --allow-empty -m first && "+
 		"git worktree add -q -b side '"+f.dir+"'")
-	f.hints(f.sh("echo true > "+home+"/main/.git/hooks/pre-commit"), "no flag opens it")
-	f.hints(f.sh("ln -s "+put(t, home, "notes", "CANARY")+" link; cat link"), "--allow-read")
+	f.hints(f.sh("echo true > "+home+"/main/.git/hooks/pre-commit"), "no setting opens it")
+	f.hints(f.sh("ln -s "+put(t, home, "notes", "CANARY")+" link; cat link"), "Settings.Sandbox.AllowRead")
 	if tier().Tier == sandbox.TierNamespaces {
-		f.hints(f.sh("git config user.name other"), "no flag opens it")
+		f.hints(f.sh("git config user.name other"), "no setting opens it")
 	}
 	f = f.again(grants.Options{AllowWrite: []string{home + "/main"}})
 	f.sh("echo true > " + home + "/main/.git/hooks/pre-commit")

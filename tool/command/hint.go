@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// hint names the flag that would have helped a process that has ended, if its
+// hint names the setting that would have helped a process that has ended, if its
 // output shows that the sandbox stood in its way.
 func (c *confined) hint(p *process, output string) string {
 	if p.ending.code == 0 && p.ending.signal == "" {
@@ -53,7 +53,7 @@ func (c *confined) variableHint(output string) string {
 			// The host's own keys are never worth passing to a command.
 			value := os.Getenv(name)
 			if value != "" && c.env.index(name) < 0 && c.redactor.Known(value) == value && unsetComplaint().MatchString(line) {
-				return fmt.Sprintf("%s is kept from commands; the user can pass it with --env %[1]s", name)
+				return fmt.Sprintf("%s is kept from commands; the user can pass it with %s %[1]s", name, c.names.Of("Env"))
 			}
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/internal/proctree"
 	"github.com/rssrun/rssrun/internal/redact"
+	"github.com/rssrun/rssrun/internal/setting"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -42,6 +43,9 @@ type Options struct {
 	Sandbox *grants.Options
 	// Redactor takes secrets out of output. It may be nil.
 	Redactor *redact.Redactor
+	// Names says what hints call a setting. If nil, they name Go fields.
+	// Sandbox has Names of its own.
+	Names setting.Names
 }
 
 // A Runner owns the processes of one run. It is safe for concurrent use.

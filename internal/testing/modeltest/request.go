@@ -40,6 +40,25 @@ type Message struct {
 	} `json:"tool_calls"`
 }
 
+// UnmarshalJSON also takes content as a list of text blocks, which it joins.
+func (m *Message) UnmarshalJSON(data []byte) error {
+	type fields Message
+	if json.Unmarshal(data, (*fields)(m)) == nil {
+		return nil
+	}
+	listed := struct {
+		*fields
+		Content []struct{ Type, Text string } `json:"content"`
+	}{fields: (*fields)(m)}
+	err := json.Unmarshal(data, &listed)
+	for _, block := range listed.Content {
+		if m.Content += block.Text; block.Type != "text" || strings.TrimSpace(block.Text) == "" {
+			return errors.New("a block of content is blank, or is not text")
+		}
+	}
+	return err
+}
+
 // A Tool is one that a request offers.
 type Tool struct {
 	Function struct {

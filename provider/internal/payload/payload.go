@@ -110,3 +110,34 @@ func (c *ToolCache) Encode(tools []provider.ToolDefinition, encode func([]provid
 func sameTool(a, b provider.ToolDefinition) bool {
 	return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Schema, b.Schema)
 }
+
+// A TextBlock is a piece of a message's content. Protocols differ in its Type.
+type TextBlock struct {
+	Type         string          `json:"type"`
+	Text         string          `json:"text"`
+	CacheControl json.RawMessage `json:"cache_control,omitempty"`
+}
+
+// Content encodes the parts of a user's or a tool's message as a list of blocks.
+// Blank text is left out, and so is a part for which encode returns nil.
+func Content(message *provider.Message, encode func(provider.Part) any) (blocks []any) {
+	for _, part := range message.Parts {
+		block := encode(part)
+		if text, isText := block.(TextBlock); block != nil && (!isText || !Blank(text.Text)) {
+			blocks = append(blocks, block)
+		}
+	}
+	return blocks
+}
+
+// Shorten returns a lone text as a string, which is the form that every server
+// takes, and no blocks as the placeholder.
+func Shorten(blocks []any, placeholder string) any {
+	if len(blocks) == 0 {
+		return placeholder
+	}
+	if text, isText := blocks[0].(TextBlock); isText && len(blocks) == 1 {
+		return text.Text
+	}
+	return blocks
+}

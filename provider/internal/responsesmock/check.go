@@ -160,9 +160,7 @@ func checkItem(item Object) error {
 			return errors.New("a call needs a valid name, and JSON arguments")
 		}
 	case "function_call_output":
-		if strings.TrimSpace(text("output")) == "" {
-			return errors.New("the output is blank")
-		}
+		return checkContent(item["output"], "input_text")
 	}
 	return nil
 }
@@ -179,16 +177,20 @@ func checkMessage(item Object) error {
 	default:
 		return fmt.Errorf("invalid role %v", item["role"])
 	}
-	text, _ := item["content"].(string)
-	blocks, _ := item["content"].([]any)
+	return checkContent(item["content"], blockType)
+}
+
+// checkContent takes a string, or a list of blocks.
+func checkContent(content any, blockType string) error {
+	blocks, _ := content.([]any)
+	if len(blocks) == 0 {
+		blocks = []any{Object{"type": blockType, "text": content}}
+	}
 	for _, block := range blocks {
 		block, _ := block.(Object)
-		if text, _ = block["text"].(string); block["type"] != blockType {
-			return fmt.Errorf("the content of this role must be %s", blockType)
+		if text, _ := block["text"].(string); block["type"] != blockType || strings.TrimSpace(text) == "" {
+			return fmt.Errorf("the content here must be %s that is not blank", blockType)
 		}
-	}
-	if strings.TrimSpace(text) == "" {
-		return errors.New("the message is blank")
 	}
 	return nil
 }
