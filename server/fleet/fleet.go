@@ -38,8 +38,8 @@ type Fleet struct {
 	store     *postgres.Store
 	artifacts *artifacts.Store
 	// pool is River's own, since jobs end after the host has closed the store.
-	pool     *pgxpool.Pool
-	inserter *river.Client[pgx.Tx]
+	pool *pgxpool.Pool
+	jobs *river.Client[pgx.Tx] // never started: see Work
 }
 
 // Open connects to the database at a postgres:// URL, and brings its tables up to date.
@@ -57,7 +57,7 @@ func Open(ctx context.Context, url string, options Options) (_ *Fleet, err error
 		return nil, errors.Join(err, f.store.Close())
 	}
 	if err = pgschema.Migrate(ctx, f.pool, func() error { return f.migrateQueue(ctx) }); err == nil {
-		f.inserter, err = river.NewClient(riverpgxv5.New(f.pool), &river.Config{Schema: pgschema.Name, Logger: options.Logger})
+		f.jobs, err = river.NewClient(riverpgxv5.New(f.pool), &river.Config{Schema: pgschema.Name, Logger: options.Logger})
 	}
 	if err == nil {
 		f.artifacts, err = artifacts.New(f.store.Artifacts(), artifacts.Quotas{})
@@ -76,12 +76,9 @@ func (f *Fleet) migrateQueue(ctx context.Context) error {
 	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
 		return err
 	}
-	var version int
-	if err := f.pool.QueryRow(ctx, `SELECT max(version) FROM river_migration WHERE line = 'main'`).Scan(&version); err != nil {
-		return err
-	}
-	if known := len(migrator.AllVersions()); version > known {
-		return fmt.Errorf("its queue has version %d, and this rssrun knows up to %d: upgrade rssrun", version, known)
+	// River fails to list a version that it does not know.
+	if _, err := migrator.ExistingVersions(ctx); err != nil {
+		return fmt.Errorf("its queue cannot be read (%w): if a newer release has used it, upgrade rssrun", err)
 	}
 	return nil
 }
@@ -95,7 +92,7 @@ func (f *Fleet) Artifacts() *artifacts.Store { return f.artifacts }
 // Enqueue asks for a worker to drive a run. If it fails, or is never called,
 // the sweep finds a queued run that has an owner within seconds.
 func (f *Fleet) Enqueue(ctx context.Context, runID string) error {
-	if _, err := f.inserter.Insert(ctx, driveArgs{Run: runID}, nil); err != nil {
+	if _, err := f.jobs.Insert(ctx, driveArgs{Run: runID}, nil); err != nil {
 		return fmt.Errorf("queue run %s: %w", runID, err)
 	}
 	return nil

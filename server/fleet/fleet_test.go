@@ -154,10 +154,10 @@ func TestARunThatCannotBeResumedIsTriedLessAndLess(t *testing.T) {
 		return journal.ErrDamaged
 	})
 	await(t, "the jobs to back off", func() bool {
-		return count(t, url, `river_job WHERE state = 'retryable' AND scheduled_at > now() + interval '4 minutes'`) == 3
+		return count(t, url, `river_job WHERE state IN ('retryable', 'scheduled') AND scheduled_at > now() + interval '4 minutes'`) == 3
 	})
 	check(t, f.addMissingJobs(t.Context()))
-	if jobs := count(t, url, `river_job WHERE kind = 'drive'`); jobs != 3 {
+	if jobs := count(t, url, `river_job WHERE kind = 'drive' AND finalized_at IS NULL`); jobs != 3 {
 		t.Errorf("three runs have %d jobs", jobs)
 	}
 }

@@ -2,11 +2,15 @@ package fleet
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
 )
 
 const (
@@ -34,66 +38,125 @@ func (w *sweepWorker) Work(ctx context.Context, _ *river.Job[sweepArgs]) error {
 	return errors.Join(w.fleet.rescueJobs(ctx), w.fleet.addMissingJobs(ctx), w.fleet.addJobsForSignals(ctx))
 }
 
-// rescueJobs frees the jobs that are running with no lease behind them. It
-// backs off from a run whose workers keep dying young, since it may be what kills them.
+// rescueJobs replaces the jobs that are running with no lease behind them.
 func (f *Fleet) rescueJobs(ctx context.Context) error {
-	rows, _ := f.pool.Query(ctx, `
-		UPDATE river_job SET priority = $1,
-			state = CASE WHEN attempt > 3 AND attempted_at > now() - $3::interval THEN 'retryable' ELSE 'available' END::river_job_state,
-			scheduled_at = CASE WHEN attempt > 3 AND attempted_at > now() - $3::interval
-				THEN now() + least(interval '1 second' * 2 ^ least(attempt, 20), $3::interval) ELSE now() END
-		WHERE state = 'running' AND queue = $4 AND attempted_at < now() - $2::interval
-		AND NOT EXISTS (SELECT FROM runs WHERE runs.id = args->>'run' AND lease_until > now())
-		RETURNING args->>'run'`, takeoverPriority, claimGrace, longestBackOff, driveQueue)
-	runs, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	for _, id := range runs {
-		f.options.Logger.Info("a run has lost its worker", "run", id)
+	jobs, err := f.listJobs(ctx, river.NewJobListParams().States(rivertype.JobStateRunning))
+	if err != nil || len(jobs) == 0 {
+		return err
+	}
+	var runs, held []string
+	for _, job := range jobs {
+		runs = append(runs, job.Args.Run)
+	}
+	var now time.Time // the database's, as are the jobs' times
+	err = f.pool.QueryRow(ctx, `SELECT now(), array(SELECT id FROM runs WHERE id = ANY ($1) AND lease_until > now())`, runs).Scan(&now, &held)
+	if err != nil {
+		return err
+	}
+	for _, job := range jobs {
+		if now.Sub(*job.AttemptedAt) > claimGrace && !slices.Contains(held, job.Args.Run) {
+			f.options.Logger.Info("a run has lost its worker", "run", job.Args.Run)
+			err = errors.Join(err, f.replaceJob(ctx, job, now))
+		}
 	}
 	return err
 }
 
+// replaceJob completes a job and adds another, since River neither retries nor deletes one that is
+// running. It backs off from a run whose workers keep dying young, since it may be what kills them.
+func (f *Fleet) replaceJob(ctx context.Context, job *river.Job[driveArgs], now time.Time) error {
+	args, options := job.Args, &river.InsertOpts{Priority: takeoverPriority}
+	if args.Attempts += job.Attempt; args.Attempts > 3 && now.Sub(*job.AttemptedAt) < longestBackOff {
+		options.ScheduledAt = now.Add(backOff(args.Attempts))
+	}
+	return pgx.BeginFunc(ctx, f.pool, func(tx pgx.Tx) error {
+		old, err := river.JobCompleteTx[*riverpgxv5.Driver](ctx, tx, job)
+		if err == nil && old.State == rivertype.JobStateCompleted { // or else it has failed meanwhile, and will be retried
+			_, err = f.jobs.InsertTx(ctx, tx, args, options)
+		}
+		return err
+	})
+}
+
 // addMissingJobs covers a shutdown, and a crash between storing a run and queueing it.
 func (f *Fleet) addMissingJobs(ctx context.Context) error {
-	rows, _ := f.pool.Query(ctx, `
-		SELECT id, status = 'queued' FROM undriven_runs AS run
-		WHERE (status <> 'queued' OR updated < now() - $1::interval) -- or else its job is on the way
-		AND NOT EXISTS (SELECT FROM river_job WHERE queue = $2 AND args->>'run' = run.id AND state IN ('available', 'running', 'retryable', 'scheduled'))
-		ORDER BY number LIMIT 1000`, sweepInterval, driveQueue)
-	return f.addJobs(ctx, rows, func(row pgx.CollectableRow) (job river.InsertManyParams, err error) {
-		var args driveArgs
-		var queued bool
-		if err = row.Scan(&args.Run, &queued); !queued {
-			job.InsertOpts = &river.InsertOpts{Priority: takeoverPriority}
-		}
-		job.Args = args
-		return job, err
-	})
+	unfinished := river.NewJobListParams().States(
+		rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled)
+	return f.addJobs(ctx, unfinished, `
+		SELECT id, 0, status <> 'queued' FROM undriven_runs
+		WHERE status <> 'queued' OR updated < now() - $1::interval -- or else its job is on the way
+		ORDER BY number`, sweepInterval)
 }
 
 // addJobsForSignals covers a crash between storing a stop or input and waking the top run.
 // A signal may not be what the run waits for, so a job that has looked at it counts even once it is done.
 func (f *Fleet) addJobsForSignals(ctx context.Context) error {
-	rows, _ := f.pool.Query(ctx, `
+	return f.addJobs(ctx, river.NewJobListParams(), `
 		WITH RECURSIVE signalled (run, signal) AS (
 			SELECT run, id FROM signals WHERE body IS NOT NULL
 			UNION ALL
-			SELECT parent, signal FROM signalled JOIN runs ON runs.id = run WHERE parent <> '' AND status = 'suspended'
-		), asleep AS (
-			SELECT run, max(signal) AS signal FROM signalled JOIN runs ON runs.id = run
-			WHERE parent = '' AND owner <> '' AND status = 'suspended' AND NOT wants_driver AND lease_until < now() GROUP BY run)
-		SELECT run, signal FROM asleep
-		WHERE NOT EXISTS (SELECT FROM river_job WHERE args @> jsonb_build_object('run', run, 'signal', signal))
-		ORDER BY signal DESC LIMIT 1000`)
-	return f.addJobs(ctx, rows, func(row pgx.CollectableRow) (river.InsertManyParams, error) {
-		args, err := pgx.RowToStructByPos[driveArgs](row)
-		return river.InsertManyParams{Args: args}, err
-	})
+			SELECT parent, signal FROM signalled JOIN runs ON runs.id = run WHERE parent <> '' AND status = 'suspended')
+		SELECT run, max(signal), false FROM signalled JOIN runs ON runs.id = run
+		WHERE parent = '' AND owner <> '' AND status = 'suspended' AND NOT wants_driver AND lease_until < now()
+		GROUP BY run ORDER BY 2 DESC`)
 }
 
-func (f *Fleet) addJobs(ctx context.Context, rows pgx.Rows, jobOf pgx.RowToFunc[river.InsertManyParams]) error {
-	jobs, err := pgx.CollectRows(rows, jobOf)
-	if err == nil && len(jobs) > 0 {
-		_, err = f.inserter.InsertMany(ctx, jobs)
+// A wantedJob is a row of the journal's answer to a sweep.
+type wantedJob struct {
+	Run      string
+	Signal   int64 // if 0, any job of the run will do
+	Takeover bool
+}
+
+// addJobs adds up to 1000 of the jobs that a query of the journal asks for, unless they are among the existing ones.
+func (f *Fleet) addJobs(ctx context.Context, existing *river.JobListParams, query string, args ...any) error {
+	rows, _ := f.pool.Query(ctx, query, args...) // the rows carry the error
+	wanted, err := pgx.CollectRows(rows, pgx.RowToStructByPos[wantedJob])
+	if err != nil || len(wanted) == 0 {
+		return err
+	}
+	var runs []string
+	for _, job := range wanted {
+		runs = append(runs, job.Run)
+	}
+	jobs, err := f.listJobs(ctx, existing.Where(`args->>'run' = ANY (@runs)`, river.NamedArgs{"runs": runs}))
+	exists := map[driveArgs]bool{}
+	for _, job := range jobs {
+		exists[driveArgs{Run: job.Args.Run}], exists[driveArgs{Run: job.Args.Run, Signal: job.Args.Signal}] = true, true
+	}
+	var missing []river.InsertManyParams
+	for _, job := range wanted {
+		if args := (driveArgs{Run: job.Run, Signal: job.Signal}); !exists[args] {
+			missing = append(missing, river.InsertManyParams{Args: args})
+			if job.Takeover {
+				missing[len(missing)-1].InsertOpts = &river.InsertOpts{Priority: takeoverPriority}
+			}
+		}
+	}
+	if err == nil && len(missing) > 0 {
+		_, err = f.jobs.InsertMany(ctx, missing[:min(len(missing), 1000)])
 	}
 	return err
+}
+
+// listJobs returns all the drive jobs that a filter selects.
+func (f *Fleet) listJobs(ctx context.Context, filter *river.JobListParams) (jobs []*river.Job[driveArgs], _ error) {
+	const pageSize = 10_000
+	for filter = filter.Queues(driveQueue).First(pageSize); ; {
+		page, err := f.jobs.JobList(ctx, filter)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range page.Jobs {
+			job := &river.Job[driveArgs]{JobRow: row}
+			if err := json.Unmarshal(row.EncodedArgs, &job.Args); err != nil {
+				return nil, err
+			}
+			jobs = append(jobs, job)
+		}
+		if len(page.Jobs) < pageSize {
+			return jobs, nil
+		}
+		filter = filter.After(page.LastCursor)
+	}
 }

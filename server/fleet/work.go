@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
 
 	"github.com/rssrun/rssrun/internal/pgschema"
 	"github.com/rssrun/rssrun/journal"
@@ -28,7 +29,7 @@ const (
 // error the run is tried again, and less often with each failure.
 func (f *Fleet) Work(ctx context.Context, drive func(ctx context.Context, runID string) error) error {
 	workers := river.NewWorkers()
-	river.AddWorker(workers, &driveWorker{fleet: f, drive: drive, leaving: ctx.Err})
+	river.AddWorker(workers, &driveWorker{fleet: f, drive: drive, stopping: ctx.Err})
 	river.AddWorker(workers, &sweepWorker{fleet: f})
 	client, err := river.NewClient(riverpgxv5.New(f.pool), &river.Config{
 		Schema:  pgschema.Name,
@@ -44,9 +45,9 @@ func (f *Fleet) Work(ctx context.Context, drive func(ctx context.Context, runID 
 	if err != nil {
 		return err
 	}
-	lasting := context.WithoutCancel(ctx)
+	detached := context.WithoutCancel(ctx)
 	for {
-		if err = client.Start(lasting); err == nil {
+		if err = client.Start(detached); err == nil {
 			break
 		}
 		f.options.Logger.Warn("cannot start to take runs yet", "error", err)
@@ -57,7 +58,7 @@ func (f *Fleet) Work(ctx context.Context, drive func(ctx context.Context, runID 
 		}
 	}
 	<-ctx.Done()
-	return client.Stop(lasting)
+	return client.Stop(detached)
 }
 
 // warnings leaves out River's routine reports, which come every few seconds.
@@ -71,6 +72,8 @@ type driveArgs struct {
 	Run string `json:"run"`
 	// Signal is the newest one that the sweep saw, if it added the job for a signal's sake.
 	Signal int64 `json:"signal,omitempty"`
+	// Attempts are those of the jobs that this one replaces, whose workers died.
+	Attempts int `json:"attempts,omitempty"`
 }
 
 func (driveArgs) Kind() string { return "drive" }
@@ -82,51 +85,54 @@ func (driveArgs) InsertOpts() river.InsertOpts {
 
 type driveWorker struct {
 	river.WorkerDefaults[driveArgs]
-	fleet   *Fleet
-	drive   func(ctx context.Context, runID string) error
-	leaving func() error
+	fleet    *Fleet
+	drive    func(ctx context.Context, runID string) error
+	stopping func() error
 }
 
 // Timeout is none, since a run can last for days.
 func (*driveWorker) Timeout(*river.Job[driveArgs]) time.Duration { return -1 }
 
 func (*driveWorker) NextRetry(job *river.Job[driveArgs]) time.Time {
-	return time.Now().Add(min(time.Second<<min(job.Attempt-1, 20), longestBackOff))
+	return time.Now().Add(backOff(job.Args.Attempts + job.Attempt - 1))
 }
+
+func backOff(failures int) time.Duration { return min(time.Second<<min(failures, 20), longestBackOff) }
 
 func (w *driveWorker) Work(ctx context.Context, job *river.Job[driveArgs]) error {
 	id := job.Args.Run
-	before, err := w.fleet.standing(ctx, id)
-	if err != nil || !before.undriven && !before.suspended || w.leaving() != nil {
+	before, err := w.fleet.runState(ctx, id)
+	if err != nil || !before.undriven && !before.suspended || w.stopping() != nil {
 		return err
 	}
 	// An older job's back-off must not delay a takeover from this one.
-	if _, err := w.fleet.pool.Exec(ctx, `DELETE FROM river_job WHERE args @> $1 AND state = 'retryable'`, driveArgs{Run: id}); err != nil {
+	delayed := river.NewJobDeleteManyParams().States(rivertype.JobStateRetryable, rivertype.JobStateScheduled)
+	if _, err := w.fleet.jobs.JobDeleteMany(ctx, delayed.Where(`args @> @args`, river.NamedArgs{"args": driveArgs{Run: id}})); err != nil {
 		return err
 	}
 	err = w.drive(ctx, id)
-	if w.leaving() != nil || errors.Is(err, journal.ErrHeld) || errors.Is(err, journal.ErrFenced) {
+	if w.stopping() != nil || errors.Is(err, journal.ErrHeld) || errors.Is(err, journal.ErrFenced) {
 		return nil // the run is not at fault, and the sweep finds it once it is free
 	}
 	if err == nil {
-		if after, _ := w.fleet.standing(ctx, id); after.undriven && after.seq == before.seq {
+		if after, _ := w.fleet.runState(ctx, id); after.undriven && after.seq == before.seq {
 			err = errors.New("the run made no progress")
 		}
 	}
 	if err != nil {
-		w.fleet.options.Logger.Warn("cannot drive a run, and will try again", "run", id, "attempt", job.Attempt, "error", err)
+		w.fleet.options.Logger.Warn("cannot drive a run, and will try again", "run", id, "attempt", job.Args.Attempts+job.Attempt, "error", err)
 	}
 	return err
 }
 
-type standing struct {
+type runState struct {
 	seq       int64
 	undriven  bool // it wants a driver, and has none
 	suspended bool // only drive can tell whether it has been answered
 }
 
-// standing is zero for a run that has been removed.
-func (f *Fleet) standing(ctx context.Context, runID string) (s standing, err error) {
+// runState is zero for a run that has been removed.
+func (f *Fleet) runState(ctx context.Context, runID string) (s runState, err error) {
 	err = f.pool.QueryRow(ctx, `
 		SELECT last_seq, EXISTS (SELECT FROM undriven_runs WHERE id = $1), status = 'suspended'
 		FROM runs WHERE id = $1`, runID).Scan(&s.seq, &s.undriven, &s.suspended)
