@@ -175,7 +175,7 @@ func TestBodiesAndQueuesAreBounded(t *testing.T) {
 		must(0, s.api.host.Send(t.Context(), path.Base(run), "more"))
 	}
 	s.want(429, "POST "+run+"/input", object{"text": "more"})
-	for range cap(s.api.owners[2].streams) {
+	for range cap(s.owner().streams) {
 		defer s.open("GET "+run+"/events", nil).Body.Close()
 	}
 	s.want(429, "GET "+run+"/events", nil)
@@ -183,7 +183,7 @@ func TestBodiesAndQueuesAreBounded(t *testing.T) {
 
 func TestStalledBodiesHoldUpNoSmallRequest(t *testing.T) {
 	s := newService(t)
-	digest, places := s.upload(hear), s.api.owners[2].bodies
+	digest, places := s.upload(hear), s.owner().bodies
 	for range cap(places) {
 		stalled := must(net.Dial("tcp", s.web.Listener.Addr().String()))
 		defer stalled.Close()

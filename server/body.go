@@ -40,10 +40,10 @@ func withJSON[T any](r *http.Request, who *owner, use func(*T) error) error {
 	}
 	body, err := readUpTo(r.Body, smallBodyBytes)
 	if len(body) > smallBodyBytes {
-		if err := who.bodies.await(r.Context()); err != nil {
+		if err := who.bodies.acquire(r.Context()); err != nil {
 			return err
 		}
-		defer who.bodies.leave()
+		defer who.bodies.release()
 		body, err = readUpTo(io.MultiReader(bytes.NewReader(body), r.Body), maxBodyBytes)
 	}
 	if err != nil {

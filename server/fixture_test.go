@@ -3,6 +3,7 @@ package server
 import (
 	"bufio"
 	"context"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"io"
@@ -102,6 +103,8 @@ func (s *service) work() *service {
 	}
 	return s
 }
+
+func (s *service) owner() *owner { return s.api.owners[sha256.Sum256([]byte(s.token))] }
 
 func (s *service) restart() *service {
 	s.stop()

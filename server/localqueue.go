@@ -22,14 +22,14 @@ type LocalQueue struct {
 	changed     chan struct{}
 
 	mu     sync.Mutex
-	lines  map[string]*line // by owner
-	queued map[string]bool  // the runs in the lines
-	active map[string]bool  // the runs being driven
+	owners map[string]*ownerQueue // by owner
+	queued map[string]bool        // the runs that wait
+	active map[string]bool        // the runs being driven
 	starts int
 }
 
-// A line is one owner's part of the queue.
-type line struct {
+// An ownerQueue is one owner's part of the queue.
+type ownerQueue struct {
 	waiting   []string
 	driving   int
 	lastStart int
@@ -40,7 +40,7 @@ type line struct {
 func NewLocalQueue(h *host.Host, concurrency int) *LocalQueue {
 	return &LocalQueue{
 		host: h, concurrency: concurrency, changed: make(chan struct{}, 1),
-		lines: map[string]*line{}, queued: map[string]bool{}, active: map[string]bool{},
+		owners: map[string]*ownerQueue{}, queued: map[string]bool{}, active: map[string]bool{},
 	}
 }
 
@@ -53,7 +53,7 @@ func (q *LocalQueue) Enqueue(ctx context.Context, runID string) error {
 	return err
 }
 
-// Work also takes up what earlier processes have left, except for runs with no owner, such as the command line's.
+// Work also takes up what earlier processes have left, except for runs with no owner, such as the command ownerQueue's.
 func (q *LocalQueue) Work(ctx context.Context, drive func(ctx context.Context, runID string) error) error {
 	if err := q.sweep(ctx); err != nil && ctx.Err() == nil {
 		return err
@@ -97,11 +97,11 @@ func (q *LocalQueue) sweep(ctx context.Context) error {
 
 func (q *LocalQueue) add(owner, id string) {
 	q.change(func() {
-		if q.lines[owner] == nil {
-			q.lines[owner] = &line{}
+		if q.owners[owner] == nil {
+			q.owners[owner] = &ownerQueue{}
 		}
 		if !q.queued[id] {
-			q.lines[owner].waiting, q.queued[id] = append(q.lines[owner].waiting, id), true
+			q.owners[owner].waiting, q.queued[id] = append(q.owners[owner].waiting, id), true
 		}
 	})
 }
@@ -114,15 +114,15 @@ func (q *LocalQueue) take() (owner, id string) {
 		return "", ""
 	}
 	byTurn := func(a, b string) int {
-		first, second := q.lines[a], q.lines[b]
+		first, second := q.owners[a], q.owners[b]
 		return cmp.Or(first.driving-second.driving, first.lastStart-second.lastStart, cmp.Compare(a, b))
 	}
-	for _, owner := range slices.SortedFunc(maps.Keys(q.lines), byTurn) {
-		line := q.lines[owner]
-		if next := slices.IndexFunc(line.waiting, func(id string) bool { return !q.active[id] }); next >= 0 {
-			id := line.waiting[next]
+	for _, owner := range slices.SortedFunc(maps.Keys(q.owners), byTurn) {
+		queue := q.owners[owner]
+		if next := slices.IndexFunc(queue.waiting, func(id string) bool { return !q.active[id] }); next >= 0 {
+			id := queue.waiting[next]
 			q.starts++
-			line.waiting, line.driving, line.lastStart = slices.Delete(line.waiting, next, next+1), line.driving+1, q.starts
+			queue.waiting, queue.driving, queue.lastStart = slices.Delete(queue.waiting, next, next+1), queue.driving+1, q.starts
 			q.active[id] = true
 			delete(q.queued, id)
 			return owner, id
@@ -133,7 +133,7 @@ func (q *LocalQueue) take() (owner, id string) {
 
 func (q *LocalQueue) finish(owner, id string) {
 	q.change(func() {
-		q.lines[owner].driving--
+		q.owners[owner].driving--
 		delete(q.active, id)
 	})
 }

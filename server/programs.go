@@ -16,10 +16,10 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request, who *owner) erro
 	if r.ContentLength > vm.MaxModuleSize {
 		return errTooLarge(vm.MaxModuleSize)
 	}
-	if err := who.uploads.enter("uploads"); err != nil {
+	if err := who.uploads.tryAcquire("uploads"); err != nil {
 		return err
 	}
-	defer who.uploads.leave()
+	defer who.uploads.release()
 	wasm, err := readUpTo(r.Body, vm.MaxModuleSize)
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ func (s *Server) program(ctx context.Context, who *owner, ref string) (*programc
 		program, err := s.host.Load(ctx, ref)
 		return program, unusable(ctx, err)
 	}
-	if len(ref) != 64 || !isID(ref) {
+	if len(ref) != 64 || !isName(ref) {
 		return nil, invalid("program is builtin:NAME, or the digest that POST /v1/programs gave you")
 	}
 	program, err := s.host.Uploaded(ctx, who.name, ref)

@@ -84,17 +84,17 @@ func writeBody(w http.ResponseWriter, status int, body []byte) {
 	_, _ = w.Write(body) // a client that has left cannot be told
 }
 
-// A patientWriter gives each piece its own deadline, so that a response can
+// A deadlineWriter gives each piece its own deadline, so that a response can
 // last as long as its reader keeps reading, and no longer.
-type patientWriter struct {
+type deadlineWriter struct {
 	http.ResponseWriter
-	patience time.Duration
+	timeout time.Duration
 }
 
-func (w patientWriter) Write(data []byte) (written int, err error) {
+func (w deadlineWriter) Write(data []byte) (written int, err error) {
 	control := http.NewResponseController(w.ResponseWriter)
 	for err == nil && written < len(data) {
-		_ = control.SetWriteDeadline(time.Now().Add(w.patience)) // an embedder's writer may have none
+		_ = control.SetWriteDeadline(time.Now().Add(w.timeout)) // an embedder's writer may have none
 		var n int
 		n, err = w.ResponseWriter.Write(data[written:min(written+32<<10, len(data))])
 		written += n

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/rssrun/rssrun/artifacts"
@@ -18,10 +17,7 @@ import (
 	"github.com/rssrun/rssrun/provider"
 )
 
-const (
-	maxPage   = 500
-	idLetters = "0123456789abcdefghijklmnopqrstuvwxyz"
-)
+const maxPage = 500
 
 // A runView is a run as clients see it.
 type runView struct {
@@ -57,22 +53,30 @@ func viewOf(info host.Info) runView {
 	return view
 }
 
-func isID(text string) bool {
-	return text != "" && len(text) <= 64 && strings.Trim(text, idLetters) == ""
-}
-
 // own is the one way to a run that a client names. Someone else's looks like none at all.
 func (s *Server) own(ctx context.Context, who *owner, id string) (host.Info, error) {
-	if isID(id) {
-		runs, err := s.host.List(ctx, journal.Filter{Prefix: id, Owner: who.name, Limit: 1})
-		if err != nil {
-			return host.Info{}, err
-		}
-		if len(runs) == 1 && runs[0].ID == id && runs[0].Owner == who.name {
-			return runs[0], nil
+	info, err := s.host.Info(ctx, id)
+	candidates := []host.Info{info}
+	if errors.Is(err, journal.ErrDamaged) { // only a list says whose a damaged run is
+		candidates, err = s.host.List(ctx, journal.Filter{Prefix: id, Owner: who.name})
+	}
+	for _, info := range candidates {
+		if info.ID == id && info.Owner == who.name {
+			return info, err
 		}
 	}
-	return host.Info{}, journal.ErrNotFound
+	return host.Info{}, cmp.Or(err, journal.ErrNotFound)
+}
+
+// onRun makes a handler of one that needs the run in the request's path.
+func (s *Server) onRun(handle func(http.ResponseWriter, *http.Request, *owner, host.Info) error) handler {
+	return func(w http.ResponseWriter, r *http.Request, who *owner) error {
+		info, err := s.own(r.Context(), who, r.PathValue("id"))
+		if err != nil {
+			return err
+		}
+		return handle(w, r, who, info)
+	}
 }
 
 func (s *Server) list(w http.ResponseWriter, r *http.Request, who *owner) error {
@@ -103,11 +107,7 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, who *owner) error 
 	return writeJSON(w, http.StatusOK, page)
 }
 
-func (s *Server) show(w http.ResponseWriter, r *http.Request, who *owner) error {
-	info, err := s.own(r.Context(), who, r.PathValue("id"))
-	if err != nil {
-		return err
-	}
+func (s *Server) show(w http.ResponseWriter, r *http.Request, _ *owner, info host.Info) error {
 	return s.writeRun(r.Context(), w, http.StatusOK, info.ID)
 }
 
@@ -150,11 +150,7 @@ func suspension(info host.Info) string {
 }
 
 // artifact serves bytes that a model or a command chose, so no browser may render them.
-func (s *Server) artifact(w http.ResponseWriter, r *http.Request, who *owner) error {
-	info, err := s.own(r.Context(), who, r.PathValue("id"))
-	if err != nil {
-		return err
-	}
+func (s *Server) artifact(w http.ResponseWriter, r *http.Request, _ *owner, info host.Info) error {
 	content, err := s.host.Artifact(r.Context(), info.ID, r.PathValue("artifact_id"))
 	if errors.Is(err, artifacts.ErrNotFound) {
 		return refuse(http.StatusNotFound, "the run has no such artifact")
@@ -165,7 +161,7 @@ func (s *Server) artifact(w http.ResponseWriter, r *http.Request, who *owner) er
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Disposition", "attachment")
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
-	if _, err := io.Copy(patientWriter{w, s.writePatience}, content); err != nil {
+	if _, err := io.Copy(deadlineWriter{w, s.writeTimeout}, content); err != nil {
 		panic(http.ErrAbortHandler) // or else a part would pass for the whole
 	}
 	return nil

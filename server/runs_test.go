@@ -89,7 +89,7 @@ func TestEventsResumeAndTextCannotForgeThem(t *testing.T) {
 
 func TestAQuietStreamIsKeptAliveAndAStuckOneIsDropped(t *testing.T) {
 	s := newService(t, script.Turn{Text: strings.Repeat("many words ", 400_000)})
-	s.api.keepAlive, s.api.writePatience = 10*time.Millisecond, 300*time.Millisecond
+	s.api.keepAlive, s.api.writeTimeout = 10*time.Millisecond, 300*time.Millisecond
 	run := s.submit(object{}, think)
 	s.want(200, "GET "+run+"/events?follow=false", nil)
 	stream := s.open("GET "+run+"/events", nil).Body
@@ -98,7 +98,7 @@ func TestAQuietStreamIsKeptAliveAndAStuckOneIsDropped(t *testing.T) {
 		t.Fatal("no keep-alive")
 	}
 	s.work().await(run, "completed")
-	for len(s.api.owners[2].streams) > 0 {
+	for len(s.owner().streams) > 0 {
 		time.Sleep(20 * time.Millisecond)
 	}
 	if _, err := io.Copy(io.Discard, stream); err == nil {

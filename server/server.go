@@ -52,12 +52,12 @@ const DefaultMaxQueued = 1000
 type Server struct {
 	options  Options
 	host     *host.Host
-	owners   []*owner
+	owners   owners
 	shared   bool // by several owners
 	mux      *http.ServeMux
 	draining atomic.Bool
 
-	keepAlive, writePatience time.Duration
+	keepAlive, writeTimeout time.Duration
 }
 
 // New returns a server for a host that stays the caller's to close.
@@ -83,7 +83,7 @@ func New(options Options) (*Server, error) {
 	}
 	s := &Server{
 		options: options, host: options.Host, owners: owners, shared: runners > 1,
-		mux: http.NewServeMux(), keepAlive: 15 * time.Second, writePatience: 30 * time.Second,
+		mux: http.NewServeMux(), keepAlive: 15 * time.Second, writeTimeout: 30 * time.Second,
 	}
 	s.mount()
 	return s, nil
@@ -112,13 +112,13 @@ func (s *Server) routes() map[string]handler {
 	return map[string]handler{
 		"POST /v1/runs":                             s.submit,
 		"GET /v1/runs":                              s.list,
-		"GET /v1/runs/{id}":                         s.show,
-		"GET /v1/runs/{id}/events":                  s.events,
-		"POST /v1/runs/{id}/stop":                   s.stop,
-		"POST /v1/runs/{id}/input":                  s.input,
-		"POST /v1/runs/{id}/approvals/{call_id}":    s.decide,
-		"POST /v1/runs/{id}/resume":                 s.resume,
-		"GET /v1/runs/{id}/artifacts/{artifact_id}": s.artifact,
+		"GET /v1/runs/{id}":                         s.onRun(s.show),
+		"GET /v1/runs/{id}/events":                  s.onRun(s.events),
+		"POST /v1/runs/{id}/stop":                   s.onRun(s.stop),
+		"POST /v1/runs/{id}/input":                  s.onRun(s.input),
+		"POST /v1/runs/{id}/approvals/{call_id}":    s.onRun(s.decide),
+		"POST /v1/runs/{id}/resume":                 s.onRun(s.resume),
+		"GET /v1/runs/{id}/artifacts/{artifact_id}": s.onRun(s.artifact),
 		"POST /v1/programs":                         s.upload,
 		"GET /metrics":                              s.metrics,
 		"GET /openapi.json":                         describeAPI,
@@ -134,26 +134,25 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *Server) guard(handle handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
-		who := s.authenticate(r)
-		if who == nil {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			s.writeError(w, r, refuse(http.StatusUnauthorized, "send the server's token, as the header Authorization: Bearer TOKEN"))
-			return
-		}
-		if err := s.serveOwner(w, r, who, handle); err != nil {
+		if err := s.serveOwner(w, r, handle); err != nil {
 			s.writeError(w, r, err)
 		}
 	})
 }
 
-func (s *Server) serveOwner(w http.ResponseWriter, r *http.Request, who *owner, handle handler) error {
+func (s *Server) serveOwner(w http.ResponseWriter, r *http.Request, handle handler) error {
+	who := s.owners[bearerDigest(r)]
+	if who == nil {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		return refuse(http.StatusUnauthorized, "send the server's token, as the header Authorization: Bearer TOKEN")
+	}
 	if err := s.mayUse(who, r.URL.Path); err != nil {
 		return err
 	}
-	if err := who.requests.enter("requests"); err != nil {
+	if err := who.requests.tryAcquire("requests"); err != nil {
 		return err
 	}
-	defer who.requests.leave()
+	defer who.requests.release()
 	return handle(w, r, who)
 }
 

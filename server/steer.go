@@ -11,17 +11,13 @@ import (
 )
 
 const (
-	// patience is how long a request waits for a run to end, or for its driver to let go.
-	patience  = 10 * time.Second
-	maxUnread = 100
+	// driverTimeout is how long a request waits for a run to end, or for its driver to let go.
+	driverTimeout = 10 * time.Second
+	maxUnread     = 100
 )
 
-func (s *Server) stop(w http.ResponseWriter, r *http.Request, who *owner) error {
-	info, err := s.own(r.Context(), who, r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), patience)
+func (s *Server) stop(w http.ResponseWriter, r *http.Request, _ *owner, info host.Info) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), driverTimeout)
 	defer cancel()
 	if _, err := s.host.Stop(ctx, info.ID); err != nil {
 		if mail, _ := s.host.Mail(r.Context(), info.ID); !mail.Stop {
@@ -35,27 +31,23 @@ func (s *Server) stop(w http.ResponseWriter, r *http.Request, who *owner) error 
 	return s.writeRun(r.Context(), w, http.StatusOK, info.ID)
 }
 
-// unended returns the run in a request's path, if it can take input.
-func (s *Server) unended(r *http.Request, who *owner) (host.Info, error) {
-	info, err := s.own(r.Context(), who, r.PathValue("id"))
-	if err == nil && info.Status.Ended() {
-		err = refuse(http.StatusConflict, `run %s has ended; a new run can "continue" it`, info.ID)
+func checkUnended(info host.Info) error {
+	if info.Status.Ended() {
+		return refuse(http.StatusConflict, `run %s has ended; a new run can "continue" it`, info.ID)
 	}
-	return info, err
+	return nil
 }
 
-// steerable returns the run in a request's path, if it can be resumed or take a decision.
-func (s *Server) steerable(r *http.Request, who *owner) (host.Info, error) {
-	info, err := s.unended(r, who)
-	if err == nil && info.Parent != "" {
-		err = refuse(http.StatusConflict, "run %s is an agent of run %s; send this to that one", info.ID, info.Parent)
+// checkResumable also refuses a child, which only its top run can resume.
+func checkResumable(info host.Info) error {
+	if !info.Status.Ended() && info.Parent != "" {
+		return refuse(http.StatusConflict, "run %s is an agent of run %s; send this to that one", info.ID, info.Parent)
 	}
-	return info, err
+	return checkUnended(info)
 }
 
-func (s *Server) input(w http.ResponseWriter, r *http.Request, who *owner) error {
-	info, err := s.unended(r, who)
-	if err != nil {
+func (s *Server) input(w http.ResponseWriter, r *http.Request, who *owner, info host.Info) error {
+	if err := checkUnended(info); err != nil {
 		return err
 	}
 	type message struct {
@@ -79,9 +71,8 @@ func (s *Server) input(w http.ResponseWriter, r *http.Request, who *owner) error
 	})
 }
 
-func (s *Server) resume(w http.ResponseWriter, r *http.Request, who *owner) error {
-	info, err := s.steerable(r, who)
-	if err != nil {
+func (s *Server) resume(w http.ResponseWriter, r *http.Request, _ *owner, info host.Info) error {
+	if err := checkResumable(info); err != nil {
 		return err
 	}
 	if suspension(info) == host.CodeApproval {
@@ -95,9 +86,8 @@ func (s *Server) resume(w http.ResponseWriter, r *http.Request, who *owner) erro
 	return s.writeRun(ctx, w, http.StatusAccepted, info.ID)
 }
 
-func (s *Server) decide(w http.ResponseWriter, r *http.Request, who *owner) error {
-	info, err := s.steerable(r, who)
-	if err != nil {
+func (s *Server) decide(w http.ResponseWriter, r *http.Request, who *owner, info host.Info) error {
+	if err := checkResumable(info); err != nil {
 		return err
 	}
 	type answer struct {

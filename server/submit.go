@@ -96,10 +96,10 @@ func (s *Server) admit(ctx context.Context, who *owner, id string, body *submiss
 	if err != nil {
 		return err
 	}
-	if err := who.admitting.await(ctx); err != nil {
+	if err := who.submitting.acquire(ctx); err != nil {
 		return err
 	}
-	defer who.admitting.leave()
+	defer who.submitting.release()
 	if err := s.checkRepeat(ctx, id, body); !errors.Is(err, journal.ErrNotFound) {
 		return err
 	}

@@ -60,10 +60,10 @@ func requeueIf(ctx context.Context, h *host.Host, id string, due condition) (req
 	return requeued, err
 }
 
-// whileHeld tries again at once, since a claim itself waits a while for the run's lease.
+// whileHeld repeats try until the run's driver has let go. It pauses, since a store's Claim need not wait.
 func whileHeld(try func() error) error {
-	for began := time.Now(); ; {
-		if err := try(); !errors.Is(err, journal.ErrHeld) || time.Since(began) > patience {
+	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		if err := try(); !errors.Is(err, journal.ErrHeld) || time.Since(began) > driverTimeout {
 			return err
 		}
 	}

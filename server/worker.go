@@ -51,27 +51,27 @@ func (w *Worker) Drive(ctx context.Context, id string) error {
 	ctx = context.WithoutCancel(ctx) // cancelling it would cancel the run for good
 	for attempt := 1; ; attempt++ {
 		err := w.driveOnce(ctx, id)
-		unready, isUnready := errors.AsType[unreadyError](err)
+		cause, notResumed := errors.AsType[resumeError](err)
 		switch {
 		case errors.Is(err, journal.ErrDamaged):
 			w.logger().Error("cannot read a run", "run", id, "error", err)
 			return nil
-		case errors.Is(err, journal.ErrEnded), errors.Is(err, journal.ErrNotFound) && !isUnready:
+		case errors.Is(err, journal.ErrEnded), errors.Is(err, journal.ErrNotFound) && !notResumed:
 			return nil
-		case !isUnready, errors.Is(err, journal.ErrHeld), errors.Is(err, host.ErrClosed):
+		case !notResumed, errors.Is(err, journal.ErrHeld), errors.Is(err, host.ErrClosed):
 			return err
 		case attempt == resumeAttempts:
-			w.logger().Warn("cannot take up a run", "run", id, "error", unready)
-			return w.Host.Suspend(ctx, id, &host.Error{Code: CodeCannotResume, Message: unready.Error()})
+			w.logger().Warn("cannot take up a run", "run", id, "error", cause)
+			return w.Host.Suspend(ctx, id, &host.Error{Code: CodeCannotResume, Message: cause.Error()})
 		}
 		time.Sleep(time.Duration(attempt) * 500 * time.Millisecond)
 	}
 }
 
-// An unreadyError is a failure to take up a run that the store could still describe.
-type unreadyError struct{ error }
+// A resumeError is a failure to take up a run that the store could still describe.
+type resumeError struct{ error }
 
-func (e unreadyError) Unwrap() error { return e.error }
+func (e resumeError) Unwrap() error { return e.error }
 
 func (w *Worker) driveOnce(ctx context.Context, id string) error {
 	info, err := w.Host.Info(ctx, id)
@@ -87,12 +87,12 @@ func (w *Worker) driveOnce(ctx context.Context, id string) error {
 	if mail, err := w.Host.Mail(ctx, id); err != nil {
 		return err
 	} else if mail.Stop {
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		ctx, cancel := context.WithTimeout(ctx, driverTimeout)
 		defer cancel()
 		_, err := w.Host.Stop(ctx, id)
 		return err
 	}
-	last, err := w.play(ctx, info)
+	last, err := w.resume(ctx, info)
 	if err != nil {
 		return err
 	}
@@ -104,14 +104,14 @@ func (w *Worker) driveOnce(ctx context.Context, id string) error {
 	return w.afterSuspension(ctx, id, last.Error)
 }
 
-// play resumes a run, and returns the event with which it comes to rest.
-func (w *Worker) play(ctx context.Context, info host.Info) (last host.Event, err error) {
+// resume drives a run, and returns the event with which it comes to rest.
+func (w *Worker) resume(ctx context.Context, info host.Info) (last host.Event, err error) {
 	settings, err := w.Host.Settings(ctx, info.ID)
 	if err != nil {
 		return last, err
 	}
 	if err := w.Workspaces.recheck(info.Owner, settings.Workspace); err != nil {
-		return last, unreadyError{err}
+		return last, resumeError{err}
 	}
 	models := modelsOf(w.Settings, w.Models)
 	with := host.Resumption{Provider: menu{w.Provider, models}, Programs: w.Programs}
@@ -123,13 +123,13 @@ func (w *Worker) play(ctx context.Context, info host.Info) (last host.Event, err
 	if w.Tools != nil {
 		var release func()
 		if with.Tools, release, err = w.Tools(ctx); err != nil {
-			return last, unreadyError{err}
+			return last, resumeError{err}
 		}
 		defer release()
 	}
 	run, err := w.Host.Resume(ctx, info.ID, with)
 	if err != nil {
-		return last, unreadyError{err}
+		return last, resumeError{err}
 	}
 	return run.Wait()
 }
@@ -140,7 +140,7 @@ func (w *Worker) afterSuspension(ctx context.Context, id string, reason *host.Er
 	case host.CodeShutdown:
 		return host.ErrClosed
 	case host.CodeInternal: // such as a store that was away for a moment
-		return cmp.Or[error](whileHeld(func() error { return w.Host.Requeue(ctx, id, "", "") }), unreadyError{reason})
+		return cmp.Or[error](whileHeld(func() error { return w.Host.Requeue(ctx, id, "", "") }), resumeError{reason})
 	}
 	requeued, err := requeueIf(ctx, w.Host, id, w.Host.Answered)
 	if requeued {
