@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"crypto/subtle"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -70,15 +68,7 @@ func (n *node) serveMetrics(address string) (stop func() error, err error) {
 		return nil, err
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1 {
-			n.metrics.ServeHTTP(w, r)
-			return
-		}
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		http.Error(w, "send the token, as the header Authorization: Bearer TOKEN", http.StatusUnauthorized)
-	})
+	mux.Handle("GET /metrics", server.RequireToken(token, n.metrics))
 	web := &http.Server{Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute}
 	go func() { _ = web.Serve(listener) }() // ends with stop
 	n.logger.Info("serving metrics", "address", listener.Addr())
