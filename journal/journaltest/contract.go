@@ -15,17 +15,18 @@ import (
 // function that opens it as one more process would.
 func Run(t *testing.T, fresh func(*testing.T) (open func() journal.Store)) {
 	for name, check := range map[string]func(*testing.T, func() journal.Store){
-		"RecordsComeBackInOrder":           recordsComeBackInOrder,
-		"ARunHasOneDriver":                 aRunHasOneDriver,
-		"RunsAreListedNewestFirst":         runsAreListedNewestFirst,
-		"ABlobLastsAsLongAsItsRuns":        aBlobLastsAsLongAsItsRuns,
-		"OnlyAnUnusedBlobIsRemoved":        onlyAnUnusedBlobIsRemoved,
-		"AnUploadBelongsToItsOwner":        anUploadBelongsToItsOwner,
-		"AnyTextIsOnlyText":                anyTextIsOnlyText,
-		"ASignalWaitsUntilItIsHandled":     aSignalWaitsUntilItIsHandled,
-		"ARunIsNeededWhileItsHeirsAreKept": aRunIsNeededWhileItsHeirsAreKept,
-		"ABacklogIsShared":                 aBacklogIsShared,
-		"ManyProcessesShareOneStore":       manyProcessesShareOneStore,
+		"RecordsComeBackInOrder":                 recordsComeBackInOrder,
+		"ARunHasOneDriver":                       aRunHasOneDriver,
+		"RunsAreListedNewestFirst":               runsAreListedNewestFirst,
+		"IDsThatStartAlikeStayApart":             idsThatStartAlikeStayApart,
+		"ABlobLastsAsLongAsItsRuns":              aBlobLastsAsLongAsItsRuns,
+		"OnlyAnUnusedBlobIsRemoved":              onlyAnUnusedBlobIsRemoved,
+		"AnUploadBelongsToItsOwner":              anUploadBelongsToItsOwner,
+		"AnyTextIsOnlyText":                      anyTextIsOnlyText,
+		"ASignalWaitsUntilItIsHandled":           aSignalWaitsUntilItIsHandled,
+		"ARunIsNeededWhileItsContinuationIsKept": aRunIsNeededWhileItsContinuationIsKept,
+		"ABacklogIsShared":                       aBacklogIsShared,
+		"ManyProcessesShareOneStore":             manyProcessesShareOneStore,
 	} {
 		t.Run(name, func(t *testing.T) { check(t, fresh(t)) })
 	}
@@ -105,8 +106,30 @@ func runsAreListedNewestFirst(t *testing.T, open func() journal.Store) {
 	}
 	_, err := store.Create(t.Context(), journal.Run{ID: "c", Owner: "ann", Parent: "b", Program: "digest"}, batch(1, 1))
 	expect(t, err, nil)
-	for filter, want := range map[journal.Filter]string{{Parent: "b", Owner: "ann"}: "[c]", {Owner: "bob"}: "[]", {After: "aa", Unended: true}: "[b ab]",
-		{Prefix: "c"}: "[c]", {}: "[aa b ab]", {Limit: 1}: "[aa]", {Prefix: "a"}: "[aa ab]", {Prefix: "%"}: "[]"} {
+	expectLists(t, store, map[journal.Filter]string{{Parent: "b", Owner: "ann"}: "[c]", {Owner: "bob"}: "[]", {After: "aa", Unended: true}: "[b ab]",
+		{Prefix: "c"}: "[c]", {}: "[aa b ab]", {Limit: 1}: "[aa]", {Prefix: "a"}: "[aa ab]", {Prefix: "%"}: "[]"})
+}
+
+// A language's collation skips - and _, and LIKE takes _ for any letter.
+func idsThatStartAlikeStayApart(t *testing.T, open func() journal.Store) {
+	store, ctx := open(), t.Context()
+	first := create(t, store, "job1")
+	for _, id := range []string{"job10", "job-1", "job_1", "jobz", "job-"} {
+		create(t, store, id)
+	}
+	expectLists(t, store, map[journal.Filter]string{{Prefix: "job1"}: "[job10 job1]", {Prefix: "job-"}: "[job- job-1]", {Prefix: "job_"}: "[job_1]",
+		{Prefix: "job"}: "[job- jobz job_1 job-1 job10 job1]", {After: "job-1"}: "[job10 job1]"})
+	expect(t, store.Remove(ctx, first), nil)
+	expect(t, store.Release(ctx, first), nil)
+	_, err := store.Run(ctx, "job1")
+	expect(t, err, journal.ErrNotFound)
+	same(t, fmt.Sprint(open().Held(ctx, "job1")), "false <nil>")
+	same(t, fmt.Sprint(open().Held(ctx, "job10")), "true <nil>")
+}
+
+func expectLists(t *testing.T, store journal.Store, lists map[journal.Filter]string) {
+	t.Helper()
+	for filter, want := range lists {
 		runs, err := store.List(t.Context(), filter)
 		expect(t, err, nil)
 		var ids []string
@@ -234,13 +257,13 @@ func aSignalWaitsUntilItIsHandled(t *testing.T, open func() journal.Store) {
 	expect(t, other.Signal(ctx, "c", []byte("lost")), journal.ErrNotFound)
 }
 
-func aRunIsNeededWhileItsHeirsAreKept(t *testing.T, open func() journal.Store) {
+func aRunIsNeededWhileItsContinuationIsKept(t *testing.T, open func() journal.Store) {
 	store, ctx := open(), t.Context()
-	first, heir := create(t, store, "a"), create(t, store, "b", "a")
+	first, next := create(t, store, "a"), create(t, store, "b", "a")
 	same(t, fmt.Sprint(store.Size(ctx, "a")), "4 <nil>")
 	expect(t, store.Remove(ctx, first), nil)
 	same(t, fmt.Sprint(store.Needed(ctx, "a")), "true <nil>")
-	expect(t, store.Remove(ctx, heir), nil)
+	expect(t, store.Remove(ctx, next), nil)
 	same(t, fmt.Sprint(store.Needed(ctx, "a")), "false <nil>")
 	_, err := store.Create(ctx, journal.Run{ID: "c", Program: "digest"}, batch(1, 1))
 	expect(t, err, journal.ErrNotFound)

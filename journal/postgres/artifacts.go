@@ -28,7 +28,7 @@ type chunks struct{ store *Store }
 
 func (c chunks) Create(owner, id string) (artifacts.Blob, error) {
 	c.store.mu.Lock()
-	held := c.store.holds[owner]
+	held := c.store.leases[owner]
 	c.store.mu.Unlock()
 	if held == nil {
 		return nil, journal.ErrFenced

@@ -20,8 +20,8 @@ const (
 	// beats divides a term. A process renews on each beat, and gives a lease up
 	// one beat early, to end the run's processes before another can claim it.
 	beats = 10
-	// claimPatience outlasts a driver that is just letting go.
-	claimPatience = 250 * time.Millisecond
+	// claimTimeout outlasts a driver that is just letting go.
+	claimTimeout = 250 * time.Millisecond
 )
 
 // leased selects run $1 while token $2 is its live lease.
@@ -29,19 +29,19 @@ const leased = `id = $1 AND token = $2 AND lease_until > now()`
 
 var errLapsed = fmt.Errorf("its lease lapsed, so %w or soon will", journal.ErrFenced)
 
-// A hold is this process's side of a lease.
-type hold struct {
+// A heldLease is this process's side of a lease.
+type heldLease struct {
 	lease  journal.Lease
-	tenure context.Context
+	ctx    context.Context
 	end    context.CancelCauseFunc
 	until  time.Time // guarded by the store's mu
-	alarm  *time.Timer
+	expiry *time.Timer
 }
 
 // Claim implements [journal.Store].
 func (s *Store) Claim(ctx context.Context, runID string) (journal.Lease, error) {
 	claim := rand.Text()
-	for began := time.Now(); ; time.Sleep(claimPatience / 5) {
+	for began := time.Now(); ; time.Sleep(claimTimeout / 5) {
 		lease := journal.Lease{RunID: runID}
 		var asked time.Time
 		err := s.retry(ctx, func(ctx context.Context, _ bool) error {
@@ -58,7 +58,7 @@ func (s *Store) Claim(ctx context.Context, runID string) (journal.Lease, error) 
 		case lease.Token != 0:
 			s.keep(lease, asked)
 			return lease, nil
-		case time.Since(began) > claimPatience:
+		case time.Since(began) > claimTimeout:
 			return journal.Lease{}, journal.ErrHeld
 		}
 	}
@@ -66,62 +66,62 @@ func (s *Store) Claim(ctx context.Context, runID string) (journal.Lease, error) 
 
 // keep starts to renew a lease that the database granted some time after asked.
 func (s *Store) keep(lease journal.Lease, asked time.Time) {
-	held := &hold{lease: lease}
-	held.tenure, held.end = context.WithCancelCause(context.Background())
-	held.alarm = time.AfterFunc(s.term, func() { held.end(errLapsed) })
+	held := &heldLease{lease: lease}
+	held.ctx, held.end = context.WithCancelCause(context.Background())
+	held.expiry = time.AfterFunc(s.term, func() { held.end(errLapsed) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if old := s.holds[lease.RunID]; old != nil {
+	if old := s.leases[lease.RunID]; old != nil {
 		old.end(errLapsed)
 	}
-	s.holds[lease.RunID] = held
+	s.leases[lease.RunID] = held
 	s.extend(held, asked)
 }
 
-func (s *Store) extend(held *hold, asked time.Time) {
+func (s *Store) extend(held *heldLease, asked time.Time) {
 	held.until = asked.Add(s.term - s.term/beats)
-	held.alarm.Reset(time.Until(held.until))
+	held.expiry.Reset(time.Until(held.until))
 }
 
 // Tenure implements [journal.Store].
 func (s *Store) Tenure(lease journal.Lease) context.Context {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	held := s.holds[lease.RunID]
+	held := s.leases[lease.RunID]
 	if held == nil || held.lease != lease {
 		over, end := context.WithCancelCause(context.Background())
 		end(errLapsed)
 		return over
 	}
-	// After a pause the alarm may be yet to ring, and the monotonic clock stands still while a machine sleeps.
+	// After a pause the timer may be yet to fire, and the monotonic clock stands still while a machine sleeps.
 	if now := time.Now(); now.After(held.until) || now.Round(0).After(held.until) {
 		held.end(errLapsed)
 	}
-	return held.tenure
+	return held.ctx
 }
 
-// during narrows ctx to a lease's tenure.
+// during narrows ctx to the time that a lease is valid.
 func (s *Store) during(ctx context.Context, lease journal.Lease) (context.Context, func()) {
-	tenure := s.Tenure(lease)
+	valid := s.Tenure(lease)
 	ctx, cancel := context.WithCancelCause(ctx)
-	if tenure.Err() != nil {
+	if valid.Err() != nil {
 		cancel(errLapsed)
 	}
-	stop := context.AfterFunc(tenure, func() { cancel(errLapsed) })
+	stop := context.AfterFunc(valid, func() { cancel(errLapsed) })
 	return ctx, func() { stop(); cancel(nil) }
 }
 
 // Release implements [journal.Store].
 func (s *Store) Release(ctx context.Context, lease journal.Lease) error {
 	s.mu.Lock()
-	held := s.holds[lease.RunID]
+	held := s.leases[lease.RunID]
 	if held == nil || held.lease != lease {
 		s.mu.Unlock()
 		return nil
 	}
-	delete(s.holds, lease.RunID)
+	delete(s.leases, lease.RunID)
 	s.mu.Unlock()
-	held.alarm.Stop()
+	held.expiry.Stop()
 	held.end(errLapsed)
 	return s.exec(ctx, `UPDATE runs SET lease_until = '-infinity' WHERE id = $1 AND token = $2`, lease.RunID, lease.Token)
 }
@@ -135,10 +135,10 @@ func (s *Store) Held(ctx context.Context, runID string) (bool, error) {
 	return held, err
 }
 
-func (s *Store) allHolds() []*hold {
+func (s *Store) allLeases() []*heldLease {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Collect(maps.Values(s.holds))
+	return slices.Collect(maps.Values(s.leases))
 }
 
 func (s *Store) keepRenewing(ctx context.Context) {
@@ -159,9 +159,9 @@ func (s *Store) keepRenewing(ctx context.Context) {
 func (s *Store) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, s.term/3)
 	defer cancel()
-	holds := slices.DeleteFunc(s.allHolds(), func(held *hold) bool { return s.Tenure(held.lease).Err() != nil })
-	ids, tokens := make([]string, len(holds)), make([]int64, len(holds))
-	for i, held := range holds {
+	leases := slices.DeleteFunc(s.allLeases(), func(held *heldLease) bool { return s.Tenure(held.lease).Err() != nil })
+	ids, tokens := make([]string, len(leases)), make([]int64, len(leases))
+	for i, held := range leases {
 		ids[i], tokens[i] = held.lease.RunID, held.lease.Token
 	}
 	asked := time.Now()
@@ -175,7 +175,7 @@ func (s *Store) renew(ctx context.Context) error {
 	s.lastHeard.Store(new(time.Now()))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, held := range holds {
+	for _, held := range leases {
 		if renewed[held.lease.RunID] {
 			s.extend(held, asked)
 		} else {

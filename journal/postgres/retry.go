@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,9 +19,9 @@ import (
 )
 
 const (
-	// outagePatience is how long calls wait for a database that is away. After
+	// outageTimeout is how long calls wait for a database that is away. After
 	// that they fail at once until it is back, so a shutdown is not held up call by call.
-	outagePatience = 30 * time.Second
+	outageTimeout = 30 * time.Second
 	// attemptTimeout ends the wait on a connection that has gone silent.
 	attemptTimeout = time.Minute
 )
@@ -47,7 +48,7 @@ func (s *Store) retry(ctx context.Context, attempt func(ctx context.Context, aga
 			return journal.ErrNotFound
 		case !transient(err):
 			return err
-		case max(time.Since(began), time.Since(*s.lastHeard.Load())) > outagePatience:
+		case max(time.Since(began), time.Since(*s.lastHeard.Load())) > outageTimeout:
 			return fmt.Errorf("the database is out of reach: %w", err)
 		}
 		select {
@@ -84,11 +85,17 @@ func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
 }
 
 // value is exec for a statement that gives one value. With no row it fails with ErrNotFound.
-func value[T any](ctx context.Context, s *Store, statement string, args ...any) (result T, err error) {
-	err = s.retry(ctx, func(ctx context.Context, _ bool) error {
-		return s.pool.QueryRow(ctx, statement, args...).Scan(&result)
-	})
-	return result, err
+func value[T any](ctx context.Context, s *Store, statement string, args ...any) (T, error) {
+	return one(ctx, s, pgx.RowTo[T], statement, args...)
+}
+
+// one is exec for a statement that gives one row. With none it fails with ErrNotFound.
+func one[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], statement string, args ...any) (result T, err error) {
+	results, err := collect(ctx, s, scan, statement, args...)
+	if len(results) == 0 {
+		return result, cmp.Or(err, journal.ErrNotFound)
+	}
+	return results[0], nil
 }
 
 // collect is exec for a statement that gives rows.

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/journal/internal/runfilter"
 )
 
 // Create implements [journal.Store].
@@ -60,33 +61,13 @@ func scanRun(row pgx.CollectableRow) (run journal.Run, err error) {
 
 // Run implements [journal.Store].
 func (s *Store) Run(ctx context.Context, runID string) (journal.Run, error) {
-	runs, err := collect(ctx, s, scanRun, selectRuns+`id = $1`, runID)
-	if err != nil {
-		return journal.Run{}, err
-	}
-	if len(runs) == 0 {
-		return journal.Run{}, journal.ErrNotFound
-	}
-	return runs[0], nil
+	return one(ctx, s, scanRun, selectRuns+`id = $1`, runID)
 }
 
 // List implements [journal.Store].
 func (s *Store) List(ctx context.Context, filter journal.Filter) ([]journal.Run, error) {
-	where := `parent = @parent`
-	if filter.Prefix != "" {
-		where = `id >= @prefix AND id < @prefix || '~'`
-	}
-	if filter.Owner != "" {
-		where += ` AND owner = @owner`
-	}
-	if filter.Unended {
-		where += ` AND status IN ('queued', 'running', 'suspended')`
-	}
-	if filter.After != "" {
-		where += ` AND number < (SELECT number FROM runs WHERE id = @after)`
-	}
-	runs, err := collect(ctx, s, scanRun, selectRuns+where+` ORDER BY number DESC LIMIT nullif(@limit::bigint, 0)`,
-		pgx.NamedArgs{"parent": filter.Parent, "prefix": filter.Prefix, "owner": filter.Owner, "after": filter.After, "limit": filter.Limit})
+	clauses, args := runfilter.SQL(filter)
+	runs, err := collect(ctx, s, scanRun, selectRuns+clauses, pgx.NamedArgs(args))
 	if errors.Is(err, journal.ErrNotFound) {
 		return nil, nil
 	}

@@ -18,7 +18,8 @@ import (
 	"github.com/rssrun/rssrun/journal"
 )
 
-// A Store implements [journal.Store].
+// A Store implements [journal.Store]. It renews its leases in the background, and one lapses 20
+// seconds after its last renewal. While the database is away, calls wait up to 30 seconds for it.
 type Store struct {
 	pool *pgxpool.Pool
 	// renewals has a connection of its own, so that a busy process keeps its leases.
@@ -31,17 +32,18 @@ type Store struct {
 	renewing     sync.WaitGroup
 	closed       sync.Once
 
-	mu    sync.Mutex
-	holds map[string]*hold // by run
+	mu     sync.Mutex
+	leases map[string]*heldLease // by run
 }
 
 var _ journal.Store = (*Store)(nil)
 
-// Open connects to the database at a postgres:// URL, and brings its tables up to date.
+// Open connects to the database at a postgres:// URL, and brings its tables up to date. It fails if the
+// database is out of reach or has a newer schema. Its errors never hold the URL's password.
 func Open(ctx context.Context, url string) (*Store, error) { return open(ctx, url, leaseTerm) }
 
 func open(ctx context.Context, url string, term time.Duration) (_ *Store, err error) {
-	s := &Store{term: term, holds: map[string]*hold{}}
+	s := &Store{term: term, leases: map[string]*heldLease{}}
 	if s.pool, err = pgschema.Connect(ctx, url, 8); err != nil {
 		return nil, err
 	}
@@ -65,7 +67,7 @@ func (s *Store) Close() (err error) {
 		s.renewing.Wait()
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second) // they lapse anyway
 		defer cancel()
-		for _, held := range s.allHolds() {
+		for _, held := range s.allLeases() {
 			err = errors.Join(err, s.Release(ctx, held.lease))
 		}
 		s.renewals.Close()

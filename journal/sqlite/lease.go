@@ -15,13 +15,13 @@ import (
 	"github.com/rssrun/rssrun/journal"
 )
 
-// claimPatience outlasts a look by Held, and the moment that a killed process takes to go.
-const claimPatience = 250 * time.Millisecond
+// claimTimeout outlasts a look by Held, and the moment that a killed process takes to go.
+const claimTimeout = 250 * time.Millisecond
 
-// A hold is the files behind a lease.
-type hold struct {
-	lock    *flock.Flock
-	witness *os.File // nil until the first append
+// A heldLease is the files behind a lease.
+type heldLease struct {
+	lock      *flock.Flock
+	watermark *os.File // nil until the first append
 }
 
 // Claim implements [journal.Store].
@@ -48,12 +48,12 @@ func (s *Store) lease(ctx context.Context, point failpoint.Point, runID string, 
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.holds[lease] = &hold{lock: lock}
+	s.leases[lease] = &heldLease{lock: lock}
 	return lease, nil
 }
 
 func (s *Store) lock(ctx context.Context, runID string) (*flock.Flock, error) {
-	patience, cancel := context.WithTimeoutCause(ctx, claimPatience, journal.ErrHeld)
+	waiting, cancel := context.WithTimeoutCause(ctx, claimTimeout, journal.ErrHeld)
 	defer cancel()
 	for {
 		lock := flock.New(s.lockPath(runID))
@@ -70,8 +70,8 @@ func (s *Store) lock(ctx context.Context, runID string) (*flock.Flock, error) {
 			_ = lock.Unlock()
 		}
 		select {
-		case <-patience.Done():
-			return nil, context.Cause(patience)
+		case <-waiting.Done():
+			return nil, context.Cause(waiting)
 		case <-time.After(5 * time.Millisecond):
 		}
 	}
@@ -80,8 +80,8 @@ func (s *Store) lock(ctx context.Context, runID string) (*flock.Flock, error) {
 // Release implements [journal.Store].
 func (s *Store) Release(_ context.Context, lease journal.Lease) error {
 	s.mu.Lock()
-	held := s.holds[lease]
-	delete(s.holds, lease)
+	held := s.leases[lease]
+	delete(s.leases, lease)
 	s.mu.Unlock()
 	if held == nil {
 		return nil
@@ -89,9 +89,9 @@ func (s *Store) Release(_ context.Context, lease journal.Lease) error {
 	return held.release()
 }
 
-func (h *hold) release() error {
-	if h.witness != nil { // one that a crashed driver left stays until the run has gone on
-		_, _ = h.witness.Close(), os.Remove(h.witness.Name())
+func (h *heldLease) release() error {
+	if h.watermark != nil { // one that a crashed driver left stays until the run has gone on
+		_, _ = h.watermark.Close(), os.Remove(h.watermark.Name())
 	}
 	return unlock(h.lock)
 }

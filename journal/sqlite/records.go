@@ -15,7 +15,7 @@ import (
 func (s *Store) Append(_ context.Context, lease journal.Lease, batch journal.Batch) error {
 	err := s.write(failpoint.Append, func(tx *writer) error { return appendBatch(tx, lease, batch) })
 	if err == nil {
-		s.witness(lease, batch.Records[len(batch.Records)-1].Seq)
+		s.setWatermark(lease, batch.Records[len(batch.Records)-1].Seq)
 	}
 	return err
 }
@@ -47,7 +47,7 @@ func appendBatch(tx *writer, lease journal.Lease, batch journal.Batch) error {
 
 // Read implements [journal.Store].
 func (s *Store) Read(ctx context.Context, runID string, after int64, limit int) ([]journal.Record, error) {
-	reached := s.witnessed(runID) // first, since the run may be going on
+	reached := s.readWatermark(runID) // first, since the run may be going on
 	tx, err := s.reader.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 	if err != nil {
 		return nil, s.explain(err)

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"os"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/rssrun/rssrun/internal/failpoint"
 	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/journal/internal/runfilter"
 )
 
 // Create implements [journal.Store].
@@ -33,41 +35,24 @@ func (s *Store) Create(ctx context.Context, run journal.Run, first journal.Batch
 
 // Run implements [journal.Store].
 func (s *Store) Run(ctx context.Context, runID string) (journal.Run, error) {
-	runs, err := s.selectRuns(ctx, `WHERE id = ?`, runID)
-	if err != nil {
-		return journal.Run{}, err
-	}
+	runs, err := collect(ctx, s, scanRun, selectRuns+`id = ?`, runID)
 	if len(runs) == 0 {
-		return journal.Run{}, journal.ErrNotFound
+		return journal.Run{}, cmp.Or(err, journal.ErrNotFound)
 	}
-	return runs[0], nil
+	return runs[0], err
 }
 
 // List implements [journal.Store].
 func (s *Store) List(ctx context.Context, filter journal.Filter) ([]journal.Run, error) {
-	limit := filter.Limit
-	if limit == 0 {
-		limit = -1
+	clauses, named := runfilter.SQL(filter)
+	var args []any
+	for name, value := range named {
+		args = append(args, sql.Named(name, value))
 	}
-	where := `parent = ?1`
-	if filter.Prefix != "" {
-		where = `id >= ?2 AND id < ?2 || '~'`
-	}
-	if filter.Owner != "" {
-		where += ` AND owner = ?3`
-	}
-	if filter.Unended {
-		where += ` AND status IN ('queued', 'running', 'suspended')`
-	}
-	if filter.After != "" {
-		where += ` AND number < (SELECT number FROM runs WHERE id = ?4)`
-	}
-	return s.selectRuns(ctx, `WHERE `+where+` ORDER BY number DESC LIMIT ?5`, filter.Parent, filter.Prefix, filter.Owner, filter.After, limit)
+	return collect(ctx, s, scanRun, selectRuns+clauses, args...)
 }
 
-func (s *Store) selectRuns(ctx context.Context, clauses string, args ...any) ([]journal.Run, error) {
-	return collect(ctx, s, scanRun, `SELECT id, owner, parent, title, program, status, created, updated, last_seq FROM runs `+clauses, args...)
-}
+const selectRuns = `SELECT id, owner, parent, title, program, status, created, updated, last_seq FROM runs WHERE `
 
 func scanRun(rows *sql.Rows, run *journal.Run) error {
 	var created, updated int64
@@ -97,7 +82,7 @@ func (s *Store) Remove(_ context.Context, lease journal.Lease) error {
 		return err
 	})
 	if err == nil {
-		_ = os.Remove(s.witnessPath(lease.RunID)) // there is one only after a crash
+		_ = os.Remove(s.watermarkPath(lease.RunID)) // there is one only after a crash
 	}
 	return err
 }

@@ -20,25 +20,27 @@ import (
 	"github.com/rssrun/rssrun/journal"
 )
 
-// A Store implements [journal.Store].
+// A Store implements [journal.Store]. Its leases are locks on files, so one ends
+// the moment that its process does. The folder must be on a local disk.
 type Store struct {
 	dir, path string
 	writer    *writer
 	reader    *sql.DB // the pool, of which the writer has one connection
 
-	mu    sync.Mutex
-	holds map[journal.Lease]*hold
+	mu     sync.Mutex
+	leases map[journal.Lease]*heldLease
 }
 
 var _ journal.Store = (*Store)(nil)
 
-// Open opens the journal in dir, creating both if need be.
+// Open opens the journal in dir, creating both if need be. It fails if a newer release wrote the
+// file, and with [journal.ErrDamaged] if the file is not a journal, which it then leaves as it is.
 func Open(ctx context.Context, dir string) (*Store, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, path: filepath.Join(dir, "journal.db"), holds: map[journal.Lease]*hold{}}
+	s := &Store{dir: dir, path: filepath.Join(dir, "journal.db"), leases: map[journal.Lease]*heldLease{}}
 	if err := os.MkdirAll(filepath.Join(dir, "locks"), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the state folder: %w", err)
 	}
@@ -76,10 +78,10 @@ func (s *Store) Close() error {
 	err := errors.Join(s.writer.close(), s.reader.Close())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, held := range s.holds {
+	for _, held := range s.leases {
 		err = errors.Join(err, held.release())
 	}
-	clear(s.holds)
+	clear(s.leases)
 	return err
 }
 

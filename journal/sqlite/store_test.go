@@ -4,7 +4,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -108,5 +110,30 @@ func TestAChangeThatFailsLeavesThoseThatShareItsCommit(t *testing.T) {
 	}
 	if kept != "a,c" || !errors.Is(group[1].err, refused) {
 		t.Errorf("kept %s, and the failed change got %v", kept, group[1].err)
+	}
+}
+
+// BenchmarkSharedCommits shows what the writer's queue is for: without it, a change costs a sync however many are waiting.
+func BenchmarkSharedCommits(b *testing.B) {
+	for _, writers := range []int{1, 64} {
+		b.Run(strconv.Itoa(writers), func(b *testing.B) {
+			store, err := Open(b.Context(), b.TempDir())
+			if err != nil {
+				b.Fatal(err)
+			}
+			defer store.Close()
+			b.ResetTimer()
+			var writing sync.WaitGroup
+			for first := range writers {
+				writing.Go(func() {
+					for i := first; i < b.N; i += writers {
+						if _, err := store.Pace(b.Context(), "key", time.Second); err != nil {
+							b.Error(err)
+						}
+					}
+				})
+			}
+			writing.Wait()
+		})
 	}
 }
