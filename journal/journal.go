@@ -1,5 +1,8 @@
 // Package journal defines the store behind a host: one append-only log a run,
 // and blobs by digest. It does not look inside what it keeps.
+//
+// Package sqlite is the store for one machine, and package postgres the one for
+// many. To write another, implement [Store] and check it with package journaltest.
 package journal
 
 import (
@@ -8,14 +11,20 @@ import (
 	"time"
 )
 
-// The errors that callers tell apart.
+// The errors that callers tell apart, with [errors.Is].
 var (
+	// ErrNotFound says that there is no such run, blob or upload.
 	ErrNotFound = errors.New("not found")
-	ErrHeld     = errors.New("another process is driving the run")
-	ErrFenced   = errors.New("another process has taken the run over")
-	ErrExists   = errors.New("a run has that id already")
-	ErrEnded    = errors.New("the run has ended")
-	ErrDamaged  = errors.New("the journal is damaged")
+	// ErrHeld says that the run's lease is taken. It may be free on a later try.
+	ErrHeld = errors.New("another process is driving the run")
+	// ErrFenced says that the caller's lease is over, so it must do nothing more for the run.
+	ErrFenced = errors.New("another process has taken the run over")
+	// ErrExists refuses a second run with one id.
+	ErrExists = errors.New("a run has that id already")
+	// ErrEnded refuses a signal to a run that can never go on.
+	ErrEnded = errors.New("the run has ended")
+	// ErrDamaged says that something stored is missing or altered. Trying again does not help.
+	ErrDamaged = errors.New("the journal is damaged")
 )
 
 // Status is where a run stands.
@@ -46,7 +55,7 @@ type Run struct {
 	Status  Status
 	Created time.Time
 	Updated time.Time
-	LastSeq int64
+	LastSeq int64 // that of its newest record
 }
 
 // A Record is one entry of a log.
@@ -59,7 +68,7 @@ type Record struct {
 // A Batch is appended whole or not at all.
 type Batch struct {
 	Records []Record
-	Status  Status
+	Status  Status // the run's, once the batch is stored
 	// Interrupted marks a run that is suspended only because its driver is leaving.
 	Interrupted bool
 	// Handled lists the signals that the records act on, which are deleted with the same commit.
@@ -81,14 +90,14 @@ type Lease struct {
 	Token int64
 }
 
-// A Filter selects runs.
+// A Filter selects runs. The zero Filter selects all that have no parent.
 type Filter struct {
-	// Prefix selects any run by the start of its id. Without it, only the
-	// children of Parent are selected, or the top runs if that is empty too.
+	// Prefix selects any run by the start of its id, byte for byte. Without it, only
+	// the children of Parent are selected, or the top runs if that is empty too.
 	Prefix  string
 	Parent  string
 	Owner   string // if set, only that owner's
-	Unended bool
+	Unended bool   // only those that are queued, running or suspended
 	After   string // only runs that follow this one in the list
 	Limit   int    // 0 means all
 }
@@ -104,6 +113,7 @@ type Store interface {
 	Blobs
 	Uploads
 	Collector
+	// Close releases the leases that were taken through this Store.
 	Close() error
 }
 
@@ -128,6 +138,7 @@ type Writer interface {
 	Create(ctx context.Context, run Run, first Batch) (Lease, error)
 	// Claim leases a run, or fails with ErrHeld while its driver lives. It need not wait first.
 	Claim(ctx context.Context, runID string) (Lease, error)
+	// Release frees the run for the next Claim. A lease that is over already is no error.
 	Release(ctx context.Context, lease Lease) error
 	// Tenure returns a context that ends, with ErrFenced as its cause, before a
 	// lease that can lapse passes to anyone else. Each call looks at the clock,

@@ -1,5 +1,6 @@
 // Package server offers a host's runs over HTTP, as docs/http.md describes. A
-// [Server] stores and queues them, and a [Worker] drives them.
+// [Server] stores and queues them, and a [Worker] drives them. A [Queue] joins the
+// two: [LocalQueue] in one process, or package fleet among many.
 package server
 
 import (
@@ -24,10 +25,13 @@ var openAPI []byte
 
 // Options configure a [Server].
 type Options struct {
-	Host  *host.Host
+	// Host stores the runs. It, Queue and Workspaces are required.
+	Host *host.Host
+	// Queue is told of each run that wants a worker.
 	Queue Queue
 	// Tokens are by owner, of whom there must be one besides any [MetricsReader].
-	Tokens     map[string]string
+	Tokens map[string]string
+	// Workspaces, from [OpenWorkspaces], are the folders that a request may choose.
 	Workspaces Workspaces
 	// Settings are those of each run, but for its workspace and what its request narrows.
 	Settings host.Settings
@@ -48,7 +52,8 @@ type Options struct {
 // DefaultMaxQueued is the default of [Options.MaxQueued].
 const DefaultMaxQueued = 1000
 
-// A Server is the HTTP API.
+// A Server is the HTTP API. It drives no run itself, so runs stay queued until some
+// process gives [Worker.Drive] to [Queue.Work]. It is safe for concurrent use.
 type Server struct {
 	options  Options
 	host     *host.Host
@@ -60,7 +65,8 @@ type Server struct {
 	keepAlive, writeTimeout time.Duration
 }
 
-// New returns a server for a host that stays the caller's to close.
+// New returns a server for a host that stays the caller's to close. It fails if a required option is missing, if an owner's
+// name or token is malformed or a token is shared, or if several owners would have workspaces that any command can read.
 func New(options Options) (*Server, error) {
 	options.MaxQueued = cmp.Or(options.MaxQueued, DefaultMaxQueued)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
@@ -157,6 +163,7 @@ func (s *Server) serveOwner(w http.ResponseWriter, r *http.Request, handle handl
 }
 
 // Serve answers on a listener until ctx ends, which also ends the event streams.
+// Other requests then have a second to finish. It returns early only if the listener fails.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	web := &http.Server{
 		Handler:           s,

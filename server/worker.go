@@ -22,7 +22,8 @@ const CodeCannotResume = "cannot_resume"
 // resumeAttempts lets a passing fault go by before a run is set aside.
 const resumeAttempts = 3
 
-// A Worker drives the runs that a [Queue] hands it.
+// A Worker drives the runs that a [Queue] hands it. Host and Provider are required.
+// It is safe for concurrent use while its fields stay as they are.
 type Worker struct {
 	Host     *host.Host
 	Provider provider.Provider
@@ -46,7 +47,9 @@ func wantsDriver(ctx context.Context, h *host.Host, info host.Info) (bool, error
 	return h.Answered(ctx, info)
 }
 
-// Drive is the function for [Queue.Work]. Only closing the host ends it early.
+// Drive is the function for [Queue.Work]. It resumes a run that wants a driver, and returns once the run has
+// ended or is suspended. After an error the queue should try again. A run that fails to resume three times
+// is suspended with [CodeCannotResume]. Only closing the host ends it early.
 func (w *Worker) Drive(ctx context.Context, id string) error {
 	ctx = context.WithoutCancel(ctx) // cancelling it would cancel the run for good
 	for attempt := 1; ; attempt++ {

@@ -20,7 +20,8 @@ const ownersFolder = ".owners"
 // run can change what a workspace's path leads to.
 type Workspaces struct{ root string }
 
-// OpenWorkspaces returns the workspaces under a folder that exists.
+// OpenWorkspaces returns the workspaces under a folder that exists, and fails if root is not one.
+// Links in root are resolved now.
 func OpenWorkspaces(root string) (Workspaces, error) {
 	resolved := realpath.Of(root)
 	if !isPlainFolder(resolved) {

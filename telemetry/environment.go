@@ -18,6 +18,7 @@ import (
 // FromEnvironment returns a Tracer that exports by OTLP, as the standard OTEL_
 // variables say. Unless they name an endpoint or ask for otlp, it returns nil,
 // which records nothing. Failed exports go to OpenTelemetry's error handler.
+// It fails on an exporter, protocol or endpoint that it cannot use, and names the variable.
 func FromEnvironment(ctx context.Context) (*Tracer, error) {
 	variable, endpoint := otlpSetting("ENDPOINT")
 	switch exporter := setting("OTEL_TRACES_EXPORTER"); {

@@ -56,7 +56,7 @@ func (f *family) write(w io.Writer) {
 // so they are bounded in number and length, and hold nothing that needs escaping.
 type labels map[string]bool
 
-func (l *labels) admit(value string) string {
+func (l *labels) intern(value string) string {
 	value = strings.Map(func(r rune) rune {
 		if r <= ' ' || r > '~' || strings.ContainsRune(`"\{},=`, r) {
 			return '_'

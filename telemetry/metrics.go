@@ -15,7 +15,8 @@ import (
 )
 
 // Metrics counts what the runs of this process do. Give its Observe to
-// [host.Options], and serve it at /metrics.
+// [host.Options], and serve it at /metrics. Make one with [NewMetrics]. It is safe for concurrent
+// use. Each label keeps its first 64 values, and counts later ones as "other".
 type Metrics struct {
 	// QueueDepth, if set before the first scrape, counts the runs that wait for a worker.
 	QueueDepth func(context.Context) (int, error)
@@ -27,13 +28,13 @@ type Metrics struct {
 	truncations, tokens, cost                            *family
 
 	mu                              sync.Mutex
-	open                            inFlight[*underWay]
+	open                            inFlight[*pendingCalls]
 	models, tools                   labels
 	runCodes, modelCodes, toolCodes labels
 }
 
-// underWay is what a run has begun and not finished.
-type underWay struct {
+// pendingCalls are what a run has begun and not finished.
+type pendingCalls struct {
 	model string    // the label of the model being asked
 	asked time.Time // when the attempt began, or zero
 	tools map[string]time.Time
@@ -76,9 +77,9 @@ func NewMetrics() *Metrics {
 func (m *Metrics) Observe(_ context.Context, event host.Event) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	run, found := m.open.hear(event)
+	run, found := m.open.get(event)
 	if !found || event.Type == host.RunResumed {
-		run = &underWay{tools: map[string]time.Time{}}
+		run = &pendingCalls{tools: map[string]time.Time{}}
 		delete(m.open.runs, event.RunID)
 		found = false
 	}
@@ -107,7 +108,7 @@ func (m *Metrics) Observe(_ context.Context, event host.Event) {
 	case host.RunCompleted, host.RunFailed, host.RunCancelled, host.RunSuspended:
 		m.stopped.add(1, strings.TrimPrefix(string(event.Type), "run."))
 		if event.Type == host.RunFailed || event.Type == host.RunSuspended && !planned(event.Error.Code) {
-			m.runFailures.add(1, m.runCodes.admit(event.Error.Code))
+			m.runFailures.add(1, m.runCodes.intern(event.Error.Code))
 		}
 	}
 	switch idle := run.asked.IsZero() && len(run.tools) == 0; {
@@ -118,19 +119,19 @@ func (m *Metrics) Observe(_ context.Context, event host.Event) {
 	}
 }
 
-func (m *Metrics) beginAttempt(run *underWay, event host.Event) {
-	run.model, run.asked = m.models.admit(event.Model), event.Time.Add(time.Duration(event.WaitMS)*time.Millisecond)
+func (m *Metrics) beginAttempt(run *pendingCalls, event host.Event) {
+	run.model, run.asked = m.models.intern(event.Model), event.Time.Add(time.Duration(event.WaitMS)*time.Millisecond)
 	m.attempts.add(1, run.model)
 }
 
-func (m *Metrics) endAttempt(run *underWay, event host.Event) {
+func (m *Metrics) endAttempt(run *pendingCalls, event host.Event) {
 	model := cmp.Or(run.model, unknownLabel)
 	if !run.asked.IsZero() && !event.Time.Before(run.asked) {
 		m.modelTime.observe(event.Time.Sub(run.asked), model)
 	}
 	run.model, run.asked = "", time.Time{}
 	if event.Error != nil {
-		m.modelFailures.add(1, model, m.modelCodes.admit(event.Error.Code))
+		m.modelFailures.add(1, model, m.modelCodes.intern(event.Error.Code))
 	} else {
 		m.turns.add(1, model)
 	}
@@ -153,7 +154,7 @@ func (m *Metrics) endAttempt(run *underWay, event host.Event) {
 	m.cacheHits.add(float64(min(usage.CachedTokens, 1)), model)
 }
 
-func (m *Metrics) endToolCall(run *underWay, event host.Event) {
+func (m *Metrics) endToolCall(run *pendingCalls, event host.Event) {
 	code := cmp.Or(event.Error, &host.Error{}).Code
 	if code == tool.NotExecuted {
 		delete(run.tools, event.CallID)
@@ -161,11 +162,11 @@ func (m *Metrics) endToolCall(run *underWay, event host.Event) {
 	}
 	called := unknownLabel // names that a model makes up must not use up the labels
 	if code != tool.UnknownTool {
-		called = m.tools.admit(event.Name)
+		called = m.tools.intern(event.Name)
 	}
 	m.toolCalls.add(1, called)
 	if event.Error != nil {
-		m.toolFailures.add(1, called, m.toolCodes.admit(code))
+		m.toolFailures.add(1, called, m.toolCodes.intern(code))
 	}
 	if began, started := run.tools[event.CallID]; started {
 		m.toolTime.observe(event.Time.Sub(began), called)

@@ -15,7 +15,8 @@ import (
 
 // TracerOptions configure a [Tracer].
 type TracerOptions struct {
-	// Content adds prompts, answers, arguments, results and error messages to spans.
+	// Content adds prompts, answers, arguments, results and error messages to spans, up
+	// to 16 KiB each. By default spans have only names, counts and codes.
 	Content bool
 }
 
@@ -57,7 +58,7 @@ func (t *Tracer) Close(ctx context.Context) error {
 	}
 	t.mu.Lock()
 	for id, run := range t.open.runs {
-		run.state.abandon(run.heard)
+		run.state.abandon(run.lastEvent)
 		delete(t.open.runs, id)
 	}
 	t.mu.Unlock()
@@ -80,7 +81,7 @@ func (t *Tracer) observe(ctx context.Context, h *host.Host, event host.Event) {
 		ctx = parent.state.ctx
 	}
 	for _, lost := range t.open.add(event, startRun(ctx, t.tracer, t.options, run, event.Time)) {
-		lost.state.abandon(lost.heard)
+		lost.state.abandon(lost.lastEvent)
 	}
 	t.mu.Unlock()
 	if event.Type != host.RunResumed {
@@ -93,10 +94,10 @@ func (t *Tracer) advance(event host.Event) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if stale := t.open.runs[event.RunID]; stale != nil && event.Type == host.RunResumed {
-		stale.state.abandon(stale.heard)
+		stale.state.abandon(stale.lastEvent)
 		delete(t.open.runs, event.RunID)
 	}
-	spans, found := t.open.hear(event)
+	spans, found := t.open.get(event)
 	if found {
 		spans.record(event)
 	}
