@@ -12,7 +12,8 @@ import (
 
 // A pattern is a regular expression for one line, in a form for each stage of a search.
 type pattern struct {
-	program *syntax.Prog
+	regexp  *regexp.Regexp
+	prefix  []byte   // every match starts with this
 	needles []needle // every match holds one of these; nil if nothing is known
 }
 
@@ -36,7 +37,13 @@ func compilePattern(source string) (*pattern, error) {
 	if len(program.Inst) > 2*maxBytes {
 		return nil, tool.Errorf(tool.InvalidArguments, "the pattern's counted repeats make it too large. Use * or + in their place")
 	}
-	return &pattern{program: program, needles: needlesOf(tree)}, nil
+	// Repeats match as little as they can, so that a match ends near what was sought.
+	compiled, err := regexp.Compile("(?U)" + source)
+	if err != nil {
+		return nil, badPattern(source, err)
+	}
+	prefix, _ := program.Prefix()
+	return &pattern{regexp: compiled, prefix: []byte(prefix), needles: needlesOf(tree)}, nil
 }
 
 func badPattern(source string, err error) error {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/rssrun/rssrun/internal/redact"
 )
@@ -24,37 +23,31 @@ type binaryFile struct{ format }
 func (binaryFile) Error() string { return "binary file" }
 
 // A scanner searches one file after another, a chunk of whole lines at a time.
-// Its sieve picks out lines, and its automaton judges them. A line longer than a
-// chunk goes through the automaton in pieces.
+// Its sieve picks out lines, and the regular expression judges them.
 type scanner struct {
-	sieve     sieve
-	automaton *automaton
-	width     int // of the text shown for a hit
-	raw       *bufio.Reader
-	buffer    []byte
-	redactor  *redact.Redactor
+	pattern  *pattern
+	sieve    sieve
+	width    int // of the text shown for a hit
+	raw      *bufio.Reader
+	buffer   []byte
+	redactor *redact.Redactor
 	// siftFirst says that redaction cannot add a needle, so a text without any needs none.
 	siftFirst bool
 
 	out  neighbourhood
 	line int
-	// Within a long line: the bytes of it that came before the chunk, and the
-	// automaton's state at excerptBytes into the chunk. Otherwise zero.
-	column   int
-	state    *state
-	longLine []byte // its start, to show as context
 }
 
 func (s *search) newScanner() *scanner {
 	width := min(excerptBytes, s.pageBytes()/2)
 	return &scanner{
-		out:       neighbourhood{lines: s.context, width: width},
-		sieve:     sieve{needles: s.pattern.needles},
-		automaton: newAutomaton(s.pattern.program),
-		width:     width,
-		raw:       bufio.NewReaderSize(nil, bufferBytes),
-		buffer:    make([]byte, chunkBytes),
-		redactor:  s.Redactor,
+		out:      neighbourhood{lines: s.context, width: width},
+		sieve:    sieve{needles: s.pattern.needles},
+		pattern:  s.pattern,
+		width:    width,
+		raw:      bufio.NewReaderSize(nil, bufferBytes),
+		buffer:   make([]byte, chunkBytes),
+		redactor: s.Redactor,
 		siftFirst: s.Redactor != nil && s.pattern.needles != nil &&
 			!slices.ContainsFunc(s.pattern.needles, func(n needle) bool { return redact.MayOverlapMarker(string(n.text)) }),
 	}
@@ -70,7 +63,7 @@ func (s *scanner) scan(ctx context.Context, src source, at location, yield func(
 		return binaryFile{format}
 	}
 	s.out.start(at.path, yield)
-	s.line, s.column, s.state = 1, 0, nil
+	s.line = 1
 	if src.size < chunkBytes/2 { // however it is encoded, it fits in one chunk
 		return s.scanWhole(text)
 	}
@@ -110,60 +103,39 @@ func (s *scanner) scanWhole(text io.Reader) error {
 	return nil
 }
 
-func (s *scanner) scanChunks(text io.Reader) error {
-	for held := 0; ; {
-		n, err := io.ReadFull(text, s.buffer[held:])
-		chunk := s.buffer[:held+n]
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+func (s *scanner) scanChunks(from io.Reader) error {
+	for text := bufio.NewReaderSize(from, chunkBytes); ; {
+		chunk, err := text.Peek(chunkBytes)
+		if errors.Is(err, io.EOF) {
 			s.scanLines(chunk)
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		done := bytes.LastIndexByte(chunk, '\n') + 1
-		if done > 0 {
-			next := s.line + bytes.Count(chunk[:done], []byte("\n"))
-			if !s.scanLines(chunk[:done]) {
-				return nil
+		whole := chunk[:bytes.LastIndexByte(chunk, '\n')+1]
+		if len(whole) == 0 {
+			if more, err := s.scanLongLine(text, chunk); !more {
+				return err
 			}
-			s.line = next
-		} else {
-			// Text is held back on both sides of the cut, to show round a match near it.
-			until := runeStart(chunk, len(chunk)-excerptBytes)
-			if !s.scanPiece(chunk, until) {
-				return nil
-			}
-			done = until - excerptBytes
-			s.column += done
+			s.line++
+			continue
 		}
-		held = copy(s.buffer, chunk[done:])
+		next := s.line + bytes.Count(whole, []byte("\n"))
+		if !s.scanLines(whole) {
+			return nil
+		}
+		s.line = next
+		_, _ = text.Discard(len(whole)) // it is buffered
 	}
-}
-
-// scanPiece judges part of a long line, and reports whether to go on.
-func (s *scanner) scanPiece(piece []byte, until int) bool {
-	if s.column == 0 {
-		s.longLine = append(s.longLine[:0], piece[:s.width+2*utf8.UTFMax]...)
-	}
-	match, found := s.judge(piece, until)
-	return !found || s.out.match(match, s.line)
-}
-
-// pass hands on lines that did not match, with the start of a long one in place of its end.
-func (s *scanner) pass(text []byte, line int, endsLongLine bool) bool {
-	return (!endsLongLine || len(text) == 0 || s.out.pass(s.longLine, line)) && s.out.pass(text, line)
 }
 
 // scanLines judges the lines that the sieve lets through, and reports whether to go on.
 func (s *scanner) scanLines(chunk []byte) bool {
 	s.sieve.load(chunk)
-	passed, passedLine, inLongLine := 0, s.line, s.column > 0
+	passed, passedLine := 0, s.line
 	for from, counted := 0, 0; from < len(chunk); {
-		candidate := from
-		if s.state == nil {
-			candidate = s.sieve.next(from)
-		}
+		candidate := s.sieve.next(from)
 		if candidate < 0 {
 			break
 		}
@@ -174,36 +146,24 @@ func (s *scanner) scanLines(chunk []byte) bool {
 			line = bytes.TrimSuffix(line, []byte("\r"))
 		}
 		s.line, counted = s.line+bytes.Count(chunk[counted:start], []byte("\n")), start
-		if match, found := s.judge(line, len(line)); found {
-			if !s.pass(chunk[passed:start], passedLine, inLongLine) || !s.out.match(match, s.line) {
+		if match := s.pattern.regexp.FindIndex(line); match != nil {
+			if !s.out.pass(chunk[passed:start], passedLine) || !s.out.match(s.show(line, 0, match[1]), s.line) {
 				return false
 			}
-			passed, passedLine, inLongLine = min(from, len(chunk)), s.line+1, false
+			passed, passedLine = min(from, len(chunk)), s.line+1
 		}
-		s.column, s.state = 0, nil
 	}
-	return s.pass(chunk[passed:], passedLine, inLongLine)
+	return s.out.pass(chunk[passed:], passedLine)
 }
 
-// judge runs the automaton up to an offset in a line, or in a piece of one. It
-// returns the text round the line's first match, once.
-func (s *scanner) judge(line []byte, until int) (match string, found bool) {
-	from := excerptBytes
-	switch s.state {
-	case s.automaton.matched:
-		return "", false
-	case nil:
-		from, s.state = 0, s.automaton.start
+// show returns the text round the end of a match. Text starts at offset in its line.
+func (s *scanner) show(text []byte, offset, end int) string {
+	focus := max(0, end-offset-s.width/4)
+	shown := excerpt(text, focus, s.width)
+	if offset+len(text) > 2*s.width {
+		shown += nearColumn(offset + runeStart(text, focus))
 	}
-	var used int
-	s.state, used = s.automaton.run(s.state, line[from:until], until == len(line))
-	if s.state != s.automaton.matched {
-		return "", false
-	}
-	focus := max(0, from+used-s.width/4)
-	match = excerpt(line, focus, s.width)
-	if s.column+len(line) > 2*s.width {
-		match += fmt.Sprintf(" [near column=%d]", s.column+runeStart(line, focus)+1)
-	}
-	return match, true
+	return shown
 }
+
+func nearColumn(offset int) string { return fmt.Sprintf(" [near column=%d]", offset+1) }

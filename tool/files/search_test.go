@@ -51,6 +51,10 @@ func TestSearchShowsAWindowOfAHugeLine(t *testing.T) {
 	w.put("f", "a"+strings.Repeat("yz", 2<<20)+"b\n")
 	w.says(w.ok("search_files", args{"pattern": "^yz|^zy|[yz]$"}), "No matches")
 	w.says(w.ok("search_files", args{"pattern": "^a(yz)+b$"}), "f:1:…", "yzb")
+	w.put("f", "ab"+strings.Repeat("y", 1<<20)+"\r\nend")
+	w.says(w.ok("search_files", args{"pattern": "a.*z|b"}), "f:1:aby", "column=3]")
+	w.says(w.ok("search_files", args{"pattern": "y$", "context": 1}), "f:1:…", "f-2-end")
+	w.says(w.ok("search_files", args{"pattern": "end", "context": 1}), "f-1-aby", "f:2:end")
 }
 
 func TestSearchIgnoresWhatGitIgnores(t *testing.T) {
