@@ -13,7 +13,9 @@ import (
 // Func makes a tool of a Go function. The schema is derived from In, a struct:
 // a field is required unless its json tag says omitempty, and a jsonschema tag
 // describes it. A string result goes to the model as it is, and any other as
-// JSON. The tool counts as having effects until its ReadOnly is set.
+// JSON. The tool counts as having effects until its ReadOnly is set, and rules
+// by path or argv bind it once its PathArgument or ArgvArgument is set. An error
+// from run goes to the model as a failed result: see [Failure].
 //
 // Func panics if In has no schema, as with a channel or a function among its fields.
 func Func[In, Out any](name, description string, run func(context.Context, In) (Out, error)) Tool {

@@ -26,9 +26,12 @@ const (
 	Deny  Verdict = "deny"
 )
 
-// A Policy decides which calls may run, for a model and a loop alike.
+// A Policy decides which calls may run, for a model and a loop alike. The
+// zero Policy allows every call.
 type Policy struct {
-	Mode  Mode   `json:"mode,omitempty"`
+	// Mode decides the calls that no rule matches.
+	Mode Mode `json:"mode,omitempty"`
+	// Rules refine the mode. Their order does not matter.
 	Rules []Rule `json:"rules,omitempty"`
 }
 
@@ -45,11 +48,16 @@ func (p Policy) Check() error {
 	return nil
 }
 
-// Unmatched describes the rules that name none of a run's tools, as a misspelt one does.
+// Unmatched describes the rules that name none of a run's tools, as a misspelt one
+// does, and those whose Path or Argv none of the tools that they name declares.
 func (p Policy) Unmatched(specs []Spec) (warnings []string) {
 	for _, rule := range p.Rules {
-		if rule.Tool != "" && !slices.ContainsFunc(specs, func(spec Spec) bool { return rule.namesTool(spec.Name) }) {
+		named := slices.DeleteFunc(slices.Clone(specs), func(spec Spec) bool { return !rule.namesTool(spec.Name) })
+		if rule.Tool != "" && len(named) == 0 {
 			warnings = append(warnings, fmt.Sprintf("the rule %q names no tool of this run", rule))
+		} else if rule.forCustomTools() && !slices.ContainsFunc(named, rule.canJudge) {
+			warnings = append(warnings, fmt.Sprintf("the rule %q names no tool that declares a path or an argv to match; "+
+				"for a call that reports none, deny and ask always apply and allow never does", rule))
 		}
 	}
 	return warnings
@@ -76,7 +84,8 @@ func (p Policy) AsksToRead(workspace, path string) bool {
 	})
 }
 
-// Judge decides on a prepared call in a workspace. With Deny comes the refusal to give the model.
+// Judge decides on a prepared call in a workspace. With Deny comes the refusal to
+// give the model. If workspace is "", a relative path starts at the current folder.
 func (p Policy) Judge(workspace string, spec Spec, action *Action) (Verdict, error) {
 	if err := p.Admit(spec); err != nil {
 		return Deny, err
@@ -86,6 +95,10 @@ func (p Policy) Judge(workspace string, spec Spec, action *Action) (Verdict, err
 	started := sync.OnceValue(func() *script { return scriptOf(action) })
 	for _, rule := range p.Rules {
 		switch {
+		case rule.Verdict != Allow && rule.lacksTarget(spec, action):
+			if rule.Verdict == Deny {
+				return Deny, Errorf(PermissionDenied, "the user's rule %q forbids every call of %s that does not report what it acts on", rule, spec.Name)
+			}
 		case rule.Argv == nil:
 			if !rule.matches(workspace, spec.Name, action) {
 				continue

@@ -1,6 +1,8 @@
 package tool
 
 import (
+	"context"
+	"os"
 	"strings"
 	"testing"
 )
@@ -98,5 +100,52 @@ func TestAMisspeltToolIsPointedOut(t *testing.T) {
 	policy := Policy{Rules: []Rule{{Verdict: Deny, Tool: "termnal"}, {Verdict: Deny, Tool: "term*"}}}
 	if got := policy.Unmatched([]Spec{{Name: "terminal"}}); len(got) != 1 || !strings.Contains(got[0], "termnal") {
 		t.Fatalf("got %q", got)
+	}
+}
+
+func TestAPathRuleBindsACustomToolHoweverThePathIsSpelled(t *testing.T) {
+	dir, outside := t.TempDir(), t.TempDir()
+	for _, err := range []error{
+		os.MkdirAll(dir+"/secret/deep", 0o700), os.Mkdir(dir+"/open", 0o700), os.Symlink("../secret/deep", dir+"/open/link"),
+		os.Symlink(outside, dir+"/open/out"), os.Symlink("vault", dir+"/keys"),
+	} {
+		if err != nil {
+			t.Skip(err)
+		}
+	}
+	t.Chdir(dir)
+	policy := Policy{Mode: AskMode, Rules: []Rule{
+		{Verdict: Deny, Tool: "upload", Path: "secret/"}, {Verdict: Deny, Path: "keys"}, {Verdict: Deny, Path: "*.pem"},
+		{Verdict: Allow, Tool: "upload", Path: "open/"}, {Verdict: Allow, Tool: "upload", Path: "*.md"},
+		{Verdict: Ask, Tool: "upload", Path: "open/draft"},
+	}}
+	for path, want := range map[string]Verdict{
+		"secret/x": Deny, "./secret/x": Deny, "open/../secret/x": Deny, dir + "/secret/x": Deny, "open/link/x": Deny,
+		"open/link/../x": Deny, "vault/x": Deny, outside + "/a.pem": Deny,
+		"open/x": Allow, "a/../open/x": Allow, dir + "/open/x": Allow, "a.md": Allow,
+		"./open//draft": Ask, "open/../x": Ask, "open/out/x": Ask, "../a.md": Ask,
+	} {
+		for _, workspace := range []string{dir, ""} {
+			if got, _ := policy.Judge(workspace, Spec{Name: "upload"}, &Action{Path: path}); got != want {
+				t.Errorf("%s in %q: got %s, want %s", path, workspace, got, want)
+			}
+		}
+	}
+}
+
+func TestARuleForAToolThatReportsNoTargetIsNotSilent(t *testing.T) {
+	spec := Spec{Name: "upload"}
+	for verdict, want := range map[Verdict]Verdict{Deny: Deny, Ask: Ask, Allow: Allow} {
+		for _, rule := range []Rule{{Verdict: verdict, Tool: "upload", Path: "a"}, {Verdict: verdict, Tool: "up*", Argv: []string{"a"}}} {
+			policy := Policy{Rules: []Rule{rule}}
+			if got, _ := policy.Judge("", spec, &Action{}); got != want || policy.Check() != nil || len(policy.Unmatched([]Spec{spec})) != 1 {
+				t.Errorf("%v: got %s and the warnings %q", rule, got, policy.Unmatched([]Spec{spec}))
+			}
+		}
+	}
+	misspelt := Func("upload", "", func(context.Context, struct{ Path string }) (string, error) { return "", nil })
+	misspelt.PathArgument = "file"
+	if _, err := NewRegistry(misspelt); err == nil {
+		t.Error("an argument that the schema lacks was accepted")
 	}
 }

@@ -20,7 +20,9 @@ type registered struct {
 	schema *schema.Schema
 }
 
-// NewRegistry checks the tools and freezes them in the order given.
+// NewRegistry checks the tools and freezes them in the order given. It fails
+// on a name that is invalid or repeated, a missing Prepare, a schema that does not
+// compile, or a PathArgument or ArgvArgument that the schema does not list.
 func NewRegistry(tools ...Tool) (*Registry, error) {
 	registry := &Registry{tools: make(map[string]registered, len(tools))}
 	for _, tool := range tools {
@@ -36,6 +38,9 @@ func NewRegistry(tools ...Tool) (*Registry, error) {
 		compiled, err := schema.Compile(tool.Schema)
 		if err != nil {
 			return nil, fmt.Errorf("tool %s: %w", tool.Name, err)
+		}
+		if err := tool.checkTargets(); err != nil {
+			return nil, err
 		}
 		// Marshalling copies and compacts, so the spec is the same after a trip through the journal.
 		if tool.Schema, err = json.Marshal(tool.Schema); err != nil {
@@ -93,7 +98,12 @@ func (r *Registry) Prepare(ctx context.Context, name string, call Call) (_ *Acti
 	if call.Arguments, err = r.Arguments(ctx, name, call.Arguments); err != nil {
 		return nil, err
 	}
-	return r.tools[name].Prepare(ctx, call)
+	tool := r.tools[name]
+	action, err := tool.Prepare(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	return action, tool.fillTargets(action, call.Arguments)
 }
 
 // Recover asks a tool what became of a call that a crash cut off: see [Tool.Recover].
@@ -116,6 +126,7 @@ func Restore(specs []Spec, available []Tool) []Tool {
 			if tool.Name == spec.Name {
 				tools[i] = tool
 				tools[i].Spec, tools[i].ReadOnly = spec, spec.ReadOnly && tool.ReadOnly
+				tools[i].PathArgument, tools[i].ArgvArgument = tool.PathArgument, tool.ArgvArgument
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 // A Result is what a call came to. A tool's failure is a result too, written
 // so that a model can act on it.
 type Result struct {
+	// OK is false if the call failed, and Error then says why.
 	OK bool `json:"ok"`
 	// Content is the text that the model sees. It is never empty, and spells out
 	// any error, exit status and artifact.
@@ -18,10 +19,12 @@ type Result struct {
 	// parts are sent. Most results have none.
 	Parts []provider.Part `json:"parts,omitempty"`
 	// Data holds small facts for loops, such as an exit code. It must encode as JSON.
-	Data      map[string]any `json:"data,omitempty"`
-	Error     *Error         `json:"error,omitempty"`
-	Truncated bool           `json:"truncated,omitempty"`
-	Artifacts []string       `json:"artifacts,omitempty"` // artifact://ID
+	Data map[string]any `json:"data,omitempty"`
+	// Error is nil if OK.
+	Error *Error `json:"error,omitempty"`
+	// Truncated says that Content leaves out some of the output.
+	Truncated bool     `json:"truncated,omitempty"`
+	Artifacts []string `json:"artifacts,omitempty"` // artifact://ID
 	// Remember is journaled for later calls to [Call.Recall], so it outlasts a
 	// crash. An empty value forgets the key.
 	Remember map[string]string `json:"-"`
@@ -61,7 +64,8 @@ func Errorf(code, format string, args ...any) error {
 // Success returns the result of a call that worked.
 func Success(content string) Result { return Result{OK: true, Content: content} }
 
-// Failure returns the result of a call that ended in err.
+// Failure returns the result of a call that ended in err. An [*Error] keeps its
+// code, and any other error gets [Failed].
 func Failure(err error) Result {
 	failure, typed := errors.AsType[*Error](err)
 	if !typed {

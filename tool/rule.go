@@ -14,7 +14,12 @@ import (
 )
 
 // A Rule gives its verdict on the calls that match all of the fields that it sets.
+//
+// Path and Argv bind a tool of your own if it says what its calls act on: see
+// [Spec.PathArgument]. If a rule that denies or asks names such a tool, and a call
+// does not say, the rule binds that call whatever it acts on.
 type Rule struct {
+	// Verdict is required.
 	Verdict Verdict `json:"action" toml:"action"`
 	// Tool is a name, or a pattern with *.
 	Tool string `json:"tool,omitempty" toml:"tool"`
@@ -37,9 +42,9 @@ func (r Rule) check() error {
 		return errors.New("no call has both a path and an argv; make it two rules")
 	case r.Argv != nil && (len(r.Argv) == 0 || strings.ContainsFunc(filepath.Base(r.Argv[0]), unicode.IsSpace)):
 		return errors.New(`argv takes one item a word, as in ["git", "push"]`)
-	case r.Argv != nil && !r.namesTool("terminal"):
+	case r.Argv != nil && r.forCustomTools() && isProvided(r.Tool):
 		return errors.New("only terminal has an argv")
-	case r.Path != "" && !r.BindsReads() && !r.bindsWrites():
+	case r.Path != "" && r.forCustomTools() && isProvided(r.Tool):
 		return fmt.Errorf("%s takes no path; leave out the tool to keep the path from commands too", r.Tool)
 	case !doublestar.ValidatePattern(r.Tool), !doublestar.ValidatePattern(filepath.ToSlash(r.Path)):
 		return errors.New("its pattern has an unclosed [ or {")
@@ -49,6 +54,7 @@ func (r Rule) check() error {
 	return nil
 }
 
+// String returns the rule as messages quote it, such as "deny write_file *.lock".
 func (r Rule) String() string {
 	words := []string{string(r.Verdict), r.Tool, r.Path, strings.Join(r.Argv, " ")}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
@@ -61,10 +67,35 @@ func (r Rule) refusal() error {
 // BindsReads reports whether a rule with a Path is about reading it.
 func (r Rule) BindsReads() bool { return r.namesTool("read_file") || r.namesTool("search_files") }
 
-func (r Rule) bindsWrites() bool { return r.namesTool("write_file") || r.namesTool("patch") }
+// BindsWrites reports whether a rule with a Path is about changing it. One that
+// binds neither reads nor writes is only for the tools that it names.
+func (r Rule) BindsWrites() bool { return r.namesTool("write_file") || r.namesTool("patch") }
 
 func (r Rule) namesTool(name string) bool {
 	return r.Tool == "" || doublestar.MatchUnvalidated(r.Tool, name)
+}
+
+const fileTools = "read_file search_files write_file patch"
+
+// isProvided reports whether rssrun itself provides a tool, and so knows what it acts on.
+func isProvided(name string) bool {
+	return isAmong(name, fileTools+" terminal process") || strings.HasPrefix(name, "mcp__")
+}
+
+// forCustomTools reports whether the rule has a Path or an Argv that no built-in tool could match.
+func (r Rule) forCustomTools() bool {
+	return r.Path != "" && !r.BindsReads() && !r.BindsWrites() || r.Argv != nil && !r.namesTool("terminal")
+}
+
+// canJudge reports whether a tool declares the argument that the rule is about.
+func (r Rule) canJudge(spec Spec) bool {
+	return r.Path != "" && spec.PathArgument != "" || r.Argv != nil && spec.ArgvArgument != ""
+}
+
+// lacksTarget reports whether the rule is meant for a call that does not say what it acts on.
+func (r Rule) lacksTarget(spec Spec, action *Action) bool {
+	return r.forCustomTools() && r.namesTool(spec.Name) && !r.canJudge(spec) &&
+		(r.Path != "" && action.Path == "" || r.Argv != nil && action.Argv == nil && action.Command == "")
 }
 
 // matches judges a rule that has no Argv.
@@ -74,8 +105,11 @@ func (r Rule) matches(workspace, name string, action *Action) bool {
 	}
 	binds := r.namesTool(name) ||
 		r.BindsReads() && (name == "read_file" || name == "search_files") ||
-		r.bindsWrites() && (name == "write_file" || name == "patch")
+		r.BindsWrites() && (name == "write_file" || name == "patch")
 	covers := func(path string) bool { return path != "" && r.Covers(workspace, path) }
+	if !isAmong(name, fileTools) { // which resolve their own paths
+		covers = func(path string) bool { return path != "" && r.coversSpelling(workspace, path) }
+	}
 	return binds && (covers(action.Path) || r.Verdict != Allow && covers(action.Alias))
 }
 

@@ -1,5 +1,8 @@
-// Package tool defines what a model or a loop can ask the host to do. The
-// built-in tools are its subpackages.
+// Package tool defines what a model or a loop can ask the host to do, and the
+// [Policy] that decides which calls may run. The built-in tools are its subpackages.
+//
+// [Func] makes a tool of a Go function, and is all that most programs need.
+// Write a [Tool] by hand to show a diff for approval, or to recover from a crash.
 package tool
 
 import (
@@ -25,12 +28,23 @@ type Tool struct {
 
 // A Spec is the part of a tool that a model sees and a run keeps.
 type Spec struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Schema      json.RawMessage `json:"schema"`
+	// Name is 1 to 64 letters, digits, _ or -, and unique within a run.
+	Name string `json:"name"`
+	// Description tells the model what the tool does and when to use it.
+	Description string `json:"description"`
+	// Schema is the JSON Schema of the arguments, which are checked against it.
+	Schema json.RawMessage `json:"schema"`
 	// ReadOnly promises that no call has an effect, so that calls may run
 	// side by side, and again after a crash.
 	ReadOnly bool `json:"read_only,omitempty"`
+	// PathArgument names the string argument that holds the path a call acts on,
+	// so that rules with a [Rule.Path] bind the tool. They take a relative path
+	// to start at the workspace, and so must the tool. A call that leaves the
+	// argument out counts as acting on the workspace itself.
+	PathArgument string `json:"-"`
+	// ArgvArgument names the argument, a list of strings, that holds the command
+	// a call starts, so that rules with a [Rule.Argv] bind the tool.
+	ArgvArgument string `json:"-"`
 }
 
 // A Call is one use of a tool.
@@ -52,11 +66,13 @@ type Action struct {
 	// Input is text that a command is fed, which a person who approves it must see too.
 	Input string
 
-	// Path is the resolved workspace path that is acted on, for a [Policy] to judge.
+	// Path is the path that is acted on, for a [Policy] to judge. It is absolute
+	// or relative to the workspace. [Spec.PathArgument] fills it in.
 	Path string
 	// Alias is the path as the call named it, if a symlink leads from there to Path.
 	Alias string
 	// Argv is the command that is started, for a [Policy] to judge.
+	// [Spec.ArgvArgument] fills it in.
 	Argv []string
 	// Command is set instead of Argv for a line that a shell reads.
 	Command string
