@@ -49,7 +49,7 @@ func (h *Host) newBoundary(workspace string, settings *Settings) (*boundary, err
 		b.private = append(b.private, path)
 	}
 	for _, rule := range settings.Policy.Rules {
-		if rule.Verdict == tool.Deny && rule.Path != "" {
+		if rule.Verdict == tool.Deny && rule.Path != "" && (rule.BindsReads() || rule.BindsWrites()) {
 			b.rules = append(b.rules, rule)
 		}
 	}
