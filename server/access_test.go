@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/provider/script"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -98,7 +99,7 @@ func TestAWorkspaceIsOneRealFolderUnderTheRoot(t *testing.T) {
 	s := newService(t, write("made"), script.Turn{Text: "done"})
 	outside, one := t.TempDir(), filepath.Join(s.root, "one")
 	if err := os.Symlink(outside, filepath.Join(s.root, "link")); err != nil {
-		t.Skip("cannot make links:", err)
+		need.Missing(t, "cannot make links:", err)
 	}
 	must(0, os.Symlink(outside, filepath.Join(one, "planted")))
 	must(0, os.WriteFile(filepath.Join(s.root, "file"), nil, 0o644))

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -82,7 +83,13 @@ func (s *service) start() {
 		Host: h, Queue: NewLocalQueue(h, 4), Workspaces: workspaces, Settings: settings,
 		Tokens: map[string]string{DefaultOwner: "default-token", "ann": "ann-token", "bob": "bob-token"},
 	}))
-	web := httptest.NewServer(s.api)
+	web := httptest.NewUnstartedServer(s.api)
+	// Left to grow, a socket's buffer could take all of a stream that nobody reads.
+	web.Config.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
+		must(0, conn.(*net.TCPConn).SetWriteBuffer(128<<10))
+		return ctx
+	}
+	web.Start()
 	s.web = web
 	s.stop = func() {
 		web.CloseClientConnections()

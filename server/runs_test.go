@@ -98,11 +98,13 @@ func TestAQuietStreamIsKeptAliveAndAStuckOneIsDropped(t *testing.T) {
 		t.Fatal("no keep-alive")
 	}
 	s.work().await(run, "completed")
-	for len(s.owner().streams) > 0 {
-		time.Sleep(20 * time.Millisecond)
+	for giveUp := time.Now().Add(time.Minute); len(s.owner().streams) > 0; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(giveUp) {
+			t.Fatal("the server still holds a stream that nobody reads")
+		}
 	}
 	if _, err := io.Copy(io.Discard, stream); err == nil {
-		t.Skip("this system's socket buffers took the whole stream")
+		t.Fatal("the stream came to a clean end, so it was not dropped")
 	}
 	s.want(200, "GET "+run+"/events?after=999", nil)
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 // TestMain seeds the property tests. Try more with -rapid.seed=0.
@@ -70,10 +72,10 @@ func TestRulesBindEachCommandOfALine(t *testing.T) {
 
 // The only programs on PATH are stand-ins that record how they were called.
 func TestVerdictsAgreeWithWhatAShellRuns(t *testing.T) {
-	bash, err := exec.LookPath("bash")
-	if err != nil || filepath.Separator != '/' {
-		t.Skip("bash is missing")
+	if filepath.Separator != '/' {
+		t.Skip("the stand-ins are for Unix")
 	}
+	bash := need.Program(t, "bash")
 	bin, work := t.TempDir(), t.TempDir()
 	record := filepath.Join(bin, "record")
 	for _, name := range []string{"go", "git", "other"} {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/internal/testing/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/internal/testing/testcache"
 	"github.com/rssrun/rssrun/programcache/source"
 )
@@ -61,8 +62,8 @@ func newAuthor(t *testing.T, language, cache string) *author {
 	output, err := a.command(t, "build", a.loop, "-o", a.wasm).CombinedOutput()
 	// A missing compiler, and only that, ends by saying what to install.
 	missing := !bytes.Contains(output, []byte(" failed:\n")) && regexp.MustCompile(`; .*\binstall `).Match(output)
-	if err != nil && missing && os.Getenv("RSSRUN_TEST_REQUIRE_ALL") != "1" {
-		t.Skipf("%s", output)
+	if err != nil && missing {
+		need.Missing(t, string(output))
 	} else if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/script"
 )
@@ -33,9 +34,7 @@ func TestTheReferenceShowsBothLoopsWhole(t *testing.T) {
 }
 
 func TestWAT(t *testing.T) {
-	if _, err := exec.LookPath("wat2wasm"); err != nil && os.Getenv("RSSRUN_TEST_REQUIRE_ALL") != "1" {
-		t.Skip("wat2wasm, from WABT, is not on PATH")
-	}
+	need.Program(t, "wat2wasm")
 	wasm := filepath.Join(t.TempDir(), "loop.wasm")
 	checkLoop(t, wasm, exec.Command("wat2wasm", "loop.wat", "-o", wasm))
 }

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 // prelude is shared by every script. The payload only creates the test's marker.
@@ -27,9 +29,7 @@ type world struct {
 }
 
 func newWorld(t testing.TB, setup string) *world {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
+	need.Program(t, "git")
 	root := existingTarget(t.TempDir())
 	w := &world{TB: t, root: root, workspace: filepath.Join(root, "ws")}
 	for name, value := range map[string]string{

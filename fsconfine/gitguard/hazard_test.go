@@ -5,6 +5,8 @@ package gitguard
 import (
 	"strings"
 	"testing"
+
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 // A hazard is what the user had, what a command then does, and what the user does later.
@@ -80,7 +82,7 @@ func eachHazard(t *testing.T, test func(*testing.T, hazard, *world)) {
 	for _, h := range hazards {
 		t.Run(h.name, func(t *testing.T) {
 			if strings.Contains(h.plant, "/proc/") && !exists("/proc/self") {
-				t.Skip("there is no /proc")
+				need.Missing(t, "there is no /proc")
 			}
 			w := newWorld(t, `mkdir "$T/scratch"; `+h.setup)
 			t.Cleanup(func() { w.sh(`chmod -R u+rwx "$T"`) })

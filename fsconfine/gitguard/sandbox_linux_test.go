@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 // confined runs a script as a run's command would be, and returns its exit code and output.
@@ -19,7 +20,7 @@ func (w *world) confined(g *Guard, script string) (int, string) {
 	}
 	box, err := sandbox.Start(w.Context(), false, func() (sandbox.Config, error) { return config, nil })
 	if errors.Is(err, sandbox.ErrUnavailable) {
-		w.Skip(err)
+		need.Missing(w, err)
 	} else if err != nil {
 		w.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox/sandboxtest"
 	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 var system = []string{"/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc"}
@@ -76,11 +77,11 @@ func newWorld(t testing.TB) *world {
 // needTier asks the machine and not the sandbox, lest a fault pass for a skip.
 func (w *world) needTier() {
 	if w.tier == TierLandlock && w.kernel.LandlockABI == 0 {
-		w.Skip("this kernel has no Landlock")
+		need.Missing(w, "this kernel has no Landlock")
 	}
 	if w.tier == TierNamespaces {
 		if output, err := exec.Command("unshare", "-Urmpnf", "--mount-proc", "true").CombinedOutput(); err != nil {
-			w.Skipf("unshare(1) cannot make user namespaces here: %v: %s", err, output)
+			need.Missing(w, "unshare(1) cannot make user namespaces here:", err, string(output))
 		}
 	}
 }

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"testing"
 	"time"
+
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 func TestASlowHelperIsAnErrorAndNoReasonForAWeakerTier(t *testing.T) {
 	if Probe(t.Context()).Tier != TierNamespaces {
-		t.Skip("there is no first tier here")
+		need.Missing(t, "there is no first tier here")
 	}
 	defer func(usual time.Duration) { helperPatience = usual }(helperPatience)
 	helperPatience = 0

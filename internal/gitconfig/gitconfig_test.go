@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 func FuzzConfigIsReadAsGitReadsIt(f *testing.F) {
-	if _, err := exec.LookPath("git"); err != nil {
-		f.Skip("git is not installed")
-	}
+	need.Program(f, "git")
 	for _, seed := range []string{
 		"[core]\n\tbare = false\n", "\ufeff[a]\r\nb\r\nc=1\r\n", "[a][B.c]d=\"x ; y\" # z", "[a \"B\\\"\\c\"]d = e\\\n  f\\t ",
 		"a=1", "[a \"b\x00\"]c=d\x00e", "[a]b=\"c\n", "[a]b=\\q", "[]", "[ \"a\"]b", "[a]\rb\r=1", "[a]b= \"\" c \\\n", "[a]\vb",

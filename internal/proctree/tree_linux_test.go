@@ -3,20 +3,19 @@ package proctree
 import (
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 // startDaemon runs script in a session of its own, with no parent. Its output
 // ends when the last of its processes does.
 func startDaemon(t *testing.T, l *Launcher, script string) (output *os.File) {
 	t.Helper()
-	if _, err := exec.LookPath("setsid"); err != nil {
-		t.Skip("setsid is not installed")
-	}
+	need.Program(t, "setsid")
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "daemon"), []byte(script), 0o600); err != nil {
 		t.Fatal(err)

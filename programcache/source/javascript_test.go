@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/vm"
 )
 
@@ -36,7 +37,7 @@ func TestAScriptCannotImportFromOutsideItsFolder(t *testing.T) {
 		"loop/package.js": `import "p"`, "loop/linked.js": `import "./link.json"`,
 	})
 	if err := os.Symlink("../secret.json", filepath.Join(dir, "loop", "link.json")); err != nil {
-		t.Skip("cannot make a symlink:", err)
+		need.Missing(t, "cannot make a symlink:", err)
 	}
 	for file, want := range map[string]string{
 		"up.js": "outside the loop's folder", "package.js": "no node_modules/p", "linked.js": "link.json is a symlink", "": "no loop.ts",

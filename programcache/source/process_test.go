@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 // TestMain is another process's build when a test starts it as that. The build
@@ -75,13 +77,10 @@ func TestBuildsThatRunScriptsTakeTurnsWithTheirCache(t *testing.T) {
 }
 
 func TestARelativePathEntryDoesNotLeadIntoTheTree(t *testing.T) {
-	sh, err := exec.LookPath("sh")
-	if err != nil {
-		t.Skip(err)
-	}
+	sh := need.Program(t, "sh")
 	t.Setenv("PATH", strings.Join([]string{filepath.Dir(sh), ".", ""}, string(filepath.ListSeparator)))
 	dir := plant(t, map[string]string{"planted": "#!/bin/sh\n"})
-	_, err = buildWith(t.Context(), dir, "", Options{Unconfined: true}, func(j *job) error {
+	_, err := buildWith(t.Context(), dir, "", Options{Unconfined: true}, func(j *job) error {
 		return j.fetch(t.Context(), nil, "sh", "-c", "./planted && ! command -v planted")
 	})
 	if err != nil {

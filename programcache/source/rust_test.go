@@ -13,6 +13,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/provider/script"
 )
 
@@ -22,10 +23,8 @@ func needs(t *testing.T, missing error) Options {
 	switch {
 	case testing.Short():
 		t.Skip("it runs a compiler")
-	case missing != nil && os.Getenv("RSSRUN_TEST_REQUIRE_ALL") == "1":
-		t.Fatal(missing)
 	case missing != nil:
-		t.Skip(missing)
+		need.Missing(t, missing)
 	}
 	return Options{CacheDir: t.TempDir(), Unconfined: sandbox.Probe(t.Context()).Tier == sandbox.TierNone}
 }

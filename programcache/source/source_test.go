@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/vm"
 )
 
@@ -103,7 +104,7 @@ func TestWhatCannotBeSourceIsRefusedByName(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			dir := plant(t, map[string]string{"go.mod": "module loop\n"})
 			if err := spoil(filepath.Join(dir, "culprit")); err != nil {
-				t.Skip("cannot make one here:", err)
+				need.Missing(t, "cannot make one here:", err)
 			}
 			_, err := Build(t.Context(), dir, Options{})
 			mustMention(t, err, "culprit", want)
@@ -120,7 +121,7 @@ func TestAReplaceCannotTakeInJustAnyFolder(t *testing.T) {
 func TestALinkInsideTheTreeIsReadAsItsTarget(t *testing.T) {
 	dir := plant(t, map[string]string{"go.mod": "module loop\n", "texts/a.md": "hello"})
 	if err := os.Symlink("texts", filepath.Join(dir, "more")); err != nil {
-		t.Skip("cannot make a link here:", err)
+		need.Missing(t, "cannot make a link here:", err)
 	}
 	s, err := goSnapshot(t, dir)
 	if err != nil || string(s.files[filepath.Join(dir, "more", "a.md")]) != "hello" {
@@ -231,7 +232,7 @@ func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
 
 func TestABuildScriptReachesOnlyItsOwnFolderAndCache(t *testing.T) {
 	if report := sandbox.Probe(t.Context()); report.Tier == sandbox.TierNone {
-		t.Skip(report.Reason)
+		need.Missing(t, report.Reason)
 	}
 	t.Setenv("OPENAI_API_KEY", "key")
 	options := Options{CacheDir: t.TempDir()}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 // A browser is one tab of a headless Chromium. An exception or a breach of the page's policy fails the test.
@@ -21,12 +22,7 @@ type browser struct {
 }
 
 func openBrowser(t *testing.T) *browser {
-	path, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("RSSRUN_TEST_REQUIRE_ALL") == "1" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip("the viewer's tests need chromium on PATH")
-	}
+	path := need.Program(t, "chromium")
 	const patience = 3 * time.Minute
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -23,7 +24,7 @@ var tier = sync.OnceValue(func() sandbox.Report { return sandbox.Probe(context.B
 // newHome gives the test an empty home, and returns it.
 func newHome(t testing.TB) string {
 	if tier().Tier == sandbox.TierNone {
-		t.Skip("no sandbox:", tier().Reason)
+		need.Missing(t, "no sandbox:", tier().Reason)
 	}
 	home := t.TempDir()
 	t.Setenv("HOME", home)
@@ -146,7 +147,7 @@ func TestConfinedHomeEndsWithTheRunAndTheCacheLasts(t *testing.T) {
 
 func TestConfinedDenialsNameTheFlagThatHelps(t *testing.T) {
 	home := newHome(t)
-	need(t, "bash")
+	need.Program(t, "bash")
 	notes := put(t, home, "my notes/today", "plans")
 	t.Setenv("SERVICE_REGION", "north")
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -174,7 +175,7 @@ func TestConfinedDenialsNameTheFlagThatHelps(t *testing.T) {
 
 func TestConfinedDenialsOfferNoFlagThatWouldNotHelp(t *testing.T) {
 	home := newHome(t)
-	need(t, "git")
+	need.Program(t, "git")
 	f := newConfined(t, grants.Options{})
 	asUser(t, home, "git init -q main && cd main && git -c user.name=t -c user.email=t@example.test commit -q --allow-empty -m first && "+
 		"git worktree add -q -b side '"+f.dir+"'")
@@ -234,7 +235,7 @@ func rerunConfined(t *testing.T, script string, attributes *syscall.SysProcAttr)
 	child.Env = append(os.Environ(), goSeedVariable+"="+goSeed())
 	out, err := child.CombinedOutput()
 	if child.ProcessState == nil || child.ProcessState.ExitCode() == 77 {
-		t.Skipf("cannot make such a child: %v %s", err, out)
+		need.Missing(t, "cannot make such a child:", err, string(out))
 	}
 	t.Logf("%s", out)
 	if err != nil {

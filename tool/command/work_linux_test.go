@@ -16,23 +16,17 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
-
-func need(t *testing.T, programs ...string) {
-	t.Helper()
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skip(program, "is not installed")
-		}
-	}
-}
 
 // newWork returns a run for a slow test of real programs.
 func newWork(t *testing.T, programs ...string) (f *fixture, home string) {
 	if testing.Short() {
 		t.Skip("slow")
 	}
-	need(t, programs...)
+	for _, program := range programs {
+		need.Program(t, program)
+	}
 	if _, set := os.LookupEnv("RUSTUP_HOME"); !set {
 		t.Setenv("RUSTUP_HOME", os.Getenv("HOME")+"/.rustup")
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/artifacts"
+	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -58,9 +59,7 @@ func TestSearchShowsAWindowOfAHugeLine(t *testing.T) {
 }
 
 func TestSearchIgnoresWhatGitIgnores(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is the oracle, and is not installed")
-	}
+	need.Program(t, "git")
 	w := newWorkspace(t)
 	git := func(arguments ...string) string {
 		command := exec.Command("git", arguments...)
@@ -176,9 +175,7 @@ func FuzzSearch(f *testing.F) {
 func BenchmarkSearch(b *testing.B) {
 	goroot, err := exec.Command("go", "env", "GOROOT").Output()
 	must(b, err)
-	if _, err := exec.LookPath("rg"); err != nil {
-		b.Skip("ripgrep is not installed")
-	}
+	need.Program(b, "rg")
 	w := workspaceAt(b, filepath.Join(strings.TrimSpace(string(goroot)), "src"), 64<<20)
 	w.redacting()
 	for _, c := range []struct{ name, pattern string }{

@@ -6,13 +6,14 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/tool/mcp"
 )
 
 func reference(t *testing.T, name string, args ...string) *mcp.Set {
 	dir := os.Getenv("RSSRUN_MCP_REFERENCE")
 	if dir == "" {
-		t.Skip("set RSSRUN_MCP_REFERENCE to a folder in which you ran: npm install @modelcontextprotocol/server-{everything,filesystem}")
+		need.Missing(t, "set RSSRUN_MCP_REFERENCE to a folder in which you ran: npm install @modelcontextprotocol/server-{everything,filesystem}")
 	}
 	set := connect(t, mcp.Server{Command: filepath.Join(dir, "node_modules", ".bin", name), Args: args})
 	if warnings := set.Warnings(); len(warnings) > 0 {

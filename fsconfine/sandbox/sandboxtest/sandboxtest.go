@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 // OrdinaryID is the user and group ID of a child that root runs as an ordinary user.
@@ -52,7 +54,7 @@ func (m Machine) Run(t *testing.T, body func(*testing.T)) {
 	var output bytes.Buffer
 	child.Env, child.Stdout, child.Stderr = append(os.Environ(), childVariable+"="+t.Name()), &output, &output
 	if err := m.Start(child); err != nil {
-		t.Skipf("cannot imitate %+v here: %v", m, err)
+		need.Missing(t, "cannot imitate that machine here:", err)
 	}
 	switch err := child.Wait(); {
 	case err == nil && strings.Contains(output.String(), "--- SKIP: "+t.Name()+" "):

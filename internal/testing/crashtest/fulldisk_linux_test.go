@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 func TestAFullDiskStopsTheRunUntilThereIsRoom(t *testing.T) {
@@ -18,7 +19,7 @@ func TestAFullDiskStopsTheRunUntilThereIsRoom(t *testing.T) {
 	w := world{Script: script{{effect}, {fill, effect}, {patch}}}.create(t)
 	must(0, os.Mkdir(w.state(), 0o700))
 	if err := syscall.Mount("small", w.state(), "tmpfs", 0, fmt.Sprint("size=", smallDisk)); err != nil {
-		t.Skip("cannot mount a small disk:", err)
+		need.Missing(t, "cannot mount a small disk:", err)
 	}
 	t.Cleanup(func() { must(0, syscall.Unmount(w.state(), 0)) })
 
@@ -48,7 +49,7 @@ func inOwnMountNamespace(t *testing.T) bool {
 	}
 	switch output, err := child.CombinedOutput(); {
 	case child.ProcessState == nil || strings.Contains(string(output), "--- SKIP"):
-		t.Skipf("this machine gives no mount namespace: %v\n%s", err, output)
+		need.Missing(t, "this machine gives no mount namespace:", err, string(output))
 	case err != nil:
 		t.Fatalf("%v\n%s", err, output)
 	}

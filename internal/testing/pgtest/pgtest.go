@@ -15,15 +15,9 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
-)
 
-func missing(t testing.TB, why string) {
-	t.Helper()
-	if os.Getenv("RSSRUN_TEST_REQUIRE_ALL") == "1" {
-		t.Fatal(why)
-	}
-	t.Skip(why)
-}
+	"github.com/rssrun/rssrun/internal/testing/need"
+)
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -38,7 +32,7 @@ func Database(t testing.TB) string {
 	t.Helper()
 	server := os.Getenv("RSSRUN_TEST_POSTGRES")
 	if server == "" {
-		missing(t, "needs PostgreSQL: set RSSRUN_TEST_POSTGRES to the URL of a server for tests, as .ci/postgres does")
+		need.Missing(t, "needs PostgreSQL: set RSSRUN_TEST_POSTGRES to the URL of a server for tests, as .ci/postgres does")
 	}
 	address, err := url.Parse(server)
 	check(t, err)
@@ -80,7 +74,7 @@ func NewCluster(t testing.TB) *Cluster {
 	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); err != nil && len(debian) > 0 {
 		initdb = debian[len(debian)-1]
 	} else if err != nil {
-		missing(t, "needs PostgreSQL: put initdb and pg_ctl on PATH")
+		need.Missing(t, "needs PostgreSQL: put initdb and pg_ctl on PATH")
 	}
 	dir, err := os.MkdirTemp("", "pgtest") // another user cannot enter t.TempDir
 	check(t, err)

@@ -14,6 +14,7 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/rssrun/rssrun/internal/testing/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 func TestOnlyAScriptCanApproveAhead(t *testing.T) {
@@ -21,7 +22,7 @@ func TestOnlyAScriptCanApproveAhead(t *testing.T) {
 		u := newUser(t, shell("while [ ! -e go ]; do sleep 0.05; done"), shell("touch made"), modeltest.Say("done"))
 		terminal, tty, err := pty.Open()
 		if err != nil {
-			t.Skipf("no pseudo-terminal: %v", err)
+			need.Missing(t, "no pseudo-terminal:", err)
 		}
 		defer terminal.Close()
 		screen, shown := bufio.NewReader(terminal), ""

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/rssrun/rssrun/internal/testing/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 // A session is a command on a terminal, with a person at the keys.
@@ -34,7 +35,7 @@ type session struct {
 func sit(t *testing.T, cmd *exec.Cmd) *session {
 	terminal, tty, err := pty.Open()
 	if err != nil {
-		t.Skipf("no pseudo-terminal: %v", err)
+		need.Missing(t, "no pseudo-terminal:", err)
 	}
 	t.Cleanup(func() { terminal.Close() })
 	defer tty.Close()

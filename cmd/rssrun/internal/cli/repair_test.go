@@ -9,12 +9,11 @@ import (
 	"testing/fstest"
 
 	"github.com/rssrun/rssrun/internal/testing/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 func TestRepairsAGoModuleInAGitRepository(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
+	need.Program(t, "git")
 	goTest := modeltest.Call("terminal", map[string]any{"argv": []string{"go", "test", "./..."}})
 	u := newUser(t,
 		goTest,
