@@ -2,10 +2,6 @@ package vm
 
 import "golang.org/x/sys/unix"
 
-func preferHugePages(mapping []byte) {
-	_ = unix.Madvise(mapping, unix.MADV_HUGEPAGE) // only advice
-}
-
 // leaveOutOfForks matters because a sandbox starts with a full fork, which would
 // copy the page tables of every guest in the process.
 func leaveOutOfForks(mapping []byte) {

@@ -2,6 +2,4 @@
 
 package vm
 
-func preferHugePages([]byte) {}
-
 func leaveOutOfForks([]byte) {}

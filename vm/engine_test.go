@@ -10,8 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tetratelabs/wazero"
-
 	w "github.com/rssrun/rssrun/vm/internal/wasmtest"
 )
 
@@ -156,12 +154,5 @@ func TestClosingSparesRunsInProgress(t *testing.T) {
 	}
 	if err := m.Run(t.Context(), Guest{}); !errors.Is(err, ErrClosed) {
 		t.Fatalf("got %v", err)
-	}
-}
-
-func TestThisWazeroTakesTheFasterReader(t *testing.T) {
-	cache, err := wazero.NewCompilationCacheWithDir(t.TempDir())
-	if err != nil || !readFaster(cache) {
-		t.Errorf("warm starts are slower until readFaster fits this wazero (%v)", err)
 	}
 }

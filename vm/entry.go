@@ -64,7 +64,6 @@ func (e entry) loadFrom(ctx context.Context, dir string) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	readFaster(cache)
 	// Code for another processor or another wazero is a miss, and then the outline must
 	// not be compiled in its place. Workers see the cancellation; a hit never looks.
 	hitOnly, cancel := context.WithCancel(experimental.WithCompilationWorkers(ctx, 2))
