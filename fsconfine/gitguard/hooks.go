@@ -21,20 +21,20 @@ func (in *inspection) programs(repo *repository, settings []gitconfig.Setting) {
 				if dir == "" {
 					continue
 				}
-				path := from(dir, expandHome(s.Value))
+				path := realpath.From(dir, expandHome(s.Value))
 				in.hooks(path, repo)
 				if filepath.Base(path) == "_" { // husky's stubs run their namesakes one folder up
 					in.hooks(filepath.Dir(filepath.Clean(path)), repo)
 				}
 			}
 		case kind == "init.templatedir" && filepath.IsAbs(expandHome(s.Value)):
-			in.hooks(from(expandHome(s.Value), "hooks"), &repository{own: true})
-			in.config(from(expandHome(s.Value), "config"), &repository{own: true}, 0)
+			in.hooks(realpath.From(expandHome(s.Value), "hooks"), &repository{own: true})
+			in.config(realpath.From(expandHome(s.Value), "config"), &repository{own: true}, 0)
 		case namesProgram(kind):
 			words := strings.Fields(strings.TrimPrefix(s.Value, "!"))
 			for _, word := range words[:min(len(words), 2)] { // a script, or an interpreter and a script
 				if word = strings.Trim(word, `"'`); strings.ContainsAny(word, "/.") {
-					in.script(from(repo.runsIn(), expandHome(word)), repo)
+					in.script(realpath.From(repo.runsIn(), expandHome(word)), repo)
 				}
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/internal/gitconfig"
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // An inspection is one pass over all that git would obey, in the order that git
@@ -88,7 +89,7 @@ func (in *inspection) follow(path string, accept func(link place, target string)
 		}
 		direct = direct && writable
 		var steps []string
-		at, steps = splitPath(from(parent, target))
+		at, steps = splitPath(realpath.From(parent, target))
 		pending = append(steps, pending...)
 	}
 	in.watch(at)

@@ -105,7 +105,7 @@ func declaredWorkTrees(gitDir string) (dirs []string) {
 		settings, _ := gitconfig.Parse(data)
 		for _, s := range settings {
 			if s.Key == "core.worktree" {
-				dirs = append(dirs, existingTarget(from(gitDir, s.Value)))
+				dirs = append(dirs, existingTarget(realpath.From(gitDir, s.Value)))
 			}
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 const (
@@ -25,14 +27,6 @@ func ancestors(dir string) []string {
 		all = append(all, up)
 	}
 	return all
-}
-
-// from reads path in dir. It does not clean it: ".." after a symlink is the kernel's to interpret.
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return dir + separator + path
 }
 
 func exists(path string) bool {
@@ -73,7 +67,7 @@ func readPointer(file, prefix string) string {
 	if !ok || target == "" {
 		return ""
 	}
-	return from(filepath.Dir(file), target)
+	return realpath.From(filepath.Dir(file), target)
 }
 
 // listFolder also lists a folder that can be entered and not read, since git needs no more.

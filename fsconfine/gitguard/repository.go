@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rssrun/rssrun/internal/gitconfig"
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // A repository is a git folder as one inspection sees it.
@@ -111,7 +112,7 @@ func (in *inspection) gitDir(repo *repository) *repository {
 		in.config(filepath.Join(dir, "config.worktree"), repo, 0))
 	for _, s := range repo.settings {
 		if s.Key == "core.worktree" && repo.top == "" {
-			repo.top = existingTarget(from(dir, s.Value))
+			repo.top = existingTarget(realpath.From(dir, s.Value))
 		}
 	}
 	if common := in.commonDir(repo); common != "" {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/internal/gitconfig"
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 const maxIncludeDepth = 10 // git's own
@@ -49,7 +50,7 @@ func (in *inspection) config(path string, repo *repository, depth int) []gitconf
 	dir, _ := filepath.Split(path)
 	for _, s := range settings {
 		if kind := s.Kind(); kind == "include.path" || kind == "includeif.*.path" {
-			settings = append(slices.Clip(settings), in.config(from(dir, expandHome(s.Value)), repo, depth+1)...)
+			settings = append(slices.Clip(settings), in.config(realpath.From(dir, expandHome(s.Value)), repo, depth+1)...)
 		}
 	}
 	in.configs[file.path] = settings
@@ -116,7 +117,7 @@ func (in *inspection) harmless(s gitconfig.Setting, repo *repository) bool {
 	case "branch.*.remote", "branch.*.pushremote", "remote.pushdefault":
 		return isNetworkURL(s.Value) || !strings.ContainsAny(s.Value, `/\:~`) && s.Value != ".."
 	case "core.worktree": // else a checkout could write anywhere
-		top := in.follow(from(repo.gitDir, s.Value), nil)
+		top := in.follow(realpath.From(repo.gitDir, s.Value), nil)
 		return repo.gitDir != "" && top.direct && gitDirOf(top.path) == repo.gitDir
 	case "core.fsmonitor", "core.hookspath":
 		return s.Value == "false" && kind == "core.fsmonitor" || s.Value == os.DevNull
@@ -142,7 +143,7 @@ func (in *inspection) isSweptRemote(url string, repo *repository) bool {
 		return false
 	}
 	for _, suffix := range []string{"", ".git"} {
-		remote := in.follow(from(repo.runsIn(), path+suffix), nil)
+		remote := in.follow(realpath.From(repo.runsIn(), path+suffix), nil)
 		if remote.info == nil && suffix != "" {
 			continue
 		}
@@ -172,10 +173,10 @@ func expandHome(path string) string {
 	name, rest, _ := strings.Cut(path[1:], "/")
 	if name == "" {
 		if home, err := os.UserHomeDir(); err == nil {
-			return from(home, rest)
+			return realpath.From(home, rest)
 		}
 	} else if account, err := user.Lookup(name); err == nil {
-		return from(account.HomeDir, rest)
+		return realpath.From(account.HomeDir, rest)
 	}
 	return path
 }

@@ -34,7 +34,7 @@ func (p *plan) access(path string) access {
 // grant opens a path that exists, unless it is forbidden.
 func (p *plan) grant(path string, level access) {
 	target := realpath.Of(path)
-	if exists(target) && !realpath.Within(target, p.forbidden...) && p.rules[target] != concealed {
+	if realpath.Exists(target) && !realpath.Within(target, p.forbidden...) && p.rules[target] != concealed {
 		p.add(path, level)
 	}
 }
@@ -57,7 +57,7 @@ func (p *plan) add(path string, level access) {
 
 // withhold hides a path that came with a default grant. The user can still ask for it.
 func (p *plan) withhold(path string) {
-	if !exists(path) {
+	if !realpath.Exists(path) {
 		return
 	}
 	if path = realpath.Of(path); !realpath.Within(path, p.chosen...) && p.access(path) != writable {

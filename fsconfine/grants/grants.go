@@ -183,7 +183,7 @@ func (p *plan) decide() error {
 	maps.Copy(p.env, parseVariables(p.git.Env()))
 	for _, path := range private {
 		// Left missing, a command could make it, and so configure the next run.
-		if p.access(filepath.Dir(path)) == writable && !exists(path) {
+		if p.access(filepath.Dir(path)) == writable && !realpath.Exists(path) {
 			if err := os.MkdirAll(path, 0o700); err != nil {
 				return fmt.Errorf("cannot keep commands out of %s: %w", path, err)
 			}

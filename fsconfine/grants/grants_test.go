@@ -108,7 +108,7 @@ func TestTheSystemIsGrantedWithoutItsSecrets(t *testing.T) {
 	p := planIn(t, newTree(t), Options{}, "/usr/bin")
 	for path, want := range map[string]bool{"/bin/sh": true, "/etc/passwd": true, "/etc/shadow": false, "/etc/ssl/private": false,
 		"/var/log": false, "/run": false, "/home": false, "/root": false} {
-		if exists(path) && (p.access(realpath.Of(path)) >= readable) != want {
+		if realpath.Exists(path) && (p.access(realpath.Of(path)) >= readable) != want {
 			t.Errorf("%s: reachable is not %v", path, want)
 		}
 	}
@@ -156,8 +156,8 @@ func TestFoldersOfADeadHostAreRemovedAndThoseOfALiveOneStay(t *testing.T) {
 	<-dead.tidied
 	dead.lock.Close() // as the kernel does for a host that is killed
 	<-planIn(t, dir, Options{}, "").scratch.tidied
-	if !exists(live.home) || exists(dead.dir) {
-		t.Errorf("live is there: %v; dead is there: %v", exists(live.home), exists(dead.dir))
+	if !realpath.Exists(live.home) || realpath.Exists(dead.dir) {
+		t.Errorf("live is there: %v; dead is there: %v", realpath.Exists(live.home), realpath.Exists(dead.dir))
 	}
 }
 
@@ -177,7 +177,7 @@ func TestCargoSettingsThatACommandLeftAreGone(t *testing.T) {
 			}
 			planIn(t, dir, options, "@/bin")
 			for _, file := range left {
-				if exists(cache, file) {
+				if realpath.Exists(cache, file) {
 					t.Errorf("%s: %s is still there", name, file)
 				}
 			}

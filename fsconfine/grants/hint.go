@@ -63,7 +63,7 @@ func (c *Confinement) FileHint(output, dir string) string {
 				path = filepath.Join(dir, path)
 			}
 			// The second tier says no more than "permission denied" of a write.
-			unsure := refused && c.sandbox.Tier() == sandbox.TierLandlock && !exists(path)
+			unsure := refused && c.sandbox.Tier() == sandbox.TierLandlock && !realpath.Exists(path)
 			if hint := c.pathHint(realpath.Of(path), writing || unsure); hint != "" {
 				return hint
 			}
@@ -77,8 +77,8 @@ func (c *Confinement) ReadHint(path string) string { return c.pathHint(realpath.
 
 func (p *plan) pathHint(path string, writing bool) string {
 	allowRead, allowWrite := p.options.Names.Of("Sandbox.AllowRead"), p.options.Names.Of("Sandbox.AllowWrite")
-	if name, ok := strings.CutPrefix(path, p.scratch.home+separator); ok && !writing && !exists(path) && len(p.homes) > 0 {
-		if theirs := filepath.Join(p.homes[0], name); exists(theirs) && !realpath.Within(realpath.Of(theirs), p.forbidden...) {
+	if name, ok := strings.CutPrefix(path, p.scratch.home+separator); ok && !writing && !realpath.Exists(path) && len(p.homes) > 0 {
+		if theirs := filepath.Join(p.homes[0], name); realpath.Exists(theirs) && !realpath.Within(realpath.Of(theirs), p.forbidden...) {
 			return fmt.Sprintf("HOME is a private, empty folder; the user can open %q with %s", theirs, allowRead)
 		}
 	}
@@ -86,11 +86,11 @@ func (p *plan) pathHint(path string, writing bool) string {
 	switch {
 	case level == writable, level >= readable && !writing, realpath.Within(path, "/proc", "/dev", "/sys"):
 		return ""
-	case !exists(path) && (!writing || !exists(filepath.Dir(path))):
+	case !realpath.Exists(path) && (!writing || !realpath.Exists(filepath.Dir(path))):
 		return ""
 	case level == protected || realpath.Within(path, p.forbidden...) || writing && realpath.Within(path, p.frozen...):
 		return fmt.Sprintf("%q is protected from commands, and no setting opens it", path)
-	case writing && !exists(path):
+	case writing && !realpath.Exists(path):
 		return fmt.Sprintf("commands cannot write in %q; the user can allow it with %s", filepath.Dir(path), allowWrite)
 	case writing:
 		return fmt.Sprintf("commands cannot change %q; the user can allow it with %s", path, allowWrite)

@@ -76,7 +76,7 @@ func (s *search) locate(variable, usual string) string {
 		return path
 	}
 	for _, home := range s.homes {
-		if exists(home, usual) {
+		if realpath.Exists(home, usual) {
 			return filepath.Join(home, usual)
 		}
 	}

@@ -5,14 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 const separator = string(filepath.Separator)
-
-func exists(path ...string) bool {
-	_, err := os.Stat(filepath.Join(path...))
-	return err == nil
-}
 
 func isProgram(path string) bool {
 	info, err := os.Stat(path)
@@ -22,7 +19,7 @@ func isProgram(path string) bool {
 // matches is filepath.Glob for a folder whose own name is no pattern.
 func matches(dir, pattern string) []string {
 	if !strings.Contains(pattern, "*") {
-		if !exists(dir, pattern) {
+		if !realpath.Exists(dir, pattern) {
 			return nil
 		}
 		return []string{filepath.Join(dir, pattern)}

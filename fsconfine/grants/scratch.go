@@ -63,7 +63,7 @@ func (s *scratch) remove() error {
 func removeAbandoned(parent string) {
 	for _, dir := range matches(parent, scratchPattern) {
 		s := scratchAt(dir)
-		if info, err := os.Lstat(dir); err != nil || !info.IsDir() || !isOwn(info) || !exists(s.home) {
+		if info, err := os.Lstat(dir); err != nil || !info.IsDir() || !isOwn(info) || !realpath.Exists(s.home) {
 			continue
 		}
 		if locked, _ := s.lock.TryLock(); locked {

@@ -67,7 +67,7 @@ func (p *plan) grantToolchains() error {
 // grantTool makes part of a toolchain readable, and reports whether it is. It
 // refuses a folder that holds more than that, and a path that a command chose.
 func (p *plan) grantTool(path string) bool {
-	if !filepath.IsAbs(path) || !exists(path) {
+	if !filepath.IsAbs(path) || !realpath.Exists(path) {
 		return false
 	}
 	target, links := realpath.Follow(path)
@@ -92,7 +92,7 @@ func (p *plan) anyWritable(paths []string) bool {
 
 // tooWide reports whether a real path is, or holds, a folder of mixed contents.
 func (p *plan) tooWide(path string) bool {
-	if filepath.Dir(filepath.Dir(path)) == filepath.Dir(path) && !exists(path, "bin") || filepath.Dir(path) == "/home" {
+	if filepath.Dir(filepath.Dir(path)) == filepath.Dir(path) && !realpath.Exists(path, "bin") || filepath.Dir(path) == "/home" {
 		return true
 	}
 	for _, home := range p.homes {
@@ -182,8 +182,8 @@ func (s *search) install(dir string) {
 		return
 	}
 	s.installs = append(s.installs, dir)
-	conda := exists(dir, "conda-meta")
-	if conda || exists(dir, "pkg", "tool") && exists(dir, "src", "runtime") || exists(dir, "lib", "jvm.cfg") || exists(dir, "bin", "m2.conf") {
+	conda := realpath.Exists(dir, "conda-meta")
+	if conda || realpath.Exists(dir, "pkg", "tool") && realpath.Exists(dir, "src", "runtime") || realpath.Exists(dir, "lib", "jvm.cfg") || realpath.Exists(dir, "bin", "m2.conf") {
 		s.grantTool(dir)
 	}
 	for part := range strings.FieldsSeq(installParts) {
@@ -192,7 +192,7 @@ func (s *search) install(dir string) {
 	if base := filepath.Dir(filepath.Dir(dir)); conda && filepath.Base(filepath.Dir(dir)) == "envs" {
 		s.grantTool(filepath.Join(base, "pkgs"))
 		s.installs = append(s.installs, base)
-		if exists(base, "conda-meta") {
+		if realpath.Exists(base, "conda-meta") {
 			s.install(base)
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rssrun/rssrun/internal/proctree"
 )
 
 const (
@@ -250,7 +252,7 @@ func (h *helper) finish() {
 		} else {
 			h.plan.Marks.kill(self)
 		}
-		if time.Since(began) > killPatience {
+		if time.Since(began) > proctree.KillPatience {
 			h.mu.Lock()
 			h.farewell(errors.New("some processes could not be killed"))
 			return

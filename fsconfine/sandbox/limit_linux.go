@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rssrun/rssrun/internal/proctree"
 )
 
 // limitProcesses has the kernel fail forks past the plan's limit, and reports
@@ -36,11 +38,10 @@ func limitProcessIDs(count int) bool {
 
 // ownThreads counts this user's threads, which RLIMIT_NPROC counts as well.
 func ownThreads() (count int) {
-	for _, pid := range processIDs() {
+	for _, pid := range proctree.List() {
 		var stat unix.Stat_t
 		if unix.Stat("/proc/"+strconv.Itoa(pid), &stat) == nil && int(stat.Uid) == os.Getuid() {
-			_, threads := processState(pid)
-			count += threads
+			count += proctree.ReadStat(pid).Threads
 		}
 	}
 	return count
@@ -63,7 +64,7 @@ func (h *helper) watchProcessCount() {
 		began := time.Now()
 		total, byMark, largest := 0, map[uint64]int{}, uint64(0)
 		for pid, mark := range h.plan.Marks.members(self) {
-			_, threads := processState(pid)
+			threads := proctree.ReadStat(pid).Threads
 			total += threads
 			if byMark[mark] += threads; byMark[mark] > byMark[largest] {
 				largest = mark

@@ -1,16 +1,16 @@
 package sandbox
 
 import (
-	"bytes"
 	"fmt"
 	"iter"
+	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rssrun/rssrun/internal/proctree"
 )
 
 // Each command is marked with a number of its own, kept in its hard limit on
@@ -20,12 +20,6 @@ import (
 const (
 	markResource    = unix.RLIMIT_LOCKS
 	marksPerSandbox = 1 << 32
-)
-
-const (
-	// termGrace lets a program remove its lock files before it is killed outright.
-	termGrace    = 500 * time.Millisecond
-	killPatience = 3 * time.Second
 )
 
 // marks is a range of marks, and so a set of processes.
@@ -43,7 +37,7 @@ func (m marks) markOf(pid int) (mark uint64, member bool) {
 // the helper, which carries the mark of its latest command.
 func (m marks) members(helper int) iter.Seq2[int, uint64] {
 	return func(yield func(int, uint64) bool) {
-		for _, pid := range slices.Backward(processIDs()) {
+		for _, pid := range slices.Backward(proctree.List()) {
 			if mark, member := m.markOf(pid); member && pid != helper && !yield(pid, mark) {
 				return
 			}
@@ -53,31 +47,15 @@ func (m marks) members(helper int) iter.Seq2[int, uint64] {
 
 // end asks the processes to stop, then kills them, until none is left.
 func (m marks) end(helper int) error {
-	// All get the signal before any acts on it, or a shell could see its child
-	// die and go on to its next command.
-	frozen := m.freeze(helper)
-	signalAll(frozen, unix.SIGTERM)
-	signalAll(frozen, unix.SIGCONT)
-	began := time.Now()
-	for pause := time.Millisecond; m.anyAlive(helper); pause = min(2*pause, 20*time.Millisecond) {
-		switch waited := time.Since(began); {
-		case waited > termGrace+killPatience:
-			return fmt.Errorf("some processes were still there %v after being killed", killPatience)
-		case waited > termGrace:
-			m.kill(helper)
-		}
-		time.Sleep(pause)
-	}
-	m.kill(helper) // a listing can miss a process that is forking
-	return nil
+	return proctree.End(m.freeze(helper), func() bool { return m.anyAlive(helper) }, func() { m.kill(helper) })
 }
 
 // kill stops the processes before it kills them, or under a process limit each
 // death would make room for a survivor's fork.
-func (m marks) kill(helper int) { signalAll(m.freeze(helper), unix.SIGKILL) }
+func (m marks) kill(helper int) { proctree.Signal(m.freeze(helper), unix.SIGKILL) }
 
 // freeze stops the processes, and returns them as kill(2) names them.
-func (m marks) freeze(helper int) map[int]bool {
+func (m marks) freeze(helper int) []int {
 	frozen := map[int]bool{}
 	stop := func(pid int) {
 		if target, found := targetFor(pid, helper); found && !frozen[target] {
@@ -98,7 +76,7 @@ func (m marks) freeze(helper int) map[int]bool {
 			stop(pid)
 		}
 	}
-	return frozen
+	return slices.Collect(maps.Keys(frozen))
 }
 
 // targetFor names a process's whole group, since no fork outruns a signal to
@@ -112,49 +90,13 @@ func targetFor(pid, helper int) (target int, found bool) {
 	return pid, err == nil && pid != helper && unix.Tgkill(pid, pid, 0) == nil
 }
 
-func signalAll(targets map[int]bool, signal unix.Signal) {
-	for target := range targets {
-		_ = unix.Kill(target, signal) // what is left is counted afterwards
-	}
-}
-
 func (m marks) anyAlive(helper int) bool {
 	for pid := range m.members(helper) {
-		// A process whose first thread has exited looks like a zombie, yet runs on.
-		if zombie, threads := processState(pid); threads > 1 || threads == 1 && !zombie {
+		if proctree.ReadStat(pid).Alive {
 			return true
 		}
 	}
 	return false
-}
-
-func processIDs() []int {
-	folder, err := os.Open("/proc")
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(-1)
-	var pids []int
-	for _, name := range names {
-		if pid, err := strconv.Atoi(name); err == nil {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
-
-// processState reads /proc/PID/stat. A process that is gone has no threads.
-func processState(pid int) (zombie bool, threads int) {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	// The program's name comes before these, in brackets, and may hold anything.
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	const stateField, threadsField = 0, 17
-	if len(fields) <= threadsField {
-		return false, 0
-	}
-	threads, _ = strconv.Atoi(fields[threadsField])
-	return fields[stateField] == "Z", threads
 }
 
 // newestTask returns the ID of the machine's newest thread.

@@ -3,6 +3,8 @@
 //
 // It cleans up, and does not confine. On Unix a process can escape by leaving
 // its group and, on Linux, its parent and its environment too.
+//
+// The sandbox finds its processes in its own way, but reads /proc and ends them through this package.
 package proctree
 
 import "os"

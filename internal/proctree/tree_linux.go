@@ -9,8 +9,8 @@ import (
 // carry its mark, were members before, or descend from any of those.
 func (t *tree) members() []int {
 	var (
-		members     []procStat
-		children    = map[int][]procStat{}
+		members     []Stat
+		children    = map[int][]Stat{}
 		environment bytes.Buffer
 		listed      bool
 	)

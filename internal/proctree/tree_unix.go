@@ -10,8 +10,9 @@ import (
 
 const (
 	// termGrace lets a program remove its lock files before it is killed outright.
-	termGrace    = 500 * time.Millisecond
-	killPatience = 2 * time.Second
+	termGrace = 500 * time.Millisecond
+	// KillPatience is how long a killed process may take to go.
+	KillPatience = 3 * time.Second
 )
 
 // A tree is the processes that came from some commands.
@@ -22,29 +23,38 @@ type tree struct {
 	found  map[int]uint64 // the start time of each member seen so far
 }
 
-// end asks the tree's processes to stop, then kills them, until none is left.
-func (t *tree) end() error {
-	members := t.members()
+// End asks processes to stop, then kills them, until none is left. The targets
+// are named as for kill(2). End calls alive to learn whether any process is left,
+// and kill to kill all that are. It fails if some outlast that by [KillPatience].
+func End(targets []int, alive func() bool, kill func()) error {
 	// All get the signal before any acts on it, or a shell could see its child
 	// die and go on to its next command.
-	signal(members, syscall.SIGSTOP)
-	signal(members, syscall.SIGTERM)
-	signal(members, syscall.SIGCONT)
+	Signal(targets, syscall.SIGSTOP)
+	Signal(targets, syscall.SIGTERM)
+	Signal(targets, syscall.SIGCONT)
 	began := time.Now()
-	for pause := time.Millisecond; len(members) > 0; pause = min(2*pause, 20*time.Millisecond) {
+	for pause := time.Millisecond; alive(); pause = min(2*pause, 20*time.Millisecond) {
 		switch waited := time.Since(began); {
-		case waited > termGrace+killPatience:
-			return fmt.Errorf("%d processes could not be killed", len(members))
+		case waited > termGrace+KillPatience:
+			return fmt.Errorf("some processes were still there %v after being killed", KillPatience)
 		case waited > termGrace:
-			signal(members, syscall.SIGKILL)
-			signal(t.liveGroups(), syscall.SIGKILL)
+			kill()
 		}
 		time.Sleep(pause)
-		members = t.members()
 	}
-	// A listing can miss a process that is forking; a signal to its group cannot.
-	signal(t.liveGroups(), syscall.SIGKILL)
+	kill() // a listing can miss a process that is forking
 	return nil
+}
+
+func (t *tree) end() error {
+	members := t.members()
+	alive := func() bool {
+		if len(members) > 0 {
+			members = t.members()
+		}
+		return len(members) > 0
+	}
+	return End(members, alive, func() { Signal(append(t.liveGroups(), members...), syscall.SIGKILL) })
 }
 
 // liveGroups returns the groups that have members, as kill(2) names them.
@@ -58,7 +68,8 @@ func (t *tree) liveGroups() []int {
 	return targets
 }
 
-func signal(targets []int, signal syscall.Signal) {
+// Signal sends a signal to each target, named as for kill(2), and ignores failures.
+func Signal(targets []int, signal syscall.Signal) {
 	for _, target := range targets {
 		_ = syscall.Kill(target, signal) // what is left is counted afterwards
 	}

@@ -82,6 +82,28 @@ func Within(path string, dirs ...string) bool {
 	})
 }
 
+// From returns path as a program in dir would read it. Unlike [filepath.Join] it
+// does not clean the result, which would misread ".." after a symlink.
+func From(dir, path string) string {
+	switch {
+	case filepath.IsAbs(path):
+		return path
+	case path == "":
+		return dir
+	}
+	return dir + separator + path
+}
+
+// Exists reports whether a path leads to anything, which a dangling symlink does not.
+// Several elements are joined, and so cleaned, first. A single one is taken as it is.
+func Exists(path string, more ...string) bool {
+	if len(more) > 0 {
+		path = filepath.Join(path, filepath.Join(more...))
+	}
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 // Homes resolves the home folder that an environment names, and the account's own if that is another.
 func Homes(named string) []string {
 	homes := []string{named}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/internal/setting"
 )
@@ -41,7 +42,7 @@ func confine(ctx context.Context, options Options, env environment) (*confined, 
 func (c *confined) start(plan launch) (job, error) {
 	name := plan.argv[0]
 	// Only the sandbox can say what a path leads to: it has a /tmp of its own.
-	path := under(plan.dir, name)
+	path := realpath.From(plan.dir, name)
 	if filepath.Base(name) == name {
 		var err error
 		if path, err = c.findProgram(name, plan.dir); err != nil {
@@ -71,7 +72,7 @@ func (c *confined) findProgram(name, dir string) (string, error) {
 	if err != nil || c.Reaches(path) {
 		return path, err
 	}
-	folders = slices.DeleteFunc(folders, func(folder string) bool { return !c.Reaches(under(under(dir, folder), name)) })
+	folders = slices.DeleteFunc(folders, func(folder string) bool { return !c.Reaches(realpath.From(realpath.From(dir, folder), name)) })
 	if other, err := findProgram(name, dir, folders); err == nil && c.Reaches(other) {
 		return other, nil
 	}

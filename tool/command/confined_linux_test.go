@@ -15,6 +15,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -126,7 +127,7 @@ func TestConfinedCommandsNeverReachPrivateOrDeniedPaths(t *testing.T) {
 	}
 	f.cannotRead(state, key, secret)
 	f.sh("mkdir -p own/config; echo x > own/config/config.toml; echo changed > frozen")
-	if exists(f.dir + "/own/config/config.toml") {
+	if realpath.Exists(f.dir + "/own/config/config.toml") {
 		t.Error("a command made the config file")
 	}
 	f.succeeds(`cat frozen && mkdir -p "$GOCACHE" && touch "$GOCACHE/x"`, "kept")
@@ -139,7 +140,7 @@ func TestConfinedHomeEndsWithTheRunAndTheCacheLasts(t *testing.T) {
 	f.succeeds(`mkdir -p ~/a/b "$XDG_CACHE_HOME" && chmod 500 ~/a && echo built > "$XDG_CACHE_HOME/x" && printf %s "$(mktemp)" > temp`)
 	temp, _ := os.ReadFile(f.dir + "/temp")
 	f.again(allowed).succeeds(`test ! -e ~/a && cat "$XDG_CACHE_HOME/x"`, "built")
-	if len(temp) == 0 || exists(filepath.Dir(filepath.Dir(string(temp)))) {
+	if len(temp) == 0 || realpath.Exists(filepath.Dir(filepath.Dir(string(temp)))) {
 		t.Errorf("the folders round %q were left", temp)
 	}
 	newConfined(t, allowed).succeeds(`test ! -e "$XDG_CACHE_HOME/x"`)
@@ -186,7 +187,7 @@ func TestConfinedDenialsOfferNoFlagThatWouldNotHelp(t *testing.T) {
 	}
 	f = f.again(grants.Options{AllowWrite: []string{home + "/main"}})
 	f.sh("echo true > " + home + "/main/.git/hooks/pre-commit")
-	if exists(home + "/main/.git/hooks/pre-commit") {
+	if realpath.Exists(home + "/main/.git/hooks/pre-commit") {
 		t.Error("--allow-write opened the hooks of the workspace's own repository")
 	}
 }
@@ -198,9 +199,9 @@ func TestConfinedStraysUndoneChangeIsReportedAtClose(t *testing.T) {
 	f = f.again(grants.Options{Denied: func() (hidden, readOnly []string, err error) { return nil, []string{kept}, nil }})
 	f.succeeds("(until test -e go; do sleep 0.01; done; echo > kept; exec sleep 60) >/dev/null 2>&1 &")
 	f.file("go", "", 0o644)
-	eventually(t, "the stray writes", func() bool { return exists(kept) })
-	if err := f.Close(); err == nil || !strings.Contains(err.Error(), kept) || exists(kept) {
-		t.Errorf("closing gave %v, and the file exists: %v", err, exists(kept))
+	eventually(t, "the stray writes", func() bool { return realpath.Exists(kept) })
+	if err := f.Close(); err == nil || !strings.Contains(err.Error(), kept) || realpath.Exists(kept) {
+		t.Errorf("closing gave %v, and the file exists: %v", err, realpath.Exists(kept))
 	}
 }
 

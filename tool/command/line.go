@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/internal/plainjson"
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/schema"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -83,7 +84,7 @@ func listIn(line string) (argv []string) {
 // isLine tells a whole line from a program with a space in its name.
 func (r *Runner) isLine(item, dir string) bool {
 	unseen := r.options.Sandbox != nil && strings.HasPrefix(item, "/tmp/") // the sandbox has a /tmp of its own
-	return strings.ContainsAny(strings.TrimSpace(item), shellSyntax) && !unseen && !exists(under(dir, item)) && !r.isProgram(item, dir)
+	return strings.ContainsAny(strings.TrimSpace(item), shellSyntax) && !unseen && !realpath.Exists(realpath.From(dir, item)) && !r.isProgram(item, dir)
 }
 
 // summary shows the command to a person, who may approve it by that. A line

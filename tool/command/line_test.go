@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -92,7 +93,7 @@ func TestShellOperatorsInArgvAreRefused(t *testing.T) {
 	} {
 		f.expect(f.terminal(object{"argv": strings.Fields(line)}), tool.InvalidArguments, "nothing was run", "as command")
 	}
-	if !exists(filepath.Join(f.dir, "b")) {
+	if !realpath.Exists(filepath.Join(f.dir, "b")) {
 		t.Error("b was deleted")
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/rssrun/rssrun/fsconfine"
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -56,34 +57,18 @@ func findProgram(name, dir string, folders []string) (string, error) {
 	}
 	var unusable error
 	for _, folder := range folders {
-		candidate := under(under(dir, folder), name)
+		candidate := realpath.From(realpath.From(dir, folder), name)
 		path, err := exec.LookPath(candidate)
 		switch {
 		case err == nil:
 			return path, nil
 		case unusable == nil && errors.Is(err, syscall.EISDIR):
 			unusable = fmt.Errorf("%.200q is a folder, not a program", name)
-		case unusable == nil && errors.Is(err, fs.ErrPermission) && exists(candidate):
+		case unusable == nil && errors.Is(err, fs.ErrPermission) && realpath.Exists(candidate):
 			unusable = fmt.Errorf("%.200q is not executable; chmod +x it, or put its interpreter first in argv", name)
 		}
 	}
 	return "", cmp.Or(unusable, explainMissing(name, dir))
-}
-
-// under is filepath.Join without the cleaning, which misreads ".." after a symlink.
-func under(dir, path string) string {
-	switch {
-	case filepath.IsAbs(path):
-		return path
-	case path == "":
-		return dir
-	}
-	return dir + string(filepath.Separator) + path
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 const shellBuiltins = "cd export source . set unset exit alias ulimit umask type command eval exec"
@@ -98,7 +83,7 @@ func explainMissing(name, dir string) error {
 		advice = "it is part of the shell; " + useShell + ", or cwd to change folder"
 	case filepath.Base(name) != name:
 		advice = "there is no such file (a relative path starts at cwd)"
-	case exists(under(dir, name)):
+	case realpath.Exists(realpath.From(dir, name)):
 		advice += "; for the file in cwd, write ./" + name
 	}
 	return tool.Errorf(tool.NotFound, "command not found: %.200q: %s", name, advice)

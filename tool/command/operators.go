@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -105,7 +106,7 @@ func (r *Runner) findOperator(argv []string, dir string) (string, bool) {
 			if !isNumber(word) { // as in -A 3
 				operands++
 			}
-		case operands == 0 && isAmong(program, changesOperands) && exists(under(dir, word)): // a file with such a name
+		case operands == 0 && isAmong(program, changesOperands) && realpath.Exists(realpath.From(dir, word)): // a file with such a name
 			operands++
 		case r.isOperator(word, argv[i+1:], isAmong(program, changesOperands), dir):
 			return word, true
@@ -134,7 +135,7 @@ func takesText(program, option string) bool {
 // mistake would do harm, less evidence is enough.
 func (r *Runner) isOperator(word string, rest []string, harmful bool, dir string) bool {
 	if word == "#" { // the words of a comment would be files
-		return harmful && len(rest) > 0 && !exists(under(dir, word))
+		return harmful && len(rest) > 0 && !realpath.Exists(realpath.From(dir, word))
 	}
 	if !strings.ContainsAny(word, "<>|&;\n") {
 		return false
@@ -144,7 +145,7 @@ func (r *Runner) isOperator(word string, rest []string, harmful bool, dir string
 		case file == "/dev/null", file != "" && strings.Contains(word, ">&"):
 			return true
 		case file != "":
-			return harmful && !exists(under(dir, word))
+			return harmful && !realpath.Exists(realpath.From(dir, word))
 		default:
 			return len(rest) > 0 && (harmful || strings.ContainsAny(rest[0], "./") && !isNumber(rest[0]))
 		}
@@ -155,7 +156,7 @@ func (r *Runner) isOperator(word string, rest []string, harmful bool, dir string
 		return false
 	case match[1] != "" || match[2] != "": // as in "a;" or "&& cat"
 		next := append(strings.Fields(match[2]), rest[:min(len(rest), 1)]...)
-		return harmful && len(rest) > 0 && !exists(under(dir, word)) && r.startsCommand(next[0], dir)
+		return harmful && len(rest) > 0 && !realpath.Exists(realpath.From(dir, word)) && r.startsCommand(next[0], dir)
 	case len(rest) == 0:
 		return word == "&"
 	default:
@@ -167,7 +168,7 @@ func (r *Runner) startsCommand(text, dir string) bool {
 	name, _, _ := strings.Cut(text, " ")
 	isSetting := strings.Index(name, "=") > 0 && !strings.HasPrefix(name, "-")
 	return name != "" && (isSetting || isAmong(name, shellBuiltins) && name != "." || r.isProgram(name, dir) ||
-		strings.HasPrefix(name, "./") && !exists(under(dir, name))) // the first command is to build it
+		strings.HasPrefix(name, "./") && !realpath.Exists(realpath.From(dir, name))) // the first command is to build it
 }
 
 // isNumber also takes a duration, such as 5s.

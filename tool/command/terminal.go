@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/schema"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -50,7 +51,7 @@ func (r *Runner) prepareTerminal(_ context.Context, call tool.Call) (*tool.Actio
 	if err := decode(call, &args); err != nil {
 		return nil, err
 	}
-	if schema.IsPlaceholder(args.Cwd) && !exists(under(r.options.Root.Dir(), args.Cwd)) {
+	if schema.IsPlaceholder(args.Cwd) && !realpath.Exists(realpath.From(r.options.Root.Dir(), args.Cwd)) {
 		args.Cwd = ""
 	}
 	// Whether the folder and the program exist is left until the command

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
@@ -126,7 +127,7 @@ func TestConfinedGoUsesDownloadedModulesAndFetchesOthers(t *testing.T) {
 	f = f.again(grants.Options{CacheDir: offline.CacheDir, Network: true})
 	f.succeeds("go get example.test/new@v1.0.0")
 	f.again(offline).succeeds("go build example.test/new")
-	if exists(home+"/modules/example.test/new@v1.0.0") || exists(home+"/modules/planted") {
+	if realpath.Exists(home+"/modules/example.test/new@v1.0.0") || realpath.Exists(home+"/modules/planted") {
 		t.Error("the user's modules were changed")
 	}
 }
@@ -200,7 +201,7 @@ func TestConfinedGitCommitsAsTheUser(t *testing.T) {
 	f.succeeds("git add . && git commit -qm first && git log --format='%an <%ae>' && ! git config github.token", "Test User <user@example.test>")
 	f.cannotRead(config)
 	f.sh("echo true > .git/hooks/pre-commit")
-	if exists(f.dir + "/.git/hooks/pre-commit") {
+	if realpath.Exists(f.dir + "/.git/hooks/pre-commit") {
 		t.Error("a command left a hook")
 	}
 }
