@@ -175,7 +175,7 @@ func compileHere(ctx context.Context, metered []byte) (m *Module, err error) {
 			err = compileError(fmt.Sprintf("it crashed the compiler: %v", p))
 		}
 	}()
-	if m, err = newModule(ctx, wazero.NewRuntimeConfig(), metered, nil); err != nil {
+	if m, err = newModule(ctx, wazero.NewRuntimeConfig(), metered); err != nil {
 		return nil, invalid(err)
 	}
 	return m, nil

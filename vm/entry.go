@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -18,22 +20,20 @@ import (
 
 // entry is the compiled form of one module, in ROOT/DIGEST/VARIANT:
 //
-//	outline.wasm   the metered module without its function bodies and data
-//	data           what its memory starts with
+//	outline.wasm   the metered module without its function bodies
 //	native/        wazero's cache, with the module's code filed as the outline's
-//	seal           a checksum of them all
+//	checksum       of them both
 //
 // Most of wazero's time on a cache hit goes on validating function bodies that
 // it then ignores. They were validated when compiled, so it is shown the outline.
 type entry struct{ root, digest string }
 
 const (
-	outlineFile = "outline.wasm"
-	dataFile    = "data"
-	nativeDir   = "native"
-	sealFile    = "seal"
-	draftPrefix = "draft-"
-	variant     = "v" + admission.Version + "-" + runtime.GOOS + "-" + runtime.GOARCH
+	outlineFile  = "outline.wasm"
+	nativeDir    = "native"
+	checksumFile = "checksum"
+	draftPrefix  = "draft-"
+	variant      = "v" + admission.Version + "-" + runtime.GOOS + "-" + runtime.GOARCH
 )
 
 func (e entry) home() string { return filepath.Join(e.root, e.digest) }
@@ -52,12 +52,11 @@ func (e entry) load(ctx context.Context) (*Module, error) {
 
 func (e entry) loadFrom(ctx context.Context, dir string) (*Module, error) {
 	outline, outlineErr := os.ReadFile(filepath.Join(dir, outlineFile))
-	data, dataErr := os.ReadFile(filepath.Join(dir, dataFile))
-	seal, sealErr := e.seal(dir, outline, data)
-	if err := errors.Join(outlineErr, dataErr, sealErr); err != nil {
+	sum, sumErr := e.checksum(dir, outline)
+	if err := errors.Join(outlineErr, sumErr); err != nil {
 		return nil, err
 	}
-	if stored, err := os.ReadFile(filepath.Join(dir, sealFile)); err != nil || string(stored) != seal {
+	if stored, err := os.ReadFile(filepath.Join(dir, checksumFile)); err != nil || string(stored) != sum {
 		return nil, errors.New("the cache entry is damaged")
 	}
 	cache, err := wazero.NewCompilationCacheWithDir(filepath.Join(dir, nativeDir))
@@ -68,7 +67,24 @@ func (e entry) loadFrom(ctx context.Context, dir string) (*Module, error) {
 	// not be compiled in its place. Workers see the cancellation; a hit never looks.
 	hitOnly, cancel := context.WithCancel(experimental.WithCompilationWorkers(ctx, 2))
 	cancel()
-	return newModule(hitOnly, wazero.NewRuntimeConfigCompiler().WithCompilationCache(cache), outline, data)
+	return newModule(hitOnly, wazero.NewRuntimeConfigCompiler().WithCompilationCache(cache), outline)
+}
+
+// checksum covers the entry in dir, whose outline is given. wazero checks only part of its file.
+func (e entry) checksum(dir string, outline []byte) (string, error) {
+	path, err := nativeFile(filepath.Join(dir, nativeDir))
+	if err != nil {
+		return "", err
+	}
+	native, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer native.Close()
+	sum := crc32.New(crc32.MakeTable(crc32.Castagnoli))
+	_, _ = sum.Write(outline)
+	size, err := io.Copy(sum, native)
+	return fmt.Sprintf("%s %d %x\n", e.digest, size, sum.Sum32()), err
 }
 
 // nativeFile returns the one file in a wazero cache folder.
@@ -87,7 +103,7 @@ func nativeFile(dir string) (string, error) {
 }
 
 // build compiles the module into a draft, loads that, and publishes it.
-// Nothing is synced: an entry that a power cut spoils fails its seal.
+// Nothing is synced: an entry that a power cut spoils fails its checksum.
 func (e entry) build(ctx context.Context, admitted admission.Module) (*Module, error) {
 	if err := os.MkdirAll(e.home(), 0o700); err != nil {
 		return nil, err
@@ -101,20 +117,17 @@ func (e entry) build(ctx context.Context, admitted admission.Module) (*Module, e
 		discard(draft)
 		_ = os.Remove(e.home()) // succeeds only if nothing was ever published
 	}()
-	write := func(name string, content []byte) error {
-		return os.WriteFile(filepath.Join(draft, name), content, 0o600)
-	}
-	if err := errors.Join(write(outlineFile, admitted.Outline), write(dataFile, admitted.Data)); err != nil {
+	if err := os.WriteFile(filepath.Join(draft, outlineFile), admitted.Outline, 0o600); err != nil {
 		return nil, err
 	}
 	if err := compileInChild(ctx, draft, admitted.Metered); err != nil {
 		return nil, err
 	}
-	seal, err := e.seal(draft, admitted.Outline, admitted.Data)
+	sum, err := e.checksum(draft, admitted.Outline)
 	if err != nil {
 		return nil, err
 	}
-	if err := write(sealFile, []byte(seal)); err != nil {
+	if err := os.WriteFile(filepath.Join(draft, checksumFile), []byte(sum), 0o600); err != nil {
 		return nil, err
 	}
 	m, err := e.loadFrom(ctx, draft)

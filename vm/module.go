@@ -14,16 +14,15 @@ type Module struct {
 	// Each module has a runtime of its own, which keeps all that it ever compiled.
 	runtime  wazero.Runtime
 	compiled wazero.CompiledModule
-	data     []byte // for admission.Fill
-	streams  bool   // requests come on standard output
+	streams  bool // requests come on standard output
 
 	mu      sync.Mutex
 	running int
 	closed  bool
 }
 
-func newModule(ctx context.Context, config wazero.RuntimeConfig, wasm, data []byte) (*Module, error) {
-	m := &Module{runtime: wazero.NewRuntimeWithConfig(ctx, config), data: data}
+func newModule(ctx context.Context, config wazero.RuntimeConfig, wasm []byte) (*Module, error) {
+	m := &Module{runtime: wazero.NewRuntimeWithConfig(ctx, config)}
 	var err error
 	if m.compiled, err = m.runtime.CompileModule(ctx, wasm); err == nil {
 		err = m.link(context.WithoutCancel(ctx))
@@ -87,6 +86,6 @@ func (m *Module) freeIfUnused() error {
 	}
 	ctx := context.Background()
 	err := errors.Join(m.compiled.Close(ctx), m.runtime.Close(ctx))
-	m.compiled, m.runtime, m.data = nil, nil, nil // wazero unmaps the code when it is collected
+	m.compiled, m.runtime = nil, nil // wazero unmaps the code when it is collected
 	return err
 }

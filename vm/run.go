@@ -13,8 +13,6 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
-
-	"github.com/rssrun/rssrun/vm/internal/admission"
 )
 
 // run is the state of one guest. Only the goroutine of Run touches it.
@@ -80,7 +78,6 @@ func (r *run) execute(m *Module) error {
 		return fmt.Errorf("reserve %s of memory for the guest: %w", size(r.limits.MaxMemory), err)
 	}
 	defer memory.release()
-	admission.Fill(memory.reserved, m.data)
 
 	// The run's own context stays out of wazero, so that Call never sees these values.
 	ctx := experimental.WithMemoryAllocator(context.WithValue(context.Background(), runKey{}, r), memory)

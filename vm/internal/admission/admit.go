@@ -11,7 +11,7 @@ import (
 )
 
 // Version changes whenever Admit's output does, to retire compiled code.
-const Version = "4"
+const Version = "5"
 
 // Imports gives the signature of a function that guests may import, in the
 // form "(i32 i64) -> (i32)", or "" when there is no such function.
@@ -21,10 +21,8 @@ type Imports func(module, name string) (signature string)
 type Module struct {
 	// Metered is the module to compile. It exports only memory and _start.
 	Metered []byte
-	// Outline is Metered with every function body left empty, and without Data.
+	// Outline is Metered with every function body left empty.
 	Outline []byte
-	// Data is what [Fill] must put in memory before the outline is instantiated.
-	Data []byte
 }
 
 const header = "\x00asm\x01\x00\x00\x00"
@@ -59,7 +57,6 @@ type module struct {
 	globals        int
 	mutableGlobals int
 	hasMemory      bool
-	memorySize     int // at the start, in bytes
 	bodies         int
 	locals         int
 	work           int
@@ -67,8 +64,6 @@ type module struct {
 	// The sections that metering adds to, and the others by id.
 	typeSection, importSection, globalSection vector
 	sections                                  [sectionTag][]byte
-
-	data []byte // the data section as Fill takes it, or nil if only wazero can apply it
 
 	resultTypes map[string]int // added block types, by their results
 	references  map[int]int    // added globals, by the function they refer to
@@ -82,9 +77,6 @@ func Admit(wasm []byte, offered Imports) (admitted Module, err error) {
 		m.read(wasm)
 		admitted.Metered = m.encode()
 		m.sections[sectionCode] = emptyBodies(m.bodies)
-		if admitted.Data = m.data; m.data != nil {
-			m.sections[sectionData] = nil
-		}
 		admitted.Outline = m.encode()
 	})
 	return admitted, err
@@ -160,7 +152,7 @@ func (m *module) readSection(id byte, r *reader) {
 		for range r.count(1, "memories") {
 			initial, _ := readLimits(r)
 			atMost(initial, maxPages, "pages of memory")
-			m.hasMemory, m.memorySize = true, initial<<16
+			m.hasMemory = true
 		}
 		m.sections[id] = r.since(start)
 	case sectionGlobal:

@@ -113,9 +113,8 @@ func TestVersionChangesWithTheOutput(t *testing.T) {
 		}
 		sum.Write(admitted.Metered)
 		sum.Write(admitted.Outline)
-		sum.Write(admitted.Data)
 	}
-	if got := fmt.Sprintf("%s %.8x", Version, sum.Sum(nil)); got != "4 a074719306cb946c" {
+	if got := fmt.Sprintf("%s %.8x", Version, sum.Sum(nil)); got != "5 169758fa6d76d5fc" {
 		t.Fatalf("got %q: if the output changed, raise Version, then update this test", got)
 	}
 }

@@ -27,7 +27,6 @@ func (m *module) readData(r *reader) {
 	// Code can name segments only in a module that declares their count.
 	if m.sections[sectionDataCount] == nil {
 		segments = join(segments)
-		m.data = forFill(segments, m.memorySize)
 	}
 
 	section := appendU32(nil, len(segments))
@@ -40,26 +39,6 @@ func (m *module) readData(r *reader) {
 		section = appendSized(section, s.content)
 	}
 	m.sections[sectionData] = section
-}
-
-// forFill encodes segments, unless one is passive or lies outside the memory.
-func forFill(segments []segment, memorySize int) (data []byte) {
-	for _, s := range segments {
-		if s.passive || s.end() > memorySize {
-			return nil
-		}
-		data = appendSized(appendU32(data, s.offset), s.content)
-	}
-	return data
-}
-
-// Fill puts a [Module]'s Data in its new memory. wazero would first copy and
-// hash it all, at every load.
-func Fill(memory, data []byte) {
-	for r := (&reader{data: data}); !r.done(); {
-		offset := r.u32()
-		copy(memory[offset:], r.bytes(r.u32()))
-	}
 }
 
 // join fills the same memory with fewer segments. Where any overlap, their

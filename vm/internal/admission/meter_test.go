@@ -136,7 +136,7 @@ func TestEveryInstructionIsReadAsWazeroReadsIt(t *testing.T) {
 	}
 }
 
-func TestJoiningAndMovingDataLeavesMemoryTheSame(t *testing.T) {
+func TestJoiningDataLeavesMemoryTheSame(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for seed := range 100 {
 		m := w.Main("")
@@ -150,8 +150,8 @@ func TestJoiningAndMovingDataLeavesMemoryTheSame(t *testing.T) {
 		want := wantSame(t, seed, wasm).memory
 		admitted, _ := Admit(wasm, offerNote)
 		got := execute(t, admitted.Outline).memory
-		if Fill(got, admitted.Data); !bytes.Equal(got, want) {
-			t.Fatalf("%d: the outline and its data make another memory", seed)
+		if !bytes.Equal(got, want) {
+			t.Fatalf("%d: the outline makes another memory", seed)
 		}
 	}
 }
