@@ -16,7 +16,7 @@ import (
 
 // CheckWrite reports why [Root.WriteFile] would refuse a resolved path, and changes nothing.
 func (r *Root) CheckWrite(resolved string) error {
-	folder, _, err := r.admitWrite(resolved)
+	folder, _, err := r.prepareWrite(resolved)
 	if err == nil {
 		folder.Close()
 	}
@@ -31,7 +31,7 @@ func (r *Root) CheckWrite(resolved string) error {
 // At the last moment confirm is shown the file about to be replaced, or nil if
 // there is none. An error from it, like any other, leaves the tree as it was.
 func (r *Root) WriteFile(resolved string, data []byte, confirm func(current *File) error) error {
-	folder, missing, err := r.admitWrite(resolved)
+	folder, missing, err := r.prepareWrite(resolved)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (r *Root) WriteFile(resolved string, data []byte, confirm func(current *Fil
 // SettleWrite tidies up after a [Root.WriteFile] that a crash cut off: it
 // removes the staged file, or makes its rename durable.
 func (r *Root) SettleWrite(resolved string) error {
-	folder, missing, err := r.admitWrite(resolved)
+	folder, missing, err := r.prepareWrite(resolved)
 	if err != nil {
 		return err
 	}
@@ -60,8 +60,8 @@ func (r *Root) SettleWrite(resolved string) error {
 	return errors.Join(err, folder.sync())
 }
 
-// admitWrite returns the nearest existing folder and the folders to make in it.
-func (r *Root) admitWrite(resolved string) (*Folder, []string, error) {
+// prepareWrite returns the nearest existing folder and the folders to make in it.
+func (r *Root) prepareWrite(resolved string) (*Folder, []string, error) {
 	if err := r.permit(resolved, Write); err != nil {
 		return nil, nil, err
 	}

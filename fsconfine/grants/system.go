@@ -62,6 +62,25 @@ func rootSecrets() []string {
 	return slices.Concat(unshared("/etc", 6), unshared("/usr/local/etc", 6), unshared("/opt", 2))
 }
 
+// unshared lists what other users cannot read in dir, to some depth.
+func unshared(dir string, depth int) (paths []string) {
+	entries, _ := os.ReadDir(dir) // what cannot be listed here cannot be in the sandbox
+	for _, entry := range entries {
+		if entry.Type()&os.ModeSymlink != 0 {
+			continue // its mode says nothing
+		}
+		path := filepath.Join(dir, entry.Name())
+		switch info, err := entry.Info(); {
+		case err != nil:
+		case info.Mode()&0o004 == 0, info.IsDir() && info.Mode()&0o001 == 0:
+			paths = append(paths, path)
+		case info.IsDir() && depth > 1:
+			paths = append(paths, unshared(path, depth-1)...)
+		}
+	}
+	return paths
+}
+
 func (p *plan) withholdIfLogin(path string) {
 	if holdsLogin(readSettings(path)) {
 		p.withhold(path)
@@ -70,9 +89,11 @@ func (p *plan) withholdIfLogin(path string) {
 
 var addressLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^/\s]*@|://\S+/t/[\w-]+`) })
 
+var xmlComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<!--.*?-->`) })
+
 // holdsLogin reports whether a package manager's settings seem to hold a secret.
 func holdsLogin(text string) bool {
-	for line := range strings.Lines(withoutXMLComments(text)) {
+	for line := range strings.Lines(xmlComment().ReplaceAllString(text, "")) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == ';' {
 			continue
 		}
@@ -82,19 +103,6 @@ func holdsLogin(text string) bool {
 		}
 	}
 	return false
-}
-
-func withoutXMLComments(text string) string {
-	var kept strings.Builder
-	for {
-		before, comment, _ := strings.Cut(text, "<!--")
-		_, after, closed := strings.Cut(comment, "-->")
-		if !closed {
-			return kept.String() + text
-		}
-		kept.WriteString(before)
-		text = after
-	}
 }
 
 func containsAny(text string, parts ...string) bool {
