@@ -5,6 +5,8 @@ package main
 import (
 	"cmp"
 	_ "embed"
+	"slices"
+	"strings"
 
 	"github.com/rssrun/rssrun/agentscripts/go/agent"
 	"github.com/rssrun/rssrun/agentscripts/go/rssrun"
@@ -13,10 +15,13 @@ import (
 //go:embed prompt.md
 var prompt string
 
+//go:embed prompt_no_workspace.md
+var promptNoWorkspace string
+
 func main() { rssrun.Start(loop) }
 
 func loop(run *rssrun.Run) error {
-	system := prompt + agent.DescribeWorkspace(run) + agent.DescribeInput(run) + agent.DescribeOutput(run)
+	system := promptFor(run) + agent.DescribeWorkspace(run) + agent.DescribeInput(run) + agent.DescribeOutput(run)
 	conversation, err := agent.Open(run, rssrun.Options{System: system})
 	if err != nil {
 		return err
@@ -60,4 +65,19 @@ func loop(run *rssrun.Run) error {
 		}
 	}
 	return ending.Finish()
+}
+
+// promptFor names no tool that the run lacks.
+func promptFor(run *rssrun.Run) string {
+	if run.Workspace == "" {
+		return promptNoWorkspace
+	}
+	has := func(name string) bool {
+		return slices.ContainsFunc(run.Tools, func(tool rssrun.Tool) bool { return tool.Name == name })
+	}
+	editing := ""
+	if run.Environment.Mode != "read-only" && has("patch") && has("write_file") {
+		editing = " Use `patch` for edits and `write_file` for new files."
+	}
+	return strings.Replace(prompt, "{editing}", editing, 1)
 }

@@ -3,7 +3,7 @@ package js
 
 import "embed"
 
-// Files holds the SDK, template/rssrun.ts, and the globals in runtime.
+// Files holds the SDK, which starts at template/rssrun.ts, and the globals in runtime.
 //
-//go:embed template/rssrun.ts runtime
+//go:embed template/rssrun.ts template/rssrun-wire.ts runtime
 var Files embed.FS

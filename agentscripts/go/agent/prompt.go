@@ -8,7 +8,11 @@ import (
 
 // DescribeWorkspace is the part of a system prompt that gives the place, its state, its rules and its skills.
 func DescribeWorkspace(run *rssrun.Run) string {
-	text := "\nThe workspace is " + run.Workspace + ", on " + run.Platform + ".\n" + describeEnvironment(run.Environment) + section("Instructions to follow", run.Instructions)
+	text := "\nThe workspace is " + run.Workspace + ", on " + run.Platform + ".\n" + describeEnvironment(run.Environment)
+	if run.Workspace == "" {
+		text = "\nThis run has no workspace, and so no file or command tools. It started on " + run.Environment.Date + ".\n"
+	}
+	text += section("Instructions to follow", run.Instructions)
 	if len(run.Skills) == 0 {
 		return text
 	}

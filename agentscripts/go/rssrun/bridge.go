@@ -5,15 +5,7 @@
 // loop and the time that it takes to start.
 package rssrun
 
-// An Error is a request that the host refused or could not carry out.
-type Error struct {
-	Code      string
-	Message   string
-	Retryable bool
-	// Window is the model's context window, when an overflow gave it away.
-	Window int
-}
-
+// Error returns the code and the message.
 func (e *Error) Error() string { return e.Code + ": " + e.Message }
 
 // Do sends any request to the host. Its error is an [*Error].
@@ -37,15 +29,10 @@ func begin(op string) request { return make(request, 0, 128).restart(op) }
 func (r request) restart(op string) request { return appendString(append(r[:0], `{"op":`...), op) }
 
 func (r request) with(name string, value any) request {
-	return appendJSON(append(append(append(r, `,"`...), name...), `":`...), value)
-}
-
-// withIf leaves the field to the host unless it is given.
-func (r request) withIf(given bool, name string, value any) request {
-	if !given {
-		return r
+	if r[len(r)-1] != '{' {
+		r = append(r, ',')
 	}
-	return r.with(name, value)
+	return appendJSON(append(append(append(r, '"'), name...), `":`...), value)
 }
 
 func (r request) send() (fields, error) {
@@ -60,14 +47,5 @@ func failureOf(reply fields) error {
 	if reply.Get("ok").Bool() {
 		return nil
 	}
-	return errorFrom(reply.Get("error"))
-}
-
-func errorFrom(failure Value) *Error {
-	return &Error{
-		Code:      failure.Get("code").String(),
-		Message:   failure.Get("message").String(),
-		Retryable: failure.Get("retryable").Bool(),
-		Window:    failure.Get("window").Int(),
-	}
+	return new(decodeError(reply.Get("error").fields()))
 }

@@ -13,12 +13,12 @@ type Object map[string]any
 // JSON encodes a value of one of the types that an [Object] can hold.
 func JSON(value any) Value { return Value(appendJSON(nil, value)) }
 
-// set adds the field unless its value is zero, which leaves it to the host.
-func set[T comparable](object Object, name string, value T) {
-	var zero T
-	if value != zero {
-		object[name] = value
-	}
+type encoder interface{ encode(request) request }
+
+func encodeObject[T encoder](object T) Value { return Value(append(object.encode(request("{")), '}')) }
+
+func encodeObjects[T encoder](objects []T) []any {
+	return convert(objects, func(object T) any { return encodeObject(object) })
 }
 
 func appendJSON(out []byte, value any) []byte {

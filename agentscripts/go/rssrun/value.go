@@ -168,9 +168,23 @@ func codeUnit(escape string) (rune, bool) {
 	return rune(unit), err == nil
 }
 
-func each[T any](array Value, read func(Value) T) (items []T) {
-	for _, item := range array.Items() {
-		items = append(items, read(item))
+// convert returns nil for no items.
+func convert[From, To any](items []From, change func(From) To) (changed []To) {
+	for _, item := range items {
+		changed = append(changed, change(item))
 	}
-	return items
+	return changed
+}
+
+func each[T any](array Value, read func(Value) T) []T { return convert(array.Items(), read) }
+
+func eachObject[T any](array Value, decode func(fields) T) []T {
+	return each(array, func(item Value) T { return decode(item.fields()) })
+}
+
+func optional[T any](object Value, decode func(fields) T) *T {
+	if !object.Exists() {
+		return nil
+	}
+	return new(decode(object.fields()))
 }

@@ -9,51 +9,69 @@ import (
 // SpawnRequest describes a child, which has at most its parent's authority.
 type SpawnRequest struct {
 	Header
-	Prompt string `json:"prompt"`
+	// Prompt is the child's job.
+	Prompt string `json:"prompt" sdk:"required"`
 	// Program is "builtin:task" (the default), another built-in, "self", or a name that the user gave one.
-	Program      string          `json:"program"`
-	Input        json.RawMessage `json:"input"`
+	Program string `json:"program"`
+	// Input is JSON for its loop.
+	Input json.RawMessage `json:"input"`
+	// OutputSchema is what its value must meet.
 	OutputSchema json.RawMessage `json:"output_schema"`
-	Model        string          `json:"model"`
+	// Model is another model of the same provider.
+	Model string `json:"model"`
 	// Tools names some of the parent's. The default is all of them.
-	Tools    []string `json:"tools"`
-	ReadOnly bool     `json:"read_only"`
+	Tools []string `json:"tools"`
+	// ReadOnly leaves out every tool with an effect.
+	ReadOnly bool `json:"read_only"`
 	// Paths confines the child to parts of the workspace, and to the file tools.
 	Paths []string `json:"paths"`
-	// MaxTurns and the next three are its share of the parent's budgets. The default is one of Parts, and at most 64 turns.
-	MaxTurns     int     `json:"max_turns"`
-	MaxToolCalls int     `json:"max_tool_calls"`
-	MaxTokens    int     `json:"max_tokens"`
-	MaxCost      float64 `json:"max_cost"`
+	// MaxTurns is its share of the parent's turns. The default is one part, and at most 64.
+	MaxTurns int `json:"max_turns"`
+	// MaxToolCalls is its share of the tool calls. The default is one part.
+	MaxToolCalls int `json:"max_tool_calls"`
+	// MaxTokens is its share of the tokens. The default is one part.
+	MaxTokens int `json:"max_tokens"`
+	// MaxCost is its share of the money. The default is one part.
+	MaxCost float64 `json:"max_cost"`
 	// Parts divides what is left of the budgets equally. The default is 2.
 	Parts int `json:"parts"`
 }
 
 // SpawnReply has the child's name, such as "a1".
 type SpawnReply struct {
+	// Agent names the child.
 	Agent string `json:"agent"`
 }
 
 // WaitRequest names children. The default is all that have not been waited for.
 type WaitRequest struct {
 	Header
+	// Agents are the children's names.
 	Agents []string `json:"agents"`
 }
 
 // WaitReply has an outcome for each child, in order.
 type WaitReply struct {
+	// Results are how they ended.
 	Results []Outcome `json:"results"`
 }
 
 // An Outcome is how a child ended.
 type Outcome struct {
-	Agent string          `json:"agent"`
-	OK    bool            `json:"ok"`
-	Text  string          `json:"text"`
+	// Agent names the child.
+	Agent string `json:"agent"`
+	// OK is true if it completed.
+	OK bool `json:"ok"`
+	// Text is its answer.
+	Text string `json:"text"`
+	// Value is its structured answer, if it gave one.
 	Value json.RawMessage `json:"value"`
-	// Error is null if it completed.
-	Error     *Error         `json:"error"`
-	Turns     int            `json:"turns"`
-	ToolCalls int            `json:"tool_calls"`
-	Usage     provider.Usage `json:"usage"`
+	// Error is why it failed, if it did.
+	Error *Error `json:"error"`
+	// Turns counts the model answers that it used.
+	Turns int `json:"turns"`
+	// ToolCalls counts the tool calls that it used.
+	ToolCalls int `json:"tool_calls"`
+	// Usage counts the tokens that it used.
+	Usage provider.Usage `json:"usage" as:"Usage"`
 }

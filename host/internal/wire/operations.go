@@ -1,6 +1,19 @@
 // Package wire describes the guest interface: each operation, with its request
-// and its reply. The host decodes into these types.
+// and its reply. The host decodes into these types, and go generate writes from
+// them each SDK's types and functions, and the tables of docs/guest-interface.md.
+//
+// The first paragraph of each comment goes into the SDKs. These tags shape them:
+//
+//	sdk:"thread"    on Header: the operation works on a thread
+//	sdk:"required"  a loop must give the field, so it is sent even when zero
+//	sdk:"reply"     a loop only receives the field
+//	enum:"a,b"      the values of a string
+//	as:"Tool"       the type here that describes one of another package
+//
+// A *bool is true by default.
 package wire
+
+//go:generate go run ./generate
 
 // An Op is an operation that takes a Request and gives a Reply.
 type Op[Request, Reply any] struct{ Name string }
@@ -21,7 +34,7 @@ var (
 	ToolCall = Op[ToolRequest, ResultReply]{"tool.call"}
 	// ThreadNew starts a side conversation, which can copy messages of the named thread.
 	ThreadNew = Op[MessagesRequest, ThreadReply]{"thread.new"}
-	// ThreadAppend adds new messages.
+	// ThreadAppend adds new messages, and no copies.
 	ThreadAppend = Op[MessagesRequest, LengthReply]{"thread.append"}
 	// ThreadSplice replaces a range of messages.
 	ThreadSplice = Op[SpliceRequest, LengthReply]{"thread.splice"}

@@ -11,29 +11,40 @@ type ContextRequest struct{ Header }
 
 // Context is what a run was given.
 type Context struct {
+	// Prompt is what the user asked. It is already on the main thread.
 	Prompt string `json:"prompt"`
 	// Input is the JSON given with the task, or null.
 	Input json.RawMessage `json:"input"`
 	// OutputSchema is what the run's value must meet, or null.
 	OutputSchema json.RawMessage `json:"output_schema"`
-	// Instructions are the rules that apply to the whole workspace.
-	Instructions string  `json:"instructions"`
-	Skills       []Skill `json:"skills"`
-	CanSpawn     bool    `json:"can_spawn"`
-	// Workspace is empty if the run has none, and so no file or command tools.
-	Workspace   string       `json:"workspace"`
-	Platform    string       `json:"platform"`
+	// Instructions are the user's rules and the repository's, down to the workspace, with their imports.
+	Instructions string `json:"instructions"`
+	// Skills are the workspace's skills.
+	Skills []Skill `json:"skills"`
+	// CanSpawn is false where agents may nest no deeper.
+	CanSpawn bool `json:"can_spawn"`
+	// Workspace is a path. It is empty if the run has none, and so no file or command tools.
+	Workspace string `json:"workspace"`
+	// Platform is the host's operating system.
+	Platform string `json:"platform"`
+	// Environment is what the run found at its start.
 	Environment *Environment `json:"environment"`
-	Model       string       `json:"model"`
-	Tools       []tool.Spec  `json:"tools"`
-	Limits      Limits       `json:"limits"`
+	// Model answers by default.
+	Model string `json:"model"`
+	// Tools are the host's tools.
+	Tools []tool.Spec `json:"tools" as:"Tool"`
+	// Limits are what the host enforces.
+	Limits Limits `json:"limits"`
 }
 
 // A Skill is a folder with a SKILL.md, which a model reads when it needs it.
 type Skill struct {
-	Name        string `json:"name"`
+	// Name is what it is called.
+	Name string `json:"name"`
+	// Description says when to use it.
 	Description string `json:"description"`
-	Path        string `json:"path"`
+	// Path is where it is.
+	Path string `json:"path"`
 }
 
 // Environment is what a run found at its start.
@@ -41,46 +52,56 @@ type Environment struct {
 	// Date is the host's local date, as in 2026-01-31.
 	Date string `json:"date"`
 	// Mode is "read-only", "workspace" or "ask".
-	Mode string `json:"mode"`
+	Mode string `json:"mode" enum:"read-only,workspace,ask"`
 	// Shell is "bash" or "sh". It is empty, like the next three, if the run has no commands.
-	Shell string `json:"shell"`
+	Shell string `json:"shell" enum:"bash,sh,"`
 	// Sandbox is "on", "off", or "unavailable", which means that commands are refused.
-	Sandbox string `json:"sandbox"`
+	Sandbox string `json:"sandbox" enum:"on,off,unavailable,"`
 	// Network is what commands reach: "host", a private "loopback", or "none".
-	Network string `json:"network"`
+	Network string `json:"network" enum:"host,loopback,none,"`
 	// AllowedPaths are those that the user has opened to the sandbox.
 	AllowedPaths []string `json:"allowed_paths"`
 	// GitStatus is "clean", "changed", "unknown", or "none" without a repository.
-	GitStatus string `json:"git_status"`
+	GitStatus string `json:"git_status" enum:"clean,changed,unknown,none"`
+	// GitBranch is the branch that is checked out or being rebased. It is untrusted text.
 	GitBranch string `json:"git_branch"`
 	// GitCommit is the start of HEAD's id, if it is detached.
 	GitCommit string `json:"git_commit"`
-	// GitOperation is one that is unfinished, such as "rebase" or "merge".
-	GitOperation string `json:"git_operation"`
+	// GitOperation is an unfinished "rebase", "am", "merge", "cherry-pick", "revert" or "bisect".
+	GitOperation string `json:"git_operation" enum:"rebase,am,merge,cherry-pick,revert,bisect,"`
 }
 
 // Limits bound a run. Zero is no limit, or none that is known.
 type Limits struct {
-	MaxTurns           int `json:"max_turns"`
-	MaxToolCalls       int `json:"max_tool_calls"`
-	MaxTokens          int `json:"max_tokens"`
+	// MaxTurns bounds the model's answers.
+	MaxTurns int `json:"max_turns"`
+	// MaxToolCalls bounds the tool calls.
+	MaxToolCalls int `json:"max_tool_calls"`
+	// MaxTokens bounds the tokens of the whole run.
+	MaxTokens int `json:"max_tokens"`
+	// MaxToolOutputBytes bounds what the model sees of one result.
 	MaxToolOutputBytes int `json:"max_tool_output_bytes"`
-	ContextWindow      int `json:"context_window"`
+	// ContextWindow bounds the tokens of one request.
+	ContextWindow int `json:"context_window"`
 }
 
 // FinishRequest is a run's result, or its failure.
 type FinishRequest struct {
 	Header
 	// Text is the last answer by default.
-	Text  *string         `json:"text"`
+	Text *string `json:"text"`
+	// Value is the structured answer.
 	Value json.RawMessage `json:"value"`
-	Error *Error          `json:"error"`
+	// Error fails the run.
+	Error *Error `json:"error"`
 }
 
 // EmitRequest is an event of the loop's own.
 type EmitRequest struct {
 	Header
-	Name  string          `json:"name"`
+	// Name says what kind of event it is.
+	Name string `json:"name" sdk:"required"`
+	// Value is any JSON.
 	Value json.RawMessage `json:"value"`
 }
 
@@ -93,13 +114,16 @@ type InputRequest struct {
 
 // InputReply is all that was sent since the last look.
 type InputReply struct {
+	// Text is empty if nothing was sent.
 	Text string `json:"text"`
 }
 
 // InstructionsRequest names a path, or an unanswered call for its path or cwd.
 type InstructionsRequest struct {
 	Header
+	// Path is in the workspace.
 	Path string `json:"path"`
+	// Call is a call's id, in place of a path.
 	Call string `json:"call"`
 	// Skip lists files that have been seen already.
 	Skip []string `json:"skip"`
@@ -107,11 +131,14 @@ type InstructionsRequest struct {
 
 // InstructionsReply lists rule files.
 type InstructionsReply struct {
+	// Instructions are each folder's AGENTS.md, or else its CLAUDE.md.
 	Instructions []Instructions `json:"instructions"`
 }
 
 // Instructions are a folder's rules.
 type Instructions struct {
+	// Path is the file.
 	Path string `json:"path"`
+	// Text includes its imports, but for the files that the run's context gave.
 	Text string `json:"text"`
 }

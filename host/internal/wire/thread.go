@@ -4,39 +4,47 @@ package wire
 // message to copy. A copy with a text has its text replaced.
 type Draft struct {
 	// Role is "user" or "assistant".
-	Role string `json:"role"`
+	Role string `json:"role" enum:"user,assistant"`
+	// Text is what it says.
 	Text string `json:"text"`
-	Copy *int   `json:"copy"`
+	// Copy is the index of the message to copy.
+	Copy *int `json:"copy"`
 }
 
 // MessagesRequest has messages to put on a thread.
 type MessagesRequest struct {
-	Header
-	Messages []Draft `json:"messages"`
+	Header `sdk:"thread"`
+	// Messages are added in order.
+	Messages []Draft `json:"messages" sdk:"required"`
 }
 
-// SpliceRequest replaces the messages from Start up to End.
+// SpliceRequest replaces the messages from start up to end.
 type SpliceRequest struct {
-	Header
-	Start int `json:"start"`
+	Header `sdk:"thread"`
+	// Start is the first index.
+	Start int `json:"start" sdk:"required"`
 	// End is the thread's length by default.
-	End      *int    `json:"end"`
-	Messages []Draft `json:"messages"`
+	End *int `json:"end"`
+	// Messages take the range's place. Every call must keep its result.
+	Messages []Draft `json:"messages" sdk:"required"`
 }
 
 // ThreadReply names a new thread.
 type ThreadReply struct {
+	// Thread is a name such as "t1".
 	Thread string `json:"thread"`
 }
 
 // LengthReply has the thread's new length.
 type LengthReply struct {
+	// Length counts its messages.
 	Length int `json:"length"`
 }
 
-// ReadRequest picks the messages from Start up to End.
+// ReadRequest picks the messages from start up to end.
 type ReadRequest struct {
-	Header
+	Header `sdk:"thread"`
+	// Start is the first index.
 	Start int `json:"start"`
 	// End is the thread's length by default.
 	End *int `json:"end"`
@@ -48,33 +56,43 @@ type ReadRequest struct {
 //
 // A resume computes it again, so its bytes are part of the stored format.
 type ReadReply struct {
-	Length   int       `json:"length"`
+	// Length counts the messages of the whole thread.
+	Length int `json:"length"`
+	// Messages are those of the range.
 	Messages []Message `json:"messages"`
 }
 
 // A Message is an entry of a thread.
 type Message struct {
+	// Index is its place, from 0.
 	Index int `json:"index"`
 	// Role is "user", "assistant" or "tool".
-	Role string `json:"role"`
+	Role string `json:"role" enum:"user,assistant,tool"`
 	// Bytes is the size of the whole message.
-	Bytes     int    `json:"bytes"`
-	Text      string `json:"text,omitempty"`
+	Bytes int `json:"bytes"`
+	// Text is what it says.
+	Text string `json:"text,omitempty"`
+	// ToolCalls are those of an assistant message.
 	ToolCalls []Call `json:"tool_calls,omitempty"`
-	// CallID and Name are those of the call that a tool message answers.
+	// CallID names the call that a tool message answers.
 	CallID string `json:"call_id,omitempty"`
-	Name   string `json:"name,omitempty"`
+	// Name is the tool of a tool message.
+	Name string `json:"name,omitempty"`
 }
 
 // MeasureRequest names a thread.
-type MeasureRequest struct{ Header }
+type MeasureRequest struct {
+	Header `sdk:"thread"`
+}
 
 // A Size is the host's estimate of a thread's next request.
 type Size struct {
+	// Tokens is all of it, in tokens.
 	Tokens int `json:"tokens"`
-	Bytes  int `json:"bytes"`
-	// FixedBytes is the part of Bytes that was system prompt and tools in the last request.
+	// Bytes is all of it, in bytes.
+	Bytes int `json:"bytes"`
+	// FixedBytes is the part that was system prompt and tools in the last request.
 	FixedBytes int `json:"fixed_bytes"`
-	// Window is in tokens, or 0 if it is not known.
+	// Window is the model's context window in tokens, if it is known.
 	Window int `json:"window"`
 }

@@ -1,26 +1,6 @@
 import { Json } from "./json";
 import * as host from "./rssrun_v1";
-
-/** Why the host refused a request, or why a tool or a child failed. */
-export class Failure {
-  code: string = "";
-  message: string = "";
-  retryable: bool = false;
-  /** The model's context window, when an overflow gave it away. */
-  window: i32 = 0;
-
-  /** Reads the `error` of a reply or a result. */
-  static within(object: Json): Failure | null {
-    const error = object.get("error");
-    if (!error.exists) return null;
-    return {
-      code: error.get("code").text,
-      message: error.get("message").text,
-      retryable: error.get("retryable").isTrue,
-      window: error.get("window").integer,
-    } as Failure;
-  }
-}
+import { Failure, runFinish } from "./wire";
 
 /** What a request came to. AssemblyScript cannot catch, so check `error`, or `unwrap`. */
 export class Result<T> {
@@ -52,6 +32,6 @@ export function request(op: string, fields: Json = Json.object()): Result<Json> 
 
 /** Ends the run with an error. */
 export function fail(code: string, message: string): void {
-  request("run.finish", Json.object().set("error", Json.object().set("code", code).set("message", message)));
+  runFinish({ error: { code, message } });
   throw new Error(message);
 }

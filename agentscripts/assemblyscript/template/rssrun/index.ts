@@ -3,8 +3,9 @@
 
 export * from "./bridge";
 export * from "./child";
+export * from "./draft";
 export * from "./json";
-export * from "./model";
 export * from "./run";
 export * from "./thread";
 export * from "./tool";
+export * from "./wire";

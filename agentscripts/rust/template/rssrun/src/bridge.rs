@@ -1,21 +1,8 @@
-use crate::{object, Json};
+use crate::{Error, Json};
 use std::fmt;
 
 /// What a request comes to.
 pub type Result<T> = std::result::Result<T, Error>;
-
-/// A request that the host refused or could not carry out, or a failure of the loop's own.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Error {
-    /// The kind of failure, such as `not_found` or `context_overflow`.
-    pub code: String,
-    /// What went wrong, for people.
-    pub message: String,
-    /// Whether the same request may work later.
-    pub retryable: bool,
-    /// The model's context window, when an overflow gave it away.
-    pub window: Option<usize>,
-}
 
 impl Error {
     /// Makes a failure of the loop's own.
@@ -25,19 +12,6 @@ impl Error {
             message: message.into(),
             ..Self::default()
         }
-    }
-
-    pub(crate) fn read(error: Json) -> Self {
-        Self {
-            code: error.get("code").text(),
-            message: error.get("message").text(),
-            retryable: error.get("retryable").is_true(),
-            window: error.get("window").positive(),
-        }
-    }
-
-    pub(crate) fn json(&self) -> Json {
-        object! { "code": &self.code, "message": &self.message }
     }
 }
 

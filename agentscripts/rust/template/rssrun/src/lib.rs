@@ -12,15 +12,14 @@ mod thread;
 mod tool;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 mod unknown_os;
+#[rustfmt::skip]
+mod wire;
 
-pub use bridge::{log, request, Error, Result};
-pub use child::{spawn, wait, wait_all, Child, Outcome};
+pub use bridge::{log, request, Result};
+pub use child::*;
 pub use json::Json;
-pub use model::{Answer, Options, StopReason, ToolChoice, Usage};
-pub use run::{
-    emit, extract, fail, finish, instructions_at, instructions_for, poll_input, put_artifact,
-    read_artifact, start, validate, wait_for_input, Environment, Instructions, Limits, Page, Run,
-    Skill,
-};
-pub use thread::{Draft, Message, Role, Size, Thread};
-pub use tool::{call_tool, Call, Tool, ToolResult};
+pub use model::*;
+pub use run::*;
+pub use thread::*;
+pub use tool::*;
+pub use wire::*;

@@ -1,4 +1,4 @@
-use crate::{object, request, Call, Json, Result};
+use crate::{object, wire::*, Json, Result};
 use std::{borrow::Cow, ops::Range};
 
 /// Names a conversation. The host holds its messages.
@@ -29,36 +29,14 @@ pub enum Role {
     Tool,
 }
 
-/// An entry of a thread.
-#[derive(Clone, Debug)]
-pub struct Message {
-    /// Its place, from 0.
-    pub index: usize,
-    /// Who it is from.
-    pub role: Role,
-    /// The size of the whole message.
-    pub bytes: usize,
-    /// What it says.
-    pub text: String,
-    /// The calls of an assistant message.
-    pub calls: Vec<Call>,
-    /// The call that a tool message answers.
-    pub call_id: String,
-    /// The tool of a tool message.
-    pub name: String,
-}
-
-/// The host's estimate of a thread's next request.
-#[derive(Clone, Copy, Debug)]
-pub struct Size {
-    /// All of it, in tokens.
-    pub tokens: usize,
-    /// All of it, in bytes.
-    pub bytes: usize,
-    /// The part that was system prompt and tools in the last request.
-    pub fixed_bytes: usize,
-    /// The model's context window in tokens, if it is known.
-    pub window: Option<usize>,
+impl Role {
+    pub(crate) fn read(json: Json) -> Self {
+        match json.text().as_str() {
+            "assistant" => Self::Assistant,
+            "tool" => Self::Tool,
+            _ => Self::User,
+        }
+    }
 }
 
 impl Thread {
@@ -82,53 +60,56 @@ impl Thread {
 
     /// Starts a side conversation that can [`Draft::Keep`] messages of this one.
     pub fn branch(&self, messages: &[Draft]) -> Result<Thread> {
-        let reply =
-            request(object! { "op": "thread.new", "thread": self.name(), "messages": messages })?;
-        Ok(Thread::named(reply.get("thread").text()))
+        let reply = thread_new(self.name(), &MessagesRequest { messages })?;
+        Ok(Thread::named(reply.thread))
     }
 
     /// Adds messages. Calls that are still unanswered are not executed.
     pub fn append(&self, messages: &[Draft]) -> Result<()> {
-        request(object! { "op": "thread.append", "thread": self.name(), "messages": messages })
-            .map(drop)
+        thread_append(self.name(), &MessagesRequest { messages }).map(drop)
     }
 
     /// Replaces a range of messages. Every call must keep its result.
     pub fn splice(&self, range: Range<usize>, messages: &[Draft]) -> Result<()> {
-        request(object! {
-            "op": "thread.splice", "thread": self.name(),
-            "start": range.start, "end": range.end, "messages": messages,
-        })
-        .map(drop)
+        let request = SpliceRequest {
+            start: range.start,
+            end: Some(range.end),
+            messages,
+        };
+        thread_splice(self.name(), &request).map(drop)
     }
 
     /// Returns a range of messages.
     pub fn read(&self, range: Range<usize>) -> Result<Vec<Message>> {
-        messages(
-            object! { "op": "thread.read", "thread": self.name(), "start": range.start, "end": range.end },
-        )
+        let request = ReadRequest {
+            start: Some(range.start),
+            end: Some(range.end),
+            ..Default::default()
+        };
+        Ok(thread_read(self.name(), &request)?.messages)
     }
 
     /// Returns every message, without its text or its calls' arguments.
     pub fn outline(&self) -> Result<Vec<Message>> {
-        messages(object! { "op": "thread.read", "thread": self.name(), "content": false })
+        let request = ReadRequest {
+            content: Some(false),
+            ..Default::default()
+        };
+        Ok(thread_read(self.name(), &request)?.messages)
     }
 
     /// Returns the number of messages.
     pub fn length(&self) -> Result<usize> {
-        let reply = request(object! { "op": "thread.read", "thread": self.name(), "end": 0 })?;
-        Ok(reply.get("length").count())
+        let request = ReadRequest {
+            end: Some(0),
+            ..Default::default()
+        };
+        Ok(thread_read(self.name(), &request)?.length)
     }
 
     /// Estimates the thread's next request.
     pub fn measure(&self) -> Result<Size> {
-        let reply = request(object! { "op": "thread.measure", "thread": self.name() })?;
-        Ok(Size {
-            tokens: reply.get("tokens").count(),
-            bytes: reply.get("bytes").count(),
-            fixed_bytes: reply.get("fixed_bytes").count(),
-            window: reply.get("window").positive(),
-        })
+        thread_measure(self.name())
     }
 }
 
@@ -141,20 +122,4 @@ impl From<Draft<'_>> for Json {
             Draft::Rewrite(index, text) => object! { "copy": index, "text": text },
         }
     }
-}
-
-fn messages(fields: Json) -> Result<Vec<Message>> {
-    Ok(request(fields)?.get("messages").each(|message| Message {
-        index: message.get("index").count(),
-        role: match message.get("role").text().as_str() {
-            "assistant" => Role::Assistant,
-            "tool" => Role::Tool,
-            _ => Role::User,
-        },
-        bytes: message.get("bytes").count(),
-        text: message.get("text").text(),
-        calls: message.get("tool_calls").each(Call::read),
-        call_id: message.get("call_id").text(),
-        name: message.get("name").text(),
-    }))
 }
