@@ -53,8 +53,9 @@ func (f *Fleet) rescueJobs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	slices.Sort(held)
 	for _, job := range jobs {
-		if now.Sub(*job.AttemptedAt) > claimGrace && !slices.Contains(held, job.Args.Run) {
+		if _, alive := slices.BinarySearch(held, job.Args.Run); !alive && now.Sub(*job.AttemptedAt) > claimGrace {
 			f.options.Logger.Info("a run has lost its worker", "run", job.Args.Run)
 			err = errors.Join(err, f.replaceJob(ctx, job, now))
 		}
