@@ -9,28 +9,28 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/rssrun/rssrun/internal/testing/protocoltest"
 	"github.com/rssrun/rssrun/provider"
-	"github.com/rssrun/rssrun/provider/internal/conformance"
 	"github.com/rssrun/rssrun/provider/internal/toolspec"
 )
 
 const apiKey = "sk-conformance-0123456789"
 
 type (
-	answer   = conformance.Answer
-	call     = conformance.Call
-	delivery = conformance.Delivery
+	answer   = protocoltest.Answer
+	call     = protocoltest.Call
+	delivery = protocoltest.Delivery
 )
 
 // A subject is one protocol under test.
 type subject struct {
 	*testing.T
-	conformance.Protocol
+	protocoltest.Protocol
 }
 
 func eachProtocol(t *testing.T, test func(subject)) {
 	t.Parallel()
-	for _, protocol := range conformance.Protocols() {
+	for _, protocol := range protocoltest.Protocols() {
 		t.Run(protocol.Name, func(t *testing.T) {
 			t.Parallel()
 			test(subject{t, protocol})
@@ -48,7 +48,7 @@ func (s subject) connect(endpoint provider.Endpoint) provider.Provider {
 	return model
 }
 
-func (s subject) serve(answers ...answer) (*conformance.Server, provider.Provider) {
+func (s subject) serve(answers ...answer) (*protocoltest.Server, provider.Provider) {
 	server := s.Serve(s.T, answers...)
 	return server, s.connect(provider.Endpoint{BaseURL: server.URL})
 }
@@ -271,10 +271,10 @@ func TestAConversationMovesBetweenProtocolsInEveryOrder(t *testing.T) {
 	ids := map[string]string{"openai": "functions.read:" + strings.Repeat("0", 60), "anthropic": "toolu_", "responses": "call|"}
 	for _, order := range [][]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
 		var subjects []subject
-		var servers []*conformance.Server
+		var servers []*protocoltest.Server
 		var models []provider.Provider
 		for _, i := range order {
-			s := subject{t, conformance.Protocols()[i]}
+			s := subject{t, protocoltest.Protocols()[i]}
 			name := s.Name
 			server, model := s.serve(
 				answer{Reasoning: name + " thought", Text: name + " said", Calls: append(reads(ids[name]+"1", `{"by":"`+name+`-call"}`), reads(ids[name]+"2", "")...)},

@@ -47,6 +47,9 @@ type Part struct {
 
 // A Message is one entry of a conversation, in the form that every protocol
 // converts from and to. It never changes once it is on a thread.
+//
+// Each part of a user's or a tool's message is sent as a block of its own, in
+// order, and blank text is left out. Pass a Message by pointer: it caches its encoding.
 type Message struct {
 	Role  Role   `json:"role"`
 	Parts []Part `json:"parts"`

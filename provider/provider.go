@@ -1,5 +1,7 @@
 // Package provider defines what the host needs from a model: one canonical
-// message form, and one call. Each wire protocol is a subpackage.
+// message form, and one call. Each wire protocol is a subpackage:
+// openai, anthropic and responses. Package script plays answers written in
+// advance. To reach any other model, implement [Provider].
 package provider
 
 import (
@@ -18,15 +20,21 @@ type Provider interface {
 // A Request is everything that a model is shown. Options that are nil or
 // empty are not sent.
 type Request struct {
-	Model    string
-	System   string
+	// Model is the server's name for the model.
+	Model string
+	// System is the system prompt.
+	System string
+	// Messages are the conversation, oldest first. A Provider must not change them.
 	Messages []*Message
-	Tools    []ToolDefinition
+	// Tools are those that the model may call.
+	Tools []ToolDefinition
 	// ToolChoice is "", "auto", "none" or "required".
-	ToolChoice      string
-	Temperature     *float64
-	TopP            *float64
+	ToolChoice string
+	// Temperature and TopP steer sampling. Nil leaves each to the server.
+	Temperature, TopP *float64
+	// MaxOutputTokens caps the answer, with its reasoning.
 	MaxOutputTokens int
+	// ReasoningEffort is a level such as "low" or "high".
 	ReasoningEffort string
 	// OutputSchema asks the server to constrain the answer, where it can.
 	OutputSchema json.RawMessage
@@ -46,7 +54,7 @@ type ToolDefinition struct {
 // A Delta is a piece of an answer that is still arriving.
 type Delta struct {
 	Text      string
-	Reasoning bool
+	Reasoning bool // Text is the model's thinking, not its answer
 }
 
 // A Response is a whole answer. Its call ids may be missing or repeated; the

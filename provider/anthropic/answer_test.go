@@ -7,17 +7,18 @@ import (
 	"strings"
 	"testing"
 
+	mock "github.com/rssrun/rssrun/internal/testing/anthropicmock"
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 	"github.com/rssrun/rssrun/provider"
-	mock "github.com/rssrun/rssrun/provider/internal/anthropicmock"
 )
 
 var (
 	search = mock.Block{"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": `{"query": "go"}`}
 	found  = mock.Block{"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": []any{mock.Block{"encrypted_content": "abc"}}}
 
-	begin = mock.Event("message_start", mock.Block{"message": mock.Block{"content": []any{}}})
-	hi    = mock.Event("content_block_start", mock.Block{"index": 0, "content_block": mock.Text("hi")})
-	ended = mock.Event("message_delta", mock.Block{"delta": mock.Block{"stop_reason": "end_turn"}})
+	begin = modeltest.TypedEvent("message_start", mock.Block{"message": mock.Block{"content": []any{}}})
+	hi    = modeltest.TypedEvent("content_block_start", mock.Block{"index": 0, "content_block": mock.Text("hi")})
+	ended = modeltest.TypedEvent("message_delta", mock.Block{"delta": mock.Block{"stop_reason": "end_turn"}})
 )
 
 func serveSearch(t *testing.T, replies ...mock.Reply) (*mock.Server, provider.Endpoint) {
@@ -100,7 +101,7 @@ func TestWhatCompatibleServersSend(t *testing.T) {
 		"no event names":  "data: {\"type\":\"content_block_start\",\"index\":3,\"content_block\":{\"type\":\"text\",\"text\":\"hi\"}}\n\ndata: {\"type\":\"content_block_stop\",\"index\":3}\n\ndata: [DONE]\n\n",
 		"no message_stop": begin + hi + ended,
 		"cut at the end":  begin + hi + ended + "event: message_stop\ndata: {\"ty",
-		"strange events":  begin + mock.Event("news", mock.Block{"message": "text", "index": "x"}) + hi + ended,
+		"strange events":  begin + modeltest.TypedEvent("news", mock.Block{"message": "text", "index": "x"}) + hi + ended,
 	} {
 		_, model := serve(t, mock.Model{}, mock.Stream(body))
 		if got := step(t, model, hello()); got.Message.Text() != "hi" || got.StopReason != provider.StopEnd {
@@ -111,7 +112,7 @@ func TestWhatCompatibleServersSend(t *testing.T) {
 
 func TestACharacterCutBetweenDeltasIsRejoined(t *testing.T) {
 	piece := func(text string) string {
-		return mock.Event("content_block_delta", mock.Block{"delta": mock.Block{"text": json.RawMessage(text)}})
+		return modeltest.TypedEvent("content_block_delta", mock.Block{"delta": mock.Block{"text": json.RawMessage(text)}})
 	}
 	_, model := serve(t, mock.Model{}, mock.Stream(begin, hi, piece(`"\ud83d"`), piece(`"\ude00"`), ended))
 	if got := step(t, model, hello()).Message.Text(); got != "hi😀" {
@@ -121,13 +122,13 @@ func TestACharacterCutBetweenDeltasIsRejoined(t *testing.T) {
 
 func TestBrokenStreamsAreNotAnswers(t *testing.T) {
 	for name, body := range map[string]string{
-		"only a stop":        mock.Event("message_stop", nil),
-		"a stray delta":      begin + mock.Event("content_block_delta", mock.Block{"index": 1, "delta": mock.Block{"text": "x"}}) + ended,
+		"only a stop":        modeltest.TypedEvent("message_stop", nil),
+		"a stray delta":      begin + modeltest.TypedEvent("content_block_delta", mock.Block{"index": 1, "delta": mock.Block{"text": "x"}}) + ended,
 		"a second start":     begin + hi + begin + hi + ended,
-		"a typeless block":   begin + mock.Event("content_block_start", mock.Block{"content_block": nil}) + ended,
+		"a typeless block":   begin + modeltest.TypedEvent("content_block_start", mock.Block{"content_block": nil}) + ended,
 		"a garbled delta":    begin + hi + "event: content_block_delta\ndata: {\"type\":\n\n" + ended,
-		"an unfinished call": begin + mock.Event("content_block_start", mock.Block{"content_block": mock.Block{"type": "tool_use", "name": "read"}}) + "data: [DONE]\n\n",
-		"unfinished text":    begin + hi + mock.Event("message_stop", nil),
+		"an unfinished call": begin + modeltest.TypedEvent("content_block_start", mock.Block{"content_block": mock.Block{"type": "tool_use", "name": "read"}}) + "data: [DONE]\n\n",
+		"unfinished text":    begin + hi + modeltest.TypedEvent("message_stop", nil),
 		"cut JSON":           `{"content":[{"type":"te`,
 	} {
 		_, model := serve(t, mock.Model{}, mock.Stream(body))
@@ -157,7 +158,7 @@ func TestAnthropicsErrorsAreClassedAlikeInAndOutOfAStream(t *testing.T) {
 		{529, "overloaded_error", "Overloaded", provider.Overloaded},
 	} {
 		_, model := serve(t, mock.Model{}, mock.Refuse(c.status, c.code, c.message),
-			mock.Stream(begin, hi, mock.Event("error", mock.Block{"error": mock.Block{"type": c.code, "message": c.message}})))
+			mock.Stream(begin, hi, modeltest.TypedEvent("error", mock.Block{"error": mock.Block{"type": c.code, "message": c.message}})))
 		for range 2 {
 			if got := fail(t, model, hello()); got.Kind != c.want || !strings.Contains(got.Message, c.message) {
 				t.Errorf("%s: got %+v", c.message, *got)

@@ -27,7 +27,7 @@ const (
 	maxRewordings = 32
 )
 
-// Provider calls the models of one endpoint.
+// Provider calls the models of one endpoint, and is safe for concurrent use.
 type Provider struct {
 	client        *exchange.Client
 	extra         payload.Extra
@@ -40,7 +40,9 @@ type Provider struct {
 	tags     thinktag.Filter
 }
 
-// New checks endpoint's settings. It does not touch the network.
+// New returns a Provider for an endpoint, without touching the network. It fails
+// on a malformed base URL, key or header, on an extra body field that the adapter
+// must control, and on the vendor's own service with no credentials.
 //
 // Two extra body fields are special. "tools" lists tools that the server runs
 // itself, which join the request's own. "cache_control", even when nil,

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	mock "github.com/rssrun/rssrun/internal/testing/anthropicmock"
 	"github.com/rssrun/rssrun/provider"
-	mock "github.com/rssrun/rssrun/provider/internal/anthropicmock"
 )
 
 // BenchmarkLongHistory compares a call with posting as many ready-made bytes.

@@ -11,9 +11,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	mock "github.com/rssrun/rssrun/internal/testing/anthropicmock"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/anthropic"
-	mock "github.com/rssrun/rssrun/provider/internal/anthropicmock"
 )
 
 func connect(t testing.TB, endpoint provider.Endpoint) *anthropic.Provider {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	mock "github.com/rssrun/rssrun/internal/testing/anthropicmock"
 	"github.com/rssrun/rssrun/provider"
-	mock "github.com/rssrun/rssrun/provider/internal/anthropicmock"
 )
 
 func thinkThenCall(id string) mock.Reply {

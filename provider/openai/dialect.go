@@ -27,23 +27,6 @@ const (
 	noResponseFormat
 )
 
-// dialects remembers the quirks of each model, since a gateway serves many kinds.
-type dialects struct {
-	initial quirks
-	learned sync.Map
-}
-
-func (d *dialects) of(model string) quirks {
-	if known, ok := d.learned.Load(model); ok {
-		return known.(quirks)
-	}
-	return d.initial
-}
-
-func (d *dialects) learn(model string, accepted quirks) {
-	d.learned.Store(model, accepted&^noResponseFormat)
-}
-
 // guessDialect prefers max_tokens, because a server that does not know the
 // newer name often ignores it, and then nothing caps the answer.
 func guessDialect(hostname string, dropReasoning bool) (guess quirks) {

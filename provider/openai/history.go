@@ -52,14 +52,14 @@ func (e messageEncoder) appendHistory(body [][]byte, messages []*provider.Messag
 	if caching {
 		for _, at := range cacheBreakpoints(messages) {
 			if at > next {
-				body = append(provider.AppendWire(body, messages[next:at], e.key(), encode), []byte(","))
+				body = append(payload.AppendMessages(body, messages[next:at], e.key(), encode), []byte(","))
 			}
 			if body, next = append(body, e.convert(messages[at]).encode(true)), at+1; next < len(messages) {
 				body = append(body, []byte(","))
 			}
 		}
 	}
-	return provider.AppendWire(body, messages[next:], e.key(), encode)
+	return payload.AppendMessages(body, messages[next:], e.key(), encode)
 }
 
 func (e messageEncoder) convert(message *provider.Message) sentMessage {

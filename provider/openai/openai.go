@@ -18,12 +18,13 @@ import (
 // DefaultBaseURL serves an endpoint that names none.
 const DefaultBaseURL = openaiapi.DefaultBaseURL
 
-// Provider calls the models of one endpoint. A model that the server takes
-// only through the Responses API is called through that.
+// Provider calls the models of one endpoint, and is safe for concurrent use.
+// A model that the server takes only through the Responses API is called through that.
 type Provider struct {
 	client    *exchange.Client
 	extraBody payload.Extra
-	dialects  dialects
+	initial   quirks
+	learned   sync.Map // quirks by model, since a gateway serves many kinds
 	tools     payload.ToolCache
 	tags      thinktag.Filter
 
@@ -31,7 +32,9 @@ type Provider struct {
 	onResponses sync.Map                            // the set of models that need it
 }
 
-// New checks endpoint's settings. It does not touch the network.
+// New returns a Provider for an endpoint, without touching the network. It fails
+// on a malformed base URL, key or header, on an extra body field that the adapter
+// must control, and on the vendor's own service with no credentials.
 //
 // The extra body field "cache_control", even when nil, replaces the cache
 // breakpoints that the adapter sets for Claude.
@@ -45,7 +48,7 @@ func New(endpoint provider.Endpoint) (*Provider, error) {
 		return nil, err
 	}
 	p := &Provider{client: client, extraBody: extraBody, responses: responsesAt(endpoint, extraBody)}
-	p.dialects.initial = guessDialect(client.Hostname(), endpoint.DropReasoning)
+	p.initial = guessDialect(client.Hostname(), endpoint.DropReasoning)
 	return p, nil
 }
 
@@ -88,7 +91,10 @@ func (p *Provider) complete(ctx context.Context, request *provider.Request, stre
 // send posts the request, rewording it while the server refuses a field that
 // we can do without. Each rewording is tried once.
 func (p *Provider) send(ctx context.Context, request *provider.Request, origin string) (*exchange.Stream, error) {
-	dialect := p.dialects.of(request.Model)
+	dialect := p.initial
+	if known, ok := p.learned.Load(request.Model); ok {
+		dialect = known.(quirks)
+	}
 	var tried quirks
 	for {
 		body, err := p.encode(request, origin, dialect^tried)
@@ -98,7 +104,7 @@ func (p *Provider) send(ctx context.Context, request *provider.Request, origin s
 		events, err := p.client.Post(ctx, body)
 		if err == nil {
 			if tried != 0 {
-				p.dialects.learn(request.Model, dialect^tried)
+				p.learned.Store(request.Model, (dialect^tried)&^noResponseFormat)
 			}
 			return events, nil
 		}

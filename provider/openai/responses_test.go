@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	mock "github.com/rssrun/rssrun/internal/testing/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/responsesmock"
 	"github.com/rssrun/rssrun/provider"
-	"github.com/rssrun/rssrun/provider/internal/responsesmock"
 )
 
 const useResponses = "Function tools with reasoning_effort are not supported for m in /v1/chat/completions. " +

@@ -11,8 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
+	mock "github.com/rssrun/rssrun/internal/testing/responsesmock"
 	"github.com/rssrun/rssrun/provider"
-	mock "github.com/rssrun/rssrun/provider/internal/responsesmock"
 	"github.com/rssrun/rssrun/provider/responses"
 )
 
@@ -104,7 +105,7 @@ func TestAnAnswerIsTheSameHoweverLittleTheServerRepeats(t *testing.T) {
 		"one id for calls":    replace(first[3]["id"].(string), first[2]["id"].(string)) + emptyEnd,
 		"no event names":      strings.ReplaceAll(full+end, "event:", ":"),
 		"no blank lines":      strings.ReplaceAll(full+end, "\n\n", "\n"),
-		"unknown events":      ": wait\n\n" + mock.Event("response.novel", object{"delta": 1, "item": 2, "text": object{}}) + full + end,
+		"unknown events":      ": wait\n\n" + modeltest.TypedEvent("response.novel", object{"delta": 1, "item": 2, "text": object{}}) + full + end,
 		"plain JSON":          jsonOf(object{"status": "completed", "output": first}),
 	} {
 		if got := outline(t, provider.Endpoint{}, mock.Stream(body)); got != want {
@@ -136,7 +137,7 @@ func TestHowAnAnswerCanEnd(t *testing.T) {
 		{"a streamed refusal", delta("refusal", `"delta":"No."`) + done, "refusal | No."},
 		{"filtered", call + incomplete("content_filter"), "refusal"},
 		{"the cap", events(mock.Call("a", "f", `{"x`)) + incomplete("max_output_tokens"), `length | a:f {"x`},
-		{"the cap, as completed", call + mock.Event("response.completed", object{"response": object{"status": "incomplete"}}), "length | a:f {}"},
+		{"the cap, as completed", call + modeltest.TypedEvent("response.completed", object{"response": object{"status": "incomplete"}}), "length | a:f {}"},
 
 		{"a cut stream", call, "error protocol"},
 		{"a cut event", call + done[:60], "error protocol"},
@@ -148,11 +149,11 @@ func TestHowAnAnswerCanEnd(t *testing.T) {
 		{"an overflow", failed("context_length_exceeded", "Your input exceeds the context window of this model."), "error context_overflow"},
 		{"a policy", failed("bio_policy", "No."), "error refusal"},
 		{"a bad prompt", failed("invalid_prompt", "No."), "error bad_request"},
-		{"an error event", call + mock.Event("error", object{"code": "rate_limit_exceeded", "message": "Slow down."}) + done, "error rate_limit"},
+		{"an error event", call + modeltest.TypedEvent("error", object{"code": "rate_limit_exceeded", "message": "Slow down."}) + done, "error rate_limit"},
 		{"a nested error", `data: {"type":"error","error":{"code":"insufficient_quota","message":"Pay."}}` + "\n\n", "error quota"},
 		{"an error as plain JSON", `{"error":{"code":401,"message":"Who?"}}`, "error auth"},
 		{"too much text", strings.Repeat(delta("output_text", `"delta":"`+strings.Repeat("x", 1<<20)+`"`), 17) + done, "error too_large"},
-		{"too many items", strings.Repeat(mock.Event("response.output_item.added", object{"item": object{"type": "message"}}), 20000) + done, "error too_large"},
+		{"too many items", strings.Repeat(modeltest.TypedEvent("response.output_item.added", object{"item": object{"type": "message"}}), 20000) + done, "error too_large"},
 	} {
 		if got := outline(t, provider.Endpoint{}, mock.Stream(test.body)); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.name, got, test.want)

@@ -24,7 +24,7 @@ func (p *Provider) encode(request *provider.Request, history historyEncoder) ([]
 		body = append(body, []byte(`,"tools":`), p.tools.Encode(request.Tools, encodeTools))
 	}
 	body = append(body, []byte(`,"input":[`))
-	body = provider.AppendWire(body, request.Messages, history.key(), history.encode)
+	body = payload.AppendMessages(body, request.Messages, history.key(), history.encode)
 	return append(body, []byte("]}")), nil
 }
 

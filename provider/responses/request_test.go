@@ -8,8 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
+	mock "github.com/rssrun/rssrun/internal/testing/responsesmock"
 	"github.com/rssrun/rssrun/provider"
-	mock "github.com/rssrun/rssrun/provider/internal/responsesmock"
 	"github.com/rssrun/rssrun/provider/responses"
 )
 
@@ -140,7 +141,7 @@ func TestWhatIsRefusedIsLeftOut(t *testing.T) {
 		{`"include"`, mock.Refuse(400, "", "Encrypted content is not supported with this model."), 4},
 		{`"id"`, mock.Refuse(404, "", "Item with id 'rs_1' not found. Items are not persisted when `store` is set to false."), 4},
 		{`"encrypted_content"`, mock.Refuse(400, "invalid_encrypted_content", "The encrypted content gAAA could not be verified."), 5},
-		{`"encrypted_content"`, mock.Stream(events(), mock.Event("error", object{"code": "invalid_encrypted_content", "message": "The encrypted content could not be verified."})), 5},
+		{`"encrypted_content"`, mock.Stream(events(), modeltest.TypedEvent("error", object{"code": "invalid_encrypted_content", "message": "The encrypted content could not be verified."})), 5},
 		{`"format"`, mock.Refuse(400, "", "Invalid parameter: 'text.format' of type 'json_schema' is not supported with this model."), 6},
 	} {
 		server := mock.Serve(t, func(w http.ResponseWriter, r *mock.Request) {

@@ -17,7 +17,7 @@ import (
 // DefaultBaseURL serves an endpoint that names none.
 const DefaultBaseURL = openaiapi.DefaultBaseURL
 
-// Provider calls the models of one endpoint.
+// Provider calls the models of one endpoint, and is safe for concurrent use.
 type Provider struct {
 	client    *exchange.Client
 	extraBody payload.Extra
@@ -29,7 +29,9 @@ type Provider struct {
 	deployment string
 }
 
-// New checks endpoint's settings. It does not touch the network.
+// New returns a Provider for an endpoint, without touching the network. It fails
+// on a malformed base URL, key or header, on an extra body field that the adapter
+// must control, and on the vendor's own service with no credentials.
 func New(endpoint provider.Endpoint) (*Provider, error) {
 	client, err := openaiapi.Connect(endpoint, openaiapi.ResponsesPath)
 	if err != nil {

@@ -60,6 +60,7 @@ func Connect(ctx context.Context, servers map[string]Server) (*Set, error) {
 }
 
 // Tools lists the tools by server and then by name, as they were at the start.
+// Each is called mcp__SERVER__TOOL.
 func (s *Set) Tools() []tool.Tool { return slices.Clone(s.tools) }
 
 // Warnings says what was loosened, shortened or left out, in lines for the user.

@@ -24,6 +24,7 @@ const (
 
 // A Server says how to reach an MCP server, by Command or by URL, and what to take from it.
 type Server struct {
+	// Command and Args start a server that speaks over its standard streams.
 	Command string   `json:"command,omitempty" toml:"command"`
 	Args    []string `json:"args,omitempty" toml:"args"`
 	// Env is all that the command gets, besides a few variables such as PATH and HOME.
@@ -34,6 +35,7 @@ type Server struct {
 	// files in every folder above their own, so no run or other user should write there.
 	ScratchDir string `json:"-" toml:"-"`
 
+	// URL is the address of a server that speaks over HTTP. Headers go with each request.
 	URL     string            `json:"url,omitempty" toml:"url"`
 	Headers map[string]string `json:"headers,omitempty" toml:"headers"`
 
@@ -50,6 +52,7 @@ type Server struct {
 	// ReadOnly names the tools that the user knows to have no effect.
 	ReadOnly []string `json:"read_only,omitempty" toml:"read_only"`
 
+	// Disabled makes Connect pass over the server.
 	Disabled bool `json:"disabled,omitempty" toml:"disabled"`
 
 	resolved  bool

@@ -2,7 +2,6 @@ package modeltest
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -46,7 +45,7 @@ func From(compute func(*Request) Reply) Reply {
 
 // Say answers with text, in two pieces.
 func Say(text string) Reply {
-	first, second := halve(text)
+	first, second := Halve(text)
 	return Stream(Text(first), Text(second), Finish("stop"), Usage(InputTokens, OutputTokens), Done)
 }
 
@@ -69,9 +68,9 @@ func Calls(calls ...ToolCall) Reply {
 		for i, call := range calls {
 			arguments, ok := call.Arguments.(string)
 			if !ok {
-				arguments = encode(call.Arguments)
+				arguments = JSON(call.Arguments)
 			}
-			first, second := halve(arguments)
+			first, second := Halve(arguments)
 			events = append(events, CallDelta(i, "call_"+rand.Text(), call.Name, first), CallDelta(i, "", "", second))
 		}
 		return Stream(append(events, Finish("tool_calls"), Usage(InputTokens, OutputTokens), Done)...)
@@ -80,7 +79,7 @@ func Calls(calls ...ToolCall) Reply {
 
 // Refuse answers with an HTTP error in OpenAI's form.
 func Refuse(status int, message string) Reply {
-	return Raw(status, "application/json", encode(object{"error": object{"message": message}}))
+	return Raw(status, "application/json", JSON(object{"error": object{"message": message}}))
 }
 
 // Raw answers with exactly this body.
@@ -94,20 +93,13 @@ func Raw(status int, contentType, body string) Reply {
 
 // Stream sends each piece as it is, and then ends the response.
 func Stream(pieces ...string) Reply {
-	return Reply{write: func(w http.ResponseWriter, _ *Request) {
-		w.Header().Set("Content-Type", "text/event-stream")
-		for _, piece := range pieces {
-			_, _ = io.WriteString(w, piece)
-			w.(http.Flusher).Flush()
-		}
-	}}
+	return Reply{write: func(w http.ResponseWriter, _ *Request) { WriteStream(w, pieces...) }}
 }
 
 // Hang sends headers and the pieces, and then nothing until the client leaves.
 func Hang(pieces ...string) Reply {
 	return Reply{write: func(w http.ResponseWriter, request *Request) {
-		Stream(pieces...).write(w, request)
-		w.(http.Flusher).Flush()
+		WriteStream(w, append([]string{""}, pieces...)...)
 		<-request.gone
 	}}
 }
@@ -121,7 +113,7 @@ func Delta(delta string) string {
 }
 
 // Text is an event with a piece of the answer's text.
-func Text(text string) string { return Delta(encode(object{"content": text})) }
+func Text(text string) string { return Delta(JSON(object{"content": text})) }
 
 // CallDelta is an event with a piece of a tool call. It leaves out a negative
 // index, an empty id and an empty name.
@@ -137,12 +129,12 @@ func CallDelta(index int, id, name, arguments string) string {
 	if name != "" {
 		function["name"] = name
 	}
-	return Delta(encode(object{"tool_calls": []object{call}}))
+	return Delta(JSON(object{"tool_calls": []object{call}}))
 }
 
 // Finish is an event that gives the finish reason.
 func Finish(reason string) string {
-	return Event(`{"choices":[{"index":0,"delta":{},"finish_reason":` + encode(reason) + `}]}`)
+	return Event(`{"choices":[{"index":0,"delta":{},"finish_reason":` + JSON(reason) + `}]}`)
 }
 
 // Usage is an event with token counts and no choices.
@@ -151,16 +143,3 @@ func Usage(input, output int) string {
 }
 
 type object = map[string]any
-
-func encode(value any) string {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(fmt.Sprintf("modeltest: %v", err))
-	}
-	return string(data)
-}
-
-func halve(text string) (first, second string) {
-	runes := []rune(text)
-	return string(runes[:len(runes)/2]), string(runes[len(runes)/2:])
-}

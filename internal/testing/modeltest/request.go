@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
 )
@@ -94,8 +92,6 @@ func parseRequest(r *http.Request, body []byte) (*Request, error) {
 	return request, errors.Join(request.checkTools(), request.checkTranscript())
 }
 
-var toolName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,64}$`) })
-
 func (r *Request) checkTools() error {
 	if len(r.Tools) == 0 && (r.Fields["tools"] != nil || r.Fields["tool_choice"] != nil) {
 		return errors.New("tools or tool_choice is set, but no tool is offered")
@@ -103,7 +99,7 @@ func (r *Request) checkTools() error {
 	offered := map[string]bool{}
 	for _, tool := range r.Tools {
 		name, schema := tool.Function.Name, tool.Function.Parameters
-		if !toolName().MatchString(name) || offered[name] {
+		if !Identifier.MatchString(name) || offered[name] {
 			return fmt.Errorf("the tool name %q is invalid or repeated", name)
 		}
 		offered[name] = true
@@ -153,7 +149,7 @@ func (m Message) follow(unanswered []string) ([]string, error) {
 		switch {
 		case call.ID == "" || slices.Contains(unanswered, call.ID):
 			return nil, fmt.Errorf("has the empty or repeated call id %q", call.ID)
-		case call.Type != "function" || !toolName().MatchString(call.Function.Name):
+		case call.Type != "function" || !Identifier.MatchString(call.Function.Name):
 			return nil, fmt.Errorf("has a call of type %q with the name %q", call.Type, call.Function.Name)
 		case json.Unmarshal([]byte(call.Function.Arguments), &arguments) != nil || arguments == nil:
 			return nil, fmt.Errorf("has arguments that are not a JSON object: %q", call.Function.Arguments)

@@ -10,9 +10,9 @@ import (
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
+	mock "github.com/rssrun/rssrun/internal/testing/anthropicmock"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/anthropic"
-	mock "github.com/rssrun/rssrun/provider/internal/anthropicmock"
 )
 
 const schema = `{"type":"object","properties":{"path":{"type":"string"}},"additionalProperties":false}`

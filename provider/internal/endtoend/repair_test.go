@@ -14,9 +14,9 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/rssrun/rssrun/internal/testing/protocoltest"
 	"github.com/rssrun/rssrun/internal/testing/testcache"
 	"github.com/rssrun/rssrun/provider"
-	"github.com/rssrun/rssrun/provider/internal/conformance"
 )
 
 var brokenModule = fstest.MapFS{
@@ -34,12 +34,12 @@ func TestSum(t *testing.T) {
 `)},
 }
 
-func repair() []conformance.Answer {
-	step := func(id, name, arguments string) conformance.Answer {
-		return conformance.Answer{Reasoning: "Next: " + name, Text: "Working.", Calls: []conformance.Call{{ID: id, Name: name, Arguments: arguments}}}
+func repair() []protocoltest.Answer {
+	step := func(id, name, arguments string) protocoltest.Answer {
+		return protocoltest.Answer{Reasoning: "Next: " + name, Text: "Working.", Calls: []protocoltest.Call{{ID: id, Name: name, Arguments: arguments}}}
 	}
 	const goTest = `{"argv":["go","test","./..."]}`
-	return []conformance.Answer{
+	return []protocoltest.Answer{
 		step("call_1", "terminal", goTest),
 		step("call_2", "read_file", `{"path":"sum.go"}`),
 		step("call_3", "patch", `{"path":"sum.go","old_string":"a - b","new_string":"a + b"}`),
@@ -61,7 +61,7 @@ func TestAModelsNameAndAKeyRepairAGoModule(t *testing.T) {
 		"anthropic": {"claude-opus-5-5", "ANTHROPIC_API_KEY", "api.anthropic.com", "/v1/messages", "X-Api-Key", `"max_tokens":128000`},
 		"openai":    {"grok-4.7", "XAI_API_KEY", "api.x.ai", "/v1/chat/completions", "Authorization", `"include_usage":true`},
 	}
-	for _, protocol := range conformance.Protocols() {
+	for _, protocol := range protocoltest.Protocols() {
 		t.Run(protocol.Name, func(t *testing.T) {
 			vendor, workspace, home := vendors[protocol.Name], t.TempDir(), t.TempDir()
 			if err := os.CopyFS(workspace, brokenModule); err != nil {

@@ -14,6 +14,7 @@ func (*pieces) Close() error { return nil }
 
 // A gatheringConn hands a body's pieces straight to the kernel. Package http
 // would copy them through a small buffer, with a system call for each fill.
+// BenchmarkLongHistory in package openai shows the gain, in user CPU time.
 // Under TLS the copy is needed, and this is never asked.
 type gatheringConn struct{ *net.TCPConn }
 

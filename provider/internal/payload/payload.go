@@ -141,3 +141,17 @@ func Shorten(blocks []any, placeholder string) any {
 	}
 	return blocks
 }
+
+// AppendMessages appends the messages' encodings to body, with commas between,
+// as [provider.Message.Wire] gives them.
+func AppendMessages(body [][]byte, messages []*provider.Message, key string, encode func(*provider.Message) []byte) [][]byte {
+	comma := []byte(",")
+	body = slices.Grow(body, 2*len(messages)+1)
+	for i, message := range messages {
+		if i > 0 {
+			body = append(body, comma)
+		}
+		body = append(body, message.Wire(key, encode))
+	}
+	return body
+}

@@ -10,8 +10,8 @@ import (
 	"github.com/openai/openai-go/v3/option"
 	sdk "github.com/openai/openai-go/v3/responses"
 
+	mock "github.com/rssrun/rssrun/internal/testing/responsesmock"
 	"github.com/rssrun/rssrun/provider"
-	mock "github.com/rssrun/rssrun/provider/internal/responsesmock"
 	"github.com/rssrun/rssrun/provider/responses"
 )
 

@@ -1,15 +1,14 @@
-package conformance
+package protocoltest
 
 import (
 	"fmt"
 	"testing"
 
+	"github.com/rssrun/rssrun/internal/testing/anthropicmock"
 	"github.com/rssrun/rssrun/internal/testing/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/responsesmock"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/anthropic"
-	"github.com/rssrun/rssrun/provider/internal/anthropicmock"
-	"github.com/rssrun/rssrun/provider/internal/payload"
-	"github.com/rssrun/rssrun/provider/internal/responsesmock"
 	"github.com/rssrun/rssrun/provider/openai"
 	"github.com/rssrun/rssrun/provider/responses"
 )
@@ -34,7 +33,7 @@ func Protocols() []Protocol {
 		New:      func(e provider.Endpoint) (provider.Provider, error) { return openai.New(e) },
 		Overflow: "This model's maximum context length is 8192 tokens. However, your messages resulted in 9000 tokens.",
 		ErrorEvent: func(code, message string) string {
-			return modeltest.Event(string(errorBody(code, message)))
+			return modeltest.Event(modeltest.JSON(errorBody(code, message)))
 		},
 		closingEvents: 3,
 		mock:          mockChat,
@@ -43,7 +42,7 @@ func Protocols() []Protocol {
 		New:      func(e provider.Endpoint) (provider.Provider, error) { return anthropic.New(e) },
 		Overflow: "prompt is too long: 9000 tokens > 8192 maximum",
 		ErrorEvent: func(code, message string) string {
-			return anthropicmock.Event("error", object{"error": object{"type": code, "message": message}})
+			return modeltest.TypedEvent("error", errorBody(code, message))
 		},
 		closingEvents: 2,
 		mock:          mockMessages,
@@ -61,8 +60,8 @@ func Protocols() []Protocol {
 
 type object = map[string]any
 
-func errorBody(code, message string) []byte {
-	return payload.MustMarshal(object{"error": object{"type": code, "message": message}})
+func errorBody(code, message string) object {
+	return object{"error": object{"type": code, "message": message}}
 }
 
 func mockChat(t testing.TB, answers []Answer) string {
@@ -70,7 +69,7 @@ func mockChat(t testing.TB, answers []Answer) string {
 	for _, answer := range answers {
 		var events []string
 		if answer.Reasoning != "" {
-			events = append(events, modeltest.Delta(fmt.Sprintf(`{"reasoning_content":%s}`, payload.MustMarshal(answer.Reasoning))))
+			events = append(events, modeltest.Delta(fmt.Sprintf(`{"reasoning_content":%s}`, modeltest.JSON(answer.Reasoning))))
 		}
 		events = append(events, modeltest.Text(answer.Text))
 		for i, call := range answer.Calls {

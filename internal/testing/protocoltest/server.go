@@ -1,18 +1,16 @@
-// Package conformance lets one test case run against every wire protocol. A
+// Package protocoltest lets one test case run against every wire protocol. A
 // case scripts answers in neutral terms. Each protocol's strict mock judges the
 // request and words the answer, and a server in front of it adds the faults.
-package conformance
+package protocoltest
 
 import (
 	"bytes"
 	"io"
 	"net/http"
-	"net/http/httptest"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 	"github.com/rssrun/rssrun/provider"
 )
 
@@ -50,62 +48,51 @@ func (d *Delivery) Hang() { <-d.Request.Context().Done() }
 
 // Refuse answers with an HTTP error.
 func (d *Delivery) Refuse(status int, code, message string) {
-	d.Header().Set("Content-Type", "application/json")
-	d.WriteHeader(status)
-	_, _ = d.Write(errorBody(code, message))
+	modeltest.WriteJSON(d, status, errorBody(code, message))
 }
 
 // A Server gives its Nth answer to its Nth request.
 type Server struct {
-	// URL is the base URL to give to a client.
-	URL string
-
+	modeltest.Mock[request]
 	t        testing.TB
 	protocol Protocol
 	mockURL  string
 	answers  []Answer
+}
 
-	mu     sync.Mutex
-	bodies []string
+type request struct {
 	header http.Header
+	body   string
 }
 
 // Serve starts a server that lasts as long as the test.
 func (p Protocol) Serve(t testing.TB, answers ...Answer) *Server {
 	s := &Server{t: t, protocol: p, answers: answers, mockURL: strings.TrimSuffix(p.mock(t, answers), "/v1")}
-	listener := httptest.NewServer(s)
-	t.Cleanup(func() {
-		listener.CloseClientConnections() // ends the deliveries that hang
-		listener.Close()
-	})
-	s.URL = listener.URL + "/v1"
+	s.Listen(t, "/v1", s.serve)
 	return s
 }
 
 // Bodies returns the requests so far, oldest first.
-func (s *Server) Bodies() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.bodies)
+func (s *Server) Bodies() (bodies []string) {
+	for _, received := range s.Requests() {
+		bodies = append(bodies, received.body)
+	}
+	return bodies
 }
 
 // Header returns the newest request's headers.
-func (s *Server) Header() http.Header {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.header
+func (s *Server) Header() http.Header { return s.Last().header }
+
+// ServeHTTP lets a test put a listener of its own in front of the server.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if body, err := io.ReadAll(r.Body); err == nil {
+		s.serve(w, r, body)
+	}
 }
 
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return
-	}
-	s.mu.Lock()
-	s.bodies, s.header = append(s.bodies, string(body)), r.Header
-	number := len(s.bodies)
-	s.mu.Unlock()
-
+func (s *Server) serve(w http.ResponseWriter, r *http.Request, body []byte) {
+	var number int
+	s.Record(&request{r.Header, string(body)}, func(n int) { number = n })
 	stream, err := s.askMock(r, body)
 	if err != nil || !strings.HasSuffix(stream, "\n\n") || number > len(s.answers) {
 		s.t.Errorf("%s: request %d of %d got no answer: %v %s", s.protocol.Name, number, len(s.answers), err, stream)

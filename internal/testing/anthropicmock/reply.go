@@ -1,12 +1,10 @@
 package anthropicmock
 
 import (
-	"encoding/json"
-	"fmt"
-	"io"
 	"maps"
 	"net/http"
-	"strings"
+
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 )
 
 // A Reply writes the response to one request.
@@ -43,47 +41,35 @@ func Say(text string) Reply { return Answer("end_turn", Text(text)) }
 
 // Stream sends each piece as it is.
 func Stream(pieces ...string) Reply {
-	return func(w http.ResponseWriter, _ *Request) {
-		w.Header().Set("Content-Type", "text/event-stream")
-		_, _ = io.WriteString(w, strings.Join(pieces, ""))
-	}
+	return func(w http.ResponseWriter, _ *Request) { modeltest.WriteStream(w, pieces...) }
 }
 
 // Refuse answers with an HTTP error.
 func Refuse(status int, kind, message string) Reply {
 	return func(w http.ResponseWriter, _ *Request) {
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(status)
-		_, _ = io.WriteString(w, encode(Block{"type": "error", "error": Block{"type": kind, "message": message}}))
+		modeltest.WriteJSON(w, status, Block{"type": "error", "error": Block{"type": kind, "message": message}})
 	}
-}
-
-// Event is a server-sent event of the given type, with more fields.
-func Event(kind string, fields Block) string {
-	data := Block{"type": kind}
-	maps.Copy(data, fields)
-	return fmt.Sprintf("event: %s\ndata: %s\n\n", kind, encode(data))
 }
 
 // events reports 100 tokens of input, 60 read from the cache and 10 written to
 // it, and 20 of output, 5 of them thinking.
 func (r *Request) events(stop string, blocks []Block) []string {
-	events := []string{Event("message_start", Block{"message": Block{
+	events := []string{modeltest.TypedEvent("message_start", Block{"message": Block{
 		"id": "msg_1", "type": "message", "role": "assistant", "model": r.Model, "content": []any{}, "stop_reason": nil,
 		"usage": Block{"input_tokens": 30, "cache_read_input_tokens": 60, "cache_creation_input_tokens": 10, "output_tokens": 1},
-	}}), Event("ping", nil)}
+	}}), modeltest.TypedEvent("ping", nil)}
 	for i, block := range blocks {
 		start, deltas := r.split(block)
-		events = append(events, Event("content_block_start", Block{"index": i, "content_block": start}))
+		events = append(events, modeltest.TypedEvent("content_block_start", Block{"index": i, "content_block": start}))
 		for _, delta := range deltas {
-			events = append(events, Event("content_block_delta", Block{"index": i, "delta": delta}))
+			events = append(events, modeltest.TypedEvent("content_block_delta", Block{"index": i, "delta": delta}))
 		}
-		events = append(events, Event("content_block_stop", Block{"index": i}))
+		events = append(events, modeltest.TypedEvent("content_block_stop", Block{"index": i}))
 	}
-	return append(events, Event("message_delta", Block{
+	return append(events, modeltest.TypedEvent("message_delta", Block{
 		"delta": Block{"stop_reason": stop, "stop_sequence": nil},
 		"usage": Block{"input_tokens": nil, "output_tokens": 20, "output_tokens_details": Block{"thinking_tokens": 5}},
-	}), Event("message_stop", nil))
+	}), modeltest.TypedEvent("message_stop", nil))
 }
 
 // split cuts a block into its start and its deltas.
@@ -97,9 +83,9 @@ func (r *Request) split(block Block) (start Block, deltas []Block) {
 	}
 	inHalves := func(field string, empty any, kind, deltaField string) {
 		if text, ok := block[field].(string); ok {
-			runes := []rune(text)
+			first, second := modeltest.Halve(text)
 			start[field] = empty
-			deltas = append(deltas, Block{"type": kind, deltaField: string(runes[:len(runes)/2])}, Block{"type": kind, deltaField: string(runes[len(runes)/2:])})
+			deltas = append(deltas, Block{"type": kind, deltaField: first}, Block{"type": kind, deltaField: second})
 		}
 	}
 	inHalves("text", "", "text_delta", "text")
@@ -111,12 +97,4 @@ func (r *Request) split(block Block) (start Block, deltas []Block) {
 		deltas = append(deltas, Block{"type": "signature_delta", "signature": r.sign(turn, block)})
 	}
 	return start, deltas
-}
-
-func encode(value any) string {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(fmt.Sprintf("anthropicmock: %v", err))
-	}
-	return string(data)
 }

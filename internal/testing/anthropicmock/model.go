@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"fmt"
 	"slices"
+
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 )
 
 // A refusal is in the vendor's words, capitals and all.
@@ -39,7 +41,7 @@ func (r *Request) suits(model Model) error {
 		schema, _ := tool["input_schema"].(map[string]any)
 		properties, _ := schema["properties"].(map[string]any)
 		for name := range properties {
-			if !identifier().MatchString(name) {
+			if !modeltest.Identifier.MatchString(name) {
 				return refusef("tools.%d.custom.input_schema.properties: Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'", i)
 			}
 		}
@@ -71,6 +73,6 @@ func (r *Request) sign(turn int, thinking Block) string {
 	for _, earlier := range r.Messages[:turn] {
 		bound = append(bound, slices.DeleteFunc(slices.Clone(earlier.Content), Block.thinks))
 	}
-	digest := sha256.Sum256([]byte(encode(bound)))
+	digest := sha256.Sum256([]byte(modeltest.JSON(bound)))
 	return base64.StdEncoding.EncodeToString(digest[:])
 }

@@ -5,17 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 )
 
 // sealPrefix and an item's id make up its encrypted content.
 const sealPrefix = "sealed:"
 
 const maxIDBytes = 64
-
-var validName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
 // itemFields are the fields that each type of input item may have, besides its type and id.
 var itemFields = map[string][]string{
@@ -77,11 +76,11 @@ func Check(data []byte) error {
 		return errors.New("max_output_tokens is below 16")
 	case request.ToolChoice != "" && len(request.Tools) == 0:
 		return errors.New("tool_choice needs tools")
-	case format != nil && (format.Type != "json_schema" || !validName.MatchString(format.Name) || format.Schema == nil):
+	case format != nil && (format.Type != "json_schema" || !modeltest.Identifier.MatchString(format.Name) || format.Schema == nil):
 		return errors.New("text.format needs a type, a name and a schema")
 	}
 	for _, tool := range request.Tools {
-		if tool.Type != "function" || !validName.MatchString(tool.Name) || tool.Strict == nil ||
+		if tool.Type != "function" || !modeltest.Identifier.MatchString(tool.Name) || tool.Strict == nil ||
 			tool.Parameters["type"] != "object" || tool.Parameters["properties"] == nil {
 			return fmt.Errorf("the tool %q needs a valid name, strict, and an object schema with properties", tool.Name)
 		}
@@ -156,7 +155,7 @@ func checkItem(item Object) error {
 			return errors.New("summary is required")
 		}
 	case "function_call":
-		if !validName.MatchString(text("name")) || !json.Valid([]byte(text("arguments"))) {
+		if !modeltest.Identifier.MatchString(text("name")) || !json.Valid([]byte(text("arguments"))) {
 			return errors.New("a call needs a valid name, and JSON arguments")
 		}
 	case "function_call_output":

@@ -2,13 +2,11 @@ package responsesmock
 
 import (
 	"crypto/rand"
-	"encoding/json"
-	"io"
 	"maps"
 	"net/http"
 	"strings"
 
-	"github.com/rssrun/rssrun/provider/internal/payload"
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 )
 
 // The usage that [Answer] reports.
@@ -57,7 +55,7 @@ func Answer(items ...Object) Reply {
 
 // Events are those of an answer that holds items, up to but without its [End].
 func Events(items ...Object) []string {
-	events := []string{Event("response.created", Object{"response": Object{"status": "in_progress", "output": []Object{}}})}
+	events := []string{modeltest.TypedEvent("response.created", Object{"response": Object{"status": "in_progress", "output": []Object{}}})}
 	for index, item := range items {
 		announced, deltaType, text := maps.Clone(item), "", ""
 		switch item["type"] {
@@ -71,13 +69,13 @@ func Events(items ...Object) []string {
 			text, _ = item["arguments"].(string)
 		}
 		announced["status"] = "in_progress"
-		events = append(events, Event("response.output_item.added", Object{"output_index": index, "item": announced}))
-		if runes := []rune(text); len(runes) > 0 {
-			for _, half := range [][]rune{runes[:len(runes)/2], runes[len(runes)/2:]} {
-				events = append(events, Event("response."+deltaType+".delta", Object{"output_index": index, "item_id": item["id"], "delta": string(half)}))
+		events = append(events, modeltest.TypedEvent("response.output_item.added", Object{"output_index": index, "item": announced}))
+		if first, second := modeltest.Halve(text); text != "" {
+			for _, half := range []string{first, second} {
+				events = append(events, modeltest.TypedEvent("response."+deltaType+".delta", Object{"output_index": index, "item_id": item["id"], "delta": half}))
 			}
 		}
-		events = append(events, Event("response.output_item.done", Object{"output_index": index, "item": item}))
+		events = append(events, modeltest.TypedEvent("response.output_item.done", Object{"output_index": index, "item": item}))
 	}
 	return events
 }
@@ -97,25 +95,12 @@ func End(status string, fields Object) string {
 		"total_tokens": InputTokens + OutputTokens,
 	}}
 	maps.Copy(response, fields)
-	return Event("response."+status, Object{"response": response})
-}
-
-// Event is one server-sent event.
-func Event(eventType string, fields Object) string {
-	data := Object{"type": eventType}
-	maps.Copy(data, fields)
-	return "event: " + eventType + "\ndata: " + string(payload.MustMarshal(data)) + "\n\n"
+	return modeltest.TypedEvent("response."+status, Object{"response": response})
 }
 
 // Stream sends each piece as it is, and then ends the response.
 func Stream(pieces ...string) Reply {
-	return func(w http.ResponseWriter, _ *Request) {
-		w.Header().Set("Content-Type", "text/event-stream")
-		for _, piece := range pieces {
-			_, _ = io.WriteString(w, piece)
-			w.(http.Flusher).Flush()
-		}
-	}
+	return func(w http.ResponseWriter, _ *Request) { modeltest.WriteStream(w, pieces...) }
 }
 
 // Hang sends headers and the pieces, and then nothing until the client leaves.
@@ -129,8 +114,6 @@ func Hang(pieces ...string) Reply {
 // Refuse answers with an HTTP error in OpenAI's form.
 func Refuse(status int, code, message string) Reply {
 	return func(w http.ResponseWriter, _ *Request) {
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(status)
-		_ = json.NewEncoder(w).Encode(Object{"error": Object{"type": "invalid_request_error", "code": code, "message": message}})
+		modeltest.WriteJSON(w, status, Object{"error": Object{"type": "invalid_request_error", "code": code, "message": message}})
 	}
 }

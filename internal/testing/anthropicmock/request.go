@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"github.com/rssrun/rssrun/internal/testing/modeltest"
 )
 
 // A Request is what a client showed the model.
@@ -51,8 +51,6 @@ type Turn struct {
 	Role    string
 	Content []Block
 }
-
-var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,64}$`) })
 
 func (b Block) str(field string) string {
 	text, _ := b[field].(string)
@@ -140,7 +138,7 @@ func (r *Request) checkTools() error {
 	offered := map[string]bool{}
 	for _, tool := range r.Tools {
 		name := tool.str("name")
-		if !identifier().MatchString(name) || offered[name] {
+		if !modeltest.Identifier.MatchString(name) || offered[name] {
 			return fmt.Errorf("the tool name %q is invalid or repeated", name)
 		}
 		offered[name] = true
@@ -214,7 +212,7 @@ func (l *ledger) enter(block Block, role string) error {
 	case block.thinks():
 	case kind != "tool_use" && kind != "server_tool_use":
 		return fmt.Errorf("has the unknown type %q", kind)
-	case !identifier().MatchString(id) || l.used[id] || !identifier().MatchString(block.str("name")) || !isObject:
+	case !modeltest.Identifier.MatchString(id) || l.used[id] || !modeltest.Identifier.MatchString(block.str("name")) || !isObject:
 		return errors.New("has a bad or repeated id, a bad name, or input that is not an object")
 	case kind == "tool_use":
 		l.used[id], l.waiting = true, append(l.waiting, id)
