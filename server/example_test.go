@@ -54,7 +54,7 @@ func Example() {
 	call := func(method, path, body string) []byte {
 		request := must(http.NewRequestWithContext(ctx, method, web.URL+path, strings.NewReader(body)))
 		request.Header.Set("Authorization", "Bearer secret")
-		response := must(web.Client().Do(request))
+		response := must(web.Client().Do(request)) //nolint:bodyclose // must hides the deferred Close from the linter
 		defer response.Body.Close()
 		return must(io.ReadAll(response.Body))
 	}
