@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -168,7 +169,7 @@ func TestAQuestionStandsUntilItIsAnsweredOrTheRunEnds(t *testing.T) {
 			equal(t, []any{question.Seq, question.Child}, []any{request.Seq, request.Child})
 
 			if answered {
-				must(0, f.Requeue(t.Context(), request.RunID, host.Refuse, request.CallID))
+				must(0, service.Of(f.Host).Requeue(t.Context(), request.RunID, host.Refuse, request.CallID))
 			} else {
 				must(f.Stop(t.Context(), request.RunID))
 			}

@@ -69,6 +69,6 @@ func TestTraceSeesTheBridgesTraffic(t *testing.T) {
 		options.Trace = func(_ string, request, reply []byte) { traffic = append(traffic, string(request)+" "+string(reply)) }
 	})
 	f.run(f.puppet(`{"op":"thread.new"}`))
-	equal(t, traffic[1], `{"op":"thread.new"} {"ok":true,"thread":"t1"}`)
+	equal(t, traffic[1], `{"op":"thread.new"} {"thread":"t1","ok":true}`)
 	contains(t, traffic[2], "run.finish")
 }

@@ -33,7 +33,6 @@ func Example() {
 			script.Turn{Calls: []script.Call{{Name: "weather", Arguments: `{"City":"Bergen"}`}}},
 			script.Turn{Expect: "Rain", Text: "Yes."},
 		),
-		Settings: host.Settings{Workspace: scratch()},
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -80,4 +79,100 @@ func ExampleHost_Resume() {
 	// Output:
 	// run.suspended write_file waits for approval: note
 	// run.completed Written.
+}
+
+// A queue that delivers a message twice gets the same run twice.
+func ExampleHost_StartOrResume() {
+	ctx := context.Background()
+	h, err := host.Open(ctx, host.Options{StateDir: scratch()})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer h.Close()
+
+	task := host.Task{ID: "ticket-42", Prompt: "Triage this ticket", Provider: script.New(script.Turn{Text: "It is urgent."})}
+	for range 2 {
+		run, err := h.StartOrResume(ctx, task)
+		if err != nil {
+			log.Fatal(err)
+		}
+		outcome, _ := run.Wait()
+		fmt.Println(run.ID(), outcome.Text, outcome.Turns)
+	}
+	// Output:
+	// ticket-42 It is urgent. 1
+	// ticket-42 It is urgent. 1
+}
+
+func ExampleApprover() {
+	ctx := context.Background()
+	h, err := host.Open(ctx, host.Options{StateDir: scratch()})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer h.Close()
+
+	run, err := h.Start(ctx, host.Task{
+		Prompt: "Tidy up",
+		Provider: script.New(
+			script.Turn{Calls: []script.Call{{Name: "terminal", Arguments: `{"command":"rm -r build"}`}}},
+			script.Turn{Expect: "said no", Text: "I left it."},
+		),
+		Settings: host.Settings{Workspace: scratch(), Policy: tool.Policy{Mode: tool.AskMode}},
+		Approver: func(_ context.Context, request host.Event) (host.Decision, error) {
+			fmt.Println("asked about:", request.Summary)
+			return host.Refuse, nil
+		},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	outcome, _ := run.Wait()
+	fmt.Println(outcome.Text)
+	// Output:
+	// asked about: rm -r build
+	// I left it.
+}
+
+func ExampleBudget() {
+	budget := func(_ context.Context, call host.Estimate) host.Admission {
+		return host.Admission{Refuse: call.Model + " is over this month's allowance"}
+	}
+	ctx := context.Background()
+	h, err := host.Open(ctx, host.Options{StateDir: scratch(), Budget: budget})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer h.Close()
+
+	run, err := h.Start(ctx, host.Task{Prompt: "Hello", Provider: script.New(), Settings: host.Settings{Model: "large"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	outcome, _ := run.Wait()
+	fmt.Println(outcome.Error.Code+":", outcome.Error)
+	// Output: budget: large is over this month's allowance
+}
+
+// A replay needs no model, so it can check a new loop against an old run.
+func ExampleHost_Replay() {
+	ctx := context.Background()
+	h, err := host.Open(ctx, host.Options{StateDir: scratch()})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer h.Close()
+
+	run, err := h.Start(ctx, host.Task{Prompt: "Hello", Provider: script.New(script.Turn{Text: "Hi."})})
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, _ = run.Wait()
+	recording, err := h.Recording(ctx, run.ID())
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, err = h.Replay(ctx, recording, nil)
+	fmt.Println("its own loop:", err)
+	// Output: its own loop: <nil>
 }

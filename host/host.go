@@ -1,26 +1,23 @@
 // Package host runs agent loops. A loop is a Wasm guest that can only ask: the
 // host checks each request, does it, writes it to the journal, and answers.
 //
-// Open a [Host], load a program, start a [Run], and range over its events.
+// [Open] a [Host], give a [Task] to [Host.Start], and range over the events of the
+// [Run]. After a crash or a suspension, [Host.Resume] goes on from the journal. The
+// fields of events and settings are described in package [api].
 package host
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"path/filepath"
-	"sync"
 
 	"github.com/rssrun/rssrun/artifacts"
-	"github.com/rssrun/rssrun/fsconfine/sandbox"
-	"github.com/rssrun/rssrun/host/internal/sandboxtier"
+	"github.com/rssrun/rssrun/host/internal/engine"
 	"github.com/rssrun/rssrun/journal"
-	"github.com/rssrun/rssrun/journal/sqlite"
 	"github.com/rssrun/rssrun/programcache"
 )
 
 // ErrClosed is returned by a Host that has been closed.
-var ErrClosed = errors.New("the host is closed")
+var ErrClosed = engine.ErrClosed
 
 // Options configure a [Host].
 type Options struct {
@@ -35,7 +32,8 @@ type Options struct {
 	// Secrets are the caller's own keys. They are redacted wherever they turn up,
 	// as are those in well-known formats.
 	Secrets []string
-	// SettingNames says what messages call a setting.
+	// SettingNames says what messages and hints call a field of [Settings], for a program
+	// whose users change it another way: {"Sandbox.Network": "--network"}.
 	SettingNames map[string]string
 	// Budget, if set, has the last word on every model call.
 	Budget Budget
@@ -53,91 +51,37 @@ type Options struct {
 	Artifacts *artifacts.Store
 }
 
-// A Host runs any number of loops at once. It is safe for concurrent use.
-type Host struct {
-	options   Options
-	store     journal.Store
-	artifacts *artifacts.Store
-	programs  *programcache.Cache
-	// sandboxTier is what this machine offers, found when first needed.
-	sandboxTier func() sandbox.Tier
+// A Host runs any number of loops at once. It is safe for concurrent use, has no
+// global state and prints nothing. Get one from [Open].
+type Host engine.Handle
 
-	// closing ends when Close is called, which suspends the live runs.
-	closing context.Context
-	close   context.CancelFunc
-	mu      sync.Mutex
-	busy    sync.WaitGroup
-	live    map[string]*Run
-	polling bool
-}
+func (h *Host) engine() *engine.Engine { return (*engine.Handle)(h).Engine() }
 
-// Open opens the host's stores, creating them if need be.
-func Open(ctx context.Context, options Options) (_ *Host, err error) {
-	if options.StateDir == "" {
-		return nil, errors.New("host.Options needs a StateDir")
+// Open opens the host's stores, creating them if need be. It fails if they were
+// written by a newer release. The caller must call [Host.Close].
+func Open(ctx context.Context, options Options) (*Host, error) {
+	e, err := engine.Open(ctx, engine.Options(options))
+	if err != nil {
+		return nil, err
 	}
-	if options.CacheDir == "" {
-		options.CacheDir = filepath.Join(options.StateDir, "cache")
-	}
-	h := &Host{options: options, store: options.Store, artifacts: options.Artifacts, live: map[string]*Run{}}
-	if h.store == nil {
-		if h.store, err = sqlite.Open(ctx, options.StateDir); err != nil {
-			return nil, err
-		}
-	}
-	if h.artifacts == nil {
-		if h.artifacts, err = artifacts.Open(filepath.Join(options.StateDir, "artifacts"), artifacts.Quotas{}); err != nil {
-			return nil, errors.Join(err, h.store.Close())
-		}
-	}
-	if h.programs, err = programcache.Open(filepath.Join(options.CacheDir, "programs")); err != nil {
-		return nil, errors.Join(err, h.store.Close())
-	}
-	h.closing, h.close = context.WithCancel(context.Background())
-	h.sandboxTier = sync.OnceValue(func() sandbox.Tier { return sandboxtier.Expect(context.Background()) })
-	return h, nil
+	return (*Host)(e.Handle()), nil
 }
 
 // Close suspends the runs that are still going, so that they can be resumed,
-// waits for their clean-up, and closes the stores.
-func (h *Host) Close() error {
-	h.mu.Lock()
-	closed := h.closing.Err() != nil
-	h.close()
-	h.mu.Unlock()
-	if closed {
-		return nil
-	}
-	h.busy.Wait()
-	return errors.Join(h.programs.Close(), h.store.Close())
-}
+// waits for their clean-up, and closes the stores. A second call does nothing.
+func (h *Host) Close() error { return h.engine().Close() }
 
-// enter keeps Close waiting until h.busy.Done is called.
-func (h *Host) enter() error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.closing.Err() != nil {
-		return ErrClosed
-	}
-	h.busy.Add(1)
-	return nil
-}
-
-// Load admits and compiles a program: "builtin:NAME", or the path of a .wasm file.
+// Load checks and compiles a program: "builtin:NAME", or the path of a .wasm file. The
+// first time takes about a second, and after that the compiled code is cached. It fails if
+// the module imports what the guest interface lacks, or is past its limits.
 func (h *Host) Load(ctx context.Context, ref string) (*programcache.Program, error) {
-	if err := h.enter(); err != nil {
-		return nil, err
-	}
-	defer h.busy.Done()
-	return h.programs.Load(ctx, ref)
+	e := h.engine()
+	return engine.WhileOpen(e, func() (*programcache.Program, error) { return e.Programs.Load(ctx, ref) })
 }
 
 // Add is [Host.Load] for a module in memory, such as one that package
 // programcache/source has built. The caller must not change wasm afterwards.
 func (h *Host) Add(ctx context.Context, name string, wasm []byte) (*programcache.Program, error) {
-	if err := h.enter(); err != nil {
-		return nil, err
-	}
-	defer h.busy.Done()
-	return h.programs.Add(ctx, name, wasm)
+	e := h.engine()
+	return engine.WhileOpen(e, func() (*programcache.Program, error) { return e.Programs.Add(ctx, name, wasm) })
 }

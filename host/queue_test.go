@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -14,8 +15,8 @@ func TestASubmittedRunIsDrivenAndFollowedElsewhere(t *testing.T) {
 	worker := open(t, func(options *host.Options) { *options = f.options })
 	task := f.puppet(spawn("", useTool("write_file", writeA)) + wait)
 	task.ID, task.Owner, task.Settings.Policy.Mode = "chosen", "ann", tool.AskMode
-	id := must(f.Submit(t.Context(), task))
-	_, err := f.Submit(t.Context(), task)
+	id := must(service.Of(f.Host).Submit(t.Context(), task))
+	_, err := service.Of(f.Host).Submit(t.Context(), task)
 	equal(t, errors.Is(err, journal.ErrExists), true)
 	equal(t, len(must(f.List(t.Context(), journal.Filter{Owner: "bob"}))), 0)
 
@@ -24,14 +25,14 @@ func TestASubmittedRunIsDrivenAndFollowedElsewhere(t *testing.T) {
 		equal(t, queued.Status, journal.Queued)
 		run := must(worker.Resume(t.Context(), id, again(task)))
 		var followed story
-		for event, err := range follower.Follow(t.Context(), id, queued.LastSeq-1) {
+		for event, err := range service.Of(follower.Host).Follow(t.Context(), id, queued.LastSeq-1) {
 			followed = append(followed, must(event, err))
 		}
 		must(run.Wait())
 		equal(t, followed.types(), f.stored(id)[queued.LastSeq-1:].types())
 		if followed.ending() == host.CodeApproval {
-			equal(t, errors.Is(f.Requeue(t.Context(), id, host.ApproveOnce, "other"), host.ErrNotWaiting), true)
-			must(0, f.Requeue(t.Context(), id, host.ApproveOnce, ""))
+			equal(t, errors.Is(service.Of(f.Host).Requeue(t.Context(), id, host.ApproveOnce, "other"), host.ErrNotWaiting), true)
+			must(0, service.Of(f.Host).Requeue(t.Context(), id, host.ApproveOnce, ""))
 		}
 	}
 	events := f.stored(id)

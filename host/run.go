@@ -1,228 +1,144 @@
 package host
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"slices"
-	"time"
+	"encoding/json"
+	"iter"
 
-	"github.com/rssrun/rssrun/artifacts"
-	"github.com/rssrun/rssrun/internal/redact"
-	"github.com/rssrun/rssrun/internal/schema"
+	"github.com/rssrun/rssrun/host/internal/engine"
 	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/tool"
-	"github.com/rssrun/rssrun/vm"
 )
 
-// A Run is one loop at work. Its methods are safe for concurrent use.
-type Run struct {
-	id           string
-	host         *Host
-	feed         *feed
-	inbox        *inbox
-	takenUpAfter int64           // the last seq from before this process drove the run
-	context      context.Context // for its values only
-	cancel       context.CancelCauseFunc
-
-	done    chan struct{}
-	outcome Event
-	err     error
-
-	driver
+// A Task is a job for a loop.
+type Task struct {
+	// ID, if set, is the run's id: up to 64 lower-case letters, digits, - and _, starting with
+	// a letter or digit. Using one twice fails with [journal.ErrExists]; see [Host.StartOrResume].
+	ID string
+	// Owner is kept with the run and its children, for a [journal.Filter].
+	Owner string
+	// Program is the loop. The default is builtin:coding.
+	Program *programcache.Program
+	Prompt  string
+	// Attachments follow Prompt in the first message. Only text is supported.
+	Attachments []provider.Part
+	// Input is JSON for the loop.
+	Input json.RawMessage
+	// OutputSchema is a JSON Schema. The run completes only with a value that meets it.
+	OutputSchema json.RawMessage
+	// Continue is the id of an ended run, whose conversation and artifacts this one starts with.
+	Continue string
+	// UserRules is the path of a Markdown file with the user's own rules. They go to
+	// the run and its children, ahead of the repository's AGENTS.md. The file may be
+	// missing, and may import Markdown files in its folder. It needs a workspace.
+	UserRules string
+	// Provider is the model. It is required.
+	Provider provider.Provider
+	// Tools join the six built-in ones, which a run has if Settings.Workspace is set.
+	Tools []tool.Tool
+	// Programs are loops that this one may spawn by name, besides itself and the built-in ones.
+	Programs map[string]*programcache.Program
+	// Approver decides on the calls that the policy asks about. Without one, such a call suspends the run.
+	Approver Approver
+	// Prompter is asked when the loop waits for input. Without one, waiting suspends the run.
+	Prompter Prompter
+	// Secrets join those of the Options, for this run and its children.
+	Secrets  []string
+	Settings Settings
 }
 
-// A driver is the part of a Run that belongs to the goroutine of its guest.
-type driver struct {
-	program   *programcache.Program
-	provider  provider.Provider
-	approver  Approver
-	prompter  Prompter
-	redactor  *redact.Redactor
-	artifacts *artifacts.Scope
-	tools     *toolbox
+// A Resumption supplies what a journal cannot keep. Its fields are as in [Task].
+type Resumption struct {
+	Provider provider.Provider
+	// Tools implement the run's extra tools, by name. The run keeps the
+	// descriptions and schemas that it started with, and gains no tool.
+	Tools    []tool.Tool
+	Programs map[string]*programcache.Program
+	Approver Approver
+	Prompter Prompter
+	Secrets  []string
+	// Settings, if set, replace those that [Host.Settings] returns. They cannot move the
+	// deadline. An empty Workspace, or a limit of zero, stays as it was.
+	Settings *Settings
+	// Decision answers the approval that the run waits for. With CallID, it
+	// does so only if that is the call in question.
+	Decision Decision
+	CallID   string
+}
 
-	// What children inherit, and this process's hold on them.
-	extraTools []tool.Tool
-	programs   map[string]*programcache.Program
-	wards      map[string]*ward
-	owner      string
-	secrets    []string
+// Start checks a task and runs it in the background. If it fails, nothing was
+// stored. Cancelling ctx cancels the run for good; to leave it resumable, close the Host.
+func (h *Host) Start(ctx context.Context, task Task) (*Run, error) {
+	return asRun(h.engine().Start(ctx, engine.Task(task)))
+}
 
-	state      *state
-	past       *past
-	writer     *writer
-	log        guestLog
-	traffic    traffic
-	lastAsked  askedBefore
-	fallback   fallback
-	unanswered []byte // the digest of the request being served
-	recovered  map[*call]tool.Result
-	schemas    map[string]*schema.Schema
+// StartOrResume is for a caller that may be run again, such as a queue's handler. It
+// starts the task if no run has its ID, which must be set. Otherwise it returns that run:
+// resumed, with its stored prompt and settings; as it is, if this Host drives it; or with
+// only its outcome, if it has ended. It fails with [journal.ErrHeld] while another process
+// drives the run, and with [journal.ErrExists] if the run has another Owner.
+func (h *Host) StartOrResume(ctx context.Context, task Task) (*Run, error) {
+	return asRun(h.engine().StartOrResume(ctx, engine.Task(task)))
+}
+
+// Resume carries on a run that crashed or is suspended. It starts the run's own
+// program afresh and feeds it the journal, so nothing is done twice. It fails
+// with [journal.ErrHeld] while another driver lives, and with [journal.ErrEnded]
+// if there is nothing left to do.
+func (h *Host) Resume(ctx context.Context, id string, with Resumption) (*Run, error) {
+	return asRun(h.engine().Resume(ctx, id, engine.Resumption(with)))
+}
+
+// Fork starts a new run that shares the journal of run id up to event seq, and
+// goes on live from there. The workspace is not rewound. The fork has used the
+// same turns and tokens, but its deadline counts from now.
+func (h *Host) Fork(ctx context.Context, id string, seq int64, with Resumption) (*Run, error) {
+	return asRun(h.engine().Fork(ctx, id, seq, engine.Resumption(with)))
+}
+
+// ErrNotWaiting is returned for a decision on a call that is not waiting for one.
+var ErrNotWaiting = engine.ErrNotWaiting
+
+// Stop cancels a run, whichever process drives it or if none does, and returns
+// its terminal event: run.cancelled, unless it ended otherwise first. If ctx
+// ends before the run does, the request stands, across a crash too.
+func (h *Host) Stop(ctx context.Context, id string) (Event, error) { return h.engine().Stop(ctx, id) }
+
+// Send leaves text from a person for a run's loop to take with input.next. It
+// is durable, and works from any process. A suspended run gets it when resumed.
+// It fails with [journal.ErrEnded] if the run has ended.
+func (h *Host) Send(ctx context.Context, id, text string) error {
+	return h.engine().Send(ctx, id, text)
+}
+
+// A Run is one loop at work. Its methods are safe for concurrent use.
+type Run struct{ run *engine.Run }
+
+func asRun(run *engine.Run, err error) (*Run, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Run{run}, nil
 }
 
 // ID returns the run's id.
-func (r *Run) ID() string { return r.id }
+func (r *Run) ID() string { return r.run.ID }
 
-// Stop cancels the run, and returns without waiting for it.
-func (r *Run) Stop() { r.cancel(context.Canceled) }
-
-// Send gives the run's loop input from a person: see [Host.Send].
-func (r *Run) Send(ctx context.Context, text string) error { return r.host.Send(ctx, r.id, text) }
+// Events yields the run's events from where this process took it up, and ends
+// after the terminal event or run.suspended. A slow reader never slows the run:
+// it may lose deltas, but no journaled event. The error, if any, comes last.
+func (r *Run) Events(ctx context.Context) iter.Seq2[Event, error] { return r.run.Events(ctx) }
 
 // Wait returns the run's terminal event, or run.suspended, once its processes
 // have ended. A run that failed is not an error: see the event's Error. An error
 // means that the run stopped without such an event, and can be resumed.
-func (r *Run) Wait() (Event, error) {
-	<-r.done
-	return r.outcome, r.err
+func (r *Run) Wait() (Event, error) { return r.run.Wait() }
+
+// Stop cancels the run, and returns without waiting for it.
+func (r *Run) Stop() { r.run.Cancel(context.Canceled) }
+
+// Send gives the run's loop input from a person: see [Host.Send].
+func (r *Run) Send(ctx context.Context, text string) error {
+	return r.run.Engine.Send(ctx, r.run.ID, text)
 }
-
-// newRun must be followed by launch, end or leave.
-func (h *Host) newRun(ctx context.Context, id string) (*Run, error) {
-	if err := h.enter(); err != nil {
-		return nil, err
-	}
-	r := &Run{id: id, host: h, context: context.WithoutCancel(ctx), feed: &feed{}, inbox: newInbox(), done: make(chan struct{}), cancel: func(error) {}}
-	r.state, r.redactor = newState(), h.newRedactor(nil)
-	r.writer = &writer{store: h.store, publish: r.publish, fail: r.cancel}
-	return r, nil
-}
-
-// newRedactor knows the host's secrets, and those in the variables that a run's
-// commands get: a command can print one without the name that gives it away.
-func (h *Host) newRedactor(variables []string, secrets ...string) *redact.Redactor {
-	return redact.New(slices.Concat(h.options.Secrets, secrets, redact.InVariables(variables))...)
-}
-
-// leave gives up a run that was never launched.
-func (r *Run) leave() error {
-	defer r.host.busy.Done()
-	return errors.Join(r.tools.close(), r.host.store.Release(context.Background(), r.writer.lease))
-}
-
-func (r *Run) abandonOn(err *error) {
-	if *err != nil {
-		_ = r.leave()
-	}
-}
-
-// launch sets up the run's one cancellation root, and starts the guest under it.
-func (r *Run) launch(ctx context.Context) {
-	ctx, r.cancel = context.WithCancelCause(ctx)
-	r.writer.fail = r.cancel
-	r.host.listen(r)
-	go func() {
-		defer context.AfterFunc(r.host.closing, func() {
-			r.cancel(suspend(errorf(CodeShutdown, "the host was closed")))
-		})()
-		writer := r.writer
-		defer context.AfterFunc(writer.store.Tenure(writer.lease), func() { _ = writer.checkLease() })()
-		ctx := ctx
-		if deadline := r.state.deadline; !deadline.IsZero() {
-			var stop context.CancelFunc
-			ctx, stop = context.WithDeadline(ctx, deadline)
-			defer stop()
-		}
-		r.end(r.holdToSchema(ctx, r.conclude(ctx, r.drive(ctx))))
-	}()
-}
-
-func (r *Run) drive(ctx context.Context) error {
-	if r.takenUpAfter > 0 {
-		// A stop may have been asked for while nothing drove the run.
-		if err := errors.Join(r.writer.commit(), r.host.deliverSignals(r)); err != nil {
-			return suspend(errorf(CodeInternal, "%v", err))
-		}
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	guest := r.state.guest(r.serve)
-	if r.host.options.Trace != nil {
-		guest.Call = r.serveTraced
-	}
-	guest.Live, guest.Log = func() bool { return !r.past.remains() }, r.log.open(r.redactor)
-	return r.program.Run(ctx, guest)
-}
-
-// guest describes the world that the run's loop sees, which is the same each time that it starts.
-func (s *state) guest(call func(context.Context, []byte) (vm.Reply, error)) vm.Guest {
-	limits := s.settings.Limits
-	return vm.Guest{
-		Call:   call,
-		Seed:   [32]byte(s.setup.Seed),
-		Start:  s.started,
-		Limits: vm.Limits{MaxMemory: limits.MaxMemory, MaxTime: limits.MaxGuestTime},
-	}
-}
-
-// end cleans up, and then writes the last event together with what must precede it.
-func (r *Run) end(last Event) {
-	defer r.host.busy.Done()
-	r.cancel(context.Canceled)
-	if r.writer.checkLease() == nil { // or else the workspace is another driver's
-		r.recoverCalls()
-	}
-	if err := r.tools.close(); err != nil {
-		last.Warnings = []string{"clean-up: " + err.Error()}
-	}
-	r.flushLog(true)
-	_ = r.host.deliverSignals(r) // if the store fails, so will the commit
-	if last.Type == RunSuspended && r.inbox.stopAsked() {
-		last = cancelled()
-	}
-	r.releaseChildren(last.Type.Terminal() && r.writer.commitErr() == nil)
-	var handled []int64
-	if last.Type.Terminal() {
-		r.abandonAllCalls(last.Error)
-		last.Unread, handled = r.inbox.drain()
-		for i, input := range last.Unread {
-			last.Unread[i] = r.redactor.String(input)
-		}
-	}
-	r.summarize(&last)
-	e := r.record(&entry{Event: last, private: private{Unanswered: r.unanswered}, handled: handled})
-	if r.err = r.writer.commit(); r.err == nil {
-		r.outcome = e.Event
-	}
-	r.host.stopListening(r) // only now, so that Follow never gets ahead of an observer
-	r.err = errors.Join(r.err, r.host.store.Release(context.Background(), r.writer.lease))
-	r.close()
-}
-
-func (r *Run) summarize(last *Event) {
-	last.Turns, last.ToolCalls, last.Usage = r.state.turns, r.state.toolCalls, new(r.state.usage)
-	last.AgentTurns, last.AgentToolCalls = r.state.delegated.Turns, r.state.delegated.ToolCalls
-	if last.Type != RunCompleted {
-		last.Text = cmp.Or(last.Text, r.state.answer)
-	}
-	if last.Error != nil {
-		failure := *last.Error
-		failure.Message = r.redactor.String(failure.Message)
-		last.Error = &failure
-	}
-}
-
-func (r *Run) close() {
-	r.driver = driver{} // a caller may keep the Run for long after, but should not keep the conversation
-	r.feed.close()
-	close(r.done)
-}
-
-// emit applies an event and queues it for the journal.
-func (r *Run) emit(event Event) { r.record(&entry{Event: event}) }
-
-func (r *Run) emitWith(event Event, hidden private) { r.record(&entry{Event: event, private: hidden}) }
-
-func (r *Run) record(e *entry) *entry {
-	r.stamp(e)
-	r.state.apply(e)
-	r.writer.add(e)
-	return e
-}
-
-func (r *Run) stamp(e *entry) { e.Seq, e.RunID, e.Time = r.state.seq+1, r.id, now() }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

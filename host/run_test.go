@@ -11,6 +11,7 @@ import (
 
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/journal/sqlite"
 	"github.com/rssrun/rssrun/provider"
@@ -258,7 +259,7 @@ func TestAnIDIsFoundThoughItStartsAnother(t *testing.T) {
 	for _, id := range []string{"job1", "job10"} {
 		task := f.task()
 		task.ID = id
-		must(f.Submit(t.Context(), task))
+		must(service.Of(f.Host).Submit(t.Context(), task))
 	}
 	equal(t, must(f.Find(t.Context(), "job1")), "job1")
 	_, err := f.Find(t.Context(), "job")

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 )
 
 func (s *Server) events(w http.ResponseWriter, r *http.Request, who *owner, info host.Info) error {
@@ -37,7 +38,7 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request, who *owner, info
 	ctx := r.Context()
 	events := s.host.Events(ctx, info.ID, after)
 	if follow {
-		events = s.host.Follow(ctx, info.ID, after)
+		events = service.Of(s.host).Follow(ctx, info.ID, after)
 	}
 	if err := s.stream(w, events); err != nil && ctx.Err() == nil {
 		s.options.Logger.Debug("an event stream broke", "run", info.ID, "error", err)

@@ -55,8 +55,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// A service is a server on a real store, with the owners default, ann and bob. As a client it is the first.
-type service struct {
+// A testServer is a server on a real store, with the owners default, ann and bob. As a client it is the first.
+type testServer struct {
 	client
 	api         *Server
 	worker      *Worker
@@ -66,16 +66,16 @@ type service struct {
 }
 
 // newService has no worker until work is called.
-func newService(t *testing.T, turns ...script.Turn) *service {
+func newService(t *testing.T, turns ...script.Turn) *testServer {
 	t.Parallel()
-	s := &service{client: client{T: t, token: "default-token"}, state: t.TempDir(), root: t.TempDir(), turns: turns}
+	s := &testServer{client: client{T: t, token: "default-token"}, state: t.TempDir(), root: t.TempDir(), turns: turns}
 	must(0, os.Mkdir(filepath.Join(s.root, "one"), 0o755))
 	s.start()
 	t.Cleanup(func() { s.stop() })
 	return s
 }
 
-func (s *service) start() {
+func (s *testServer) start() {
 	h := must(host.Open(s.Context(), host.Options{StateDir: s.state}))
 	workspaces, settings := must(OpenWorkspaces(s.root)), host.Settings{Model: "m"}
 	s.worker = &Worker{Host: h, Provider: script.New(s.turns...), Settings: settings, Workspaces: workspaces}
@@ -98,7 +98,7 @@ func (s *service) start() {
 	}
 }
 
-func (s *service) work() *service {
+func (s *testServer) work() *testServer {
 	ctx, cancel := context.WithCancel(context.Background())
 	var working sync.WaitGroup
 	working.Go(func() { must(0, s.api.options.Queue.Work(ctx, s.worker.Drive)) })
@@ -111,9 +111,9 @@ func (s *service) work() *service {
 	return s
 }
 
-func (s *service) owner() *owner { return s.api.owners[sha256.Sum256([]byte(s.token))] }
+func (s *testServer) owner() *owner { return s.api.owners[sha256.Sum256([]byte(s.token))] }
 
-func (s *service) restart() *service {
+func (s *testServer) restart() *testServer {
 	s.stop()
 	s.start()
 	return s

@@ -7,15 +7,16 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/journal/sqlite"
 	"github.com/rssrun/rssrun/provider/script"
 )
 
 // suspend leaves a run of the default owner waiting for input, under an id of the caller's choice.
-func (s *service) suspend(h *host.Host, id string) {
+func (s *testServer) suspend(h *host.Host, id string) {
 	ctx := s.Context()
-	program := must(h.Upload(ctx, DefaultOwner, []byte(loopOf(hear))))
+	program := must(service.Of(h).Upload(ctx, DefaultOwner, []byte(loopOf(hear))))
 	must(must(h.Start(ctx, host.Task{
 		ID: id, Owner: DefaultOwner, Prompt: "go", Program: program, Provider: script.New(),
 		Settings: host.Settings{Model: "m", Workspace: must(s.api.options.Workspaces.find(DefaultOwner, "one"))},

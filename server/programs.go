@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/vm"
@@ -26,8 +27,8 @@ func (s *Server) upload(w http.ResponseWriter, r *http.Request, who *owner) erro
 	}
 	// The compiler goes on when its client leaves, so it must keep its place among the uploads.
 	ctx := context.WithoutCancel(r.Context())
-	program, err := s.host.Upload(ctx, who.name, wasm)
-	if _, unstored := errors.AsType[*host.StoreError](err); unstored {
+	program, err := service.Of(s.host).Upload(ctx, who.name, wasm)
+	if _, unstored := errors.AsType[*service.StoreError](err); unstored {
 		return err
 	} else if err != nil {
 		return unusable(ctx, err)
@@ -44,7 +45,7 @@ func (s *Server) program(ctx context.Context, who *owner, ref string) (*programc
 	if len(ref) != 64 || !isName(ref) {
 		return nil, invalid("program is builtin:NAME, or the digest that POST /v1/programs gave you")
 	}
-	program, err := s.host.Uploaded(ctx, who.name, ref)
+	program, err := service.Of(s.host).Uploaded(ctx, who.name, ref)
 	if errors.Is(err, journal.ErrNotFound) {
 		err = refuse(http.StatusNotFound, "you have no program with that digest; POST it to /v1/programs")
 	}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/provider"
@@ -191,7 +192,7 @@ func TestInputReachesAChildThatWaitsForIt(t *testing.T) {
 }
 
 // askingChild returns a suspended run, and its child, which waits for input or else for an approval.
-func (s *service) askingChild(code string) (run, child string) {
+func (s *testServer) askingChild(code string) (run, child string) {
 	loop := map[string]string{host.CodeInput: loopOf(hear), host.CodeApproval: loopOf(`{"op":"tool.call","name":"write_file","arguments":{"path":"a","content":"x"}}`)}[code]
 	s.worker.Programs = map[string]*programcache.Program{"asker": must(s.api.host.Add(s.Context(), "asker", []byte(loop)))}
 	run = s.submit(object{"mode": "ask"}, `{"op":"agent.spawn","program":"asker","prompt":"help"}`, `{"op":"agent.wait"}`)
@@ -274,7 +275,7 @@ func TestARestartTakesUpJustTheRunsThatWantIt(t *testing.T) {
 	if got := s.want(200, "POST "+runs[5]+"/stop", nil).run(); got.Status != journal.Cancelled || got.LastSeq != 2 {
 		t.Errorf("a run past the concurrency, once stopped: %+v", got)
 	}
-	unowned := must(s.api.host.Submit(t.Context(), host.Task{
+	unowned := must(service.Of(s.api.host).Submit(t.Context(), host.Task{
 		Program: must(s.api.host.Add(t.Context(), "loop", []byte(loopOf(think)))), Settings: host.Settings{Workspace: t.TempDir(), Model: "m"},
 	}))
 	before := s.await(waiting, host.CodeInput).LastSeq

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -20,7 +21,7 @@ func (s *Server) stop(w http.ResponseWriter, r *http.Request, _ *owner, info hos
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), driverTimeout)
 	defer cancel()
 	if _, err := s.host.Stop(ctx, info.ID); err != nil {
-		if mail, _ := s.host.Mail(r.Context(), info.ID); !mail.Stop {
+		if mail, _ := service.Of(s.host).Mail(r.Context(), info.ID); !mail.Stop {
 			return err
 		}
 		return s.writeRun(r.Context(), w, http.StatusAccepted, info.ID)
@@ -58,7 +59,7 @@ func (s *Server) input(w http.ResponseWriter, r *http.Request, who *owner, info 
 			return invalid("the text is empty")
 		}
 		ctx := context.WithoutCancel(r.Context())
-		if mail, err := s.host.Mail(ctx, info.ID); err != nil {
+		if mail, err := service.Of(s.host).Mail(ctx, info.ID); err != nil {
 			return err
 		} else if mail.Inputs >= maxUnread {
 			return refuse(http.StatusTooManyRequests, "the run has %d inputs that it has not read yet", mail.Inputs)
@@ -109,7 +110,7 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request, who *owner, info
 			if question == nil || question.CallID != callID {
 				return refuse(http.StatusConflict, "run %s is not waiting for an approval of call %.80q", info.ID, callID)
 			}
-			return s.host.Requeue(ctx, info.ID, decision, callID)
+			return service.Of(s.host).Requeue(ctx, info.ID, decision, callID)
 		})
 		if err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -103,7 +104,7 @@ func (s *Server) admit(ctx context.Context, who *owner, id string, body *submiss
 	if err := s.checkRepeat(ctx, id, body); !errors.Is(err, journal.ErrNotFound) {
 		return err
 	}
-	if queued, err := s.host.Backlog(ctx, who.name); err != nil {
+	if queued, err := service.Of(s.host).Backlog(ctx, who.name); err != nil {
 		return err
 	} else if queued >= s.options.MaxQueued {
 		return refuse(http.StatusTooManyRequests, "you have %d runs queued, which is the limit; try again when some have started", queued)
@@ -115,8 +116,8 @@ func (s *Server) admit(ctx context.Context, who *owner, id string, body *submiss
 		}
 	}
 	ctx = context.WithoutCancel(ctx) // a run that is stored must be queued, even if its client leaves
-	_, err = s.host.Submit(ctx, task)
-	if _, unstored := errors.AsType[*host.StoreError](err); unstored || errors.Is(err, host.ErrClosed) {
+	_, err = service.Of(s.host).Submit(ctx, task)
+	if _, unstored := errors.AsType[*service.StoreError](err); unstored || errors.Is(err, host.ErrClosed) {
 		return err
 	} else if err != nil {
 		if fresh {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -22,7 +23,7 @@ func (s *Server) wakeTop(ctx context.Context, info host.Info) {
 		info, err = s.host.Info(ctx, info.Parent)
 	}
 	if err == nil {
-		err = s.wake(ctx, info.ID, s.host.Answered)
+		err = s.wake(ctx, info.ID, service.Of(s.host).Answered)
 	}
 	if err != nil && !errors.Is(err, journal.ErrEnded) {
 		s.options.Logger.Warn("cannot wake a run yet", "run", id, "error", err)
@@ -53,7 +54,7 @@ func requeueIf(ctx context.Context, h *host.Host, id string, due condition) (req
 		if holds, err := due(ctx, info); !holds {
 			return err
 		}
-		err = h.Requeue(ctx, id, "", "")
+		err = service.Of(h).Requeue(ctx, id, "", "")
 		requeued = err == nil
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/provider"
@@ -44,7 +45,7 @@ func wantsDriver(ctx context.Context, h *host.Host, info host.Info) (bool, error
 	if info.Status == journal.Queued || info.Crashed || suspension(info) == host.CodeShutdown {
 		return true, nil
 	}
-	return h.Answered(ctx, info)
+	return service.Of(h).Answered(ctx, info)
 }
 
 // Drive is the function for [Queue.Work]. It resumes a run that wants a driver, and returns once the run has
@@ -65,7 +66,7 @@ func (w *Worker) Drive(ctx context.Context, id string) error {
 			return err
 		case attempt == resumeAttempts:
 			w.logger().Warn("cannot take up a run", "run", id, "error", cause)
-			return w.Host.Suspend(ctx, id, &host.Error{Code: CodeCannotResume, Message: cause.Error()})
+			return service.Of(w.Host).Suspend(ctx, id, &host.Error{Code: CodeCannotResume, Message: cause.Error()})
 		}
 		time.Sleep(time.Duration(attempt) * 500 * time.Millisecond)
 	}
@@ -87,7 +88,7 @@ func (w *Worker) driveOnce(ctx context.Context, id string) error {
 	if wanted, err := wantsDriver(ctx, w.Host, info); !wanted {
 		return err
 	}
-	if mail, err := w.Host.Mail(ctx, id); err != nil {
+	if mail, err := service.Of(w.Host).Mail(ctx, id); err != nil {
 		return err
 	} else if mail.Stop {
 		ctx, cancel := context.WithTimeout(ctx, driverTimeout)
@@ -143,9 +144,9 @@ func (w *Worker) afterSuspension(ctx context.Context, id string, reason *host.Er
 	case host.CodeShutdown:
 		return host.ErrClosed
 	case host.CodeInternal: // such as a store that was away for a moment
-		return cmp.Or[error](whileHeld(func() error { return w.Host.Requeue(ctx, id, "", "") }), resumeError{reason})
+		return cmp.Or[error](whileHeld(func() error { return service.Of(w.Host).Requeue(ctx, id, "", "") }), resumeError{reason})
 	}
-	requeued, err := requeueIf(ctx, w.Host, id, w.Host.Answered)
+	requeued, err := requeueIf(ctx, w.Host, id, service.Of(w.Host).Answered)
 	if requeued {
 		return fmt.Errorf("run %s got a message as it was being suspended", id)
 	}

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/provider/script"
 	"github.com/rssrun/rssrun/telemetry"
 )
@@ -111,7 +112,7 @@ func TestAQueuedRunIsTracedWhereItIsDriven(t *testing.T) {
 	atWorker, provider := record()
 	worker := open(t, telemetry.NewTracer(provider, telemetry.TracerOptions{}), state, nil)
 
-	id := must(server.Submit(t.Context(), host.Task{Prompt: "go", Provider: model, Settings: host.Settings{Workspace: t.TempDir()}}))
+	id := must(service.Of(server).Submit(t.Context(), host.Task{Prompt: "go", Provider: model, Settings: host.Settings{Workspace: t.TempDir()}}))
 	finish(worker.Resume(t.Context(), id, host.Resumption{Provider: model}))
 	if spans := atServer.Started(); len(spans) != 0 {
 		t.Errorf("the server started %s", spans[0].Name())

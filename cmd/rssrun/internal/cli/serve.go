@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/server"
 	"github.com/rssrun/rssrun/server/viewer"
 )
@@ -55,7 +56,7 @@ func (n *node) serve(ctx context.Context) error {
 	if err := n.open(ctx, made); err != nil {
 		return err
 	}
-	n.metrics.QueueDepth = func(ctx context.Context) (int, error) { return n.host.Backlog(ctx, "") }
+	n.metrics.QueueDepth = func(ctx context.Context) (int, error) { return service.Of(n.host).Backlog(ctx, "") }
 	api, err := server.New(server.Options{
 		Host: n.host, Queue: n.queue, Tokens: tokens, Workspaces: n.worker.Workspaces, Logger: n.logger,
 		Settings: n.worker.Settings, Models: chosen.Models, Tools: n.tools, MaxQueued: chosen.MaxQueued,

@@ -21,16 +21,16 @@ import (
 	"github.com/rssrun/rssrun/internal/testing/modeltest"
 )
 
-// A service is `rssrun serve` with the token that it made, over the user's workspace.
-type service struct {
+// A testServer is `rssrun serve` with the token that it made, over the user's workspace.
+type testServer struct {
 	t          *testing.T
 	cmd        *exec.Cmd
 	client     *http.Client
 	url, token string
 }
 
-func (u *user) serve(flags ...string) *service {
-	s := &service{t: u.t, client: http.DefaultClient}
+func (u *user) serve(flags ...string) *testServer {
+	s := &testServer{t: u.t, client: http.DefaultClient}
 	s.cmd = u.command(binary, append([]string{"serve", "--listen", "127.0.0.1:0", "--workspace-root", u.workspace, "--model", "m"}, flags...)...)
 	s.cmd.Stderr = u.t.Output()
 	stdout, err := s.cmd.StdoutPipe()
@@ -47,14 +47,14 @@ func (u *user) serve(flags ...string) *service {
 	return s
 }
 
-func (s *service) check(err error) {
+func (s *testServer) check(err error) {
 	s.t.Helper()
 	if err != nil {
 		s.t.Fatal(err)
 	}
 }
 
-func (s *service) ask(method, path, body string) string {
+func (s *testServer) ask(method, path, body string) string {
 	s.t.Helper()
 	request, err := http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(body))
 	s.check(err)
@@ -67,7 +67,7 @@ func (s *service) ask(method, path, body string) string {
 	return string(text)
 }
 
-func (s *service) submit() string {
+func (s *testServer) submit() string {
 	var run struct{ ID string }
 	s.check(json.Unmarshal([]byte(s.ask("POST", "/v1/runs", `{"prompt":"go"}`)), &run))
 	return "/v1/runs/" + run.ID

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/provider"
 )
@@ -66,8 +67,8 @@ func (r *Runner) play(ctx context.Context, path string) ([]error, error) {
 		return nil, err
 	}
 	defer func() {
-		_ = r.Host.RemoveBuildCache(context.WithoutCancel(ctx), workspace) // if it stays, gc frees it
-		_ = grants.RemoveTree(workspace)                                   // and if this does, the next scenario says so
+		_ = service.Of(r.Host).RemoveBuildCache(context.WithoutCancel(ctx), workspace) // if it stays, gc frees it
+		_ = grants.RemoveTree(workspace)                                               // and if this does, the next scenario says so
 	}()
 	if err := s.furnish(workspace, filepath.Dir(path)); err != nil {
 		return nil, err

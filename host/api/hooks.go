@@ -1,0 +1,60 @@
+package api
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rssrun/rssrun/provider"
+)
+
+// A Decision answers an approval.
+type Decision string
+
+// The decisions. Anything else is no answer at all.
+const (
+	ApproveOnce Decision = "once"
+	// ApproveForRun also covers the run's later calls of the same kind: edits to
+	// the same file, the very same command, or any use of a tool that has neither.
+	ApproveForRun Decision = "run"
+	Refuse        Decision = "no"
+)
+
+// Valid reports whether d is one of the decisions.
+func (d Decision) Valid() bool {
+	return slices.Contains([]Decision{ApproveOnce, ApproveForRun, Refuse}, d)
+}
+
+// An Approver decides on a call that the policy asks about. It gets the
+// approval.requested event, which is already in the journal. If it returns an
+// error, the run is suspended until someone decides.
+type Approver func(ctx context.Context, request Event) (Decision, error)
+
+// A Prompter asks a person for input, when a loop waits for some. Its context
+// ends if input arrives by Host.Send first. If it returns an error, the run is
+// suspended until there is input.
+type Prompter func(ctx context.Context) (string, error)
+
+// A Budget is asked before each attempt at a model call that the run's own limits
+// allow, retries and fallbacks included. It is called from many runs at once.
+type Budget func(ctx context.Context, estimate Estimate) Admission
+
+// An Estimate describes a model call that is about to be made.
+type Estimate struct {
+	RunID string
+	Model string
+	// InputTokens is corrected by what the server counted for the call before.
+	InputTokens int
+	// Used is what the run has used so far.
+	Used provider.Usage
+}
+
+// An Admission is a budget's answer. The zero value means go.
+type Admission struct {
+	// Refuse ends the run with [CodeBudget], for this reason.
+	Refuse string
+	// Wait holds the call back, after which the budget is asked again.
+	Wait time.Duration
+	// Model is a cheaper one to use for this call.
+	Model string
+}

@@ -1,0 +1,57 @@
+package api
+
+import (
+	"time"
+
+	"github.com/rssrun/rssrun/journal"
+)
+
+// Info is where a stored run stands.
+type Info struct {
+	journal.Run
+	// Crashed means that the run is marked as running, but nothing drives it.
+	Crashed bool
+	// Damaged means that its last event cannot be read, so there is no Outcome.
+	// Only Host.Runs and Host.List set it.
+	Damaged bool
+	// Outcome is the last event of a run that has ended or is suspended.
+	Outcome *Event
+}
+
+// GCOptions say what Host.GC frees. The zero value frees only the artifacts and programs that no run can use.
+type GCOptions struct {
+	// Before frees the runs that ended, and the caches that were last used, before this time.
+	Before time.Time
+	// MaxSize, if above zero, frees more until what is left takes at most this
+	// many bytes: caches first, since they can be made again, and then runs, oldest first.
+	MaxSize int64
+	// DryRun reports what would be freed, and changes nothing.
+	DryRun bool
+}
+
+// GarbageKind is a kind of thing that Host.GC frees.
+type GarbageKind string
+
+// The kinds of garbage.
+const (
+	EndedRun          GarbageKind = "run"
+	OrphanedArtifacts GarbageKind = "artifact folder"
+	OrphanedProgram   GarbageKind = "stored program"
+	BuildCache        GarbageKind = "build cache"
+	SourceBuild       GarbageKind = "source build"
+	CompiledProgram   GarbageKind = "compiled program"
+)
+
+// Garbage is one thing that was freed.
+type Garbage struct {
+	Kind GarbageKind
+	Name string // a run's id, a program's digest, or a cache's folder
+	// Bytes of a run include the program and the artifacts that it was the last to need.
+	Bytes int64
+}
+
+// A GCReport says what Host.GC did.
+type GCReport struct {
+	Freed     []Garbage
+	KeptBytes int64
+}

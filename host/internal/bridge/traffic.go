@@ -1,0 +1,49 @@
+package bridge
+
+import (
+	"context"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/host/internal/wire"
+)
+
+// The allowances grow with the work that a run may do or has done, so that
+// they stop a loop that only talks, and never a long job.
+const (
+	minBridgeCalls    = 100_000
+	bridgeCallsPerUse = 50 // for each turn and each tool call
+	minBridgeBytes    = 256 << 20
+	bridgeBytesATurn  = 8 << 20
+)
+
+// traffic counts what has crossed the bridge, in both directions.
+type traffic struct{ calls, bytes int }
+
+func (t *traffic) count(s *state.State, requestBytes int) error {
+	t.calls++
+	t.bytes += requestBytes
+	if most := maxBridgeCalls(s); t.calls > most {
+		return fault.Fail(fault.New(api.CodeBridgeLimit, "the loop made more than %d bridge calls", most))
+	}
+	if most := minBridgeBytes + bridgeBytesATurn*s.Turns; t.bytes > most {
+		return fault.Fail(fault.New(api.CodeBridgeLimit, "the loop moved more than %d MiB over the bridge", most>>20))
+	}
+	return nil
+}
+
+func maxBridgeCalls(s *state.State) int {
+	const plenty = 1 << 40 // keeps the sum from overflowing
+	limits := s.Settings.Limits
+	uses := min(max(limits.MaxTurns, s.Turns), plenty) + min(max(limits.MaxToolCalls, s.ToolCalls), plenty)
+	return max(minBridgeCalls, bridgeCallsPerUse*uses)
+}
+
+// splice is charged for the whole thread, which checking it walks, however small the request.
+func (b *Bridge) splice(ctx context.Context, request *wire.SpliceRequest) (wire.LengthReply, error) {
+	if t, err := b.Log.State.Thread(request.Thread); err == nil {
+		b.traffic.bytes += 16 * len(t.Messages)
+	}
+	return b.Threads.Splice(ctx, request)
+}

@@ -1,0 +1,119 @@
+package children
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/host/internal/model"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/host/internal/wire"
+	"github.com/rssrun/rssrun/tool"
+)
+
+const (
+	// MaxDepth allows children and grandchildren.
+	MaxDepth        = 2
+	maxOpenChildren = 16 // spawned, and not yet waited for
+	childTurns      = 64
+)
+
+// Spawn is agent.spawn. It only journals the child, which starts once that is durable: see [Supervisor.StartOpen].
+func (r *Supervisor) Spawn(ctx context.Context, request *wire.SpawnRequest) (reply wire.SpawnReply, err error) {
+	s, spec := r.Log.State, state.ChildSpec{
+		Program: cmp.Or(request.Program, "builtin:task"), Input: state.OrNil(request.Input), OutputSchema: state.OrNil(request.OutputSchema),
+		Model: request.Model, Tools: request.Tools, Paths: request.Paths, ReadOnly: request.ReadOnly,
+		Allowance: state.Allowance{Turns: request.MaxTurns, ToolCalls: request.MaxToolCalls, Tokens: request.MaxTokens, Cost: request.MaxCost},
+	}
+	switch {
+	case s.Depth() >= MaxDepth:
+		return reply, fault.New(wire.TooLarge, "agents can be nested %d deep at most", MaxDepth)
+	case len(s.OpenChildren()) >= maxOpenChildren:
+		return reply, fault.New(wire.TooLarge, "%d agents are open already: wait for one first", maxOpenChildren)
+	case strings.TrimSpace(request.Prompt) == "" || len(spec.Model) > model.MaxName:
+		return reply, fault.New(wire.BadRequest, "an agent needs a prompt, and a model name of up to %d bytes", model.MaxName)
+	}
+	if spec.OutputSchema != nil {
+		if _, err := r.Schemas.Compile(spec.OutputSchema); err != nil {
+			return reply, err
+		}
+	}
+	program, err := r.Driver.Program(ctx, spec.Program)
+	if err == nil {
+		err = r.narrow(&spec)
+	}
+	if err == nil {
+		spec.Allowance, err = share(s, spec.Allowance, cmp.Or(request.Parts, 2))
+	}
+	if ctx.Err() != nil {
+		return reply, context.Cause(ctx)
+	} else if err != nil {
+		return reply, err
+	}
+	name, prompt := fmt.Sprintf("a%d", len(s.Children)+1), r.Redactor.String(request.Prompt)
+	r.Log.EmitWith(api.Event{Type: api.AgentSpawned, Agent: name, Child: r.childID(name), Program: program.Digest, Name: spec.Program, Prompt: prompt}, state.Private{Spawn: &spec})
+	return wire.SpawnReply{Agent: name}, nil
+}
+
+// narrow settles the child's tools and paths, within the parent's.
+func (r *Supervisor) narrow(spec *state.ChildSpec) error {
+	for i, path := range spec.Paths {
+		resolved, ok := r.Workspace.Delegable(path)
+		if !ok {
+			return fault.New(tool.PathDenied, "this run cannot give an agent %.200q", path)
+		}
+		spec.Paths[i] = resolved
+	}
+	if len(spec.Paths) == 0 {
+		spec.Paths = r.Log.State.Settings.Paths
+	}
+	for _, name := range spec.Tools {
+		if _, known := r.Log.State.Spec(name); !known {
+			return fault.New(tool.UnknownTool, "the run has no tool called %.80q", name)
+		}
+	}
+	granted := []string{}
+	for _, candidate := range r.Log.State.Setup.Tools {
+		if (spec.Tools == nil || slices.Contains(spec.Tools, candidate.Name)) && (candidate.ReadOnly || !spec.ReadOnly) {
+			granted = append(granted, candidate.Name)
+		}
+	}
+	spec.Tools = granted
+	return nil
+}
+
+// share sets part of the run's budgets aside for a child: what is asked for, as
+// far as it is there, or else one of so many parts of what is left. Zero in the result is no limit.
+func share(s *state.State, asked state.Allowance, parts int) (state.Allowance, error) {
+	limits, used, enough := s.Settings.Limits, s.Committed(), true
+	turns := portion(asked.Turns, limits.MaxTurns, used.Turns, parts, &enough)
+	if asked.Turns == 0 {
+		turns = min(cmp.Or(turns, childTurns), childTurns)
+	}
+	granted := state.Allowance{
+		Turns:     turns,
+		ToolCalls: portion(asked.ToolCalls, limits.MaxToolCalls, used.ToolCalls, parts, &enough),
+		Tokens:    portion(asked.Tokens, limits.MaxTokens, used.Tokens, parts, &enough),
+		Cost:      portion(asked.Cost, limits.MaxCost, used.Cost, parts, &enough),
+	}
+	switch {
+	case min(asked.Turns, asked.ToolCalls, asked.Tokens, parts) < 0 || asked.Cost < 0:
+		return granted, fault.New(wire.BadRequest, "a limit cannot be negative")
+	case !enough:
+		return granted, fault.New(wire.TooLarge, "too little is left of the run's budgets to share with an agent")
+	}
+	return granted, nil
+}
+
+func portion[T int | float64](asked, limit, used T, parts int, enough *bool) T {
+	if limit <= 0 {
+		return asked
+	}
+	granted := min(cmp.Or(asked, (limit-used)/T(parts)), limit-used)
+	*enough = *enough && granted > 0
+	return granted
+}

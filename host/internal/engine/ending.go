@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/bridge"
+	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/vm"
+)
+
+func cancelled() api.Event {
+	return api.Event{Type: api.RunCancelled, Error: fault.New(api.CodeCancelled, "the run was cancelled")}
+}
+
+// conclude turns the way that the guest stopped into the run's last event.
+func (r *Run) conclude(ctx context.Context, stopped error) api.Event {
+	if end, ok := errors.AsType[*fault.Ending](stopped); ok {
+		return end.Event
+	}
+	if _, diverged := errors.AsType[*api.Divergence](stopped); diverged {
+		return api.Event{Type: api.RunSuspended, Error: fault.New(api.CodeDiverged, "%v", stopped)}
+	}
+	if r.past.Remains() && ctx.Err() == nil {
+		// The journal is sound, so the run is kept for a machine or a limit on which the loop gets through.
+		return api.Event{Type: api.RunSuspended, Error: fault.New(api.CodeDiverged, "the loop stopped before it had caught up with its journal: %v", stopped)}
+	}
+	if trap, ok := errors.AsType[*vm.Fault](stopped); ok {
+		message := trap.Message
+		if tail := strings.TrimSpace(trap.Log); tail != "" {
+			message += "\nThe loop's log ends:\n" + tail
+		}
+		return api.Event{Type: api.RunFailed, Error: &api.Error{Code: string(trap.Kind), Message: state.ValidText(message)}}
+	}
+	switch {
+	case stopped == nil && r.log.State.Failure != nil:
+		// A loop that ignores errors takes the refusal for an answer with no calls.
+		return api.Event{Type: api.RunFailed, Error: r.log.State.Failure}
+	case stopped == nil:
+		return api.Event{Type: api.RunCompleted, Text: r.log.State.Answer}
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return api.Event{Type: api.RunFailed, Error: fault.New(api.CodeDeadline, "the run passed its deadline")}
+	case ctx.Err() != nil:
+		return cancelled()
+	default:
+		return api.Event{Type: api.RunFailed, Error: fault.New(api.CodeInternal, "%v", stopped)}
+	}
+}
+
+// holdToSchema lets a run with an output schema complete only with a value that
+// meets it, whatever its loop does. The value is taken from the text if there is none.
+func (r *Run) holdToSchema(ctx context.Context, last api.Event) api.Event {
+	if last.Type != api.RunCompleted || r.log.State.Setup.OutputSchema == nil {
+		return last
+	}
+	compiled, err := r.schemas.Compile(r.log.State.Setup.OutputSchema)
+	if err == nil {
+		last.Value, err = compiled.Extract(context.WithoutCancel(ctx), cmp.Or(string(last.Value), last.Text))
+	}
+	if err != nil {
+		last.Type, last.Value, last.Error = api.RunFailed, nil, fault.New(api.CodeInvalidOutput, "the answer does not meet the output schema: %v", err)
+	}
+	return last
+}
+
+// end cleans up, and then writes the last event together with what must precede it.
+func (r *Run) end(b *bridge.Bridge, last api.Event) {
+	e := r.Engine
+	defer e.busy.Done()
+	r.Cancel(context.Canceled)
+	if r.log.CheckLease() == nil { // or else the workspace is another driver's
+		b.Tools.Recover()
+	}
+	if err := r.workspace.Close(); err != nil {
+		last.Warnings = []string{"clean-up: " + err.Error()}
+	}
+	b.FlushLog(true)
+	_ = e.deliverSignals(r) // if the store fails, so will the commit
+	if last.Type == api.RunSuspended && r.inbox.StopAsked() {
+		last = cancelled()
+	}
+	b.Children.Release(last.Type.Terminal() && r.log.Err() == nil)
+	var handled []int64
+	if last.Type.Terminal() {
+		b.Tools.AbandonAll(last.Error)
+		last.Unread, handled = r.inbox.Drain()
+		for i, input := range last.Unread {
+			last.Unread[i] = r.redactor.String(input)
+		}
+	}
+	r.summarize(&last)
+	entry := r.log.Record(&state.Entry{Event: last, Private: state.Private{Unanswered: b.Unanswered}, Handled: handled})
+	if r.err = r.log.Commit(); r.err == nil {
+		r.outcome = entry.Event
+	}
+	e.stopListening(r) // only now, so that Follow never gets ahead of an observer
+	r.err = errors.Join(r.err, r.log.Release())
+	r.driver = nil
+	r.feed.Close()
+	close(r.done)
+}
+
+func (r *Run) summarize(last *api.Event) {
+	s := r.log.State
+	last.Turns, last.ToolCalls, last.Usage = s.Turns, s.ToolCalls, new(s.Usage)
+	last.AgentTurns, last.AgentToolCalls = s.Delegated.Turns, s.Delegated.ToolCalls
+	if last.Type != api.RunCompleted {
+		last.Text = cmp.Or(last.Text, s.Answer)
+	}
+	if last.Error != nil {
+		failure := *last.Error
+		failure.Message = r.redactor.String(failure.Message)
+		last.Error = &failure
+	}
+}

@@ -1,0 +1,145 @@
+// Package engine is a run's life: it starts, resumes, forks, stops and ends runs, and
+// gives each its parts. It is the only package that knows them all.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/rssrun/rssrun/artifacts"
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/gc"
+	"github.com/rssrun/rssrun/host/internal/runlog"
+	"github.com/rssrun/rssrun/host/internal/sandboxtier"
+	"github.com/rssrun/rssrun/host/internal/workspace"
+	"github.com/rssrun/rssrun/internal/redact"
+	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/journal/sqlite"
+	"github.com/rssrun/rssrun/programcache"
+)
+
+// ErrClosed is host.ErrClosed.
+var ErrClosed = errors.New("the host is closed")
+
+// Options is host.Options, which documents it.
+type Options struct {
+	StateDir     string
+	CacheDir     string
+	Private      []string
+	Secrets      []string
+	SettingNames map[string]string
+	Budget       api.Budget
+	Logger       *slog.Logger
+	Observe      func(ctx context.Context, event api.Event)
+	Trace        func(runID string, request, reply []byte)
+	Store        journal.Store
+	Artifacts    *artifacts.Store
+}
+
+// An Engine holds the stores that runs share, and the runs that this process drives.
+type Engine struct {
+	Store     journal.Store
+	Runs      runlog.Reader
+	Artifacts *artifacts.Store
+	Programs  *programcache.Cache
+
+	options    Options
+	workspaces *workspace.Host
+
+	// closing ends when Close is called, which suspends the live runs.
+	closing context.Context
+	close   context.CancelFunc
+	mu      sync.Mutex
+	busy    sync.WaitGroup
+	live    map[string]*Run
+	polling bool
+}
+
+// A Handle is what host.Host is made of. It shows an embedder nothing, and
+// package service can convert it back.
+type Handle struct{ engine *Engine }
+
+// Handle wraps the engine.
+func (e *Engine) Handle() *Handle { return &Handle{e} }
+
+// Engine unwraps it.
+func (h *Handle) Engine() *Engine { return h.engine }
+
+// Open opens the stores, creating them if need be.
+func Open(ctx context.Context, options Options) (_ *Engine, err error) {
+	if options.StateDir == "" {
+		return nil, errors.New("host.Options needs a StateDir")
+	}
+	options.CacheDir = cmp.Or(options.CacheDir, filepath.Join(options.StateDir, "cache"))
+	e := &Engine{options: options, Store: options.Store, Artifacts: options.Artifacts, live: map[string]*Run{}}
+	if e.Store == nil {
+		if e.Store, err = sqlite.Open(ctx, options.StateDir); err != nil {
+			return nil, err
+		}
+	}
+	if e.Artifacts == nil {
+		if e.Artifacts, err = artifacts.Open(filepath.Join(options.StateDir, "artifacts"), artifacts.Quotas{}); err != nil {
+			return nil, errors.Join(err, e.Store.Close())
+		}
+	}
+	if e.Programs, err = programcache.Open(filepath.Join(options.CacheDir, "programs")); err != nil {
+		return nil, errors.Join(err, e.Store.Close())
+	}
+	e.Runs = runlog.Reader{Store: e.Store}
+	e.workspaces = &workspace.Host{
+		StateDir: options.StateDir, CacheDir: options.CacheDir, Private: options.Private, Names: options.SettingNames,
+		SandboxTier: sync.OnceValue(func() sandbox.Tier { return sandboxtier.Expect(context.Background()) }),
+	}
+	e.closing, e.close = context.WithCancel(context.Background())
+	return e, nil
+}
+
+// Close suspends the live runs, waits for their clean-up, and closes the stores.
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	closed := e.closing.Err() != nil
+	e.close()
+	e.mu.Unlock()
+	if closed {
+		return nil
+	}
+	e.busy.Wait()
+	return errors.Join(e.Programs.Close(), e.Store.Close())
+}
+
+// enter keeps Close waiting until e.busy.Done is called.
+func (e *Engine) enter() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closing.Err() != nil {
+		return ErrClosed
+	}
+	e.busy.Add(1)
+	return nil
+}
+
+// WhileOpen does some work that Close must wait for, or fails with [ErrClosed].
+func WhileOpen[T any](e *Engine, work func() (T, error)) (nothing T, err error) {
+	if err := e.enter(); err != nil {
+		return nothing, err
+	}
+	defer e.busy.Done()
+	return work()
+}
+
+// Stores are what package gc works on.
+func (e *Engine) Stores() *gc.Stores {
+	return &gc.Stores{Store: e.Store, Artifacts: e.Artifacts, CacheDir: e.options.CacheDir}
+}
+
+// newRedactor knows the host's secrets, a run's, and those in the variables that its
+// commands get: a command can print one without the name that gives it away.
+func (e *Engine) newRedactor(variables, secrets []string) *redact.Redactor {
+	return redact.New(slices.Concat(e.options.Secrets, secrets, redact.InVariables(variables))...)
+}

@@ -1,0 +1,237 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/blobs"
+	"github.com/rssrun/rssrun/host/internal/bridge"
+	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/host/internal/replay"
+	"github.com/rssrun/rssrun/host/internal/settings"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/programcache"
+	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/tool"
+)
+
+// Resumption is host.Resumption, which documents it.
+type Resumption struct {
+	Provider provider.Provider
+	Tools    []tool.Tool
+	Programs map[string]*programcache.Program
+	Approver api.Approver
+	Prompter api.Prompter
+	Secrets  []string
+	Settings *api.Settings
+	Decision api.Decision
+	CallID   string
+}
+
+// ErrNotWaiting is returned for a decision on a call that is not waiting for one.
+var ErrNotWaiting = errors.New("not waiting for an approval")
+
+// Resume drives a stored run that has not ended.
+func (e *Engine) Resume(ctx context.Context, id string, with Resumption) (*Run, error) {
+	return e.resume(ctx, id, with, "")
+}
+
+func (e *Engine) resume(ctx context.Context, id string, with Resumption, parent string) (_ *Run, err error) {
+	stored, err := e.Store.Run(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("run %s: %w", id, err)
+	}
+	if stored.Parent != parent && !stored.Status.Ended() {
+		return nil, fmt.Errorf("run %s is an agent of run %s: resume that one", id, stored.Parent)
+	}
+	r, err := e.claim(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	defer r.leaveOn(&err)
+	r.owner = stored.Owner
+	resumed, err := r.reopen(ctx, with)
+	if err != nil {
+		return nil, err
+	}
+	question, err := r.checkDecision(with.Decision, with.CallID)
+	if err != nil {
+		return nil, err
+	}
+	if resumed.Deadline = r.log.State.Deadline; stored.Status != journal.Queued || r.log.State.Seq > 1 || with.Settings != nil {
+		r.log.Emit(resumed)
+	}
+	r.closeModelCall()
+	if question != nil {
+		r.log.Emit(state.Decided(question, with.Decision))
+	}
+	r.launch(ctx)
+	return r, nil
+}
+
+// StartOrResume returns the run with the task's id, wherever it stands.
+func (e *Engine) StartOrResume(ctx context.Context, task Task) (*Run, error) {
+	if task.ID == "" {
+		return nil, errors.New("the task has no ID to find its run by")
+	}
+	stored, err := e.Store.Run(ctx, task.ID)
+	if errors.Is(err, journal.ErrNotFound) {
+		if r, err := e.Start(ctx, task); !errors.Is(err, journal.ErrExists) {
+			return r, err
+		}
+		stored, err = e.Store.Run(ctx, task.ID) // someone else was first
+	}
+	if err != nil && !errors.Is(err, journal.ErrNotFound) {
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf("run %s: %w", task.ID, journal.ErrHeld)
+	} else if stored.Owner != task.Owner {
+		return nil, fmt.Errorf("run %s has another owner: %w", task.ID, journal.ErrExists)
+	}
+	r := e.Live(task.ID)
+	if r == nil {
+		r, err = e.Resume(ctx, task.ID, task.resumption())
+	}
+	if live := e.Live(task.ID); errors.Is(err, journal.ErrHeld) && live != nil {
+		return live, nil
+	} else if errors.Is(err, journal.ErrEnded) {
+		return e.ended(ctx, task.ID)
+	}
+	return r, err
+}
+
+// ended returns a Run that has only its last event to give.
+func (e *Engine) ended(ctx context.Context, id string) (*Run, error) {
+	info, err := e.Runs.Info(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{ID: id, Engine: e, takenUpAfter: info.Outcome.Seq - 1, cancel: func(error) {}, done: make(chan struct{}), outcome: *info.Outcome}
+	r.feed.Publish(info.Outcome)
+	r.feed.Close()
+	close(r.done)
+	return r, nil
+}
+
+// Fork is a resume of a copy of a run's first entries.
+func (e *Engine) Fork(ctx context.Context, id string, seq int64, with Resumption) (_ *Run, err error) {
+	entries, err := e.Runs.Entries(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if seq < 1 || seq > int64(len(entries)) {
+		return nil, fmt.Errorf("run %s has events 1 to %d, and no event %d", id, len(entries), seq)
+	}
+	if entries = entries[:seq]; entries[seq-1].Type.Terminal() {
+		entries = entries[:seq-1]
+	}
+	r, err := e.newRun(ctx, newRunID())
+	if err != nil {
+		return nil, err
+	}
+	defer r.leaveOn(&err)
+	for _, entry := range entries {
+		entry.RunID = r.ID
+	}
+	if err := r.restore(entries); err != nil {
+		return nil, err
+	}
+	setup := r.log.State.Setup
+	if setup.Ancestors, err = e.lineage(id, setup); err != nil {
+		return nil, err
+	}
+	resumed, err := r.reopen(ctx, with)
+	if err != nil {
+		return nil, err
+	}
+	resumed.From = id
+	if err := r.store(ctx, "", journal.Running, append(slices.Clip(entries), &state.Entry{Event: resumed})...); err != nil {
+		return nil, err
+	}
+	r.closeModelCall()
+	r.launch(ctx)
+	return r, nil
+}
+
+// claim makes this process the driver of a stored run that has not ended.
+func (e *Engine) claim(ctx context.Context, id string) (_ *Run, err error) {
+	r, err := e.newRun(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	defer r.leaveOn(&err)
+	if err := r.log.Claim(ctx); err != nil {
+		return nil, fmt.Errorf("run %s: %w", id, err)
+	}
+	entries, err := e.Runs.Entries(ctx, id)
+	if err == nil {
+		err = r.restore(entries)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := r.log.State
+	if s.Last.Type.Terminal() {
+		return nil, fmt.Errorf("run %s: %w", id, journal.ErrEnded)
+	}
+	r.redactor, r.artifacts = e.newRedactor(s.Settings.Env, nil), e.Artifacts.Scope(id, s.Setup.Ancestors...)
+	return r, nil
+}
+
+func (r *Run) restore(entries []*state.Entry) (err error) {
+	r.log.State, err = state.Fold(entries)
+	r.past, r.takenUpAfter = replay.NewPast(entries, bridge.View), int64(len(entries))
+	return err
+}
+
+// reopen readies a stored run to go on, and returns the event that says so.
+func (r *Run) reopen(ctx context.Context, with Resumption) (resumed api.Event, err error) {
+	if with.Provider == nil {
+		return resumed, errors.New("the resumption has no Provider")
+	}
+	s, e := r.log.State, r.Engine
+	given := s.Settings
+	if with.Settings != nil {
+		given = *with.Settings
+		given.Workspace, given.Limits = cmp.Or(given.Workspace, s.Settings.Workspace), settings.FillLimits(given.Limits, s.Settings.Limits)
+	}
+	r.with, r.redactor = with, e.newRedactor(given.Env, with.Secrets)
+	if err := r.openWorkspace(&given, s.Setup, nil); err != nil {
+		return resumed, err
+	}
+	wasm, err := blobs.Load(ctx, e.Store, r.ID, s.Program)
+	if err != nil {
+		return resumed, err
+	}
+	r.program, err = e.Programs.Add(ctx, "the program of run "+r.ID, wasm)
+	return api.Event{Type: api.RunResumed, Settings: &given}, err
+}
+
+// closeModelCall accounts for a request whose answer never reached the journal.
+func (r *Run) closeModelCall() {
+	if thread := r.log.State.Asking; thread != "" {
+		r.log.Emit(api.Event{Type: api.ModelFailed, Thread: thread, MaybeDelivered: true,
+			Error: fault.New(tool.Interrupted, "the run was interrupted during the model call")})
+	}
+}
+
+// checkDecision returns the question that a decision answers, or nil if there is no decision.
+func (r *Run) checkDecision(decision api.Decision, callID string) (*api.Event, error) {
+	question := r.log.State.Question()
+	switch {
+	case decision == "":
+		return nil, nil
+	case !decision.Valid():
+		return nil, fmt.Errorf("%q is not a decision", decision)
+	case question == nil:
+		return nil, fmt.Errorf("run %s is %w", r.ID, ErrNotWaiting)
+	case callID != "" && callID != question.CallID:
+		return nil, fmt.Errorf("run %s asks about call %s, not %s, which is %w", r.ID, question.CallID, callID, ErrNotWaiting)
+	}
+	return question, nil
+}

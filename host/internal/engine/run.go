@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rssrun/rssrun/artifacts"
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/bridge"
+	"github.com/rssrun/rssrun/host/internal/children"
+	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/host/internal/feed"
+	"github.com/rssrun/rssrun/host/internal/inbox"
+	"github.com/rssrun/rssrun/host/internal/model"
+	"github.com/rssrun/rssrun/host/internal/replay"
+	"github.com/rssrun/rssrun/host/internal/runlog"
+	"github.com/rssrun/rssrun/host/internal/schemas"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/host/internal/threads"
+	"github.com/rssrun/rssrun/host/internal/toolcall"
+	"github.com/rssrun/rssrun/host/internal/workspace"
+	"github.com/rssrun/rssrun/internal/redact"
+	"github.com/rssrun/rssrun/programcache"
+	"github.com/rssrun/rssrun/vm"
+)
+
+// A Run is one loop at work. Its exported methods are safe for concurrent use.
+type Run struct {
+	ID     string
+	Engine *Engine
+
+	feed         feed.Feed
+	inbox        *inbox.Inbox
+	takenUpAfter int64           // the last seq from before this process drove the run
+	secrets      []string        // its own, which Send redacts too
+	values       context.Context // for observers
+	cancel       context.CancelCauseFunc
+
+	done    chan struct{}
+	outcome api.Event
+	err     error
+
+	*driver // nil once the run has stopped: a caller may keep the Run, but should not keep the conversation
+}
+
+// A driver is the part of a Run that belongs to the goroutine of its guest.
+type driver struct {
+	log       *runlog.Log
+	past      *replay.Past
+	program   *programcache.Program
+	with      Resumption // what no journal keeps; children get it too
+	owner     string
+	redactor  *redact.Redactor
+	schemas   schemas.Cache
+	artifacts *artifacts.Scope
+	workspace *workspace.Workspace
+}
+
+// newRun must be followed by launch, end or leave.
+func (e *Engine) newRun(ctx context.Context, id string) (*Run, error) {
+	if err := e.enter(); err != nil {
+		return nil, err
+	}
+	r := &Run{ID: id, Engine: e, values: context.WithoutCancel(ctx), cancel: func(error) {}, done: make(chan struct{})}
+	r.inbox = inbox.New(func() { r.Cancel(context.Canceled) })
+	r.driver = &driver{log: runlog.New(e.Store, id, r.publish)}
+	r.log.OnFailure = r.Cancel
+	return r, nil
+}
+
+// Cancel stops the run. With a [*fault.Ending] as the cause, that is how it ends.
+func (r *Run) Cancel(cause error) { r.cancel(cause) }
+
+// Done is closed once [Run.Wait] would return.
+func (r *Run) Done() <-chan struct{} { return r.done }
+
+// Wait returns the run's last event, once its processes have ended.
+func (r *Run) Wait() (api.Event, error) {
+	<-r.done
+	return r.outcome, r.err
+}
+
+// leave gives up a run that was never launched.
+func (r *Run) leave() error {
+	defer r.Engine.busy.Done()
+	return errors.Join(r.workspace.Close(), r.log.Release())
+}
+
+func (r *Run) leaveOn(err *error) {
+	if *err != nil {
+		_ = r.leave()
+	}
+}
+
+// openWorkspace gives the run its tools, or only the named ones if that is not nil.
+func (r *Run) openWorkspace(given *api.Settings, setup *state.Setup, only []string) (err error) {
+	r.artifacts = r.Engine.Artifacts.Scope(r.ID, setup.Ancestors...)
+	r.workspace, err = workspace.Open(r.Engine.workspaces, workspace.Options{
+		Settings: given, Artifacts: r.artifacts, Redactor: r.redactor, Tools: r.with.Tools, Only: only, Stored: setup.Tools,
+	})
+	return err
+}
+
+// assemble connects the run's parts. Without a workspace, they serve only to end it.
+func (r *Run) assemble() *bridge.Bridge {
+	e := r.Engine
+	calls := &toolcall.Runner{Log: r.log, Workspace: r.workspace, Artifacts: r.artifacts, Redactor: r.redactor, Approver: r.with.Approver}
+	b := &bridge.Bridge{
+		Log: r.log, Past: r.past, Redactor: r.redactor, Schemas: &r.schemas, Workspace: r.workspace, Artifacts: r.artifacts, Tools: calls,
+		Threads: &threads.Editor{Log: r.log, Abandon: calls.Abandon},
+		Input:   &inbox.Input{Log: r.log, Inbox: r.inbox, Redactor: r.redactor, Prompter: r.with.Prompter},
+		Children: &children.Supervisor{
+			Log: r.log, Runs: e.Runs, Driver: childDriver{r}, Workspace: r.workspace, Schemas: &r.schemas, Redactor: r.redactor,
+		},
+	}
+	if r.workspace != nil {
+		b.Model = &model.Caller{
+			Log: r.log, Provider: r.with.Provider, Tools: r.workspace.Tools, Schemas: &r.schemas, Redactor: r.redactor,
+			Budget: e.options.Budget, Pacer: e.Store, Abandon: calls.Abandon, ShowDelta: r.feed.Publish,
+		}
+	}
+	return b
+}
+
+// launch sets up the run's one cancellation root, and starts the guest under it.
+func (r *Run) launch(ctx context.Context) {
+	ctx, r.cancel = context.WithCancelCause(ctx)
+	r.secrets = r.with.Secrets
+	r.Engine.listen(r)
+	go func() {
+		defer context.AfterFunc(r.Engine.closing, func() {
+			r.Cancel(fault.Suspend(fault.New(api.CodeShutdown, "the host was closed")))
+		})()
+		defer r.log.WatchLease()()
+		ctx := ctx
+		if deadline := r.log.State.Deadline; !deadline.IsZero() {
+			var stop context.CancelFunc
+			ctx, stop = context.WithDeadline(ctx, deadline)
+			defer stop()
+		}
+		b := r.assemble()
+		r.end(b, r.holdToSchema(ctx, r.conclude(ctx, r.drive(ctx, b))))
+	}()
+}
+
+func (r *Run) drive(ctx context.Context, b *bridge.Bridge) error {
+	if r.takenUpAfter > 0 {
+		// A stop may have been asked for while nothing drove the run.
+		if err := errors.Join(r.log.Commit(), r.Engine.deliverSignals(r)); err != nil {
+			return fault.Suspend(fault.New(api.CodeInternal, "%v", err))
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	guest := replay.Guest(r.log.State, b.Serve)
+	if trace := r.Engine.options.Trace; trace != nil {
+		guest.Call = func(ctx context.Context, request []byte) (vm.Reply, error) {
+			reply, err := b.Serve(ctx, request)
+			trace(r.ID, []byte(r.redactor.Known(string(request))), reply.Body)
+			return reply, err
+		}
+	}
+	guest.Live, guest.Log = func() bool { return !r.past.Remains() }, b.OpenLog()
+	return r.program.Run(ctx, guest)
+}

@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/inbox"
+	"github.com/rssrun/rssrun/host/internal/runlog"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/journal"
+)
+
+// Stop cancels a run, whichever process drives it or if none does, and returns its terminal event.
+func (e *Engine) Stop(ctx context.Context, id string) (api.Event, error) {
+	var r *Run
+	err := e.signal(ctx, id, inbox.Signal{Stop: true})
+	if err == nil {
+		err = runlog.WhileHeld(ctx, func() (err error) {
+			r, err = e.claim(ctx, id)
+			return err
+		})
+	}
+	if errors.Is(err, journal.ErrEnded) {
+		r, err = e.ended(ctx, id)
+	} else if err == nil {
+		if s := r.log.State; len(s.Open) > 0 {
+			// To settle an edit that was cut off. A run whose workspace is gone can be stopped too.
+			_ = r.openWorkspace(new(s.Settings), s.Setup, nil)
+		}
+		r.closeModelCall()
+		r.end(r.assemble(), cancelled())
+	}
+	if err != nil {
+		return api.Event{}, err
+	}
+	return r.Wait()
+}
+
+// Suspend sets aside a run that nothing drives.
+func (e *Engine) Suspend(ctx context.Context, id string, reason *api.Error) error {
+	if reason == nil {
+		return errors.New("a suspension needs a reason")
+	}
+	r, err := e.claim(ctx, id)
+	if err != nil {
+		return err
+	}
+	r.end(r.assemble(), api.Event{Type: api.RunSuspended, Error: reason})
+	_, err = r.Wait()
+	return err
+}
+
+// Requeue marks a run that nothing drives as queued, after any decision.
+func (e *Engine) Requeue(ctx context.Context, id string, decision api.Decision, callID string) error {
+	r, err := e.claim(ctx, id)
+	if err != nil {
+		return err
+	}
+	question, err := r.checkDecision(decision, callID)
+	if err == nil {
+		if question != nil {
+			r.log.Emit(state.Decided(question, decision))
+		}
+		r.log.Emit(api.Event{Type: api.RunQueued})
+		err = r.log.Commit()
+	}
+	return errors.Join(err, r.leave())
+}
+
+// Send leaves input for a run's loop.
+func (e *Engine) Send(ctx context.Context, id, text string) error {
+	if strings.TrimSpace(text) == "" || len(text) > maxPromptBytes {
+		return fmt.Errorf("input cannot be blank, or over %d MiB", maxPromptBytes>>20)
+	}
+	stored, err := e.Runs.Settings(ctx, id)
+	if err != nil {
+		return err
+	}
+	var secrets []string
+	if r := e.Live(id); r != nil {
+		secrets = r.secrets
+	}
+	return e.signal(ctx, id, inbox.Signal{Input: e.newRedactor(stored.Env, secrets).String(state.ValidText(text))})
+}
+
+func (e *Engine) signal(ctx context.Context, id string, signal inbox.Signal) error {
+	err := inbox.Send(ctx, e.Store, id, signal)
+	if r := e.Live(id); r != nil && err == nil {
+		_ = e.deliverSignals(r) // or else the poll will
+	}
+	return err
+}
+
+// Live returns the run if this engine drives it, or nil.
+func (e *Engine) Live(id string) *Run {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.live[id]
+}
+
+// listen has the run's signals delivered. One poll serves all of the host's runs.
+func (e *Engine) listen(r *Run) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.live[r.ID] = r
+	if !e.polling {
+		e.polling = true
+		e.busy.Go(e.poll)
+	}
+}
+
+func (e *Engine) stopListening(r *Run) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.live, r.ID)
+}
+
+func (e *Engine) poll() {
+	for {
+		select {
+		case <-e.closing.Done():
+			return
+		case <-time.After(runlog.PollInterval):
+		}
+		e.mu.Lock()
+		runs := slices.Collect(maps.Values(e.live))
+		e.polling = len(runs) > 0
+		e.mu.Unlock()
+		if len(runs) == 0 {
+			return
+		}
+		_ = e.deliverSignals(runs...) // the next poll tries again
+	}
+}
+
+func (e *Engine) deliverSignals(runs ...*Run) error {
+	inboxes := make(map[string]*inbox.Inbox, len(runs))
+	for _, r := range runs {
+		inboxes[r.ID] = r.inbox
+	}
+	return inbox.Deliver(e.Store, inboxes)
+}

@@ -1,0 +1,173 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/blobs"
+	"github.com/rssrun/rssrun/host/internal/settings"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/tool"
+)
+
+// A StoreError means that a task or a program was sound, but could not be stored.
+type StoreError struct{ Err error }
+
+func (e *StoreError) Error() string { return e.Err.Error() }
+func (e *StoreError) Unwrap() error { return e.Err }
+
+// Start stores a task's run, and drives it in the background.
+func (e *Engine) Start(ctx context.Context, task Task) (*Run, error) {
+	return e.start(ctx, task, parentage{})
+}
+
+func (e *Engine) start(ctx context.Context, task Task, from parentage) (*Run, error) {
+	if task.Provider == nil {
+		return nil, errors.New("the task has no Provider")
+	}
+	r, err := e.create(ctx, task, from, journal.Running)
+	if err != nil {
+		return nil, err
+	}
+	r.launch(ctx)
+	return r, nil
+}
+
+// Submit stores a task's run as queued.
+func (e *Engine) Submit(ctx context.Context, task Task) (id string, err error) {
+	r, err := e.create(ctx, task, parentage{}, journal.Queued)
+	if err != nil {
+		return "", err
+	}
+	return r.ID, r.leave()
+}
+
+// create checks a task, and stores its run.started.
+func (e *Engine) create(ctx context.Context, task Task, from parentage, status journal.Status) (_ *Run, err error) {
+	if err := task.check(); err != nil {
+		return nil, err
+	}
+	r, err := e.newRun(ctx, cmp.Or(task.ID, newRunID()))
+	if err != nil {
+		return nil, err
+	}
+	defer r.leaveOn(&err)
+	if r.program = task.Program; r.program == nil {
+		if r.program, err = e.Programs.Load(ctx, "builtin:coding"); err != nil {
+			return nil, err
+		}
+	}
+	r.with, r.owner, r.redactor = task.resumption(), task.Owner, e.newRedactor(task.Settings.Env, task.Secrets)
+	if task.OutputSchema != nil {
+		if _, err := r.schemas.Compile(task.OutputSchema); err != nil {
+			return nil, fmt.Errorf("the output schema cannot be used: %w", err)
+		}
+	}
+	warnings, err := task.redact(r.redactor, e.workspaces.Names.Of("Env"))
+	if err != nil {
+		return nil, err
+	}
+	given := task.Settings
+	given.Limits = settings.FillLimits(given.Limits, api.DefaultLimits())
+	setup := &state.Setup{Seed: randomBytes(32), Input: task.Input, OutputSchema: task.OutputSchema, Agent: from.agent}
+	first := &state.Entry{
+		Event:   api.Event{Type: api.RunStarted, Program: r.program.Digest, Name: r.program.Name, Prompt: task.Prompt, Attachments: task.Attachments, Settings: &given},
+		Private: state.Private{Setup: setup},
+	}
+	if task.UserRules != "" {
+		if setup.UserRules, err = filepath.Abs(task.UserRules); err != nil {
+			return nil, fmt.Errorf("find the user's rules: %w", err)
+		}
+	}
+	if task.Continue != "" {
+		if err := e.inherit(ctx, task.Continue, first); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.openWorkspace(&given, setup, from.tools); err != nil {
+		return nil, err
+	}
+	awaitEnvironment := r.workspace.Survey(ctx, &given, from.skipGit)
+	first.Warnings = append(r.workspace.ReadRules(ctx, setup), warnings...)
+	setup.Tools, setup.Environment = append([]tool.Spec{}, r.workspace.Tools.Specs()...), awaitEnvironment()
+	if from.parent == "" {
+		first.Warnings = append(first.Warnings, given.Policy.Unmatched(setup.Tools)...)
+	}
+	if err := r.store(ctx, from.parent, status, first); err != nil {
+		return nil, &StoreError{err}
+	}
+	return r, nil
+}
+
+// store creates the run from its first entries. The last of them is new, and sets the deadline.
+func (r *Run) store(ctx context.Context, parent string, status journal.Status, entries ...*state.Entry) (err error) {
+	newest := entries[len(entries)-1]
+	r.log.Stamp(newest)
+	if timeout := newest.Settings.Limits.Timeout; timeout > 0 {
+		newest.Deadline = newest.Time.Add(timeout)
+	}
+	run := journal.Run{ID: r.ID, Owner: r.owner, Parent: parent, Title: title(entries[0].Prompt), Program: r.program.Digest, Needs: entries[0].Setup.Ancestors, Created: state.Now()}
+	for range 3 { // the blob goes with the last run that has it, which may be removed meanwhile
+		if err = blobs.Store(ctx, r.Engine.Store, r.program); err != nil {
+			return err
+		}
+		if err = r.log.Create(ctx, run, status, entries...); !errors.Is(err, journal.ErrNotFound) {
+			break
+		}
+	}
+	if errors.Is(err, journal.ErrHeld) {
+		err = journal.ErrExists
+	}
+	return err
+}
+
+// inherit gives a new run the conversation of one that has ended.
+func (e *Engine) inherit(ctx context.Context, id string, first *state.Entry) error {
+	before, _, err := e.Runs.Load(ctx, id)
+	if err != nil {
+		return err
+	}
+	if !before.Last.Type.Terminal() {
+		return fmt.Errorf("run %s has not ended, so it cannot be continued: resume it, or stop it first", id)
+	}
+	first.From, first.Setup.History, first.Setup.Notes = id, before.Threads[state.MainThread].Messages, before.Notes()
+	if before.Settings.Model == first.Settings.Model {
+		first.Setup.Gauge = before.Gauge
+		if before.Settings.ContextWindow == first.Settings.ContextWindow {
+			first.Setup.Window = before.LearntWindow
+		}
+	}
+	first.Setup.Ancestors, err = e.lineage(id, before.Setup)
+	return err
+}
+
+// lineage lists the runs whose artifacts one that goes on from this one may read.
+func (e *Engine) lineage(id string, setup *state.Setup) ([]string, error) {
+	size, err := e.Artifacts.Size(id)
+	if size == 0 {
+		return setup.Ancestors, err
+	}
+	return append(slices.Clip(setup.Ancestors), id), err
+}
+
+func title(prompt string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
+	return fmt.Sprintf("%.120s", strings.TrimSpace(line))
+}
+
+// newRunID is random from its first character, so that a short prefix is unique.
+func newRunID() string { return fmt.Sprintf("%x", randomBytes(8)) }
+
+func randomBytes(count int) []byte {
+	random := make([]byte, count)
+	_, _ = rand.Read(random) // never fails
+	return random
+}

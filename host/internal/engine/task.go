@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/internal/redact"
+	"github.com/rssrun/rssrun/programcache"
+	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/tool"
+)
+
+const maxPromptBytes = 16 << 20
+
+// Task is host.Task, which documents it.
+type Task struct {
+	ID           string
+	Owner        string
+	Program      *programcache.Program
+	Prompt       string
+	Attachments  []provider.Part
+	Input        json.RawMessage
+	OutputSchema json.RawMessage
+	Continue     string
+	UserRules    string
+	Provider     provider.Provider
+	Tools        []tool.Tool
+	Programs     map[string]*programcache.Program
+	Approver     api.Approver
+	Prompter     api.Prompter
+	Secrets      []string
+	Settings     api.Settings
+}
+
+func (t *Task) check() error {
+	const alphanumeric = "0123456789abcdefghijklmnopqrstuvwxyz"
+	promptBytes := len(t.Prompt)
+	for _, part := range t.Attachments {
+		if part.Kind != provider.Text || strings.TrimSpace(part.Text) == "" || !utf8.ValidString(part.Text) || t.Prompt == "" {
+			return errors.New("an attachment must be UTF-8 text that is not blank, and follow a prompt")
+		}
+		promptBytes += len(part.Text)
+	}
+	switch {
+	case len(t.ID) > 64 || strings.Trim(t.ID, alphanumeric+"-_") != "" || strings.IndexAny(t.ID, "-_") == 0:
+		return errors.New("a run's id is up to 64 lower-case letters, digits, - and _, and starts with a letter or digit")
+	case t.UserRules != "" && t.Settings.Workspace == "":
+		return errors.New("the task has UserRules, but no workspace")
+	case promptBytes > maxPromptBytes || len(t.Input) > maxPromptBytes:
+		return fmt.Errorf("the prompt and the input may each be %d MiB at most: put large material in the workspace", maxPromptBytes>>20)
+	case !utf8.ValidString(t.Prompt) || !utf8.Valid(t.Input):
+		return errors.New("the prompt and the input must be UTF-8 text")
+	case len(t.Input) > 0 && !json.Valid(t.Input):
+		return errors.New("the input is not JSON")
+	}
+	return nil
+}
+
+// redact takes secrets out of what the task gives the loop. Messages call Settings.Env env.
+func (t *Task) redact(redactor *redact.Redactor, env string) (warnings []string, err error) {
+	clean := func(text string) string {
+		cleaned := redactor.String(text)
+		if cleaned != text {
+			warnings = []string{"a secret in the prompt or the input was redacted; " + env + " passes one to commands"}
+		}
+		return cleaned
+	}
+	t.Prompt, t.Attachments = clean(t.Prompt), slices.Clone(t.Attachments)
+	for i, part := range t.Attachments {
+		t.Attachments[i] = provider.Part{Kind: provider.Text, Text: clean(part.Text)}
+	}
+	if len(t.Input) > 0 {
+		if t.Input = json.RawMessage(clean(string(t.Input))); !json.Valid(t.Input) {
+			return nil, errors.New("the input holds a secret: take it out, and pass it to commands with " + env)
+		}
+	}
+	return warnings, nil
+}
+
+func (t *Task) resumption() Resumption {
+	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, Prompter: t.Prompter, Secrets: t.Secrets}
+}

@@ -1,0 +1,34 @@
+package gc_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/rssrun/rssrun/artifacts"
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/gc"
+	"github.com/rssrun/rssrun/host/internal/runlogtest"
+	"github.com/rssrun/rssrun/journal"
+)
+
+func TestARunIsFreedOnlyOnceItHasEnded(t *testing.T) {
+	run := runlogtest.Start(t, api.Settings{})
+	kept, err := artifacts.Open(t.TempDir(), artifacts.Quotas{})
+	stores := gc.Stores{Store: run.Store, Artifacts: kept, CacheDir: t.TempDir()}
+	for _, c := range []struct {
+		event api.EventType
+		freed int
+	}{{api.RunSuspended, 0}, {api.RunCompleted, 1}} {
+		run.Emit(api.Event{Type: c.event})
+		if err := errors.Join(err, run.Commit(), run.Release()); err != nil {
+			t.Fatal(err)
+		}
+		report, err := stores.Collect(t.Context(), api.GCOptions{MaxSize: 1})
+		if len(report.Freed) != c.freed || err != nil {
+			t.Errorf("after %s: %+v, %v", c.event, report, err)
+		}
+		if claimed := run.Claim(t.Context()); errors.Is(claimed, journal.ErrNotFound) != (c.freed == 1) {
+			t.Errorf("after %s: %v", c.event, claimed)
+		}
+	}
+}

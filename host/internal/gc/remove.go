@@ -1,0 +1,53 @@
+package gc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/rssrun/rssrun/journal"
+)
+
+// Remove deletes a run, its children, and the artifacts that no kept run needs. It fails with
+// [journal.ErrHeld] while the run is being driven.
+func (s *Stores) Remove(ctx context.Context, id string) error {
+	if run, err := s.Store.Run(ctx, id); err == nil && run.Parent != "" {
+		return fmt.Errorf("run %s is an agent of run %s, and goes with that one", id, run.Parent)
+	}
+	return s.remove(ctx, id)
+}
+
+func (s *Stores) remove(ctx context.Context, id string) error {
+	lease, err := s.Store.Claim(ctx, id)
+	if err != nil {
+		return fmt.Errorf("run %s: %w", id, err)
+	}
+	owners := []string{id}
+	if first, err := s.runs().Entry(ctx, id, 1); err == nil { // a damaged run can be removed too
+		owners = append(owners, first.Setup.Ancestors...)
+	}
+	children, err := s.Store.List(ctx, journal.Filter{Parent: id})
+	for i := 0; err == nil && i < len(children); i++ {
+		err = s.remove(ctx, children[i].ID)
+	}
+	if err == nil {
+		err = s.Store.Remove(ctx, lease)
+	}
+	if err == nil {
+		err = s.removeUnneededArtifacts(ctx, owners)
+	}
+	return errors.Join(err, s.Store.Release(ctx, lease))
+}
+
+func (s *Stores) removeUnneededArtifacts(ctx context.Context, owners []string) error {
+	for _, owner := range owners {
+		needed, err := s.Store.Needed(ctx, owner)
+		if err == nil && !needed {
+			err = s.Artifacts.Remove(owner)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

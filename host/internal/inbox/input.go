@@ -1,0 +1,76 @@
+package inbox
+
+import (
+	"context"
+	"strings"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/host/internal/runlog"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/host/internal/wire"
+	"github.com/rssrun/rssrun/internal/redact"
+)
+
+// Input serves one run's input.next.
+type Input struct {
+	Log      *runlog.Log
+	Inbox    *Inbox
+	Redactor *redact.Redactor
+	Prompter api.Prompter // may be nil
+}
+
+// Next is input.next.
+func (r *Input) Next(ctx context.Context, request *wire.InputRequest) (wire.InputReply, error) {
+	inputs, handled := r.Inbox.take()
+	for (request.Wait == nil || *request.Wait) && len(inputs) == 0 {
+		typed, err := r.awaitInput(ctx)
+		if err != nil {
+			return wire.InputReply{}, err
+		}
+		if inputs, handled = r.Inbox.take(); strings.TrimSpace(typed) != "" {
+			inputs = append(inputs, state.ValidText(typed))
+		}
+	}
+	text := r.Redactor.String(strings.Join(inputs, "\n\n"))
+	if text != "" {
+		r.Log.Record(&state.Entry{Event: api.Event{Type: api.InputReceived, Text: text}, Handled: handled})
+	}
+	return wire.InputReply{Text: text}, nil
+}
+
+// awaitInput returns what the prompter got, or nothing once the inbox may have something.
+func (r *Input) awaitInput(ctx context.Context) (string, error) {
+	select {
+	case <-r.Inbox.arrived:
+		return "", nil
+	default:
+	}
+	waiting := fault.Suspend(fault.New(api.CodeInput, "the loop waits for input"))
+	prompter := r.Prompter
+	if prompter == nil {
+		return "", waiting
+	}
+	if err := r.Log.Commit(); err != nil {
+		return "", err
+	}
+	asking, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		select {
+		case <-r.Inbox.arrived:
+			stop()
+		case <-asking.Done():
+		}
+	}()
+	typed, err := fault.Contain(asking, "the prompter", fault.Grace, func() (string, error) { return prompter(asking) })
+	switch {
+	case ctx.Err() != nil:
+		return "", context.Cause(ctx)
+	case err != nil && asking.Err() == nil:
+		return "", waiting
+	case err != nil:
+		return "", nil
+	}
+	return typed, nil
+}

@@ -1,0 +1,53 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/provider"
+)
+
+// providerGrace is short, since a model call has nothing to wind up.
+const providerGrace = 250 * time.Millisecond
+
+// attempt makes one model call, and publishes its text as it arrives.
+func (c *Caller) attempt(ctx context.Context, thread string, request *provider.Request) (*provider.Response, error) {
+	text := c.Redactor.KnownWriter(deltaWriter{c, thread, false})
+	reasoning := c.Redactor.KnownWriter(deltaWriter{c, thread, true})
+	stream := func(delta provider.Delta) {
+		to := text
+		if delta.Reasoning {
+			to = reasoning
+		}
+		_, _ = io.WriteString(to, delta.Text) // a deltaWriter cannot fail
+		_ = to.Flush()
+	}
+	response, err := fault.Contain(ctx, "the provider", providerGrace, func() (*provider.Response, error) {
+		return c.Provider.Complete(ctx, request, stream)
+	})
+	if err == nil && (response == nil || response.Message == nil) {
+		err = errors.New("the provider returned no message")
+	}
+	if err == nil {
+		_, _ = reasoning.Close(), text.Close()
+	}
+	return response, err
+}
+
+type deltaWriter struct {
+	caller    *Caller
+	thread    string
+	reasoning bool
+}
+
+func (w deltaWriter) Write(text []byte) (int, error) {
+	if len(text) > 0 {
+		w.caller.ShowDelta(&api.Event{RunID: w.caller.Log.RunID, Type: api.ModelDelta, Time: state.Now(), Thread: w.thread, Text: string(text), Reasoning: w.reasoning})
+	}
+	return len(text), nil
+}

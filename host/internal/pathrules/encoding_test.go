@@ -1,0 +1,26 @@
+package pathrules
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/tool"
+)
+
+func TestAFolderNamedInAnotherEncodingIsNotHiddenWhole(t *testing.T) {
+	workspace := realpath.Of(t.TempDir())
+	folder := filepath.Join(workspace, "caf\xe9")
+	if err := os.Mkdir(folder, 0o755); err != nil {
+		t.Skip("this file system refuses the name:", err)
+	}
+	secret := filepath.Join(folder, ".env")
+	if err := os.WriteFile(secret, nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if hidden := FindDenied(workspace, []tool.Rule{{Verdict: tool.Deny, Path: ".env"}}).Hidden; !slices.Equal(hidden, []string{secret}) {
+		t.Errorf("hid %q", hidden)
+	}
+}

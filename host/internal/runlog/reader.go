@@ -1,0 +1,127 @@
+package runlog
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"iter"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/journal"
+)
+
+// A Reader reads stored runs, whoever drives them.
+type Reader struct{ Store journal.Reader }
+
+// records reads a run's journal a page at a time. An error is the last thing that it yields.
+func (r Reader) records(ctx context.Context, id string, after int64) iter.Seq2[journal.Record, error] {
+	const page = 256
+	return func(yield func(journal.Record, error) bool) {
+		for after := after; ; after += page {
+			records, err := r.Store.Read(ctx, id, after, page)
+			if err != nil {
+				yield(journal.Record{}, fmt.Errorf("run %s: %w", id, err))
+				return
+			}
+			for _, record := range records {
+				if !yield(record, nil) {
+					return
+				}
+			}
+			if len(records) < page {
+				return
+			}
+		}
+	}
+}
+
+func (r Reader) entries(ctx context.Context, id string, after int64) iter.Seq2[*state.Entry, error] {
+	return func(yield func(*state.Entry, error) bool) {
+		for record, err := range r.records(ctx, id, after) {
+			var e *state.Entry
+			if err == nil {
+				e, err = state.Decode(record)
+			}
+			if !yield(e, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Entry returns the entry numbered seq.
+func (r Reader) Entry(ctx context.Context, id string, seq int64) (*state.Entry, error) {
+	records, err := r.Store.Read(ctx, id, seq-1, 1)
+	if err == nil && len(records) == 0 {
+		err = journal.ErrNotFound
+	}
+	if err != nil {
+		return nil, fmt.Errorf("run %s: %w", id, err)
+	}
+	return state.Decode(records[0])
+}
+
+// Entries returns a whole journal.
+func (r Reader) Entries(ctx context.Context, id string) (entries []*state.Entry, err error) {
+	for e, err := range r.entries(ctx, id, 0) {
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+// Events yields the events that the journal holds after seq after, and then ends.
+func (r Reader) Events(ctx context.Context, id string, after int64) iter.Seq2[api.Event, error] {
+	return func(yield func(api.Event, error) bool) {
+		for e, err := range r.entries(ctx, id, after) {
+			if err != nil {
+				yield(api.Event{}, err)
+				return
+			}
+			if !yield(e.Event, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Settings returns the settings that a run would be resumed witr.
+func (r Reader) Settings(ctx context.Context, id string) (settings api.Settings, err error) {
+	for record, err := range r.records(ctx, id, 0) {
+		if err != nil {
+			return api.Settings{}, err
+		}
+		// Decoding every event of a long run would cost as much as resuming it.
+		const head = 160 // holds the seq, the longest id and the type
+		if bytes.Contains(record.Event[:min(len(record.Event), head)], []byte(`"type":"run.`)) {
+			if e, err := state.Decode(record); err != nil {
+				return api.Settings{}, err
+			} else if e.Settings != nil {
+				settings = *e.Settings
+			}
+		}
+	}
+	return settings, nil
+}
+
+// Load returns a run's state, and the entries that led there.
+func (r Reader) Load(ctx context.Context, id string) (*state.State, []*state.Entry, error) {
+	entries, err := r.Entries(ctx, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := state.Fold(entries)
+	return s, entries, err
+}
+
+// Question returns the approval.requested event that a run waits on, or nil.
+func (r Reader) Question(ctx context.Context, id string) (*api.Event, error) {
+	s, _, err := r.Load(ctx, id)
+	if err != nil || s.Last.Type.Terminal() {
+		return nil, err
+	}
+	return s.Question(), nil
+}

@@ -1,0 +1,63 @@
+package state
+
+import "github.com/rssrun/rssrun/host/api"
+
+// An Approval is a question about a call, and its answer if it has one.
+type Approval struct {
+	Request  api.Event
+	Scope    string
+	Decision api.Decision
+}
+
+// A ChildCall is a call that a child has asked about, by the child's id for it.
+type ChildCall struct{ Child, ID string }
+
+// IDFor names a child's call within this run. Ids repeat from run to run, and
+// an answer that is sent twice must not fit a question that nobody has seen.
+func (s *State) IDFor(asked ChildCall) string {
+	for id, known := range s.ChildCalls {
+		if known == asked {
+			return id
+		}
+	}
+	if s.CallIDs[asked.ID] {
+		return s.FreshCallID(nil)
+	}
+	return asked.ID
+}
+
+func (s *State) advanceApproval(e *Entry) {
+	switch {
+	case e.Child != "" && e.Type == api.ApprovalRequested:
+		s.childQuestion = &e.Event
+		s.ChildCalls[e.CallID], s.CallIDs[e.CallID] = ChildCall{e.Child, e.TheirID}, true
+	case e.Child != "":
+		s.childQuestion, s.ChildAnswer = nil, &e.Event
+	case e.Type == api.ApprovalRequested:
+		s.Open[e.CallID].Approval = &Approval{Request: e.Event, Scope: e.Scope}
+	default:
+		asked := s.Open[e.CallID].Approval
+		if asked.Decision = e.Decision; e.Decision == api.ApproveForRun {
+			s.Granted[asked.Scope] = true
+		}
+	}
+}
+
+// Question returns the newest approval.requested that has no answer, or nil.
+func (s *State) Question() *api.Event {
+	newest := s.childQuestion
+	for _, c := range s.Open {
+		if a := c.Approval; a != nil && a.Decision == "" && (newest == nil || a.Request.Seq > newest.Seq) {
+			newest = &a.Request
+		}
+	}
+	return newest
+}
+
+// Decided is the event that answers a question.
+func Decided(question *api.Event, decision api.Decision) api.Event {
+	return api.Event{
+		Type: api.ApprovalDecided, Thread: question.Thread, CallID: question.CallID, Name: question.Name,
+		Agent: question.Agent, Child: question.Child, Decision: decision,
+	}
+}

@@ -1,0 +1,119 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/zeebo/blake3"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/wire"
+	"github.com/rssrun/rssrun/internal/plainjson"
+	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/tool"
+)
+
+// An Entry is a journal record: an event, and what only a resume needs.
+type Entry struct {
+	api.Event
+	Private
+	Handled []int64 // the signals that it acts on
+}
+
+// Private is the part of an entry that is shown to nobody.
+type Private struct {
+	// Steps ride on events. Nothing has an effect or is shown without an event,
+	// so a step is durable by the time that anything depends on it.
+	Steps []Step `json:"steps,omitempty"`
+
+	Setup    *Setup                 `json:"setup,omitempty"`    // run.started
+	Refusals map[string]*tool.Error `json:"refusals,omitempty"` // model.completed: calls that must not run
+	Scope    string                 `json:"scope,omitempty"`    // approval.requested
+	TheirID  string                 `json:"their_id,omitempty"` // a child's approval.requested: its own id for the call
+	Intent   string                 `json:"intent,omitempty"`   // tool.started
+	// Unanswered is the digest of the request, if any, during which the run ended or was suspended.
+	Unanswered []byte            `json:"unanswered,omitempty"`
+	Gauge      *Gauge            `json:"gauge,omitempty"`     // model.completed
+	Spawn      *ChildSpec        `json:"spawn,omitempty"`     // agent.spawned
+	Remember   map[string]string `json:"remember,omitempty"`  // tool.output
+	LogBytes   int               `json:"log_bytes,omitempty"` // guest.log
+}
+
+// A Step is one bridge call that was answered.
+type Step struct {
+	Digest []byte `json:"digest"` // of the request
+	// Reply is absent for a view, whose reply follows from the events up to After.
+	Reply json.RawMessage `json:"reply,omitempty"`
+	After int64           `json:"after"`
+	Time  int64           `json:"time"` // Unix microseconds; the guest's clock follows it
+}
+
+// Setup is what a run is given once, at the start.
+type Setup struct {
+	Seed         []byte              `json:"seed"`
+	Tools        []tool.Spec         `json:"tools"`
+	Input        json.RawMessage     `json:"input,omitempty"`
+	Instructions string              `json:"instructions,omitempty"`
+	OutputSchema json.RawMessage     `json:"output_schema,omitempty"`
+	RuleFiles    []string            `json:"rule_files,omitempty"` // those in Instructions
+	UserRules    string              `json:"user_rules,omitempty"` // the path, for children
+	Skills       []wire.Skill        `json:"skills,omitempty"`
+	Environment  *wire.Environment   `json:"environment,omitempty"`
+	Agent        string              `json:"agent,omitempty"` // of a child: the names from the top run down, such as "a1/a2"
+	History      []*provider.Message `json:"history,omitempty"`
+	Notes        map[string]string   `json:"notes,omitempty"` // what the tools remembered in the run before
+	Gauge        Gauge               `json:"gauge,omitzero"`  // of the run before, as is Window
+	Window       int                 `json:"window,omitempty"`
+	// Ancestors are the runs whose artifacts this one may read.
+	Ancestors []string `json:"ancestors,omitempty"`
+}
+
+// Record encodes the entry for the store.
+func (e *Entry) Record() (journal.Record, error) {
+	event, eventErr := e.MarshalJSON()
+	hidden, hiddenErr := plainjson.Marshal(&e.Private)
+	if string(hidden) == "{}" {
+		hidden = nil
+	}
+	return journal.Record{Seq: e.Seq, Event: event, Private: hidden}, errors.Join(eventErr, hiddenErr)
+}
+
+// Decode undoes [Entry.Record].
+func Decode(record journal.Record) (*Entry, error) {
+	e := &Entry{}
+	err := json.Unmarshal(record.Event, &e.Event)
+	if err == nil && len(record.Private) > 0 {
+		err = json.Unmarshal(record.Private, &e.Private)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: event %d: %w", journal.ErrDamaged, record.Seq, err)
+	}
+	if string(e.Value) == "null" {
+		e.Value = nil
+	}
+	return e, nil
+}
+
+// Now is the time, as precisely as an entry keeps it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+// Digest stands for a request, or anything else that the journal need only recognise.
+func Digest(data []byte) []byte {
+	digest := blake3.Sum256(data)
+	return digest[:16]
+}
+
+// ValidText keeps what a live run holds equal to what its journal gives back.
+func ValidText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+// OrNil treats JSON null as absent.
+func OrNil(value json.RawMessage) json.RawMessage {
+	if string(value) == "null" {
+		return nil
+	}
+	return value
+}

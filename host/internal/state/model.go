@@ -1,0 +1,69 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/catalog"
+)
+
+func (s *State) addAnswer(e *Entry) {
+	s.Asking = ""
+	s.Turns++
+	s.Usage.Add(*e.Usage)
+	s.LastModel = e.Model
+	if e.Thread == MainThread {
+		s.Answer, s.Failure, s.Gauge = e.Message.Text(), unfinished(e.StopReason), *e.Gauge
+	}
+	s.learnWindow(e.Model, e.Window)
+	t := s.Threads[e.Thread]
+	t.add(e.Message)
+	for _, part := range e.Message.ToolCalls() {
+		c := &Call{ID: part.CallID, Name: part.Name, Arguments: part.Arguments, Thread: t.Name, Refusal: e.Refusals[part.CallID]}
+		s.Open[c.ID], s.CallIDs[c.ID] = c, true
+		t.Open = append(t.Open, c)
+	}
+}
+
+// unfinished says why an answer that stopped for this reason cannot be a run's result, if it cannot.
+func unfinished(reason provider.StopReason) *api.Error {
+	switch reason {
+	case provider.StopLength:
+		return fault.New(api.CodeIncomplete, "the model's last answer was cut off by the output cap")
+	case provider.StopTextCall:
+		return fault.New(api.CodeIncomplete, "the model wrote its last tool call as text, so it did not run")
+	case provider.StopRefusal:
+		return fault.New(string(provider.Refusal), "the model refused to answer")
+	}
+	return nil
+}
+
+func (s *State) noteFailure(e *Entry) {
+	s.Asking = ""
+	if e.Thread == MainThread {
+		s.Failure = e.Error
+	}
+	if e.Usage != nil {
+		s.Usage.Add(*e.Usage)
+	}
+	s.learnWindow(e.Model, e.Error.Window)
+}
+
+func (s *State) learnWindow(model string, window int) {
+	if window > 0 && (model == s.Settings.Model || slices.Contains(s.Settings.Fallbacks, model)) {
+		s.LearntWindow = window
+	}
+}
+
+// Window is the model's window as far as it is known, or 0.
+func (s *State) Window() int {
+	given := s.Settings.ContextWindow
+	if given > 0 && s.LearntWindow > 0 {
+		return min(given, s.LearntWindow)
+	}
+	listed, _ := catalog.Limits(s.Settings.Service, s.Settings.Model)
+	return cmp.Or(given, s.LearntWindow, listed)
+}

@@ -1,0 +1,164 @@
+// Package state is the fold: what a run's entries add up to. It does no I/O.
+package state
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/provider"
+)
+
+// State is all that the host knows of a run. Only [State.Apply] changes it, for a
+// live event and a stored one alike, so a resumed run knows what the first did.
+type State struct {
+	Seq      int64
+	Last     *Entry
+	Started  time.Time
+	Program  string
+	Prompt   string
+	Deadline time.Time
+	Setup    *Setup
+	Settings api.Settings
+
+	Threads     map[string]*Thread
+	ThreadBytes int              // of text that the loop has put on them
+	Open        map[string]*Call // by id, until they have a result
+	CallIDs     map[string]bool  // every id that the run has seen
+	Granted     map[string]bool  // scopes approved for the run
+	notes       sync.Map         // what tools asked to have remembered
+
+	Turns, ToolCalls int
+	Usage            provider.Usage
+	LastModel        string     // to have answered
+	Answer           string     // the last one on main
+	Failure          *api.Error // why a loop that returns now has no result
+	Gauge            Gauge
+	LearntWindow     int
+	LogBytes         int
+
+	Children      []*Child
+	Delegated     Allowance            // what those that have ended used
+	ChildAnswer   *api.Event           // an approval.decided to pass on
+	ChildCalls    map[string]ChildCall // by their ids in this run
+	childQuestion *api.Event           // a child's approval.requested
+
+	// These belong to the bridge call in progress, which a crash may have cut short.
+	Answered  []*Call
+	LoopCall  *Call
+	Collected []*Child
+	Asking    string // the thread of a model call that is under way
+}
+
+// New returns the state before any event.
+func New() *State {
+	return &State{
+		Threads: map[string]*Thread{}, Open: map[string]*Call{}, CallIDs: map[string]bool{},
+		Granted: map[string]bool{}, ChildCalls: map[string]ChildCall{},
+	}
+}
+
+// Fold returns the state after a run's stored entries.
+func Fold(entries []*Entry) (_ *State, err error) {
+	s := New()
+	defer func() {
+		// Entries are checked when they are made, so Apply trusts them.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: event %d makes no sense: %v", journal.ErrDamaged, s.Seq, cause)
+		}
+	}()
+	if len(entries) == 0 || entries[0].Type != api.RunStarted || len(entries[0].Setup.Seed) != 32 {
+		return nil, fmt.Errorf("%w: it does not begin with run.started", journal.ErrDamaged)
+	}
+	for _, e := range entries {
+		if e.Seq != s.Seq+1 {
+			return nil, fmt.Errorf("%w: event %d is missing", journal.ErrDamaged, s.Seq+1)
+		}
+		// A step rides on the event just before it, or else on the next.
+		if len(e.Steps) > 0 && e.Steps[0].After < e.Seq {
+			s.Stepped()
+		}
+		s.Apply(e)
+		if len(e.Steps) > 0 && e.Steps[len(e.Steps)-1].After == e.Seq {
+			s.Stepped()
+		}
+	}
+	return s, nil
+}
+
+// Apply takes in the next entry.
+func (s *State) Apply(e *Entry) {
+	s.Seq, s.Last = e.Seq, e
+	switch e.Type {
+	case api.RunStarted:
+		s.start(e)
+	case api.RunResumed:
+		if e.Settings.Model != s.Settings.Model || e.Settings.ContextWindow != s.Settings.ContextWindow {
+			s.LearntWindow = 0
+		}
+		s.Settings, s.Deadline, s.childQuestion = *e.Settings, e.Deadline, nil
+	case api.ModelRequested:
+		s.Asking = e.Thread
+	case api.ModelCompleted:
+		s.addAnswer(e)
+	case api.ModelFailed:
+		s.noteFailure(e)
+	case api.ToolRequested, api.ToolStarted, api.ToolOutput, api.ToolCompleted, api.ToolFailed:
+		s.advanceCall(e)
+	case api.ApprovalRequested, api.ApprovalDecided:
+		s.advanceApproval(e)
+	case api.AgentSpawned:
+		s.Children = append(s.Children, &Child{Name: e.Agent, Prompt: e.Prompt, Spec: e.Spawn})
+	case api.AgentCompleted:
+		s.collect(e)
+	case api.ThreadCreated, api.ThreadAppended, api.ThreadSpliced:
+		s.splice(e)
+	case api.GuestLog:
+		s.LogBytes += e.LogBytes
+	}
+}
+
+// Stepped notes that the bridge call in progress has been answered.
+func (s *State) Stepped() { s.Answered, s.LoopCall, s.Collected = nil, nil, nil }
+
+func (s *State) start(e *Entry) {
+	s.Prompt, s.Deadline, s.Setup, s.Settings = e.Prompt, e.Deadline, e.Setup, *e.Settings
+	s.Started, s.Program, s.Gauge, s.LearntWindow = e.Time, e.Program, e.Setup.Gauge, e.Setup.Window
+	s.remember(e.Setup.Notes)
+	main := &Thread{Name: MainThread}
+	if main.add(e.Setup.History...); e.Prompt != "" {
+		prompt := provider.NewText(provider.User, e.Prompt)
+		prompt.Parts = append(prompt.Parts, e.Attachments...)
+		main.add(prompt)
+	}
+	s.Threads[MainThread] = main
+	for _, message := range main.Messages {
+		for _, part := range message.ToolCalls() {
+			s.CallIDs[part.CallID] = true
+		}
+	}
+}
+
+func (s *State) remember(notes map[string]string) {
+	for key, value := range notes {
+		s.notes.Store(key, value)
+	}
+}
+
+// Recall returns what a tool asked to have remembered. Unlike the rest, it is safe for concurrent use.
+func (s *State) Recall(key string) string {
+	value, _ := s.notes.Load(key)
+	text, _ := value.(string)
+	return text
+}
+
+// Notes returns all that [State.Recall] knows.
+func (s *State) Notes() map[string]string {
+	notes := map[string]string{}
+	for key, value := range s.notes.Range {
+		notes[key.(string)] = value.(string)
+	}
+	return notes
+}

@@ -1,0 +1,89 @@
+package toolcall
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/tool"
+)
+
+// authorize returns nil if the action may run, the model's refusal as a
+// [*tool.Error], or else why the run must stop.
+func (r *Runner) authorize(ctx context.Context, c *state.Call, action *tool.Action) error {
+	spec, _ := r.Workspace.Tools.Spec(c.Name)
+	verdict, refusal := r.Workspace.Policy().Judge(r.Workspace.Dir(), spec, action)
+	if verdict == tool.Deny {
+		return refusal
+	}
+	if c.Approval != nil && c.Approval.Decision == api.Refuse {
+		return userRefusal()
+	}
+	scope := scopeOf(spec, action)
+	if verdict == tool.Allow || r.Log.State.Granted[scope] && c.Approval == nil {
+		return nil
+	}
+
+	// A yes holds only for what was shown, and the workspace may have changed since.
+	request := r.describeAction(c, api.ApprovalRequested, action)
+	request.Arguments, request.Input = Meant(ctx, r.Workspace.Tools, c.Name, c.Arguments), state.ValidText(action.Input)
+	if a := c.Approval; a == nil || a.Request.Summary != request.Summary || a.Request.Diff != request.Diff || a.Scope != scope {
+		r.Log.EmitWith(request, state.Private{Scope: scope})
+	}
+	if c.Approval.Decision == "" {
+		decision, err := r.ask(ctx, c.Approval.Request)
+		if err != nil {
+			return err
+		}
+		r.Log.Emit(state.Decided(&c.Approval.Request, decision))
+	}
+	if c.Approval.Decision == api.Refuse {
+		return userRefusal()
+	}
+	return nil
+}
+
+func userRefusal() error {
+	return tool.Errorf(tool.PermissionDenied, "the user said no to this call; do not try to reach the same end another way")
+}
+
+func (r *Runner) ask(ctx context.Context, request api.Event) (api.Decision, error) {
+	oneLine := strings.ReplaceAll(request.Summary, "\n", `\n`) // so that a command's lines cannot pass for ours
+	waiting := fault.New(api.CodeApproval, "%s waits for approval: %.200s", request.Name, oneLine)
+	approver := r.Approver
+	if approver == nil {
+		return "", fault.Suspend(waiting)
+	}
+	if err := r.Log.Commit(); err != nil {
+		return "", err
+	}
+	decision, err := fault.Contain(ctx, "the approver", fault.Grace, func() (api.Decision, error) { return approver(ctx, request) })
+	switch {
+	case ctx.Err() != nil:
+		return "", context.Cause(ctx)
+	case err != nil:
+		waiting.Message += fmt.Sprintf(" (%v)", err)
+		return "", fault.Suspend(waiting)
+	case !decision.Valid():
+		return "", fault.Suspend(waiting)
+	}
+	return decision, nil
+}
+
+// scopeOf names the calls that an [api.ApproveForRun] of this one covers.
+func scopeOf(spec tool.Spec, action *tool.Action) string {
+	switch {
+	case action.Command != "":
+		return spec.Name + " line " + hex.EncodeToString(state.Digest([]byte(action.Summary+"\x00"+action.Command+"\x00"+action.Input)))
+	case action.Argv != nil || spec.Name == "process":
+		return spec.Name + " " + hex.EncodeToString(state.Digest([]byte(action.Summary+"\x00"+action.Input)))
+	case spec.Name == "write_file" || spec.Name == "patch":
+		return "edit " + state.ValidText(action.Path)
+	default:
+		return spec.Name + " " + state.ValidText(action.Path)
+	}
+}

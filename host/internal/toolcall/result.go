@@ -1,0 +1,65 @@
+package toolcall
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/internal/plainjson"
+	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/tool"
+)
+
+// conform makes any tool's result into what the journal and the model are
+// promised: encodable, valid text, free of secrets, never empty, and within the cap.
+func (r *Runner) conform(result tool.Result) tool.Result {
+	const maxDataBytes, maxMessageRunes = 1 << 20, 2000
+	if data, err := plainjson.Marshal(result.Data); err != nil {
+		result = tool.Failure(fmt.Errorf("the tool ran, but its data is not JSON: %w", err))
+	} else if len(data) > maxDataBytes {
+		result.Data, result.Truncated = nil, true
+	} else if clean := r.Redactor.String(string(data)); clean != string(data) {
+		result.Data = nil
+		_ = json.Unmarshal([]byte(clean), &result.Data) // if redaction broke the JSON, the data is dropped
+	}
+	if result.OK = result.OK && result.Error == nil; !result.OK {
+		failure := cmp.Or(result.Error, &tool.Error{Message: "the tool failed"})
+		result.Content = cmp.Or(result.Content, tool.Failure(failure).Content)
+		result.Error = &tool.Error{Code: cmp.Or(failure.Code, tool.Failed), Message: fmt.Sprintf("%.*s", maxMessageRunes, r.Redactor.String(state.ValidText(failure.Message)))}
+	}
+	if result.Content = r.Redactor.String(state.ValidText(result.Content)); strings.TrimSpace(result.Content) == "" {
+		result.Content = "(no output)"
+	}
+	limit := r.Log.State.Settings.Limits.MaxToolOutputBytes
+	if r.conformParts(&result, limit); len(result.Content) > limit {
+		capture := r.Artifacts.Capture(limit)
+		_, _ = capture.Write([]byte(result.Content)) // a Capture takes everything
+		preview := capture.Close()
+		result.Content, result.Truncated = preview.Text, true
+		if preview.Artifact != "" {
+			result.Artifacts = append(slices.Clip(result.Artifacts), preview.Artifact)
+		}
+	}
+	return result
+}
+
+// conformParts treats a result's further parts as its content is. If they pass the cap together, they join it.
+func (r *Runner) conformParts(result *tool.Result, limit int) {
+	given, texts, total := result.Parts, []string{result.Content}, len(result.Content)
+	result.Parts = nil
+	for _, part := range given {
+		text := r.Redactor.String(state.ValidText(part.Text))
+		if part.Kind != provider.Text {
+			text = fmt.Sprintf("(a part of kind %.40q, which cannot be shown)", part.Kind)
+		}
+		if strings.TrimSpace(text) != "" {
+			result.Parts, texts, total = append(result.Parts, provider.Part{Kind: provider.Text, Text: text}), append(texts, text), total+len(text)
+		}
+	}
+	if total > limit {
+		result.Content, result.Parts = strings.Join(texts, "\n"), nil
+	}
+}

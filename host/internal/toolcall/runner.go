@@ -1,0 +1,191 @@
+// Package toolcall checks, approves, runs and journals tool calls, and settles those
+// that a crash or the run's end cut off.
+package toolcall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/rssrun/rssrun/artifacts"
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/host/internal/runlog"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/host/internal/workspace"
+	"github.com/rssrun/rssrun/internal/failpoint"
+	"github.com/rssrun/rssrun/internal/redact"
+	"github.com/rssrun/rssrun/tool"
+)
+
+// A Runner takes one run's calls from their request to their result.
+type Runner struct {
+	Log *runlog.Log
+	// Workspace is nil for a run that is only being ended.
+	Workspace *workspace.Workspace
+	Artifacts *artifacts.Scope
+	Redactor  *redact.Redactor
+	Approver  api.Approver
+
+	recovered map[*state.Call]tool.Result
+}
+
+const maxParallelCalls = 8
+
+// runCalls takes calls to their results, in order. Neighbours that only read run side by side.
+func (r *Runner) runCalls(ctx context.Context, calls []*state.Call) error {
+	for len(calls) > 0 {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err := r.spendCall(0); err != nil {
+			return err
+		}
+		count := 1
+		for count < min(len(calls), maxParallelCalls) && r.onlyReads(calls[0]) && r.onlyReads(calls[count]) && r.spendCall(count) == nil {
+			count++
+		}
+		if err := r.runTogether(ctx, calls[:count]); err != nil {
+			return err
+		}
+		calls = calls[count:]
+	}
+	return nil
+}
+
+// spendCall checks that the budget has room for a call, besides some that are under way.
+func (r *Runner) spendCall(underWay int) error {
+	if most := r.Log.State.Settings.Limits.MaxToolCalls; most != api.Unlimited && r.Log.State.Committed().ToolCalls+underWay >= most {
+		return fault.Fail(fault.New(api.CodeMaxToolCalls, "the run used all %d of its tool calls", most))
+	}
+	return nil
+}
+
+func (r *Runner) onlyReads(c *state.Call) bool {
+	spec, _ := r.Workspace.Tools.Spec(c.Name)
+	return spec.ReadOnly
+}
+
+func (r *Runner) runTogether(ctx context.Context, calls []*state.Call) error {
+	actions, results := make([]*tool.Action, len(calls)), make([]tool.Result, len(calls))
+	for i, c := range calls {
+		r.announce(c)
+		if result, cutOff := r.afterCrash(ctx, c); cutOff {
+			if ctx.Err() != nil {
+				return context.Cause(ctx) // the tool had no time to look
+			}
+			results[i] = result
+			continue
+		}
+		action, err := r.prepare(ctx, c)
+		if err == nil {
+			err = r.authorize(ctx, c, action)
+			if _, refused := errors.AsType[*tool.Error](err); err != nil && !refused {
+				return err
+			}
+		}
+		if err != nil {
+			results[i] = tool.Failure(err)
+			continue
+		}
+		actions[i] = action
+	}
+	for i, c := range calls {
+		if action := actions[i]; action != nil && (!c.Started || c.Intent != action.Intent) {
+			r.Log.EmitWith(r.describeAction(c, api.ToolStarted, action), state.Private{Intent: action.Intent})
+		}
+	}
+	// The intent is durable before an effect. A read can simply be done again.
+	if r.onlyReads(calls[0]) || actions[0] == nil {
+		r.Log.CommitSoon()
+	} else if err := r.Log.Commit(); err != nil {
+		return err
+	}
+	var running sync.WaitGroup
+	for i, action := range actions {
+		run := func() { results[i] = r.runAction(ctx, action) }
+		switch {
+		case action == nil:
+		case i < len(actions)-1:
+			running.Go(run)
+		default:
+			run()
+		}
+	}
+	running.Wait()
+	for i, c := range calls {
+		r.settle(c, results[i])
+	}
+	return nil
+}
+
+func (r *Runner) prepare(ctx context.Context, c *state.Call) (*tool.Action, error) {
+	if c.Refusal != nil {
+		return nil, c.Refusal
+	}
+	if spec, known := r.Workspace.Tools.Spec(c.Name); known {
+		if err := r.Log.State.Settings.Policy.Admit(spec); err != nil {
+			return nil, err
+		}
+	}
+	registry, request := r.Workspace.Tools, tool.Call{Key: r.Log.RunID + "/" + c.ID, Arguments: state.Arguments(c.Arguments), Recall: r.Log.State.Recall}
+	action, err := fault.Contain(ctx, "the tool", fault.Grace, func() (*tool.Action, error) { return registry.Prepare(ctx, c.Name, request) })
+	switch {
+	case ctx.Err() != nil:
+		return nil, tool.Errorf(tool.NotExecuted, "the call was not run, because the run is stopping")
+	case err == nil && (action == nil || action.Run == nil):
+		return nil, fmt.Errorf("tool %s prepared nothing to run", c.Name)
+	}
+	return action, err
+}
+
+func (r *Runner) runAction(ctx context.Context, action *tool.Action) tool.Result {
+	result, err := fault.Contain(ctx, "the tool", fault.Grace, func() (tool.Result, error) {
+		failpoint.Before(failpoint.ToolCall)
+		defer failpoint.After(failpoint.ToolCall)
+		if err := r.Log.CheckLease(); err != nil {
+			return tool.Result{}, err
+		}
+		return action.Run(ctx), nil
+	})
+	if err != nil {
+		return tool.Failure(err)
+	}
+	return result
+}
+
+func (r *Runner) describeAction(c *state.Call, eventType api.EventType, action *tool.Action) api.Event {
+	event := c.Event(eventType)
+	event.Summary, event.Diff = r.Redactor.Known(state.ValidText(action.Summary)), r.Redactor.Known(state.ValidText(action.Diff))
+	return event
+}
+
+func (r *Runner) announce(c *state.Call) {
+	if !c.Requested {
+		requested := c.Event(api.ToolRequested)
+		requested.Arguments = c.Arguments
+		r.Log.Emit(requested)
+	}
+}
+
+// settle gives a call its result, and puts that on its thread.
+func (r *Runner) settle(c *state.Call, result tool.Result) {
+	last := c.Event(api.ToolCompleted)
+	if c.Result == nil {
+		result = r.conform(result)
+		if c.Started {
+			output := c.Event(api.ToolOutput)
+			output.Result = &result
+			r.Log.EmitWith(output, state.Private{Remember: result.Remember})
+		} else {
+			last.Result = &result
+		}
+	} else {
+		result = *c.Result
+	}
+	if !result.OK {
+		last.Type, last.Error = api.ToolFailed, &api.Error{Code: result.Error.Code, Message: result.Error.Message}
+	}
+	r.Log.Emit(last)
+}

@@ -1,0 +1,105 @@
+package workspace
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/rssrun/rssrun/fsconfine"
+	"github.com/rssrun/rssrun/fsconfine/gitguard"
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/pathrules"
+	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/tool"
+)
+
+// A boundary is what stays out of a run's reach even inside its workspace. It
+// tells the file tools and the sandbox the same thing.
+type boundary struct {
+	workspace string
+	private   []string    // absolute
+	rules     []tool.Rule // that deny a path
+	paths     []string    // if any, all else is out of reach
+	checkGit  func(resolved string) error
+	// denied is what the rules match on disk, with symlinks followed, when first needed.
+	denied func() pathrules.Denied
+}
+
+func newBoundary(host *Host, workspace string, settings *api.Settings) (*boundary, error) {
+	if filepath.Dir(workspace) == workspace {
+		return nil, fmt.Errorf("the workspace cannot be the root folder; use %s to name a project's folder", host.Names.Of("Workspace"))
+	}
+	b := &boundary{workspace: workspace, paths: settings.Paths, checkGit: gitguard.CheckWrite(workspace)}
+	named, _ := os.UserHomeDir()
+	for _, home := range realpath.Homes(named) {
+		if home == workspace {
+			return nil, fmt.Errorf("the workspace cannot be your home folder, %s; use %s to name a project's folder", home, host.Names.Of("Workspace"))
+		}
+		if mayLieIn(home, workspace) {
+			b.private = append(b.private, home)
+		}
+	}
+	for _, path := range append([]string{host.StateDir, host.CacheDir}, host.Private...) {
+		if path = realpath.Of(path); mayLieIn(workspace, path) {
+			return nil, fmt.Errorf("the workspace cannot be in %s, which holds rssrun's own files", path)
+		}
+		b.private = append(b.private, path)
+	}
+	for _, rule := range settings.Policy.Rules {
+		if rule.Verdict == tool.Deny && rule.Path != "" && (rule.BindsReads() || rule.BindsWrites()) {
+			b.rules = append(b.rules, rule)
+		}
+	}
+	b.denied = sync.OnceValue(func() pathrules.Denied { return pathrules.FindDenied(workspace, b.rules) })
+	return b, nil
+}
+
+// guard is the [fsconfine.Root.Guard].
+func (b *boundary) guard(resolved string, access fsconfine.Access) error {
+	path := filepath.Join(b.workspace, resolved)
+	inside := func(dir string) bool { return mayLieIn(path, dir) }
+	if slices.ContainsFunc(b.private, inside) {
+		return tool.Errorf(tool.PathDenied, "%s is private to the user, and out of every run's reach", resolved)
+	}
+	if !withinPaths(resolved, b.paths) && !onTheWay(resolved, b.paths, access) {
+		return tool.Errorf(tool.PathDenied, "%s is outside what this run was given: %s", resolved, strings.Join(b.paths, ", "))
+	}
+	if len(b.rules) > 0 {
+		writing := access == fsconfine.Write
+		covers := func(rule tool.Rule) bool { return (writing || rule.BindsReads()) && rule.Covers(b.workspace, resolved) }
+		if slices.ContainsFunc(b.rules, covers) || slices.ContainsFunc(b.denied().Hidden, inside) || writing && slices.ContainsFunc(b.denied().ReadOnly, inside) {
+			return tool.Errorf(tool.PermissionDenied, "one of the user's rules forbids this use of %s; do not try to reach it another way", resolved)
+		}
+	}
+	if access == fsconfine.Write {
+		if err := b.checkGit(resolved); err != nil {
+			return tool.Errorf(tool.PathDenied, "%v", err)
+		}
+	}
+	return nil
+}
+
+// withinPaths reports whether a resolved path is in one of paths, or there are none.
+func withinPaths(resolved string, paths []string) bool {
+	return len(paths) == 0 || slices.ContainsFunc(paths, func(dir string) bool { return dir == "." || strings.HasPrefix(resolved+"/", dir+"/") })
+}
+
+// onTheWay lets a run see the folders that lead to its paths, and the rules in them.
+func onTheWay(resolved string, paths []string, access fsconfine.Access) bool {
+	if slices.Contains([]string{".gitignore", "AGENTS.md", "CLAUDE.md"}, filepath.Base(resolved)) {
+		resolved = filepath.ToSlash(filepath.Dir(resolved))
+	}
+	return access == fsconfine.Read && slices.ContainsFunc(paths, func(dir string) bool { return withinPaths(dir, []string{resolved}) })
+}
+
+// mayLieIn errs towards yes where names usually ignore case, as a refusal should.
+func mayLieIn(path, dir string) bool {
+	if runtime.GOOS != "linux" {
+		path, dir = strings.ToLower(path), strings.ToLower(dir)
+	}
+	return realpath.Within(path, dir)
+}

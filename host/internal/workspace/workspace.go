@@ -1,0 +1,190 @@
+// Package workspace opens a run's folder: its tools, what stays out of their reach, and
+// what the model is told about the place. It writes nothing to the journal.
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/rssrun/rssrun/artifacts"
+	"github.com/rssrun/rssrun/fsconfine"
+	"github.com/rssrun/rssrun/fsconfine/grants"
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/pathrules"
+	"github.com/rssrun/rssrun/host/internal/repository"
+	"github.com/rssrun/rssrun/host/internal/settings"
+	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/internal/redact"
+	"github.com/rssrun/rssrun/internal/setting"
+	"github.com/rssrun/rssrun/tool"
+	"github.com/rssrun/rssrun/tool/command"
+	"github.com/rssrun/rssrun/tool/files"
+)
+
+// A Host is what all the workspaces of a host share.
+type Host struct {
+	StateDir, CacheDir string
+	Private            []string
+	Names              setting.Names
+	// SandboxTier is what this machine offers, found when first needed.
+	SandboxTier func() sandbox.Tier
+}
+
+// BuildCaches is the folder that holds what commands cache, for each workspace.
+func BuildCaches(cacheDir string) string { return filepath.Join(realpath.Of(cacheDir), "workspaces") }
+
+// Options say what one run gets.
+type Options struct {
+	// Settings have their paths made absolute by [Open].
+	Settings  *api.Settings
+	Artifacts *artifacts.Scope
+	Redactor  *redact.Redactor
+	// Tools join the built-in ones. If Only is not nil, the run gets just those that it names.
+	Tools []tool.Tool
+	Only  []string
+	// Stored are the tools that the run started with, if it has started.
+	Stored []tool.Spec
+}
+
+// A Workspace is everything through which a run touches the world. If the run has
+// no folder, that is only the tools of its task.
+type Workspace struct {
+	Tools *tool.Registry
+	// Policy is that of the settings, with symlinks followed when first needed.
+	Policy func() tool.Policy
+
+	host     *Host
+	redactor *redact.Redactor
+
+	root       *fsconfine.Root // nil, like the rest, without a folder
+	boundary   *boundary
+	commands   *command.Runner
+	writable   []string               // the workspace, and the paths that the user has opened
+	repository *repository.Repository // nil if there is none
+	warned     map[string]bool
+}
+
+// Open checks the settings, and gives a run its tools. It starts no process.
+func Open(host *Host, options Options) (_ *Workspace, err error) {
+	if err := settings.Check(options.Settings); err != nil {
+		return nil, err
+	}
+	policy := options.Settings.Policy
+	w := &Workspace{Policy: func() tool.Policy { return policy }, host: host, redactor: options.Redactor, warned: map[string]bool{}}
+	var tools []tool.Tool
+	if options.Settings.Workspace != "" {
+		if tools, err = w.openFolder(options); err != nil {
+			return nil, errors.Join(err, w.Close())
+		}
+	}
+	if len(options.Settings.Paths) == 0 { // only the file tools can be held to them
+		tools = append(tools, options.Tools...)
+	}
+	if options.Only != nil {
+		tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return !slices.Contains(options.Only, t.Name) })
+	}
+	if options.Stored != nil {
+		tools = tool.Restore(options.Stored, tools)
+	}
+	if w.Tools, err = tool.NewRegistry(tools...); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+// openFolder returns the built-in tools.
+func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
+	given := options.Settings
+	if w.root, err = fsconfine.Open(given.Workspace); err != nil {
+		return nil, err
+	}
+	dir := w.root.Dir()
+	given.Workspace = dir
+	if w.boundary, err = newBoundary(w.host, dir, given); err != nil {
+		return nil, err
+	}
+	w.root.Guard = w.boundary.guard
+	confinement, err := w.confine(&given.Sandbox)
+	if err != nil {
+		return nil, err
+	}
+	policy, limit := given.Policy, given.Limits.MaxToolOutputBytes
+	w.Policy = sync.OnceValue(func() tool.Policy { return pathrules.AskAboutTargets(dir, policy) })
+	w.commands = command.New(command.Options{
+		Root: w.root, Artifacts: options.Artifacts, MaxOutputBytes: limit, Redactor: w.redactor, Env: lookUp(given.Env), Sandbox: confinement, Names: w.host.Names,
+	})
+	w.writable = append([]string{dir}, given.Sandbox.AllowWrite...)
+	home, _ := os.UserHomeDir()
+	w.repository = repository.Find(repository.Options{Workspace: dir, Homes: realpath.Homes(home), Writable: w.writable, Scratch: realpath.Of(w.host.CacheDir)})
+	tools = files.Tools(files.Options{Root: w.root, Artifacts: options.Artifacts, MaxOutputBytes: limit, Redactor: w.redactor, Policy: w.Policy})
+	if len(given.Paths) == 0 {
+		tools = append(tools, w.commands.Tools()...)
+	}
+	return tools, nil
+}
+
+// confine says what commands may reach. It returns nil if the sandbox is off.
+func (w *Workspace) confine(box *api.Sandbox) (*grants.Options, error) {
+	if box.Off {
+		return nil, nil
+	}
+	for _, allowed := range []*[]string{&box.AllowRead, &box.AllowWrite} {
+		*allowed = slices.Clone(*allowed)
+		for i, path := range *allowed {
+			if _, err := os.Stat(path); err != nil {
+				return nil, fmt.Errorf("cannot let commands reach %q: %w", path, errors.Unwrap(err))
+			}
+			(*allowed)[i] = realpath.Of(path)
+		}
+	}
+	edge := w.boundary
+	return &grants.Options{
+		Workspace: edge.workspace, CacheDir: BuildCaches(w.host.CacheDir), LedgerDir: filepath.Join(w.host.StateDir, "git"), Private: edge.private,
+		Network: box.Network, AllowRead: box.AllowRead, AllowWrite: box.AllowWrite, Names: w.host.Names,
+		Denied: func() (hidden, readOnly []string, err error) {
+			return edge.denied().Hidden, slices.Concat(edge.denied().ReadOnly, edge.denied().Links), nil
+		},
+	}, nil
+}
+
+// Dir returns the workspace's real path, or "" if the run has none.
+func (w *Workspace) Dir() string {
+	if w.root == nil {
+		return ""
+	}
+	return w.root.Dir()
+}
+
+// Delegable resolves a path that the run can read, and so may give to a child.
+func (w *Workspace) Delegable(path string) (resolved string, ok bool) {
+	if w.root == nil {
+		return "", false
+	}
+	resolved, err := w.root.Resolve(path)
+	return resolved, err == nil && w.root.Guard(resolved, fsconfine.Read) == nil && withinPaths(resolved, w.boundary.paths)
+}
+
+// Close ends the run's processes. A nil Workspace has none.
+func (w *Workspace) Close() (err error) {
+	if w == nil || w.root == nil {
+		return nil
+	}
+	if w.commands != nil {
+		err = w.commands.Close()
+	}
+	return errors.Join(err, w.root.Close())
+}
+
+func lookUp(names []string) (entries []string) {
+	for _, name := range names {
+		if value, ok := os.LookupEnv(name); ok {
+			entries = append(entries, name+"="+value)
+		}
+	}
+	return entries
+}

@@ -1,0 +1,160 @@
+// Package service is what a server needs of a host beyond embedding it: runs that wait
+// in a queue, following a run that another process drives, and uploaded programs.
+// It serves package server, and may change.
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/internal/engine"
+	"github.com/rssrun/rssrun/host/internal/inbox"
+	"github.com/rssrun/rssrun/host/internal/runlog"
+	"github.com/rssrun/rssrun/journal"
+)
+
+// A Service is a server's view of a host.
+type Service struct {
+	host   *host.Host
+	engine *engine.Engine
+}
+
+// Of returns that view. It costs nothing, and lasts as long as the host.
+func Of(h *host.Host) Service { return Service{h, (*engine.Handle)(h).Engine()} }
+
+// A StoreError means that a task or a program was sound, but could not be stored.
+type StoreError = engine.StoreError
+
+// Submit checks and stores a task as [host.Host.Start] does, but leaves it queued
+// for [host.Host.Resume] in any process. It needs no Provider yet. The deadline counts from now.
+func (s Service) Submit(ctx context.Context, task host.Task) (id string, err error) {
+	return s.engine.Submit(ctx, engine.Task(task))
+}
+
+// Requeue marks a suspended run as queued again. With a decision, it first
+// answers the approval that the run waits for, if that is for callID or callID is
+// empty. It fails with [journal.ErrHeld] while the run is being driven.
+func (s Service) Requeue(ctx context.Context, id string, decision host.Decision, callID string) error {
+	return s.engine.Requeue(ctx, id, decision, callID)
+}
+
+// Suspend sets aside a run that nothing drives, with the reason why it cannot
+// go on, which is required. It fails with [journal.ErrHeld] while the run is being driven.
+func (s Service) Suspend(ctx context.Context, id string, reason *host.Error) error {
+	return s.engine.Suspend(ctx, id, reason)
+}
+
+// Backlog counts an owner's queued runs, or everyone's if owner is empty.
+func (s Service) Backlog(ctx context.Context, owner string) (queued int, err error) {
+	runs, err := s.engine.Store.List(ctx, journal.Filter{Owner: owner, Unended: true})
+	for _, run := range runs {
+		if run.Status == journal.Queued {
+			queued++
+		}
+	}
+	return queued, err
+}
+
+// Mail is what has been sent to a run, and is not in its journal yet.
+type Mail struct {
+	Stop   bool
+	Inputs int
+}
+
+// Mail returns what [host.Host.Stop] and [host.Host.Send] have left for a run.
+func (s Service) Mail(ctx context.Context, id string) (mail Mail, err error) {
+	signals, err := s.engine.Store.Signals(ctx, id)
+	for _, stored := range signals {
+		var message inbox.Signal
+		if json.Unmarshal(stored.Body, &message) == nil && message.Stop {
+			mail.Stop = true
+		} else if message.Input != "" {
+			mail.Inputs++
+		}
+	}
+	return mail, err
+}
+
+// Answered reports whether a suspended run has got something to go on with: a
+// stop, the input that it waits for, or the same for one of the agents that it waits for.
+func (s Service) Answered(ctx context.Context, info host.Info) (bool, error) {
+	if info.Status != journal.Suspended || info.Outcome == nil {
+		return false, nil
+	}
+	mail, err := s.Mail(ctx, info.ID)
+	if err != nil || mail.Stop {
+		return mail.Stop, err
+	}
+	reason := cmp.Or(info.Outcome.Error, &host.Error{})
+	if reason.Code != host.CodeInput && reason.Code != host.CodeApproval {
+		return false, nil
+	}
+	awaited := info.Outcome.Child
+	if awaited == "" {
+		return reason.Code == host.CodeInput && mail.Inputs > 0, nil
+	}
+	children, err := s.engine.Runs.List(ctx, journal.Filter{Parent: info.ID})
+	if err != nil {
+		return false, err
+	}
+	at := slices.IndexFunc(children, func(child host.Info) bool { return child.ID == awaited })
+	if at < 0 || children[at].Status.Ended() {
+		return at >= 0, nil
+	}
+	for _, child := range children { // a run lets all of them come to rest before it suspends for one
+		if answered, err := s.Answered(ctx, child); answered || err != nil {
+			return answered, err
+		}
+	}
+	return false, nil
+}
+
+// Follow yields a run's events after seq after as they happen, whichever process
+// drives it, with deltas while that is this one. It ends once the run has ended
+// or waits for a person, and all has been yielded. The error, if any, comes last.
+func (s Service) Follow(ctx context.Context, id string, after int64) iter.Seq2[host.Event, error] {
+	return func(yield func(host.Event, error) bool) {
+		for seen := after; ; {
+			info, err := s.engine.Runs.Info(ctx, id)
+			if err != nil {
+				yield(host.Event{}, err)
+				return
+			}
+			live := s.engine.Live(id)
+			events := s.engine.Runs.Events(ctx, id, seen)
+			if live != nil {
+				events = live.EventsAfter(ctx, seen)
+			}
+			for event, err := range events {
+				if !yield(event, err) || err != nil {
+					return
+				}
+				seen = max(seen, event.Seq)
+			}
+			if last := info.Outcome; last != nil && seen >= last.Seq && (last.Type.Terminal() || seen == last.Seq && (last.Error == nil || last.Error.Code != host.CodeShutdown)) {
+				return
+			}
+			if live != nil {
+				continue
+			}
+			select {
+			case <-time.After(runlog.PollInterval):
+			case <-ctx.Done():
+				yield(host.Event{}, context.Cause(ctx))
+				return
+			}
+		}
+	}
+}
+
+// RemoveBuildCache frees what commands have cached for a workspace that is not
+// coming back. It fails with [journal.ErrHeld] while a run works there.
+func (s Service) RemoveBuildCache(ctx context.Context, workspace string) error {
+	_, err := engine.WhileOpen(s.engine, func() (any, error) { return nil, s.engine.Stores().RemoveBuildCache(ctx, workspace) })
+	return err
+}
