@@ -1,4 +1,4 @@
-// Package chat is the keyboard side of a conversation in a terminal: line
+// Package chat holds a conversation in a terminal: its commands, and line
 // editing, history and questions, below whatever a run is printing.
 package chat
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/programcache/source"
@@ -15,7 +16,7 @@ import (
 
 func newBuildCommand() *cobra.Command {
 	var output string
-	var sandbox sandboxFlag
+	var sandbox *config.Flags
 	cmd := &cobra.Command{
 		Use:     "build PROGRAM -o FILE.wasm",
 		Short:   "Write a program out as a Wasm module, and print its digest",
@@ -25,9 +26,7 @@ func newBuildCommand() *cobra.Command {
 			if output == "" || output == "-" { // standard output is for the digest
 				return usageError(cmd, "missing -o FILE.wasm")
 			}
-			ctx, release := trapSignals(cmd.Context())
-			defer release()
-			return build(ctx, args[0], output, sandbox)
+			return untilSignal(cmd, func(ctx context.Context) error { return build(ctx, args[0], output, sandbox) })
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write")
@@ -35,7 +34,7 @@ func newBuildCommand() *cobra.Command {
 	return cmd
 }
 
-func build(ctx context.Context, program, output string, sandbox sandboxFlag) error {
+func build(ctx context.Context, program, output string, sandbox *config.Flags) error {
 	if source.Is(output) {
 		return fmt.Errorf("-o %s is a source file or a folder; name a .wasm file", output)
 	}
@@ -50,13 +49,13 @@ func build(ctx context.Context, program, output string, sandbox sandboxFlag) err
 	return failed(err)
 }
 
-func readProgram(ctx context.Context, ref string, sandbox sandboxFlag) (wasm []byte, digest string, err error) {
+func readProgram(ctx context.Context, ref string, sandbox *config.Flags) (wasm []byte, digest string, err error) {
 	if !source.Is(ref) {
 		return programcache.Read(ref)
 	}
-	confined, err := sandbox.setting()
+	loader, err := loaderFor(ref, nil, sandbox, display.NewScreen(os.Stderr))
 	if err == nil {
-		wasm, err = buildSource(ctx, ref, confined, display.NewScreen(os.Stderr))
+		wasm, err = loader.Build(ctx, ref)
 	}
 	return wasm, vm.Digest(wasm), err
 }

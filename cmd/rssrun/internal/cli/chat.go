@@ -5,121 +5,78 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/chat"
-	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
-	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/internal/redact"
-	"github.com/rssrun/rssrun/journal"
 )
 
 func newChatCommand() *cobra.Command {
-	var flags jobFlags
+	var flags taskFlags
 	cmd := &cobra.Command{
 		Use:   "chat [PROGRAM]",
 		Short: "Hold a conversation in the terminal, one run for each prompt",
 		Long: `Hold a conversation in the terminal. Each prompt is a run that continues the last,
-and limits apply to each run. PROGRAM defaults to ` + defaultProgram + `.
+and limits apply to each run. PROGRAM defaults to ` + conversation.DefaultProgram + `.
 
-` + chatHelp,
+` + chat.Help,
 		Example: `  rssrun chat --model MODEL
   rssrun chat --continue last`,
 		Args: takesAtMostOne,
-		RunE: func(cmd *cobra.Command, args []string) error { return runChat(cmd, args, &flags) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return runChat(cmd, &flags) },
 	}
 	flags.declare(cmd)
 	cmd.Flags().Lookup("continue").Usage = "go on from the conversation of `RUN`"
 	return cmd
 }
 
-func runChat(cmd *cobra.Command, args []string, flags *jobFlags) error {
+func runChat(cmd *cobra.Command, flags *taskFlags) error {
 	if !display.IsTerminal(os.Stdin) || !display.IsTerminal(os.Stdout) {
 		return errors.New("chat needs a terminal for its input and output; in a script, use `rssrun run -p -`, and then --continue last")
 	}
-	starting, release := trapSignals(cmd.Context())
-	defer release()
 	// Once the chat is open, an interrupt ends only the run.
 	ctx, stop := signal.NotifyContext(cmd.Context(), terminations()...)
 	defer stop()
-
-	j, err := interruptible(starting, func() (*job, error) { return flags.read(starting, cmd, args) })
-	if err != nil {
-		return err
-	}
 	screen := display.NewScreen(os.Stdout)
-	return j.within(starting, screen, func(h *host.Host) error {
-		c := &conversation{host: h, job: j, screen: screen, interrupts: make(chan os.Signal, 1)}
-		signal.Notify(c.interrupts, os.Interrupt)
-		if err := c.open(ctx); err != nil {
-			return err
-		}
-		defer c.sayHowToGoOn(cmd.Flags())
-		defer c.console.Close()
-		c.converse(ctx)
-		if ctx.Err() != nil {
-			return &exitError{status: exitCancelled}
-		}
-		return nil
+	return untilSignal(cmd, func(starting context.Context) error {
+		return flags.withConversation(starting, cmd, screen, func(c *conversation.Conversation) error {
+			if err := c.Prepare(starting, flags.program); err != nil {
+				return err
+			}
+			if err := chat.Run(ctx, c, screen); err != nil {
+				return err
+			}
+			sayHowToGoOn(c, flags.program, cmd.Flags(), screen)
+			if ctx.Err() != nil {
+				return &exitError{status: exitCancelled}
+			}
+			return nil
+		})
 	})
 }
 
-// open says where the conversation stands, and takes over the terminal.
-func (c *conversation) open(ctx context.Context) error {
-	dirs, err := config.FindDirs()
-	if err != nil {
-		return err
-	}
-	workspace, err := filepath.Abs(c.job.options.Workspace)
-	if err != nil {
-		return err
-	}
-	c.screen.Note("%s · %s · /help lists the commands", c.model(), workspace)
-	if c.last = c.job.task.Continue; c.last != "" {
-		info, err := c.host.Info(ctx, c.last)
-		if err != nil {
-			return err
-		}
-		if info.Status == journal.Running && !info.Crashed {
-			return explainHeld(c.last, journal.ErrHeld)
-		}
-		c.screen.Note("continues run %s: %s", c.last, display.Line(info.Title, titleWidth))
-		if c.unfinished = !info.Status.Ended(); c.unfinished {
-			c.screen.Note(unfinishedAdvice)
-		}
-	}
-	c.redactor = redact.New(append(config.Secrets(dirs, os.Args), redact.InVariables(c.job.options.Env)...)...)
-	history, err := chat.ReadHistory(filepath.Join(dirs.State, "chat-history"), c.redactor)
-	if err != nil {
-		c.screen.Warn(err.Error())
-	}
-	c.console, err = chat.Open(os.Stdin, os.Stdout, c.screen, history)
-	return err
-}
-
 // sayHowToGoOn repeats the flags, since --continue keeps neither the workspace nor the mode.
-func (c *conversation) sayHowToGoOn(given *pflag.FlagSet) {
-	if c.last == "" {
+func sayHowToGoOn(c *conversation.Conversation, program string, given *pflag.FlagSet, screen *display.Screen) {
+	if c.Last() == "" {
 		return
 	}
 	words := []string{"rssrun", "chat"}
-	if c.job.program != defaultProgram {
-		words = append(words, shellPath(c.job.program))
+	if program != conversation.DefaultProgram {
+		words = append(words, shellPath(program))
 	}
-	words = append(words, "--continue", c.last)
-	if model := c.job.options.Model; model != "" { // /model may have changed it
+	words = append(words, "--continue", c.Last())
+	if model := c.Options.Model; model != "" { // /model may have changed it
 		words = append(words, "--model="+shellWord(model))
 	}
-	implied := c.job.options.ProviderIsImplied()
+	implied := c.Options.ProviderIsImplied()
 	// The model alone might lead elsewhere than to a provider that came with --continue.
-	chosen := given.Changed("provider") || given.Changed("base-url") || c.job.options.Script != ""
+	chosen := given.Changed("provider") || given.Changed("base-url") || c.Options.Script != ""
 	if !implied && !chosen && given.Changed("continue") {
-		words = append(words, "--provider="+shellWord(c.job.options.Provider))
+		words = append(words, "--provider="+shellWord(c.Options.Provider))
 	}
 	given.Visit(func(flag *pflag.Flag) {
 		if flag.Name == "continue" || flag.Name == "model" || implied && (flag.Name == "provider" || flag.Name == "base-url") {
@@ -133,5 +90,5 @@ func (c *conversation) sayHowToGoOn(given *pflag.FlagSet) {
 			words = append(words, "--"+flag.Name+"="+shellWord(value))
 		}
 	})
-	c.screen.Suggest("To go on:", c.redactor.String(strings.Join(words, " ")))
+	screen.Suggest("To go on:", c.Redactor().String(strings.Join(words, " ")))
 }

@@ -15,7 +15,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
@@ -73,7 +72,7 @@ func reportFiles(row func(topic, finding string)) (options config.Options, fault
 	if err != nil {
 		return options, err
 	}
-	options, invalid := config.Resolve(dirs, config.AddFlags(pflag.NewFlagSet("", pflag.ContinueOnError)))
+	options, invalid := config.Load(nil)
 	switch _, err := os.Stat(dirs.File()); {
 	case invalid != nil:
 		row("config", dirs.File()+" (invalid)")

@@ -4,12 +4,10 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
-
-	"github.com/rssrun/rssrun/host"
 )
 
 type forkCommand struct {
-	sitting
+	storedRunFlags
 	at int64
 }
 
@@ -39,16 +37,14 @@ deadline counts from now, and --timeout 0 lifts it.`,
 	return c.declare(cmd, c.execute)
 }
 
-func (c *forkCommand) execute(ctx context.Context, cmd *cobra.Command, w *watcher, id string) error {
-	with, _, err := c.resumption(ctx, w, id)
+func (c *forkCommand) execute(ctx context.Context, _ *cobra.Command, w *watcher, id string) error {
+	restored, err := c.restore(ctx, w, id)
 	if err != nil {
 		return err
 	}
-	if limits := &with.Settings.Limits; cmd.Flags().Changed("timeout") && limits.Timeout == 0 {
-		limits.Timeout = host.Unlimited
-	}
-	w.screen.Wait("reading the journal")
-	run, err := w.host.Fork(ctx, id, c.at, with)
+	defer restored.Close()
+	w.Screen.Wait("reading the journal")
+	run, err := restored.Fork(ctx, c.at, w.user())
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ A run that is running, crashed or suspended is kept, as is all that a kept run n
 }
 
 func collect(ctx context.Context, options host.GCOptions) error {
-	h, err := openHost(ctx)
+	h, err := openHost(ctx, nil)
 	if err != nil {
 		return err
 	}

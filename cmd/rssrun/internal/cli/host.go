@@ -4,62 +4,60 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/interruptible"
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/telemetry"
 )
 
-// openHost opens the user's runs and compiled programs. The host redacts every
-// configured secret, and any others that are given.
-func openHost(ctx context.Context, secrets ...string) (*host.Host, error) {
-	options, err := hostOptions()
+// openHost opens the user's runs and compiled programs, with the process's tracer
+// if it has one. The host redacts every configured secret. Adjust may be nil.
+func openHost(ctx context.Context, adjust func(*host.Options)) (*host.Host, error) {
+	dirs, err := config.FindDirs()
 	if err != nil {
 		return nil, err
 	}
-	options.Secrets = append(options.Secrets, secrets...)
-	return openTraced(ctx, options)
+	options := hostOptions(dirs)
+	if adjust != nil {
+		adjust(&options)
+	}
+	tracer, _ := ctx.Value(tracerKey{}).(*telemetry.Tracer)
+	return tracer.Open(ctx, options)
 }
 
-func hostOptions() (host.Options, error) {
-	dirs, err := config.FindDirs()
-	if err != nil {
-		return host.Options{}, err
+func hostOptions(dirs config.Dirs) host.Options {
+	return host.Options{
+		StateDir: dirs.State, CacheDir: dirs.Cache, Private: dirs.Private(),
+		Secrets: config.Secrets(dirs), SettingNames: config.SettingNames(),
 	}
-	return host.Options{StateDir: dirs.State, CacheDir: dirs.Cache, Private: dirs.Private(), Secrets: config.Secrets(dirs, os.Args)}, nil
+}
+
+// withHost calls use with a host that is open for as long.
+func withHost(ctx context.Context, adjust func(*host.Options), use func(*host.Host) error) error {
+	h, err := interruptible.Do(ctx, func() (*host.Host, error) { return openHost(ctx, adjust) })
+	if err != nil {
+		return err
+	}
+	if err = use(h); !errors.Is(err, interruptible.ErrCancelled) { // or closing would wait for the compiler
+		_ = h.Close()
+	}
+	return err
 }
 
 // withRun calls use with the id of the run that ref names.
 func withRun(ctx context.Context, ref string, use func(h *host.Host, id string) error) error {
-	h, id, err := openRun(ctx, ref)
-	if err != nil {
-		return err
-	}
-	defer h.Close()
-	return use(h, id)
-}
-
-// openRun opens a host that also knows the secrets of the run's own MCP servers.
-func openRun(ctx context.Context, ref string) (*host.Host, string, error) {
-	h, err := openHost(ctx)
-	if err != nil {
-		return nil, "", err
-	}
-	id, err := findRun(ctx, h, ref)
-	if err != nil {
-		return nil, "", errors.Join(err, h.Close())
-	}
-	stored, _ := h.Settings(ctx, id) // a damaged run cannot go on, but can still be shown or removed
-	if secrets := config.RunSecrets(stored); len(secrets) > 0 {
-		if err = h.Close(); err == nil {
-			h, err = openHost(ctx, secrets...)
+	return withHost(ctx, nil, func(h *host.Host) error {
+		id, err := findRun(ctx, h, ref)
+		if err != nil {
+			return err
 		}
-	}
-	return h, id, err
+		return use(h, id)
+	})
 }
 
 func findRun(ctx context.Context, h *host.Host, ref string) (string, error) {
@@ -75,7 +73,7 @@ func completeRun(cmd *cobra.Command, args []string, _ string) ([]cobra.Completio
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	h, err := openHost(cmd.Context())
+	h, err := openHost(cmd.Context(), nil)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}

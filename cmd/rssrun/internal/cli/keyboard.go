@@ -27,9 +27,6 @@ type typedLine struct {
 
 // forget drops what was typed before a request is first shown, which cannot be an answer to it.
 func (k *keyboard) forget() {
-	if k == nil {
-		return
-	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.fed = k.fed && inputWaits()

@@ -13,7 +13,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
@@ -38,11 +37,7 @@ The list is built in, from LiteLLM's data, and no server is asked. A newer model
 }
 
 func listModels(all, asJSON bool) error {
-	dirs, err := config.FindDirs()
-	if err != nil {
-		return err
-	}
-	options, err := config.Resolve(dirs, config.AddFlags(pflag.NewFlagSet("", pflag.ContinueOnError)))
+	options, err := config.Load(nil)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 
 func newReplayCommand() *cobra.Command {
 	var program string
-	var sandbox sandboxFlag
+	var sandbox *config.Flags
 	cmd := &cobra.Command{
 		Use:   "replay RUN|FILE [--program PROGRAM]",
 		Short: "Run a loop against a run's journal, with no model and no effects",
@@ -37,17 +37,17 @@ loop makes the same requests, and 1, with the first step that differs, if not.`,
 			if cmd.Flags().Changed("program") && program == "" {
 				return usageError(cmd, "--program is empty") // as from an unset variable, which must not pass a test
 			}
-			ctx, release := trapSignals(cmd.Context())
-			defer release()
-			if namesFile(args[0]) {
-				return replayFile(ctx, args[0], program, sandbox)
-			}
-			return withRun(ctx, args[0], func(h *host.Host, id string) error {
-				recording, err := h.Recording(ctx, id)
-				if err != nil {
-					return err
+			return untilSignal(cmd, func(ctx context.Context) error {
+				if namesFile(args[0]) {
+					return replayFile(ctx, args[0], program, sandbox)
 				}
-				return replay(ctx, h, recording, program, sandbox)
+				return withRun(ctx, args[0], func(h *host.Host, id string) error {
+					recording, err := h.Recording(ctx, id)
+					if err != nil {
+						return err
+					}
+					return replay(ctx, h, recording, program, sandbox)
+				})
 			})
 		},
 	}
@@ -62,7 +62,7 @@ func namesFile(ref string) bool {
 }
 
 // replayFile gives the host an empty store, so that the user's is neither needed nor made.
-func replayFile(ctx context.Context, path, program string, sandbox sandboxFlag) error {
+func replayFile(ctx context.Context, path, program string, sandbox *config.Flags) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a file; replay takes a run, or what `rssrun export` wrote", path)
 	}
@@ -84,16 +84,16 @@ func replayFile(ctx context.Context, path, program string, sandbox sandboxFlag) 
 	return replay(ctx, h, recording, program, sandbox)
 }
 
-func replay(ctx context.Context, h *host.Host, recording *host.Recording, ref string, sandbox sandboxFlag) (err error) {
+func replay(ctx context.Context, h *host.Host, recording *host.Recording, ref string, sandbox *config.Flags) (err error) {
 	screen := display.NewScreen(os.Stderr)
 	defer screen.Rest()
 	var program *programcache.Program
 	if ref != "" {
-		confined, err := sandbox.settingFor(ref)
+		loader, err := loaderFor(ref, h, sandbox, screen)
 		if err != nil {
 			return err
 		}
-		if program, err = load(ctx, h, ref, confined, screen); err != nil {
+		if program, err = loader.Load(ctx, ref); err != nil {
 			return err
 		}
 	}

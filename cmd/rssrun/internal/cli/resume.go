@@ -7,6 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/interruptible"
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/journal"
 )
@@ -16,9 +19,46 @@ const keepsSettings = `
 The run keeps its settings, whatever the current folder, the environment and
 config.toml now say, unless a flag changes one. Keys come from the environment again.`
 
+// storedRunFlags are the flags of the commands that take up a stored run.
+type storedRunFlags struct {
+	asJSON  bool
+	options *config.Flags
+}
+
+func (f *storedRunFlags) declare(cmd *cobra.Command, execute func(context.Context, *cobra.Command, *watcher, string) error) *cobra.Command {
+	cmd.Args, cmd.ValidArgsFunction = takes("RUN"), completeRun
+	cmd.Flags().SortFlags = false
+	addJSONFlag(cmd, &f.asJSON)
+	f.options = config.AddOverrides(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return untilSignal(cmd, func(ctx context.Context) error {
+			return withRun(ctx, args[0], func(h *host.Host, id string) error {
+				w := newWatcher(f.asJSON)
+				w.Host = h
+				defer w.Screen.Rest()
+				return execute(ctx, cmd, w, id)
+			})
+		})
+	}
+	return cmd
+}
+
+// restore returns the conversation of a stored run, connected. The caller closes it.
+func (f *storedRunFlags) restore(ctx context.Context, w *watcher, id string) (*conversation.Conversation, error) {
+	options, err := optionsAfter(ctx, w.Host, id, f.options, config.Restore)
+	if err != nil {
+		return nil, err
+	}
+	c, err := conversation.New(w.Host, options, id, w.Screen)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.Connect(ctx)
+}
+
 // A resumeCommand is resume, approve or deny.
 type resumeCommand struct {
-	sitting
+	storedRunFlags
 	input    string
 	decision host.Decision
 	callID   string
@@ -67,7 +107,7 @@ func (c *resumeCommand) addCallFlag(cmd *cobra.Command) {
 }
 
 func (c *resumeCommand) execute(ctx context.Context, cmd *cobra.Command, w *watcher, id string) error {
-	h, hasInput := w.host, cmd.Flags().Changed("prompt")
+	h, hasInput := w.Host, cmd.Flags().Changed("prompt")
 	info, err := h.Info(ctx, id)
 	switch {
 	case errors.Is(err, journal.ErrDamaged):
@@ -75,13 +115,13 @@ func (c *resumeCommand) execute(ctx context.Context, cmd *cobra.Command, w *watc
 	case err != nil:
 		return err
 	case info.Status == journal.Running && !info.Crashed:
-		return explainHeld(id, journal.ErrHeld)
+		return conversation.ExplainHeld(id, journal.ErrHeld)
 	case info.Status.Ended() && c.decision != "":
 		return fmt.Errorf("run %s is not waiting for an approval: it has ended (%s)", id, info.Status)
 	case info.Status.Ended() && hasInput:
 		return fmt.Errorf("run %s has ended and takes no input; go on from it with `rssrun run --continue %[1]s -p TEXT`", id)
 	case info.Status.Ended():
-		w.screen.Note("run %s has already ended", id)
+		w.Screen.Note("run %s has already ended", id)
 		defer suggestFork(w, *info.Outcome)
 		return w.recap(*info.Outcome)
 	}
@@ -90,33 +130,36 @@ func (c *resumeCommand) execute(ctx context.Context, cmd *cobra.Command, w *watc
 	if err != nil {
 		return err
 	}
-	with, stored, err := c.resumption(ctx, w, id)
+	restored, err := c.restore(ctx, w, id)
 	if err != nil {
 		return err
 	}
-	with.Decision, with.CallID = c.decision, request.CallID
+	defer restored.Close()
 	if c.forRun {
-		with.Decision = host.ApproveForRun
+		c.decision = host.ApproveForRun
 	}
 	if cmd.Flags().Changed("timeout") {
-		with.Settings.Limits.Timeout = stored.Limits.Timeout
-		w.screen.Warn("--timeout cannot move the deadline of a run that has started; `rssrun fork` can set a new one")
+		w.Screen.Warn("--timeout cannot move the deadline of a run that has started; `rssrun fork` can set a new one")
 	}
 	if hasInput {
-		if err := c.send(ctx, h, id); err != nil {
+		text, err := interruptible.Do(ctx, func() (string, error) { return readPrompt(c.input) })
+		if err != nil {
+			return err
+		}
+		if err := restored.Send(ctx, text); err != nil {
 			return err
 		}
 	}
 
-	w.screen.Wait("reading the journal")
-	run, err := h.Resume(ctx, id, with)
+	w.Screen.Wait("reading the journal")
+	run, err := restored.Resume(ctx, w.user(), c.decision, request.CallID)
 	switch {
 	case err != nil && hasInput:
-		return fmt.Errorf("%w; the input was sent, so leave out -p next time", explainHeld(id, err))
+		return fmt.Errorf("%w; the input was sent, so leave out -p next time", err)
 	case err != nil:
-		return explainHeld(id, err)
+		return err
 	case c.decision != "":
-		w.showAnswer(request, with.Decision)
+		w.ShowAnswer(request, c.decision)
 	}
 	return w.watch(ctx, run)
 }
@@ -124,7 +167,7 @@ func (c *resumeCommand) execute(ctx context.Context, cmd *cobra.Command, w *watc
 // suggestFork names the way on from a run that a limit ended, which no flag of resume reopens.
 func suggestFork(w *watcher, outcome host.Event) {
 	if cause := outcome.Error; cause != nil && (cause.IsLimit() || cause.Code == host.CodeDeadline) {
-		w.screen.Suggest("To go on, add a higher limit to:", fmt.Sprintf("rssrun fork %s --at %d", outcome.RunID, outcome.Seq))
+		w.Screen.Suggest("To go on, add a higher limit to:", fmt.Sprintf("rssrun fork %s --at %d", outcome.RunID, outcome.Seq))
 	}
 }
 
@@ -143,19 +186,4 @@ func (c *resumeCommand) requestToAnswer(ctx context.Context, cmd *cobra.Command,
 		return host.Event{}, fmt.Errorf("run %s is waiting for approval of call %q, not %q; `rssrun show %[1]s` shows it", id, request.CallID, c.callID)
 	}
 	return *request, nil
-}
-
-func (c *resumeCommand) send(ctx context.Context, h *host.Host, id string) error {
-	text, err := interruptible(ctx, func() (string, error) { return readPrompt(c.input) })
-	if err != nil {
-		return err
-	}
-	return h.Send(ctx, id, text)
-}
-
-func explainHeld(id string, err error) error {
-	if errors.Is(err, journal.ErrHeld) {
-		return fmt.Errorf("run %s: %w; wait for it, or end it with `rssrun stop %[1]s`", id, journal.ErrHeld)
-	}
-	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -29,7 +30,7 @@ must be stopped first. Workspaces are not touched.`,
 
 // remove finds every run before it deletes one, since that changes what "last" and a prefix mean.
 func remove(ctx context.Context, refs []string) error {
-	h, err := openHost(ctx)
+	h, err := openHost(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -48,7 +49,7 @@ func remove(ctx context.Context, refs []string) error {
 	for _, id := range ids {
 		switch err := h.Remove(ctx, id); {
 		case errors.Is(err, journal.ErrHeld):
-			held = errors.Join(held, explainHeld(id, err))
+			held = errors.Join(held, conversation.ExplainHeld(id, err))
 		case err != nil:
 			broken = errors.Join(broken, err)
 		default:

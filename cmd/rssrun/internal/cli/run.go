@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"os"
 	"strings"
@@ -8,11 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/interruptible"
 )
 
 type runCommand struct {
-	jobFlags
+	taskFlags
 	prompt string
 	asJSON bool
 }
@@ -23,7 +26,7 @@ func newRunCommand() *cobra.Command {
 		Use:   "run [PROGRAM] -p PROMPT",
 		Short: "Run a loop on a task",
 		Long: `Run a loop on a task. PROGRAM is a source folder or file, a .wasm file or builtin:NAME,
-and defaults to ` + defaultProgram + `.
+and defaults to ` + conversation.DefaultProgram + `.
 
 Piped or redirected input joins the prompt; </dev/null keeps it out.
 
@@ -55,24 +58,26 @@ func (r *runCommand) execute(cmd *cobra.Command, args []string) error {
 	if r.prompt == "" {
 		return errors.New(`no prompt; pass -p "what to do", or -p - to read it from standard input`)
 	}
-	ctx, release := trapSignals(cmd.Context())
-	defer release()
 	w := newWatcher(r.asJSON)
-	j, err := interruptible(ctx, func() (*job, error) {
-		j, err := r.read(ctx, cmd, args)
-		if err != nil {
-			return nil, err
-		}
-		// This comes last, so that nobody types or waits only to be told of a bad flag.
-		if j.task.Prompt, err = readPrompt(r.prompt); err == nil && r.prompt != "-" && hasPipedInput(cmd, args) {
-			j.task.Prompt, err = joinPipedInput(j.task.Prompt, w.screen)
-		}
-		return j, err
+	return untilSignal(cmd, func(ctx context.Context) error {
+		return r.withConversation(ctx, cmd, w.Screen, func(c *conversation.Conversation) error {
+			// This comes after the checks, so that nobody types or waits only to be told of a bad flag.
+			prompt, err := interruptible.Do(ctx, func() (string, error) {
+				prompt, err := readPrompt(r.prompt)
+				if err == nil && r.prompt != "-" && hasPipedInput(cmd, args) {
+					return joinPipedInput(prompt, w.Screen)
+				}
+				return prompt, err
+			})
+			if err != nil {
+				return err
+			}
+			if err := c.Prepare(ctx, r.program); err != nil {
+				return err
+			}
+			return w.start(ctx, c, prompt)
+		})
 	})
-	if err != nil {
-		return err
-	}
-	return j.launch(ctx, w)
 }
 
 // readPrompt returns the text that -p stands for.

@@ -55,7 +55,7 @@ func newRunsCommand() *cobra.Command {
 }
 
 func listRuns(ctx context.Context, limit int) ([]host.Info, error) {
-	h, err := openHost(ctx)
+	h, err := openHost(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/server"
@@ -27,7 +28,8 @@ const closePatience = 15 * time.Second
 
 // A node is what serve and worker have in common: a host, a queue, and a worker between them.
 type node struct {
-	flags   *config.Flags
+	flags, serverFlags *config.Flags
+
 	options config.Options
 	screen  *display.Screen
 	logger  *slog.Logger
@@ -41,9 +43,9 @@ type node struct {
 }
 
 func (n *node) declare(cmd *cobra.Command, without ...string) {
-	all := config.ServerFlags()
-	n.flags = config.AddFlags(all)
-	cmd.Flags().SortFlags = false
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	n.serverFlags, n.flags = config.AddServerFlags(all), config.AddFlags(all)
+	all.SortFlags, cmd.Flags().SortFlags = false, false
 	all.VisitAll(func(flag *pflag.Flag) {
 		if flag.Name != "workspace" && !slices.Contains(without, flag.Name) {
 			cmd.Flags().AddFlag(flag)
@@ -52,21 +54,15 @@ func (n *node) declare(cmd *cobra.Command, without ...string) {
 }
 
 // run settles the options, and plays a role until a signal comes.
-func (n *node) run(cmd *cobra.Command, role func(context.Context) error) error {
-	ctx, release := trapSignals(cmd.Context())
-	defer release()
-	dirs, err := config.FindDirs()
-	if err != nil {
+func (n *node) run(cmd *cobra.Command, role func(context.Context) error) (err error) {
+	if n.options, err = config.Load(n.flags); err != nil {
 		return err
 	}
-	if n.options, err = config.Resolve(dirs, n.flags); err != nil {
-		return err
-	}
-	if err := n.options.Server.Resolve(dirs, cmd.Flags()); err != nil {
+	if err := n.options.Server.Resolve(n.options.Dirs, n.serverFlags); err != nil {
 		return err
 	}
 	n.screen, n.logger = display.NewScreen(os.Stderr), slog.New(slog.NewTextHandler(os.Stderr, nil))
-	return role(ctx)
+	return untilSignal(cmd, role)
 }
 
 // open readies the node for work, which closes it. If it fails, the process's exit does.
@@ -81,59 +77,56 @@ func (n *node) open(ctx context.Context, secrets ...string) (err error) {
 	if n.worker.Settings, n.worker.Provider, err = n.options.ForServer(); err != nil {
 		return err
 	}
-	if warning := n.options.ShutdownWarning(time.Now()); warning != "" {
-		n.screen.Warn(warning)
-	}
+	loader := conversation.Loader{Options: n.options, Progress: n.screen}
+	loader.Options.Workspace = chosen.WorkspaceRoot
+	loader.WarnOfShutdown()
 	if err := n.openStores(ctx, secrets); err != nil {
 		return err
 	}
-	n.worker.Host = n.host
-	return n.equip(ctx)
+	n.worker.Host, loader.Host = n.host, n.host
+	return n.loadExtensions(ctx, &loader)
 }
 
-func (n *node) openStores(ctx context.Context, secrets []string) error {
+func (n *node) openStores(ctx context.Context, secrets []string) (err error) {
 	chosen := &n.options.Server
-	options, err := hostOptions()
-	if err != nil {
-		return err
-	}
-	options.Secrets = append(options.Secrets, secrets...)
-	n.metrics = telemetry.NewMetrics()
-	options.Observe = n.metrics.Observe
-	if chosen.TLSKey != "" {
-		options.Private = append(options.Private, chosen.TLSKey)
-	}
 	if chosen.Database != "" {
 		if n.fleet, err = fleet.Open(ctx, chosen.Database, fleet.Options{Concurrency: chosen.Concurrency, Logger: n.logger}); err != nil {
 			return err
 		}
-		n.queue, options.Store, options.Artifacts = n.fleet, n.fleet.Store(), n.fleet.Artifacts()
 	}
-	if n.host, err = openTraced(ctx, options); err == nil && n.fleet == nil {
+	n.metrics = telemetry.NewMetrics()
+	n.host, err = openHost(ctx, func(options *host.Options) {
+		options.Secrets, options.Observe = append(n.options.Secrets(), secrets...), n.metrics.Observe
+		if chosen.TLSKey != "" {
+			options.Private = append(options.Private, chosen.TLSKey)
+		}
+		if n.fleet != nil {
+			n.queue, options.Store, options.Artifacts = n.fleet, n.fleet.Store(), n.fleet.Artifacts()
+		}
+	})
+	if err == nil && n.fleet == nil {
 		n.queue = server.NewLocalQueue(n.host, chosen.Concurrency)
 	}
 	return err
 }
 
-// equip tries the MCP servers once, so that a fault shows at the start. Each run then gets its own.
-func (n *node) equip(ctx context.Context) error {
-	options := n.options
-	options.Workspace = options.Server.WorkspaceRoot
-	gear, err := equip(ctx, n.host, &options, n.screen)
+// loadExtensions tries the MCP servers once, so that a fault shows at the start. Each run then gets its own.
+func (n *node) loadExtensions(ctx context.Context, loader *conversation.Loader) error {
+	extensions, err := loader.Extensions(ctx)
 	if err != nil {
 		return err
 	}
-	defer gear.close()
-	n.worker.Programs, n.tools = gear.programs, gear.tools
-	if gear.servers == nil {
+	defer extensions.Close()
+	n.worker.Programs, n.tools = extensions.Programs, extensions.Tools
+	if len(extensions.Servers) == 0 {
 		return nil
 	}
 	n.worker.Tools = func(ctx context.Context) ([]tool.Tool, func(), error) {
-		set, err := mcp.Connect(ctx, gear.configured)
+		set, err := mcp.Connect(ctx, extensions.Servers)
 		if err != nil {
 			return nil, nil, err
 		}
-		return set.Tools(), (&equipment{servers: set}).close, nil
+		return set.Tools(), func() { _ = set.Close() }, nil
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ func showHTML(ctx context.Context, h *host.Host, id, output string) error {
 func showJSON(ctx context.Context, h *host.Host, id string) error {
 	for event, err := range h.Events(ctx, id, 0) {
 		if err == nil {
-			err = writeEvent(os.Stdout, event)
+			err = display.WriteEvent(os.Stdout, event)
 		}
 		if err != nil {
 			return err

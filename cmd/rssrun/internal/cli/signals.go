@@ -6,15 +6,25 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/interruptible"
 )
 
-// trapSignals returns a context that ends when the user wants the process to.
-// From then on no such signal, nor a closed pipe, kills it before it has cleaned up.
-func trapSignals(ctx context.Context) (context.Context, context.CancelFunc) {
+// untilSignal runs a command with a context that ends when the user wants the process to.
+// No such signal, nor a closed pipe, then kills it before it has cleaned up.
+func untilSignal(cmd *cobra.Command, execute func(context.Context) error) error {
 	// Caught, not ignored: commands would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	return signal.NotifyContext(ctx, append(terminations(), os.Interrupt)...)
+	ctx, release := signal.NotifyContext(cmd.Context(), append(terminations(), os.Interrupt)...)
+	defer release()
+	err := execute(ctx)
+	if _, reported := errors.AsType[*exitError](err); err != nil && !reported && ctx.Err() != nil {
+		return &exitError{status: exitCancelled, cause: interruptible.ErrCancelled} // err is only a sign of that
+	}
+	return err
 }
 
 // terminations are the signals, other than an interrupt, that ask the process to end.
@@ -23,30 +33,4 @@ func terminations() []os.Signal {
 		return []os.Signal{syscall.SIGTERM}
 	}
 	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
-}
-
-// interruptible runs a step before a run that cannot watch ctx itself, such as
-// a read or a compile. If ctx ends first, the step is left behind for the
-// process's exit to end.
-func interruptible[T any](ctx context.Context, step func() (T, error)) (T, error) {
-	var result T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = step()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		if ctx.Err() == nil {
-			return result, err
-		}
-	case <-ctx.Done():
-	}
-	var none T
-	return none, interrupted()
-}
-
-func interrupted() error {
-	return &exitError{status: exitCancelled, cause: errors.New("cancelled before the run started")}
 }

@@ -49,7 +49,7 @@ func stop(ctx context.Context, h *host.Host, id string, asJSON bool) error {
 	case err != nil:
 		return err
 	case asJSON:
-		return writeEvent(os.Stdout, outcome)
+		return display.WriteEvent(os.Stdout, outcome)
 	}
 	how := strings.TrimPrefix(string(outcome.Type), "run.")
 	if outcome.Type == host.RunFailed {

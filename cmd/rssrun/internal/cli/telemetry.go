@@ -12,7 +12,6 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
-	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/telemetry"
 )
 
@@ -21,7 +20,7 @@ const flushPatience = 2 * time.Second
 
 type tracerKey struct{}
 
-// startTracing returns a context for openTraced, under the span in TRACEPARENT if
+// startTracing returns a context for openHost, under the span in TRACEPARENT if
 // there is one. No fault of tracing stops a command.
 func startTracing(ctx context.Context) (_ context.Context, flush func()) {
 	var once sync.Once
@@ -43,10 +42,4 @@ func startTracing(ctx context.Context) (_ context.Context, flush func()) {
 			warn(err)
 		}
 	}
-}
-
-// openTraced is host.Open, with the process's tracer if it has one.
-func openTraced(ctx context.Context, options host.Options) (*host.Host, error) {
-	tracer, _ := ctx.Value(tracerKey{}).(*telemetry.Tracer)
-	return tracer.Open(ctx, options)
 }

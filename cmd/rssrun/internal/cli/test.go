@@ -10,11 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/scenario"
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/programcache/source"
 )
 
@@ -22,7 +23,7 @@ type testCommand struct {
 	folder  string
 	only    string
 	trace   bool
-	sandbox sandboxFlag
+	sandbox *config.Flags
 }
 
 func newTestCommand() *cobra.Command {
@@ -38,12 +39,7 @@ The status is 1 if any fails, and 2 if there is nothing to test.`,
   rssrun test myloop --run greeting --trace`,
 		Args: takesAtMostOne,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, release := trapSignals(cmd.Context())
-			defer release()
-			if len(args) == 0 {
-				return c.execute(ctx, ".")
-			}
-			return c.execute(ctx, args[0])
+			return untilSignal(cmd, func(ctx context.Context) error { return c.execute(ctx, append(args, ".")[0]) })
 		},
 	}
 	cmd.Flags().StringVar(&c.folder, "scenarios", "", "take them from `DIR`, instead of the program's own folder")
@@ -58,7 +54,7 @@ func (c *testCommand) execute(ctx context.Context, ref string) error {
 	if err != nil {
 		return err
 	}
-	sandbox, err := c.sandbox.setting()
+	options, err := config.Load(c.sandbox)
 	if err != nil {
 		return err
 	}
@@ -69,17 +65,14 @@ func (c *testCommand) execute(ctx context.Context, ref string) error {
 	defer func() { _ = grants.RemoveTree(scratch) }()
 	screen := display.NewScreen(os.Stderr)
 	defer screen.Rest()
-	h, err := c.openHost(ctx, scratch, screen)
+	h, err := c.openHost(ctx, options.Dirs, scratch, screen)
 	if err != nil {
 		return err
 	}
 	defer h.Close()
 
-	runner := scenario.Runner{Host: h, Scratch: scratch, Unconfined: !sandbox.On}
-	runner.Load = func(ctx context.Context, ref string) (*programcache.Program, error) {
-		defer screen.Rest()
-		return load(ctx, h, ref, sandbox, screen)
-	}
+	loader := conversation.Loader{Host: h, Options: options, Progress: screen}
+	runner := scenario.Runner{Host: h, Scratch: scratch, Unconfined: !options.Sandbox.On, Load: loader.Load}
 	if runner.Program, err = runner.Load(ctx, ref); err != nil {
 		return err
 	}
@@ -133,15 +126,10 @@ func (c *testCommand) find(ref string) ([]string, error) {
 }
 
 // openHost shares only the user's cache, and keeps commands out of the rest.
-func (c *testCommand) openHost(ctx context.Context, scratch string, screen *display.Screen) (*host.Host, error) {
-	options, err := hostOptions()
-	if err != nil {
-		return nil, err
-	}
+func (c *testCommand) openHost(ctx context.Context, dirs config.Dirs, scratch string, screen *display.Screen) (*host.Host, error) {
+	options := hostOptions(dirs)
 	options.StateDir, options.Private = filepath.Join(scratch, "state"), append(options.Private, options.StateDir)
-	if c.trace {
-		options.Trace = traceTo(screen)
-	}
+	options.Trace = traceTo(screen, c.trace)
 	return host.Open(ctx, options)
 }
 

@@ -66,16 +66,6 @@ func TestOnlyGivenFlagsReplaceTheFile(t *testing.T) {
 	}
 }
 
-func TestEveryKeyHasAFlag(t *testing.T) {
-	flags := new(Options).flagSet()
-	for field := range reflect.TypeFor[Options]().Fields() {
-		key := field.Tag.Get("toml")
-		if !slices.Contains([]string{"", "-", "rule", "mcp", "profile", "agents", "server"}, key) && flags.Lookup(strings.ReplaceAll(key, "_", "-")) == nil {
-			t.Errorf("%s has no flag", key)
-		}
-	}
-}
-
 func TestBadSettingsNameTheirCause(t *testing.T) {
 	for _, test := range []struct{ file, flag, want string }{
 		{"model = 'm'\n\nengine = 'x'", "", `config.toml:3: unknown key "engine"`},

@@ -29,12 +29,7 @@ func (o *Options) applyFile(path string) error {
 		}
 		return err
 	}
-	o.Script = beside(path, o.Script)
-	for _, allowed := range [][]string{o.AllowRead, o.AllowWrite} {
-		for i := range allowed {
-			allowed[i] = beside(path, allowed[i])
-		}
-	}
+	mapPaths(o, func(named string) string { return beside(path, named) })
 	for i := range o.Rules {
 		o.Rules[i].Path = expandHome(o.Rules[i].Path)
 	}

@@ -4,35 +4,79 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 )
 
-// Flags are the [Options] of a command line. Only those that were given count.
+// Flags are the [Options], or the [Server], of a command line. Only those that were given count.
 type Flags struct {
-	set *pflag.FlagSet
+	set   *pflag.FlagSet
+	given []setting // what set writes to
 }
 
 // AddFlags declares a flag for each option.
 func AddFlags(to *pflag.FlagSet) *Flags {
-	flags := addFlags(to, defaults())
-	flags.set.Lookup("provider").DefValue = ""
-	return flags
+	usual := defaults()
+	usual.Provider = "" // it is the model's own
+	return newFlags(&usual).addTo(to)
 }
 
 // AddOverrides is [AddFlags] for [Restore]. The help shows no defaults, since they are the run's own.
 func AddOverrides(to *pflag.FlagSet) *Flags {
-	flags := addFlags(to, Options{})
+	flags := newFlags(&Options{})
 	flags.set.Lookup("sandbox").DefValue = ""
 	flags.set.Lookup("timeout").Usage = "a fork's deadline, as a `TIME` from now; a resumed run keeps its own"
-	return flags
+	return flags.addTo(to)
 }
 
-func addFlags(to *pflag.FlagSet, given Options) *Flags {
-	flags := &Flags{set: given.flagSet()}
-	to.AddFlagSet(flags.set)
-	return flags
+// AddServerFlags declares a flag for each key of [Server] but the tokens, for [Server.Resolve].
+func AddServerFlags(to *pflag.FlagSet) *Flags { return newFlags(new(defaultServer())).addTo(to) }
+
+var bracesToBackquotes = strings.NewReplacer("{", "`", "}", "`")
+
+// newFlags returns flags that write to a struct, whose values are their defaults.
+func newFlags(pointer any) *Flags {
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
+	set.SortFlags = false
+	given := settingsOf(pointer, "help")
+	for _, s := range given {
+		name, short, help := s.flag(), s.Get("short"), bracesToBackquotes.Replace(s.Get("help"))
+		switch value := s.pointer().(type) {
+		case *string:
+			set.StringVarP(value, name, short, *value, help)
+		case *int:
+			set.IntVarP(value, name, short, *value, help)
+		case *float64:
+			set.Float64VarP(value, name, short, *value, help)
+		case *bool:
+			set.BoolVarP(value, name, short, *value, help)
+		case *[]string:
+			if s.Get("commas") != "" {
+				set.StringSliceVarP(value, name, short, *value, help)
+			} else {
+				set.StringArrayVarP(value, name, short, *value, help)
+			}
+		default:
+			set.VarP(value.(pflag.Value), name, short, help)
+		}
+	}
+	return &Flags{set, given}
+}
+
+func (f *Flags) addTo(set *pflag.FlagSet) *Flags {
+	set.AddFlagSet(f.set)
+	return f
+}
+
+// copyTo copies the flags that were given to a struct of the type that they were made from.
+func (f *Flags) copyTo(pointer any) {
+	for i, s := range settingsOf(pointer, "help") {
+		if f.set.Changed(s.flag()) {
+			assign(s.value, f.given[i].value)
+		}
+	}
+	mapPaths(pointer, expandHome) // a shell leaves the ~ of --flag=~/x alone
 }
 
 // provider returns the provider that the flags choose, if they do.
@@ -50,59 +94,15 @@ func (f *Flags) provider() string {
 // model returns the model that the flags choose, if they do.
 func (f *Flags) model() string { return f.set.Lookup("model").Value.String() }
 
-// flagSet returns flags that write to o.
-func (o *Options) flagSet() *pflag.FlagSet {
-	set := pflag.NewFlagSet("options", pflag.ContinueOnError)
-	set.SortFlags = false
-	set.StringVarP(&o.Workspace, "workspace", "C", o.Workspace, "`DIR` is the only tree that tools may change")
-	set.StringVar(&o.Provider, "provider", o.Provider, "`NAME` is openai, openai-responses, anthropic, script, a preset such as ollama, or a profile; by default the model's own")
-	set.StringVar(&o.Model, "model", o.Model, "the model's `NAME`; see rssrun models")
-	set.StringVar(&o.BaseURL, "base-url", o.BaseURL, "the server's `URL`, if it is not the provider's usual one")
-	set.StringVar(&o.Script, "script", o.Script, "play the model's answers from a TOML `FILE`")
-	set.IntVar(&o.ContextWindow, "context-window", o.ContextWindow, "the model's window, in `TOKENS`")
-	set.Var(&o.Temperature, "temperature", "the sampling temperature, a `NUMBER` such as 0 or 0.7")
-	set.IntVar(&o.MaxOutputTokens, "max-output-tokens", o.MaxOutputTokens, "cap each answer at `N` tokens")
-	set.StringVar(&o.ReasoningEffort, "reasoning-effort", o.ReasoningEffort, "the `LEVEL` of thought: "+efforts)
-	set.Var(&o.FirstByteTimeout, "first-byte-timeout", "the `TIME` to wait for an answer to begin; 0 is no limit")
-	set.Var(&o.IdleTimeout, "idle-timeout", "the `TIME` that an answer may stall; 0 is no limit")
-	set.StringVar(&o.Mode, "mode", o.Mode, "writes and commands are refused, allowed or asked about: `read-only|workspace|ask`")
-	set.Var(&o.Sandbox, "sandbox", "confine commands; off gives them all of your authority")
-	set.BoolVar(&o.Network, "network", o.Network, "let commands use the network")
-	set.StringArrayVar(&o.AllowRead, "allow-read", o.AllowRead, "let commands read `PATH` too; can be repeated")
-	set.StringArrayVar(&o.AllowWrite, "allow-write", o.AllowWrite, "let commands change `PATH` too; can be repeated")
-	set.StringSliceVar(&o.Env, "env", o.Env, "let commands see the variable `NAME`; can be repeated")
-	set.StringArrayVar(&o.MCPConfig, "mcp-config", o.MCPConfig, "offer the tools of the MCP servers in a JSON `FILE`; can be repeated")
-	set.StringArrayVar(&o.Agents, "agent", o.Agents, "let the loop spawn an agent, given as `NAME=PROGRAM`; can be repeated")
-	set.IntVar(&o.MaxTurns, "max-turns", o.MaxTurns, "allow `N` model calls; 0 is no limit")
-	set.IntVar(&o.MaxToolCalls, "max-tool-calls", o.MaxToolCalls, "allow `N` tool calls; 0 is no limit")
-	set.IntVar(&o.MaxTokens, "max-tokens", o.MaxTokens, "allow `N` tokens in the whole run; 0 is no limit")
-	set.Float64Var(&o.MaxCost, "max-cost", o.MaxCost, "allow this `AMOUNT`, in US dollars or at the profile's prices; 0 is no limit")
-	set.Var(&o.Timeout, "timeout", "end the run after this `TIME`, such as 10m")
-	set.Var(&o.MaxToolOutputBytes, "max-tool-output-bytes", "the `SIZE` of one result that the model sees")
-	set.Var(&o.MaxMemory, "max-memory", "the `SIZE` of the loop's memory")
-	set.Var(&o.MaxGuestTime, "max-guest-time", "the `TIME` that the loop may compute between two calls")
-	return set
-}
-
 // apply copies the flags that were given onto o.
 func (f *Flags) apply(o *Options) error {
 	if f.set.Changed("provider") && f.provider() == "" {
 		return errors.New("provider is empty; name one, or drop the flag")
 	}
-	var err error
-	o.flagSet().VisitAll(func(target *pflag.Flag) {
-		if given := f.set.Lookup(target.Name); given.Changed {
-			err = errors.Join(err, copyValue(target.Value, given.Value))
-		}
-	})
-	// A shell leaves the ~ of --flag=~/x alone.
-	o.Workspace, o.Script = expandHome(o.Workspace), expandHome(o.Script)
-	for _, allowed := range [][]string{o.AllowRead, o.AllowWrite} {
-		for i := range allowed {
-			allowed[i] = expandHome(allowed[i])
-		}
-	}
-	if err = errors.Join(err, o.anchorTools(".")); err != nil || !f.set.Changed("script") || o.Script == "" {
+	f.copyTo(o)
+	o.Workspace = expandHome(o.Workspace) // it has no path tag, as its default is not relative to config.toml
+	err := o.anchorTools(".")
+	if err != nil || !f.set.Changed("script") || o.Script == "" {
 		return err
 	}
 	if f.set.Changed("provider") && o.Provider != scriptProvider {
@@ -111,11 +111,4 @@ func (f *Flags) apply(o *Options) error {
 	o.Provider = scriptProvider
 	o.Script, err = filepath.Abs(o.Script)
 	return err
-}
-
-func copyValue(to, from pflag.Value) error {
-	if list, ok := from.(pflag.SliceValue); ok {
-		return to.(pflag.SliceValue).Replace(slices.Clone(list.GetSlice()))
-	}
-	return to.Set(from.String())
 }

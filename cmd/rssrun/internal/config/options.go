@@ -16,54 +16,58 @@ import (
 	"github.com/rssrun/rssrun/tool/mcp"
 )
 
-// Options are the choices that shape a run. Each but the tables has a flag, and
-// each but Workspace has a key in config.toml.
+// Options are the choices that shape a run. A field's tags give its key in
+// config.toml, its flag and its stored form, as the type setting describes.
 type Options struct {
-	Workspace string `toml:"-"`
+	Workspace string `toml:"-" flag:"workspace" short:"C" stored:"Workspace" help:"{DIR} is the only tree that tools may change"`
 
-	Provider      string `toml:"provider"`
-	Model         string `toml:"model"`
-	BaseURL       string `toml:"base_url"`
-	Script        string `toml:"script"`
-	ContextWindow int    `toml:"context_window"`
+	// A run keeps a profile by name only, since it may hold secrets.
+	Provider      string `toml:"provider" label:"provider" help:"{NAME} is openai, openai-responses, anthropic, script, a preset such as ollama, or a profile; by default the model's own"`
+	Model         string `toml:"model" stored:"Model" help:"the model's {NAME}; see rssrun models"`
+	BaseURL       string `toml:"base_url" label:"base_url" help:"the server's {URL}, if it is not the provider's usual one"`
+	Script        string `toml:"script" path:"yes" label:"script" help:"play the model's answers from a TOML {FILE}"`
+	ContextWindow int    `toml:"context_window" stored:"ContextWindow" help:"the model's window, in {TOKENS}"`
 
 	Profiles         map[string]Profile `toml:"profile"`
-	Temperature      Temperature        `toml:"temperature"`
-	MaxOutputTokens  int                `toml:"max_output_tokens"`
-	ReasoningEffort  string             `toml:"reasoning_effort"`
-	FirstByteTimeout Duration           `toml:"first_byte_timeout"`
-	IdleTimeout      Duration           `toml:"idle_timeout"`
+	Temperature      Temperature        `toml:"temperature" stored:"Temperature" help:"the sampling temperature, a {NUMBER} such as 0 or 0.7"`
+	MaxOutputTokens  int                `toml:"max_output_tokens" stored:"MaxOutputTokens" zero:"leaves it to the server" help:"cap each answer at {N} tokens"`
+	ReasoningEffort  string             `toml:"reasoning_effort" stored:"ReasoningEffort" help:"the {LEVEL} of thought: none|minimal|low|medium|high|xhigh|max"`
+	FirstByteTimeout Duration           `toml:"first_byte_timeout" label:"first_byte_timeout" zero:"means no limit" help:"the {TIME} to wait for an answer to begin; 0 is no limit"`
+	IdleTimeout      Duration           `toml:"idle_timeout" label:"idle_timeout" zero:"means no limit" help:"the {TIME} that an answer may stall; 0 is no limit"`
 
-	Mode       string      `toml:"mode"`
+	Mode       string      `toml:"mode" stored:"Policy.Mode" help:"writes and commands are refused, allowed or asked about: {read-only|workspace|ask}"`
 	Rules      []tool.Rule `toml:"rule"`
-	Sandbox    Switch      `toml:"sandbox"`
-	Network    bool        `toml:"network"`
-	AllowRead  []string    `toml:"allow_read"`
-	AllowWrite []string    `toml:"allow_write"`
-	Env        []string    `toml:"env"`
+	Sandbox    Switch      `toml:"sandbox" stored:"Sandbox.Off" help:"confine commands; off gives them all of your authority"`
+	Network    bool        `toml:"network" stored:"Sandbox.Network" help:"let commands use the network"`
+	AllowRead  []string    `toml:"allow_read" path:"yes" stored:"Sandbox.AllowRead" help:"let commands read {PATH} too; can be repeated"`
+	AllowWrite []string    `toml:"allow_write" path:"yes" stored:"Sandbox.AllowWrite" help:"let commands change {PATH} too; can be repeated"`
+	Env        []string    `toml:"env" commas:"yes" stored:"Env" help:"let commands see the variable {NAME}; can be repeated"`
 
 	MCP       map[string]mcp.Server `toml:"mcp"`
-	MCPConfig []string              `toml:"mcp_config"`
-	Agents    []string              `toml:"agents"` // each NAME=PROGRAM
+	MCPConfig []string              `toml:"mcp_config" label:"mcp_config" help:"offer the tools of the MCP servers in a JSON {FILE}; can be repeated"`
+	Agents    []string              `toml:"agents" flag:"agent" label:"agents" help:"let the loop spawn an agent, given as {NAME=PROGRAM}; can be repeated"`
 
-	MaxTurns           int      `toml:"max_turns"`
-	MaxToolCalls       int      `toml:"max_tool_calls"`
-	MaxTokens          int      `toml:"max_tokens"`
-	MaxCost            float64  `toml:"max_cost"`
-	Timeout            Duration `toml:"timeout"`
-	MaxToolOutputBytes Size     `toml:"max_tool_output_bytes"`
-	MaxMemory          Size     `toml:"max_memory"`
-	MaxGuestTime       Duration `toml:"max_guest_time"`
+	MaxTurns           int      `toml:"max_turns" stored:"Limits.MaxTurns" zero:"means no limit" help:"allow {N} model calls; 0 is no limit"`
+	MaxToolCalls       int      `toml:"max_tool_calls" stored:"Limits.MaxToolCalls" zero:"means no limit" help:"allow {N} tool calls; 0 is no limit"`
+	MaxTokens          int      `toml:"max_tokens" stored:"Limits.MaxTokens" zero:"means no limit" help:"allow {N} tokens in the whole run; 0 is no limit"`
+	MaxCost            float64  `toml:"max_cost" stored:"Limits.MaxCost" help:"allow this {AMOUNT}, in US dollars or at the profile's prices; 0 is no limit"`
+	Timeout            Duration `toml:"timeout" stored:"Limits.Timeout" zero:"means no deadline" help:"end the run after this {TIME}, such as 10m"`
+	MaxToolOutputBytes Size     `toml:"max_tool_output_bytes" stored:"Limits.MaxToolOutputBytes" help:"the {SIZE} of one result that the model sees"`
+	MaxMemory          Size     `toml:"max_memory" stored:"Limits.MaxMemory" help:"the {SIZE} of the loop's memory"`
+	MaxGuestTime       Duration `toml:"max_guest_time" stored:"Limits.MaxGuestTime" help:"the {TIME} that the loop may compute between two calls"`
 
 	Server Server `toml:"server"`
+
+	// Dirs are the folders that these options were read for.
+	Dirs Dirs `toml:"-"`
 
 	// stored is the run that these options restore, for the settings that have no option.
 	stored host.Settings
 	// file is config.toml alone, from which another provider's options are made. It is nil in those themselves.
 	file *Options
 	// inferred is true if the user chose no provider and no URL, so that the model
-	// did, and unplaced if that model's name leads nowhere.
-	inferred, unplaced bool
+	// did, and unknownVendor if that model's name leads nowhere.
+	inferred, unknownVendor bool
 	// protocol, if set, replaces the preset's own.
 	protocol string
 }
@@ -87,6 +91,22 @@ func defaults() Options {
 	}
 }
 
+// Demo returns the options of the demo, which ignores the user's configuration.
+func Demo(workspace string, sandbox Switch) Options {
+	options := defaults()
+	options.Workspace, options.Sandbox, options.Provider, options.Model = workspace, sandbox, DemoProvider, scriptProvider
+	return options
+}
+
+// Load is [Resolve] in the user's own folders. Flags may be nil.
+func Load(flags *Flags) (Options, error) {
+	dirs, err := FindDirs()
+	if err != nil {
+		return Options{}, err
+	}
+	return Resolve(dirs, cmp.Or(flags, newFlags(&Options{})))
+}
+
 // Resolve returns the options of a new run. Each layer overwrites what it sets, and leaves the rest.
 func Resolve(dirs Dirs, flags *Flags) (Options, error) {
 	file, err := readFile(dirs)
@@ -99,7 +119,7 @@ func Resolve(dirs Dirs, flags *Flags) (Options, error) {
 // readFile returns the defaults as config.toml changes them. Provider is empty unless it chooses one.
 func readFile(dirs Dirs) (Options, error) {
 	options := defaults()
-	options.Provider = ""
+	options.Provider, options.Dirs = "", dirs
 	err := options.applyFile(dirs.File())
 	return options, err
 }
@@ -125,7 +145,7 @@ func (o *Options) resolve(flags *Flags) (Options, error) {
 func (o *Options) implied(model string) *Options {
 	name := o.providerFor(model)
 	options := o.at(cmp.Or(name, openAIProvider))
-	options.inferred, options.unplaced = true, name == ""
+	options.inferred, options.unknownVendor = true, name == ""
 	if options.Model == o.Model && o.Model != "" && o.providerFor(o.Model) != name {
 		options.ContextWindow = options.profile().ContextWindow // the file's is for another vendor's model
 	}
@@ -144,16 +164,8 @@ func (o *Options) check() error {
 		broken bool
 		rule   string
 	}{
-		{"max-turns", o.MaxTurns < 0, "cannot be negative; 0 means no limit"},
-		{"max-tool-calls", o.MaxToolCalls < 0, "cannot be negative; 0 means no limit"},
-		{"max-tokens", o.MaxTokens < 0, "cannot be negative; 0 means no limit"},
 		{"max-cost", !isAmount(o.MaxCost), "must be a number, and not negative; 0 means no limit"},
-		{"max-output-tokens", o.MaxOutputTokens < 0, "cannot be negative; 0 leaves it to the server"},
 		{"reasoning-effort", !slices.Contains(strings.Split("|"+efforts, "|"), o.ReasoningEffort), "takes one of " + strings.ReplaceAll(efforts, "|", ", ")},
-		{"first-byte-timeout", o.FirstByteTimeout.Duration < 0, "cannot be negative; 0 means no limit"},
-		{"idle-timeout", o.IdleTimeout.Duration < 0, "cannot be negative; 0 means no limit"},
-		{"context-window", o.ContextWindow < 0, "cannot be negative"},
-		{"timeout", o.Timeout.Duration < 0, "cannot be negative; 0 means no deadline"},
 		{"max-tool-output-bytes", o.MaxToolOutputBytes <= 0, "must be a size above zero, such as 32KiB"},
 		{"max-memory", o.MaxMemory < 64<<10, "must hold at least one 64KiB page; give a unit, as in 256MiB"},
 		{"max-guest-time", o.MaxGuestTime.Duration < time.Millisecond, "must be at least 1ms"},
@@ -169,37 +181,5 @@ func (o *Options) check() error {
 			return fmt.Errorf("env takes the name of a variable, with no value: export it, and pass --env %s", cmp.Or(name, "NAME"))
 		}
 	}
-	return cmp.Or(o.checkProviders(), o.checkAgents(), o.policy().Check())
-}
-
-func (o *Options) policy() tool.Policy { return tool.Policy{Mode: tool.Mode(o.Mode), Rules: o.Rules} }
-
-// Settings returns what the host keeps with the run. It holds no credentials.
-func (o *Options) Settings() host.Settings {
-	s := o.stored
-	s.Workspace, s.Model, s.ContextWindow = o.Workspace, o.model(), o.ContextWindow
-	s.Temperature, s.MaxOutputTokens, s.ReasoningEffort = nil, o.MaxOutputTokens, o.ReasoningEffort
-	if o.Temperature.Given {
-		s.Temperature = new(o.Temperature.Value)
-	}
-	s.Policy, s.Env, s.Labels = o.policy(), o.Env, o.labels()
-	s.Policy.Rules = o.guardMCPFiles(s.Policy.Rules)
-	s.Sandbox = host.Sandbox{Off: !o.Sandbox.On, Network: o.Network, AllowRead: o.AllowRead, AllowWrite: o.AllowWrite}
-	o.addTerms(&s)
-
-	limits := &s.Limits
-	limits.MaxTurns, limits.MaxToolCalls = cmp.Or(o.MaxTurns, host.Unlimited), cmp.Or(o.MaxToolCalls, host.Unlimited)
-	limits.MaxTokens = budget(o.MaxTokens, limits.MaxTokens, host.Unlimited)
-	limits.MaxCost = budget(o.MaxCost, limits.MaxCost, host.Unlimited)
-	limits.Timeout, limits.MaxGuestTime = o.Timeout.Duration, o.MaxGuestTime.Duration
-	limits.MaxToolOutputBytes, limits.MaxMemory = int(o.MaxToolOutputBytes), int64(o.MaxMemory)
-	return s
-}
-
-// budget spells out that a stored budget is lifted, as the host takes zero to mean unchanged.
-func budget[T int | float64](wanted, stored, unlimited T) T {
-	if wanted == 0 && stored != 0 {
-		return unlimited
-	}
-	return wanted
+	return cmp.Or(checkNotNegative(o), o.checkProviders(), o.checkAgents(), tool.Policy{Mode: tool.Mode(o.Mode), Rules: o.Rules}.Check())
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -58,27 +59,30 @@ func (p *Profile) base(name string) (preset, bool) {
 // applyTo copies what the profile sets, of the options that also have flags.
 func (p *Profile) applyTo(o *Options) {
 	o.Model, o.ContextWindow = cmp.Or(p.Model, o.Model), cmp.Or(p.ContextWindow, o.ContextWindow)
-	o.Temperature = *cmp.Or(p.Temperature, &o.Temperature)
-	o.MaxOutputTokens = *cmp.Or(p.MaxOutputTokens, &o.MaxOutputTokens)
-	o.ReasoningEffort = *cmp.Or(p.ReasoningEffort, &o.ReasoningEffort)
-	o.FirstByteTimeout = *cmp.Or(p.FirstByteTimeout, &o.FirstByteTimeout)
-	o.IdleTimeout = *cmp.Or(p.IdleTimeout, &o.IdleTimeout)
+	p.eachOverride(func(name string, value reflect.Value) { o.field(name).Set(value) })
 }
 
 // withdrawFrom undoes applyTo for a run that moves to another provider, and
 // leaves what the user chose over the profile.
 func (p *Profile) withdrawFrom(o, general *Options) {
-	withdraw(&o.Temperature, p.Temperature, general.Temperature)
-	withdraw(&o.MaxOutputTokens, p.MaxOutputTokens, general.MaxOutputTokens)
-	withdraw(&o.ReasoningEffort, p.ReasoningEffort, general.ReasoningEffort)
-	withdraw(&o.FirstByteTimeout, p.FirstByteTimeout, general.FirstByteTimeout)
-	withdraw(&o.IdleTimeout, p.IdleTimeout, general.IdleTimeout)
+	p.eachOverride(func(name string, value reflect.Value) {
+		if o.field(name).Equal(value) {
+			o.field(name).Set(general.field(name))
+		}
+	})
 }
 
-func withdraw[T comparable](option, profiles *T, general T) {
-	if profiles != nil && *option == *profiles {
-		*option = general
+// eachOverride visits the pointers that are set, and are named after a field of [Options].
+func (p *Profile) eachOverride(visit func(name string, value reflect.Value)) {
+	for field, value := range reflect.ValueOf(p).Elem().Fields() {
+		if value.Kind() == reflect.Pointer && !value.IsNil() && new(Options).field(field.Name).IsValid() {
+			visit(field.Name, value.Elem())
+		}
 	}
+}
+
+func (o *Options) field(name string) reflect.Value {
+	return reflect.ValueOf(o).Elem().FieldByName(name)
 }
 
 // check quotes no value that could be a key in the wrong place.

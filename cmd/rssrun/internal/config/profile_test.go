@@ -153,7 +153,8 @@ headers = { X-Gate = "${GATE}", X-Auth = "Token literal", X-Title = "public" }`
 	if err := os.WriteFile(dirs.File(), []byte(file), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	got := Secrets(dirs, []string{"--base-url", "http://u:in-flag@a"})
+	flagged := Options{BaseURL: "http://u:in-flag@a"}
+	got := append(Secrets(dirs), flagged.Secrets()...)
 	for _, want := range []string{"key", "from-variable", "in-environment", "in-profile", "literal", "in-flag"} {
 		if !slices.Contains(got, want) {
 			t.Errorf("%q is missing", want)

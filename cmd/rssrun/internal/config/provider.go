@@ -124,7 +124,7 @@ func (p *Profile) authorize(endpoint *provider.Endpoint, route route) (withheld 
 		if endpoint.Headers, err = fillHeaders(p.Headers); err != nil {
 			return false, err
 		}
-	case !route.keyRoams:
+	case !route.keyForAnyURL:
 		return key != "" || len(p.Headers) > 0, nil
 	}
 	switch {
@@ -174,15 +174,8 @@ func (o *Options) checkModels() error {
 	return nil
 }
 
-func (o *Options) model() string {
-	if o.Model == "" && o.Provider == scriptProvider {
-		return scriptProvider
-	}
-	return o.Model
-}
-
-// addTerms gives settings the service, and the profile's other models, its prices and its rate.
-func (o *Options) addTerms(settings *host.Settings) {
+// addProfileSettings gives settings the service, and the profile's other models, its prices and its rate.
+func (o *Options) addProfileSettings(settings *host.Settings) {
 	settings.Service = cmp.Or(o.service(), settings.Service)
 	profile, ok := o.Profiles[o.Provider]
 	if !ok {

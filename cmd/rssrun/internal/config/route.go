@@ -11,9 +11,9 @@ import (
 // A route is a preset as a profile has changed it. It settles where a key may go.
 type route struct {
 	preset
-	// keyRoams is true if the key goes to any URL that the user gives, not only home.
-	keyRoams  bool
-	keyNeeded bool
+	// keyForAnyURL is true if the key goes to any URL that the user gives, not only home.
+	keyForAnyURL bool
+	keyNeeded    bool
 }
 
 func (o *Options) profile() *Profile { return new(o.Profiles[o.Provider]) }
@@ -22,7 +22,7 @@ func (o *Options) route() route { return o.profile().route(o.Provider) }
 
 func (p *Profile) route(name string) route {
 	base, _ := p.base(name)
-	r := route{preset: base, keyRoams: base.kind != hosted && p.BaseURL == "" && p.KeyEnv == ""}
+	r := route{preset: base, keyForAnyURL: base.kind != hosted && p.BaseURL == "" && p.KeyEnv == ""}
 	if p.BaseURL != "" {
 		if base.kind != deployed && origin(p.BaseURL) != origin(base.url) || base.kind == plain && variable(base.urlVariable) != "" {
 			r.keyVariable = "" // it is another server's

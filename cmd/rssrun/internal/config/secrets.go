@@ -5,37 +5,36 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/rssrun/rssrun/host"
 )
 
-// Secrets returns all that the host is to redact: the keys of every provider,
-// in use or not, and the credentials in config.toml and on the command line.
-// A file that cannot be read adds nothing, and keeps any run from starting.
-func Secrets(dirs Dirs, args []string) []string {
+// Secrets returns what a host is to redact in every run: the keys of every
+// provider, in use or not, and the credentials in config.toml. A file that
+// cannot be read adds nothing, and keeps any run from starting.
+func Secrets(dirs Dirs) []string {
+	file, _ := readFile(dirs)
+	return file.Secrets()
+}
+
+// Secrets adds to [Secrets] the credentials that flags, or a stored run's MCP files, bring.
+func (o *Options) Secrets() []string {
 	secrets := []string{variable(tokenVariable)}
 	for _, known := range presets() {
 		secrets = append(secrets, variable(known.keyVariable))
 		secrets = append(secrets, urlSecrets(variable(known.urlVariable))...)
 	}
-	file, _ := readFile(dirs)
-	secrets = append(secrets, file.Server.secrets(args)...)
-	for _, profile := range file.Profiles {
+	for _, profile := range o.Profiles {
 		secrets = append(secrets, profile.secrets()...)
 	}
-	for _, server := range file.MCP {
+	for _, server := range o.MCP {
 		secrets = append(secrets, server.Secrets()...)
 	}
-	for _, baseURL := range append(flagValues(args, "--base-url"), file.BaseURL) {
-		secrets = append(secrets, urlSecrets(baseURL)...)
+	for _, layer := range []*Options{o, o.file, new(optionsOf(o.stored))} {
+		if layer != nil {
+			secrets = slices.Concat(secrets, urlSecrets(layer.BaseURL), layer.Server.secrets(), mcpSecrets(layer.MCPConfig))
+		}
 	}
-	secrets = append(secrets, mcpSecrets(slices.Concat(file.MCPConfig, flagValues(args, "--mcp-config")))...)
-	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
-}
-
-// RunSecrets returns what a stored run adds to [Secrets].
-func RunSecrets(stored host.Settings) []string {
-	return mcpSecrets(optionsOf(stored).MCPConfig)
+	slices.Sort(secrets)
+	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
 }
 
 // SharedKeys returns the variables that commands are given, though they hold a key of rssrun's own.
@@ -48,21 +47,9 @@ func (o *Options) SharedKeys() []string {
 	return slices.DeleteFunc(slices.Clone(o.Env), func(name string) bool { return !slices.Contains(own, name) || variable(name) == "" })
 }
 
-// flagValues needs no command's flag set, so no command can forget its secrets.
-func flagValues(args []string, flag string) (values []string) {
-	for i, arg := range args {
-		if value, ok := strings.CutPrefix(arg, flag+"="); ok {
-			values = append(values, value)
-		} else if i > 0 && args[i-1] == flag {
-			values = append(values, arg)
-		}
-	}
-	return values
-}
-
 func mcpSecrets(paths []string) (secrets []string) {
 	for _, path := range paths {
-		servers, _ := readMCPConfig(expandHome(path))
+		servers, _ := readMCPConfig(path)
 		for _, server := range servers {
 			secrets = append(secrets, server.Secrets()...)
 		}

@@ -2,12 +2,58 @@ package config
 
 import (
 	"cmp"
-	"slices"
+	"maps"
 	"strings"
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/provider/catalog"
 )
+
+// Settings returns what the host keeps with the run. It holds no credentials.
+func (o *Options) Settings() host.Settings {
+	kept, settings := *o, o.stored
+	if kept.Provider == scriptProvider {
+		kept.Model, kept.BaseURL = cmp.Or(o.Model, scriptProvider), ""
+	} else {
+		kept.Script, kept.BaseURL = "", withoutCredentials(o.BaseURL)
+	}
+	kept.store(&settings)
+	settings.Policy.Rules = o.guardMCPFiles(o.Rules)
+	o.addProfileSettings(&settings)
+
+	settings.Labels["protocol"], settings.Labels["provider_from"] = o.protocol, ""
+	if o.inferred {
+		settings.Labels["provider_from"] = "model"
+	}
+	maps.DeleteFunc(settings.Labels, func(name, value string) bool {
+		before, had := o.stored.Labels[name]
+		return value == "" && (!had || before != "") // an embedder's own empty label stays
+	})
+	return settings
+}
+
+// optionsOf undoes [Options.Settings].
+func optionsOf(settings host.Settings) Options {
+	options := defaults()
+	options.load(&settings)
+	options.Mode, options.Rules = cmp.Or(options.Mode, defaults().Mode), settings.Policy.Rules
+	options.inferred, options.protocol = settings.Labels["provider_from"] == "model", settings.Labels["protocol"]
+	return options
+}
+
+// SwitchModel gives the settings of a stored run the model and the provider of o, and leaves the rest.
+func (o *Options) SwitchModel(stored *host.Settings) {
+	now := o.Settings()
+	if stored.Labels = now.Labels; stored.Model != now.Model {
+		copyModel(stored, now)
+	}
+}
+
+// copyModel copies all the settings that belong to a model and its provider.
+func copyModel(to *host.Settings, from host.Settings) {
+	to.Model, to.Fallbacks, to.CheaperModel = from.Model, from.Fallbacks, from.CheaperModel
+	to.ContextWindow, to.Service, to.Prices, to.Rate = from.ContextWindow, from.Service, from.Prices, from.Rate
+}
 
 // Restore returns the options of a stored run, changed only by the flags that
 // were given. The environment and config.toml supply what is never stored:
@@ -19,7 +65,7 @@ func Restore(dirs Dirs, flags *Flags, stored host.Settings) (Options, error) {
 		return Options{}, err
 	}
 	options := optionsOf(stored)
-	options.stored, options.file, options.Profiles, options.MCP = stored, &file, file.Profiles, file.MCP
+	options.stored, options.file, options.Profiles, options.MCP, options.Dirs = stored, &file, file.Profiles, file.MCP, dirs
 	before, model := options, cmp.Or(flags.model(), options.Model)
 	named := flags.provider() != "" || flags.set.Changed("base-url")
 
@@ -30,13 +76,13 @@ func Restore(dirs Dirs, flags *Flags, stored host.Settings) (Options, error) {
 			current = file.implied(model)
 		}
 		options.Provider, options.BaseURL, options.Script = current.Provider, current.BaseURL, current.Script
-		options.inferred, options.unplaced = current.inferred, current.unplaced
+		options.inferred, options.unknownVendor = current.inferred, current.unknownVendor
 	case name:
 		options.BaseURL = withCredentials(options.BaseURL, file.at(name).BaseURL, file.BaseURL, options.route().url)
 	default:
 		options.moveTo(file.at(name))
 	}
-	if !named && (model != before.Model || options.mislabelled()) {
+	if !named && (model != before.Model || options.hasOtherVendorsModel()) {
 		options = options.WithModel(model)
 	}
 	if err := flags.apply(&options); err != nil {
@@ -49,17 +95,17 @@ func Restore(dirs Dirs, flags *Flags, stored host.Settings) (Options, error) {
 	return options, options.check()
 }
 
-// mislabelled reports whether a stored run's model is not its provider's. That
+// hasOtherVendorsModel reports whether a stored run's model is not its provider's. That
 // is so if a server, which has one provider in its labels, sent the model elsewhere.
-func (o *Options) mislabelled() bool {
+func (o *Options) hasOtherVendorsModel() bool {
 	servesAnyVendor := o.atGateway() && o.Provider == openAIProvider
-	return o.inferred && !servesAnyVendor && catalog.Vendor(o.Model) != "" && o.rightfulProvider(o.Model) != ""
+	return o.inferred && !servesAnyVendor && catalog.Vendor(o.Model) != "" && o.providerAfterSwitch(o.Model) != ""
 }
 
 // moveTo drops all that described the run's provider, for that of next.
 func (o *Options) moveTo(next *Options) {
 	o.profile().withdrawFrom(o, next.file)
-	o.stored.Fallbacks, o.stored.CheaperModel, o.stored.Service, o.stored.Prices, o.stored.Rate = nil, "", "", nil, host.Rate{}
+	copyModel(&o.stored, host.Settings{})
 	o.Provider, o.BaseURL, o.Script = next.Provider, next.BaseURL, next.Script
 	o.Model, o.ContextWindow = next.Model, next.ContextWindow
 	o.profile().applyTo(o)
@@ -75,7 +121,7 @@ func ResolveAfter(dirs Dirs, flags *Flags, earlier host.Settings) (Options, erro
 	options, err := file.resolve(flags)
 	before := optionsOf(earlier)
 	sameProvider := options.inferred || flags.provider() == "" && file.Provider == "" && !flags.set.Changed("base-url") || options.Provider == before.Provider
-	if err != nil || options.Model != "" && (!options.unplaced || before.scripted()) || !sameProvider || before.Provider == DemoProvider {
+	if err != nil || options.Model != "" && (!options.unknownVendor || before.scripted()) || !sameProvider || before.Provider == DemoProvider {
 		return options, err
 	}
 	next := file.at(cmp.Or(before.Provider, options.Provider))
@@ -92,51 +138,10 @@ func ResolveAfter(dirs Dirs, flags *Flags, earlier host.Settings) (Options, erro
 	}
 	next.BaseURL, next.Script = cmp.Or(next.BaseURL, before.BaseURL), cmp.Or(next.Script, before.Script)
 	next.settleProtocol(cmp.Or(flags.provider(), file.Provider) != "" || next.keepsChat(&before))
-	if next.mislabelled() {
+	if next.hasOtherVendorsModel() {
 		*next = next.WithModel(next.Model)
 	}
 	return *next, next.check()
-}
-
-// optionsOf undoes [Options.Settings].
-func optionsOf(settings host.Settings) Options {
-	limits, sandbox := settings.Limits, settings.Sandbox
-	var temperature Temperature
-	if settings.Temperature != nil {
-		temperature = Temperature{true, *settings.Temperature}
-	}
-	return Options{
-		Workspace:          settings.Workspace,
-		Provider:           settings.Labels["provider"],
-		Model:              settings.Model,
-		BaseURL:            settings.Labels["base_url"],
-		Script:             settings.Labels["script"],
-		inferred:           settings.Labels["provider_from"] == "model",
-		protocol:           settings.Labels["protocol"],
-		ContextWindow:      settings.ContextWindow,
-		Temperature:        temperature,
-		MaxOutputTokens:    settings.MaxOutputTokens,
-		ReasoningEffort:    settings.ReasoningEffort,
-		FirstByteTimeout:   labelledTime(settings.Labels["first_byte_timeout"], defaults().FirstByteTimeout),
-		IdleTimeout:        labelledTime(settings.Labels["idle_timeout"], defaults().IdleTimeout),
-		Mode:               cmp.Or(string(settings.Policy.Mode), defaults().Mode),
-		Rules:              settings.Policy.Rules,
-		Sandbox:            Switch{On: !sandbox.Off},
-		Network:            sandbox.Network,
-		AllowRead:          slices.Clone(sandbox.AllowRead),
-		AllowWrite:         slices.Clone(sandbox.AllowWrite),
-		Env:                settings.Env,
-		MCPConfig:          labelledList(settings.Labels["mcp_config"]),
-		Agents:             labelledList(settings.Labels["agents"]),
-		MaxTurns:           max(limits.MaxTurns, 0),
-		MaxToolCalls:       max(limits.MaxToolCalls, 0),
-		MaxTokens:          max(limits.MaxTokens, 0),
-		MaxCost:            max(limits.MaxCost, 0),
-		Timeout:            Duration{max(limits.Timeout, 0)},
-		MaxToolOutputBytes: Size(limits.MaxToolOutputBytes),
-		MaxMemory:          Size(limits.MaxMemory),
-		MaxGuestTime:       Duration{limits.MaxGuestTime},
-	}
 }
 
 // withCredentials returns the first candidate that is the stored URL but for its credentials.

@@ -25,7 +25,7 @@ func TestServersAndAgentsAreFoundAgainFromAnotherFolder(t *testing.T) {
 	if kept, _ := json.Marshal(first.Settings()); strings.Contains(string(kept), secret) {
 		t.Errorf("the run keeps a secret: %s", kept)
 	}
-	if !slices.Contains(Secrets(Dirs{Config: t.TempDir()}, []string{"--mcp-config=mcp.json"}), secret) {
+	if !slices.Contains(first.Secrets(), secret) {
 		t.Error("a new run would not redact the server's secret")
 	}
 
@@ -37,7 +37,7 @@ func TestServersAndAgentsAreFoundAgainFromAnotherFolder(t *testing.T) {
 	if got := resumed.AgentPrograms(); !maps.Equal(got, map[string]string{"review": program, "code": "builtin:coding"}) {
 		t.Errorf("agents: %v", got)
 	}
-	if !slices.Contains(RunSecrets(first.Settings()), secret) {
+	if !slices.Contains(resumed.Secrets(), secret) {
 		t.Error("a resume would not redact the server's secret")
 	}
 }

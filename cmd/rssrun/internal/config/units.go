@@ -50,16 +50,18 @@ type Duration struct{ time.Duration }
 const Day = 24 * time.Hour
 
 // Set implements pflag.Value.
-func (d *Duration) Set(text string) (err error) {
+func (d *Duration) Set(text string) error {
 	if number, inDays := strings.CutSuffix(text, "d"); inDays {
 		if days, err := strconv.ParseFloat(number, 64); err == nil && math.Abs(days) < float64(math.MaxInt64/Day) {
 			d.Duration = time.Duration(days * float64(Day))
 			return nil
 		}
 	}
-	if d.Duration, err = time.ParseDuration(text); err != nil {
+	parsed, err := time.ParseDuration(text)
+	if err != nil {
 		return fmt.Errorf(`%q is not a time with a unit, such as "90s", "10m", "2h" or "7d"`, text)
 	}
+	d.Duration = parsed
 	return nil
 }
 
@@ -133,6 +135,13 @@ func (t *Temperature) Set(text string) error {
 	}
 	*t = Temperature{true, value}
 	return nil
+}
+
+func (t Temperature) orNil() *float64 {
+	if !t.Given {
+		return nil
+	}
+	return &t.Value
 }
 
 func (t Temperature) String() string {

@@ -60,10 +60,10 @@ func lists(service, model string) bool {
 	return ok && found.Service == service
 }
 
-// rightfulProvider returns the provider to which a change of model takes a run,
+// providerAfterSwitch returns the provider to which a change of model takes a run,
 // or "" if it stays. A provider that the user chose is left only if it is one
 // vendor's own service, and the model can only be another's.
-func (o *Options) rightfulProvider(model string) string {
+func (o *Options) providerAfterSwitch(model string) string {
 	vendor, own := catalog.Vendor(model), o.route().service
 	var stays bool
 	switch {
@@ -88,7 +88,7 @@ func (o *Options) rightfulProvider(model string) string {
 // WithModel returns the options for another model, at its own provider if it cannot be this one's.
 func (o *Options) WithModel(model string) Options {
 	options := *o
-	if name := o.rightfulProvider(model); name != "" {
+	if name := o.providerAfterSwitch(model); name != "" {
 		options.moveTo(o.at(name))
 		options.inferred = true
 	}
@@ -131,7 +131,7 @@ func (o *Options) service() string {
 
 // checkVendor keeps a name that nobody can place from going to OpenAI for want of anywhere else.
 func (o *Options) checkVendor() error {
-	if !o.unplaced || o.Model == "" {
+	if !o.unknownVendor || o.Model == "" {
 		return nil
 	}
 	advice := "pass --provider NAME, such as ollama, or the server's --base-url URL; `rssrun models` lists the names that need only a key"
@@ -155,7 +155,7 @@ type vendorGuard struct {
 
 func (g *vendorGuard) Complete(ctx context.Context, request *provider.Request, stream func(provider.Delta)) (*provider.Response, error) {
 	if !slices.Contains(g.chosen, request.Model) && catalog.Vendor(request.Model) != "" {
-		if name := g.options.rightfulProvider(request.Model); name != "" {
+		if name := g.options.providerAfterSwitch(request.Model); name != "" {
 			return nil, &provider.Error{Kind: provider.BadRequest, Message: fmt.Sprintf(
 				"model %q is served by %s, and this run talks to %s; name a model of that provider, or use a gateway that serves both", request.Model, name, g.options.Provider)}
 		}

@@ -1,21 +1,17 @@
-package cli
+package display
 
 import (
 	"cmp"
 	"context"
-	"os"
 	"strings"
 	"time"
 
-	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 	"github.com/rssrun/rssrun/host"
 )
 
-func personIsThere() bool { return display.IsTerminal(os.Stdin) && display.IsTerminal(os.Stderr) }
-
-// approver asks the person at the terminal. With nobody there it is nil, and the run suspends.
-func (w *watcher) approver() host.Approver {
-	if w.ask == nil {
+// Approver asks the person at the terminal. With nobody there it is nil, and the run suspends.
+func (w *Watcher) Approver() host.Approver {
+	if w.Ask == nil {
 		return nil
 	}
 	turn := make(chan struct{}, 1) // a run's children ask too, and at the same time
@@ -29,25 +25,25 @@ func (w *watcher) approver() host.Approver {
 		if err := w.catchUp(ctx); err != nil {
 			return "", err
 		}
-		request.Agent = agentPath(ctx, w.host, request.RunID)
+		request.Agent = agentPath(ctx, w.Host, request.RunID)
 
 		w.mu.Lock() // nothing comes between a request and its question
 		defer w.mu.Unlock()
-		if request.RunID != w.shown.RunID { // a child's request is not among the events that we show
-			w.keyboard.forget()
+		if request.RunID != w.shown.RunID && w.DropTypeahead != nil { // a child's request is not among the events that we show
+			w.DropTypeahead()
 		}
 		w.shownRequest = identify(request)
-		w.transcript.ShowRequest(request)
-		if !w.asJSON {
-			defer w.screen.Wait("working")
+		w.Transcript.ShowRequest(request)
+		if w.JSON == nil {
+			defer w.Screen.Wait("working")
 		}
 		return w.decide(ctx)
 	}
 }
 
-func (w *watcher) decide(ctx context.Context) (host.Decision, error) {
+func (w *Watcher) decide(ctx context.Context) (host.Decision, error) {
 	for {
-		answer, err := w.ask(ctx, "Allow? [y] once, [a] this again for the whole run, [n] no:")
+		answer, err := w.Ask(ctx, "Allow? [y] once, [a] this again for the whole run, [n] no:")
 		if err != nil {
 			return "", err
 		}
@@ -83,29 +79,37 @@ func identify(request host.Event) requestID {
 	return requestID{cmp.Or(request.Child, request.RunID), request.CallID, request.Summary, request.Diff}
 }
 
-// prompter reads a line for a loop that waits for input. Like approver, it is nil with nobody there.
-func (w *watcher) prompter() host.Prompter {
-	if w.ask == nil {
+// Prompter reads a line for a loop that waits for input. Like Approver, it is nil with nobody there.
+func (w *Watcher) Prompter() host.Prompter {
+	if w.Ask == nil {
 		return nil
 	}
 	return func(ctx context.Context) (string, error) {
-		if err := w.catchUp(ctx); err != nil {
+		if err := w.ShowAwaitingInput(ctx); err != nil {
 			return "", err
 		}
-		w.withTranscript((*display.Transcript).AwaitInput)
-		line, err := w.ask(ctx, ">")
+		line, err := w.Ask(ctx, ">")
 		if err != nil {
 			return "", err
 		}
 		if strings.TrimSpace(line) != "" {
-			w.transcript.Typed()
+			w.Transcript.Typed()
 		}
 		return line, nil
 	}
 }
 
+// ShowAwaitingInput says that the loop waits for input, after all that led to it.
+func (w *Watcher) ShowAwaitingInput(ctx context.Context) error {
+	err := w.catchUp(ctx)
+	if err == nil {
+		w.withTranscript((*Transcript).AwaitInput)
+	}
+	return err
+}
+
 // catchUp returns once all that led to a question is on the screen.
-func (w *watcher) catchUp(ctx context.Context) error {
+func (w *Watcher) catchUp(ctx context.Context) error {
 	var target int64
 	for ; ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
 		w.mu.Lock()
@@ -115,7 +119,7 @@ func (w *watcher) catchUp(ctx context.Context) error {
 			continue // the run's id comes with its first event
 		}
 		if target == 0 {
-			info, err := w.host.Info(ctx, shown.RunID)
+			info, err := w.Host.Info(ctx, shown.RunID)
 			if err != nil {
 				return err
 			}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/interruptible"
+	"github.com/rssrun/rssrun/host"
+)
+
+// taskFlags are the flags that run and chat share.
+type taskFlags struct {
+	program    string
+	earlier    string
+	inputFile  string
+	schemaFile string
+	trace      bool
+	options    *config.Flags
+}
+
+func (f *taskFlags) declare(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.earlier, "continue", "", "start from the conversation of `RUN`, which has ended")
+	flags.StringVar(&f.inputFile, "input", "", "a `FILE` of JSON for the loop")
+	flags.StringVar(&f.schemaFile, "output-schema", "", "a `FILE` with a JSON Schema that the answer must meet")
+	addTraceFlag(cmd, &f.trace)
+	f.options = config.AddFlags(flags)
+}
+
+// withConversation calls use with the conversation that the command line describes, not yet prepared.
+func (f *taskFlags) withConversation(ctx context.Context, cmd *cobra.Command, screen *display.Screen, use func(*conversation.Conversation) error) error {
+	if f.program = conversation.DefaultProgram; cmd.Flags().NArg() > 0 {
+		f.program = cmd.Flags().Arg(0)
+	}
+	defer screen.Rest()
+	adjust := func(options *host.Options) { options.Trace = traceTo(screen, f.trace) }
+	return withHost(ctx, adjust, func(h *host.Host) error {
+		c, err := interruptible.Do(ctx, func() (*conversation.Conversation, error) { return f.read(ctx, cmd, h, screen) })
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		return use(c)
+	})
+}
+
+func (f *taskFlags) read(ctx context.Context, cmd *cobra.Command, h *host.Host, screen *display.Screen) (c *conversation.Conversation, err error) {
+	var last string
+	var options config.Options
+	if !cmd.Flags().Changed("continue") {
+		options, err = config.Load(f.options)
+	} else if last, err = findRun(ctx, h, f.earlier); err == nil {
+		options, err = optionsAfter(ctx, h, last, f.options, config.ResolveAfter)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c, err = conversation.New(h, options, last, screen); err != nil {
+		return nil, err
+	}
+	c.Task.UserRules = filepath.Join(options.Dirs.Config, "AGENTS.md")
+	if cmd.Flags().Changed("input") {
+		c.Task.Input, err = config.ReadInput(f.inputFile)
+	}
+	if err == nil && cmd.Flags().Changed("output-schema") {
+		c.Task.OutputSchema, err = config.ReadSchema(f.schemaFile)
+	}
+	return c, err
+}
+
+// optionsAfter settles options from the settings of a stored run.
+func optionsAfter(ctx context.Context, h *host.Host, id string, flags *config.Flags,
+	settle func(config.Dirs, *config.Flags, host.Settings) (config.Options, error),
+) (config.Options, error) {
+	dirs, err := config.FindDirs()
+	if err != nil {
+		return config.Options{}, err
+	}
+	stored, err := h.Settings(ctx, id)
+	if err != nil {
+		return config.Options{}, err
+	}
+	return settle(dirs, flags, stored)
+}
