@@ -17,7 +17,7 @@ func modelsOf(settings host.Settings, others []string) []string {
 	return slices.DeleteFunc(slices.Compact(models), func(model string) bool { return model == "" })
 }
 
-// A menu holds a provider to some models, since a loop can name any.
+// allowedModels holds a provider to some models, since a loop can name any.
 type menu struct {
 	provider.Provider
 	models []string

@@ -91,12 +91,8 @@ func TestARetryTakesTheNewModelAndCountsOnce(t *testing.T) {
 
 func TestAnAbandonedRunGivesBackItsInputWithoutSecrets(t *testing.T) {
 	const secret = "hunter2-hunter2-hunter2"
-	servers := filepath.Join(t.TempDir(), "mcp.json")
-	if err := os.WriteFile(servers, []byte(`{"mcpServers":{"s":{"command":"x","disabled":true,"env":{"API_TOKEN":"`+secret+`"}}}}`), 0o600); err != nil {
-		t.Fatal(err)
-	}
 	server := modeltest.Serve(t, modeltest.Refuse(401, "no"), modeltest.Say("done"))
-	c := begin(t, server, "--mcp-config", servers)
+	c := begin(t, server, "--base-url", strings.Replace(server.URL, "://", "://user:"+secret+"@", 1))
 	say(t, c, "go")
 	if err := c.Send(t.Context(), "use "+secret); err != nil {
 		t.Fatal(err)
