@@ -18,12 +18,12 @@ func modelsOf(settings host.Settings, others []string) []string {
 }
 
 // allowedModels holds a provider to some models, since a loop can name any.
-type menu struct {
+type allowedModels struct {
 	provider.Provider
 	models []string
 }
 
-func (m menu) Complete(ctx context.Context, request *provider.Request, stream func(provider.Delta)) (*provider.Response, error) {
+func (m allowedModels) Complete(ctx context.Context, request *provider.Request, stream func(provider.Delta)) (*provider.Response, error) {
 	if !slices.Contains(m.models, request.Model) {
 		return nil, &provider.Error{Kind: provider.BadRequest, Message: fmt.Sprintf("this server offers %s, and not %q", strings.Join(m.models, ", "), request.Model)}
 	}
