@@ -95,6 +95,7 @@ func defaults() Options {
 func Demo(workspace string, sandbox Switch) Options {
 	options := defaults()
 	options.Workspace, options.Sandbox, options.Provider, options.Model = workspace, sandbox, DemoProvider, scriptProvider
+	options.Mode = "" // the host's default
 	return options
 }
 
