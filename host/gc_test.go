@@ -13,6 +13,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/journal/sqlite"
 	"github.com/rssrun/rssrun/provider"
@@ -115,7 +116,7 @@ func TestGCRemovesAHostileBuildCacheAndNothingBeyondIt(t *testing.T) {
 	must(0, os.MkdirAll(shut, 0o700))
 	must(0, os.Mkdir(filepath.Join(caches, "not-ours"), 0o700))
 	if err := os.Symlink(precious, filepath.Join(shut, "link")); err != nil {
-		t.Skipf("no symlinks: %v", err)
+		need.Missing(t, "no symlinks:", err)
 	}
 	must(0, errors.Join(os.Chmod(shut, 0), os.Chmod(filepath.Dir(shut), 0o500), os.Chmod(cache, 0)))
 
@@ -127,7 +128,7 @@ func TestGCRemovesAHostileBuildCacheAndNothingBeyondIt(t *testing.T) {
 
 func TestGCSparesWhatALiveRunUses(t *testing.T) {
 	if probe := sandbox.Probe(t.Context()); probe.Tier == sandbox.TierNone {
-		t.Skip("no sandbox:", probe.Reason)
+		need.Missing(t, "no sandbox:", probe.Reason)
 	}
 	f := openWithOwnCache(t)
 	var during host.GCReport

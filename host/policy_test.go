@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -169,7 +170,7 @@ func TestACommandCannotReplaceALinkThatARuleGuards(t *testing.T) {
 		{Verdict: tool.Deny, Tool: "write_file", Path: filepath.Join(f.workspace, "linked/mcp.json")},
 	}
 	if f.run(task).failures() != "" {
-		t.Skip("only the sandbox's first tier can hide a path in the workspace")
+		need.Missing(t, "only the sandbox's first tier can hide a path in the workspace")
 	}
 	must(os.Stat(filepath.Join(f.workspace, "ran")))
 	equal(t, []string{f.read("linked/mcp.json"), f.read(".env"), f.read("settings")}, []string{"as it was", "CANARY", "as it was"})

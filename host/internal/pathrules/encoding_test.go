@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -14,7 +15,7 @@ func TestAFolderNamedInAnotherEncodingIsNotHiddenWhole(t *testing.T) {
 	workspace := realpath.Of(t.TempDir())
 	folder := filepath.Join(workspace, "caf\xe9")
 	if err := os.Mkdir(folder, 0o755); err != nil {
-		t.Skip("this file system refuses the name:", err)
+		need.Missing(t, "this file system refuses the name:", err)
 	}
 	secret := filepath.Join(folder, ".env")
 	if err := os.WriteFile(secret, nil, 0o644); err != nil {
