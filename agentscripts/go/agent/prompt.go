@@ -66,7 +66,7 @@ func describeCommands(e rssrun.Environment) string {
 	case "":
 		return "none in this run"
 	case "unavailable":
-		return "refused, as this machine has no sandbox; the user can pass --sandbox off"
+		return "refused, as this machine has no sandbox; the user can turn the sandbox off"
 	case "off":
 		return e.Shell + "; the sandbox is off, so they have the user's own files and network"
 	}
