@@ -20,7 +20,8 @@ type Task struct {
 	Owner string
 	// Program is the loop. The default is builtin:coding.
 	Program *programcache.Program
-	Prompt  string
+	// Prompt is the first message of the conversation. It may be up to 16 MiB of UTF-8.
+	Prompt string
 	// Attachments follow Prompt in the first message. Only text is supported.
 	Attachments []provider.Part
 	// Input is JSON for the loop.
@@ -36,6 +37,7 @@ type Task struct {
 	// Provider is the model. It is required.
 	Provider provider.Provider
 	// Tools join the six built-in ones, which a run has if Settings.Workspace is set.
+	// A run with Settings.Paths does not get them.
 	Tools []tool.Tool
 	// Programs are loops that this one may spawn by name, besides itself and the built-in ones.
 	Programs map[string]*programcache.Program
@@ -44,7 +46,8 @@ type Task struct {
 	// Prompter is asked when the loop waits for input. Without one, waiting suspends the run.
 	Prompter Prompter
 	// Secrets join those of the Options, for this run and its children.
-	Secrets  []string
+	Secrets []string
+	// Settings give the workspace, the model, the policy and the limits. They are stored with the run.
 	Settings Settings
 }
 

@@ -38,6 +38,7 @@ const (
 	CodeShutdown      = "shutdown"        // suspended, because the Host was closed
 )
 
+// Error returns the message, without the code.
 func (e *Error) Error() string { return e.Message }
 
 // IsLimit reports whether the run ended because it used up one of its [Limits],
@@ -55,6 +56,7 @@ type Divergence struct {
 	Want, Got string
 }
 
+// Error names the step, and leaves out the requests.
 func (d *Divergence) Error() string {
 	return fmt.Sprintf("the loop differs from its journal at step %d", d.Step)
 }

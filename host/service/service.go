@@ -62,8 +62,8 @@ func (s Service) Backlog(ctx context.Context, owner string) (queued int, err err
 
 // Mail is what has been sent to a run, and is not in its journal yet.
 type Mail struct {
-	Stop   bool
-	Inputs int
+	Stop   bool // whether it has been asked to stop
+	Inputs int  // how many texts wait for its loop
 }
 
 // Mail returns what [host.Host.Stop] and [host.Host.Send] have left for a run.

@@ -21,7 +21,7 @@ func Pack(wasm []byte) ([]byte, error) {
 	return encoder.EncodeAll(wasm, nil), nil
 }
 
-// Unpack undoes [Pack]. Errors call the program name.
+// Unpack undoes [Pack]. The name is for errors.
 func Unpack(name string, blob []byte) ([]byte, error) {
 	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(vm.MaxModuleSize))
 	if err != nil {

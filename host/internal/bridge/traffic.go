@@ -12,10 +12,10 @@ import (
 // The allowances grow with the work that a run may do or has done, so that
 // they stop a loop that only talks, and never a long job.
 const (
-	minBridgeCalls    = 100_000
-	bridgeCallsPerUse = 50 // for each turn and each tool call
-	minBridgeBytes    = 256 << 20
-	bridgeBytesATurn  = 8 << 20
+	minBridgeCalls     = 100_000
+	bridgeCallsPerUse  = 50 // for each turn and each tool call
+	minBridgeBytes     = 256 << 20
+	bridgeBytesPerTurn = 8 << 20
 )
 
 // traffic counts what has crossed the bridge, in both directions.
@@ -27,7 +27,7 @@ func (t *traffic) count(s *state.State, requestBytes int) error {
 	if most := maxBridgeCalls(s); t.calls > most {
 		return fault.Fail(fault.New(api.CodeBridgeLimit, "the loop made more than %d bridge calls", most))
 	}
-	if most := minBridgeBytes + bridgeBytesATurn*s.Turns; t.bytes > most {
+	if most := minBridgeBytes + bridgeBytesPerTurn*s.Turns; t.bytes > most {
 		return fault.Fail(fault.New(api.CodeBridgeLimit, "the loop moved more than %d MiB over the bridge", most>>20))
 	}
 	return nil

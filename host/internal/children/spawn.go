@@ -23,61 +23,61 @@ const (
 )
 
 // Spawn is agent.spawn. It only journals the child, which starts once that is durable: see [Supervisor.StartOpen].
-func (r *Supervisor) Spawn(ctx context.Context, request *wire.SpawnRequest) (reply wire.SpawnReply, err error) {
-	s, spec := r.Log.State, state.ChildSpec{
+func (s *Supervisor) Spawn(ctx context.Context, request *wire.SpawnRequest) (reply wire.SpawnReply, err error) {
+	run, spec := s.Log.State, state.ChildSpec{
 		Program: cmp.Or(request.Program, "builtin:task"), Input: state.OrNil(request.Input), OutputSchema: state.OrNil(request.OutputSchema),
 		Model: request.Model, Tools: request.Tools, Paths: request.Paths, ReadOnly: request.ReadOnly,
 		Allowance: state.Allowance{Turns: request.MaxTurns, ToolCalls: request.MaxToolCalls, Tokens: request.MaxTokens, Cost: request.MaxCost},
 	}
 	switch {
-	case s.Depth() >= MaxDepth:
+	case run.Depth() >= MaxDepth:
 		return reply, fault.New(wire.TooLarge, "agents can be nested %d deep at most", MaxDepth)
-	case len(s.OpenChildren()) >= maxOpenChildren:
+	case len(run.OpenChildren()) >= maxOpenChildren:
 		return reply, fault.New(wire.TooLarge, "%d agents are open already: wait for one first", maxOpenChildren)
 	case strings.TrimSpace(request.Prompt) == "" || len(spec.Model) > model.MaxName:
 		return reply, fault.New(wire.BadRequest, "an agent needs a prompt, and a model name of up to %d bytes", model.MaxName)
 	}
 	if spec.OutputSchema != nil {
-		if _, err := r.Schemas.Compile(spec.OutputSchema); err != nil {
+		if _, err := s.Schemas.Compile(spec.OutputSchema); err != nil {
 			return reply, err
 		}
 	}
-	program, err := r.Driver.Program(ctx, spec.Program)
+	program, err := s.Driver.Program(ctx, spec.Program)
 	if err == nil {
-		err = r.narrow(&spec)
+		err = s.narrow(&spec)
 	}
 	if err == nil {
-		spec.Allowance, err = share(s, spec.Allowance, cmp.Or(request.Parts, 2))
+		spec.Allowance, err = share(run, spec.Allowance, cmp.Or(request.Parts, 2))
 	}
 	if ctx.Err() != nil {
 		return reply, context.Cause(ctx)
 	} else if err != nil {
 		return reply, err
 	}
-	name, prompt := fmt.Sprintf("a%d", len(s.Children)+1), r.Redactor.String(request.Prompt)
-	r.Log.EmitWith(api.Event{Type: api.AgentSpawned, Agent: name, Child: r.childID(name), Program: program.Digest, Name: spec.Program, Prompt: prompt}, state.Private{Spawn: &spec})
+	name, prompt := fmt.Sprintf("a%d", len(run.Children)+1), s.Redactor.String(request.Prompt)
+	s.Log.EmitWith(api.Event{Type: api.AgentSpawned, Agent: name, Child: s.childID(name), Program: program.Digest, Name: spec.Program, Prompt: prompt}, state.Private{Spawn: &spec})
 	return wire.SpawnReply{Agent: name}, nil
 }
 
 // narrow settles the child's tools and paths, within the parent's.
-func (r *Supervisor) narrow(spec *state.ChildSpec) error {
+func (s *Supervisor) narrow(spec *state.ChildSpec) error {
 	for i, path := range spec.Paths {
-		resolved, ok := r.Workspace.Delegable(path)
+		resolved, ok := s.Workspace.Delegable(path)
 		if !ok {
 			return fault.New(tool.PathDenied, "this run cannot give an agent %.200q", path)
 		}
 		spec.Paths[i] = resolved
 	}
 	if len(spec.Paths) == 0 {
-		spec.Paths = r.Log.State.Settings.Paths
+		spec.Paths = s.Log.State.Settings.Paths
 	}
 	for _, name := range spec.Tools {
-		if _, known := r.Log.State.Spec(name); !known {
+		if _, known := s.Log.State.Spec(name); !known {
 			return fault.New(tool.UnknownTool, "the run has no tool called %.80q", name)
 		}
 	}
 	granted := []string{}
-	for _, candidate := range r.Log.State.Setup.Tools {
+	for _, candidate := range s.Log.State.Setup.Tools {
 		if (spec.Tools == nil || slices.Contains(spec.Tools, candidate.Name)) && (candidate.ReadOnly || !spec.ReadOnly) {
 			granted = append(granted, candidate.Name)
 		}

@@ -20,8 +20,8 @@ import (
 	"github.com/rssrun/rssrun/tool"
 )
 
-// patience is how long a parent waits for another process to let go of a child.
-const patience = 25 * time.Second
+// claimTimeout is how long a parent waits for another process to let go of a child.
+const claimTimeout = 25 * time.Second
 
 // A Driver runs children for a [Supervisor], with their parent's provider and tools.
 type Driver interface {
@@ -72,50 +72,49 @@ type handle struct {
 
 // childID follows from the parent's id, so a resume finds the child rather
 // than start it again, and a fork gets children of its own.
-func (r *Supervisor) childID(name string) string {
-	return fmt.Sprintf("%x", state.Digest([]byte(r.Log.RunID + "/" + name))[:8])
+func (s *Supervisor) childID(name string) string {
+	return fmt.Sprintf("%x", state.Digest([]byte(s.Log.RunID + "/" + name))[:8])
 }
 
 // StartOpen starts or resumes each open child that this process has not taken up yet.
-func (r *Supervisor) StartOpen(ctx context.Context) error {
-	for _, c := range r.Log.State.OpenChildren() {
-		if r.handles[c.Name] != nil {
+func (s *Supervisor) StartOpen(ctx context.Context) error {
+	for _, c := range s.Log.State.OpenChildren() {
+		if s.handles[c.Name] != nil {
 			continue
 		}
-		if err := r.Log.Commit(); err != nil {
+		if err := s.Log.Commit(); err != nil {
 			return err
 		}
-		// How a child stops is the parent's decision: see Release.
-		taken := r.takeUp(context.WithoutCancel(ctx), c)
-		if r.handles == nil {
-			r.handles = map[string]*handle{}
+		if s.handles == nil {
+			s.handles = map[string]*handle{}
 		}
-		r.handles[c.Name] = taken
+		// How a child stops is the parent's decision: see Release.
+		s.handles[c.Name] = s.startOrResume(context.WithoutCancel(ctx), c)
 	}
 	return nil
 }
 
-func (r *Supervisor) takeUp(ctx context.Context, c *state.Child) *handle {
-	child := Launch{Child: c, ID: r.childID(c.Name), Settings: r.childSettings(c.Spec)}
-	info, err := r.Runs.Info(ctx, child.ID)
+func (s *Supervisor) startOrResume(ctx context.Context, c *state.Child) *handle {
+	child := Launch{Child: c, ID: s.childID(c.Name), Settings: s.childSettings(c.Spec)}
+	info, err := s.Runs.Info(ctx, child.ID)
 	h := &handle{}
 	switch {
 	case errors.Is(err, journal.ErrNotFound):
-		h.run, h.err = r.Driver.Start(ctx, child)
+		h.run, h.err = s.Driver.Start(ctx, child)
 	case err != nil:
 		h.err = err
 	case info.Status.Ended():
 		h.last = *info.Outcome
 	default:
 		// A child that has moved since the answer is asking something else.
-		if answer := r.Log.State.ChildAnswer; answer != nil && answer.Child == child.ID && info.Outcome != nil && answer.Time.After(info.Outcome.Time) {
-			child.Decision, child.CallID = answer.Decision, r.Log.State.ChildCalls[answer.CallID].ID
+		if answer := s.Log.State.ChildAnswer; answer != nil && answer.Child == child.ID && info.Outcome != nil && answer.Time.After(info.Outcome.Time) {
+			child.Decision, child.CallID = answer.Decision, s.Log.State.ChildCalls[answer.CallID].ID
 		}
 		// A dead driver's lease on a child can outlast its lease on the parent.
-		waiting, cancel := context.WithTimeout(ctx, patience)
+		waiting, cancel := context.WithTimeout(ctx, claimTimeout)
 		defer cancel()
 		h.err = runlog.WhileHeld(waiting, func() (err error) {
-			h.run, err = r.Driver.Resume(ctx, child)
+			h.run, err = s.Driver.Resume(ctx, child)
 			return err
 		})
 	}
@@ -123,8 +122,8 @@ func (r *Supervisor) takeUp(ctx context.Context, c *state.Child) *handle {
 }
 
 // childSettings are the parent's, less what the spec takes away.
-func (r *Supervisor) childSettings(spec *state.ChildSpec) api.Settings {
-	settings := r.Log.State.Settings
+func (s *Supervisor) childSettings(spec *state.ChildSpec) api.Settings {
+	settings := s.Log.State.Settings
 	if spec.Model != "" && spec.Model != settings.Model {
 		settings.Model, settings.ContextWindow, settings.Fallbacks = spec.Model, 0, nil
 	}
@@ -134,35 +133,35 @@ func (r *Supervisor) childSettings(spec *state.ChildSpec) api.Settings {
 	limits := &settings.Limits
 	limits.MaxTurns, limits.MaxToolCalls = spec.Turns, cmp.Or(spec.ToolCalls, api.Unlimited)
 	limits.MaxTokens, limits.MaxCost = spec.Tokens, spec.Cost
-	if deadline := r.Log.State.Deadline; !deadline.IsZero() {
+	if deadline := s.Log.State.Deadline; !deadline.IsZero() {
 		limits.Timeout = max(time.Until(deadline), 1)
 	}
 	return settings
 }
 
 // Release ends the children of a run that has ended, or suspends those of one that may go on.
-func (r *Supervisor) Release(forGood bool) {
+func (s *Supervisor) Release(ended bool) {
 	cause := fault.Suspend(fault.New(api.CodeShutdown, "its parent was suspended"))
-	if forGood {
+	if ended {
 		cause = context.Canceled
 	}
-	for _, h := range r.handles {
+	for _, h := range s.handles {
 		if h.run != nil {
 			h.run.Cancel(cause)
 		}
 	}
-	for _, c := range r.Log.State.OpenChildren() {
-		h := cmp.Or(r.handles[c.Name], &handle{})
+	for _, c := range s.Log.State.OpenChildren() {
+		h := cmp.Or(s.handles[c.Name], &handle{})
 		if h.run != nil {
 			h.last, h.err = h.run.Wait()
 		}
-		if forGood && !h.last.Type.Terminal() {
+		if ended && !h.last.Type.Terminal() {
 			ctx, cancel := context.WithTimeout(context.Background(), fault.Grace)
-			h.last, h.err = r.Driver.Stop(ctx, r.childID(c.Name))
+			h.last, h.err = s.Driver.Stop(ctx, s.childID(c.Name))
 			cancel()
 		}
-		if forGood {
-			r.settleChild(c, h)
+		if ended {
+			s.settleChild(c, h)
 		}
 	}
 }

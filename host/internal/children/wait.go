@@ -16,19 +16,19 @@ import (
 )
 
 // Wait is agent.wait.
-func (r *Supervisor) Wait(ctx context.Context, request *wire.WaitRequest) (reply wire.WaitReply, err error) {
+func (s *Supervisor) Wait(ctx context.Context, request *wire.WaitRequest) (reply wire.WaitReply, err error) {
 	var children []*state.Child
 	for _, name := range request.Agents {
-		c := r.Log.State.Child(name)
+		c := s.Log.State.Child(name)
 		if c == nil || slices.Contains(children, c) {
 			return reply, fault.New(wire.NotFound, "there is no agent %.80q, or it is named twice", name)
 		}
 		children = append(children, c)
 	}
 	if request.Agents == nil {
-		children = slices.Concat(r.Log.State.Collected, r.Log.State.OpenChildren())
+		children = slices.Concat(s.Log.State.Collected, s.Log.State.OpenChildren())
 	}
-	if err := r.collect(ctx, children); err != nil {
+	if err := s.collect(ctx, children); err != nil {
 		return reply, err
 	}
 	reply.Results = make([]wire.Outcome, len(children))
@@ -43,35 +43,35 @@ func (r *Supervisor) Wait(ctx context.Context, request *wire.WaitRequest) (reply
 }
 
 // collect waits for children, and journals how they ended. If one is suspended, so is the parent.
-func (r *Supervisor) collect(ctx context.Context, children []*state.Child) error {
-	r.Log.CommitSoon()
+func (s *Supervisor) collect(ctx context.Context, children []*state.Child) error {
+	s.Log.CommitSoon()
 	open := slices.DeleteFunc(slices.Clone(children), func(c *state.Child) bool { return c.Outcome != nil })
-	if err := r.await(ctx, open); err != nil {
+	if err := s.await(ctx, open); err != nil {
 		return err
 	}
 	for _, c := range open {
-		h := r.handles[c.Name]
-		if h.err != nil && !r.neverStarted(c) {
+		h := s.handles[c.Name]
+		if h.err != nil && !s.neverStarted(c) {
 			return fault.Suspend(fault.New(api.CodeInternal, "agent %s: %v", c.Name, h.err))
 		}
 		if h.last.Type == api.RunSuspended {
 			// Suspending its siblings now would cut their commands short.
-			if err := r.await(ctx, r.Log.State.OpenChildren()); err != nil {
+			if err := s.await(ctx, s.Log.State.OpenChildren()); err != nil {
 				return err
 			}
-			return r.suspendFor(ctx, c, h.last)
+			return s.suspendFor(ctx, c, h.last)
 		}
 	}
 	for _, c := range open {
-		r.settleChild(c, r.handles[c.Name])
+		s.settleChild(c, s.handles[c.Name])
 	}
 	return nil
 }
 
 // await returns once each child has ended or is suspended.
-func (r *Supervisor) await(ctx context.Context, children []*state.Child) error {
+func (s *Supervisor) await(ctx context.Context, children []*state.Child) error {
 	for _, c := range children {
-		if h := r.handles[c.Name]; h.run != nil {
+		if h := s.handles[c.Name]; h.run != nil {
 			select {
 			case <-h.run.Done():
 				h.last, h.err = h.run.Wait()
@@ -83,18 +83,18 @@ func (r *Supervisor) await(ctx context.Context, children []*state.Child) error {
 	return nil
 }
 
-func (r *Supervisor) neverStarted(c *state.Child) bool {
-	_, err := r.Runs.Store.Run(context.Background(), r.childID(c.Name))
-	return errors.Is(err, journal.ErrNotFound) && !r.Driver.Closing()
+func (s *Supervisor) neverStarted(c *state.Child) bool {
+	_, err := s.Runs.Store.Run(context.Background(), s.childID(c.Name))
+	return errors.Is(err, journal.ErrNotFound) && !s.Driver.Closing()
 }
 
 // suspendFor repeats a child's question in the parent's journal, where the user will look for it.
-func (r *Supervisor) suspendFor(ctx context.Context, c *state.Child, suspended api.Event) error {
+func (s *Supervisor) suspendFor(ctx context.Context, c *state.Child, suspended api.Event) error {
 	if suspended.Error.Code == api.CodeApproval {
-		if request, err := r.Runs.Question(ctx, suspended.RunID); err == nil && request != nil {
+		if request, err := s.Runs.Question(ctx, suspended.RunID); err == nil && request != nil {
 			asked := state.ChildCall{Child: suspended.RunID, ID: request.CallID}
-			request.Agent, request.Child, request.CallID = c.Name, asked.Child, r.Log.State.IDFor(asked)
-			r.Log.EmitWith(*request, state.Private{TheirID: asked.ID})
+			request.Agent, request.Child, request.CallID = c.Name, asked.Child, s.Log.State.IDFor(asked)
+			s.Log.EmitWith(*request, state.Private{TheirID: asked.ID})
 		}
 	}
 	cause := *suspended.Error
@@ -103,13 +103,13 @@ func (r *Supervisor) suspendFor(ctx context.Context, c *state.Child, suspended a
 }
 
 // settleChild is the one place where a child's usage enters its parent's.
-func (r *Supervisor) settleChild(c *state.Child, h *handle) {
+func (s *Supervisor) settleChild(c *state.Child, h *handle) {
 	last := h.last
 	if !last.Type.Terminal() {
-		last.Error = fault.New(api.CodeInternal, "the agent did not run to its end: %s", r.Redactor.String(fmt.Sprint(h.err)))
+		last.Error = fault.New(api.CodeInternal, "the agent did not run to its end: %s", s.Redactor.String(fmt.Sprint(h.err)))
 	}
-	r.Log.Emit(api.Event{
-		Type: api.AgentCompleted, Agent: c.Name, Child: r.childID(c.Name), Text: last.Text, Value: last.Value, Error: last.Error,
+	s.Log.Emit(api.Event{
+		Type: api.AgentCompleted, Agent: c.Name, Child: s.childID(c.Name), Text: last.Text, Value: last.Value, Error: last.Error,
 		Turns: last.Turns + last.AgentTurns, ToolCalls: last.ToolCalls + last.AgentToolCalls, Usage: cmp.Or(last.Usage, &provider.Usage{}),
 	})
 }

@@ -51,9 +51,9 @@ func (r *Run) conclude(ctx context.Context, stopped error) api.Event {
 	}
 }
 
-// holdToSchema lets a run with an output schema complete only with a value that
+// enforceSchema lets a run with an output schema complete only with a value that
 // meets it, whatever its loop does. The value is taken from the text if there is none.
-func (r *Run) holdToSchema(ctx context.Context, last api.Event) api.Event {
+func (r *Run) enforceSchema(ctx context.Context, last api.Event) api.Event {
 	if last.Type != api.RunCompleted || r.log.State.Setup.OutputSchema == nil {
 		return last
 	}

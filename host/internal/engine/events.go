@@ -39,10 +39,10 @@ func logEvent(ctx context.Context, logger *slog.Logger, event *api.Event) {
 
 // Events yields the run's events from where this process took it up.
 func (r *Run) Events(ctx context.Context) iter.Seq2[api.Event, error] {
-	return r.EventsAfter(ctx, r.takenUpAfter)
+	return r.EventsAfter(ctx, r.resumedAfter)
 }
 
 // EventsAfter yields the run's events after a seq, with deltas, until it stops.
 func (r *Run) EventsAfter(ctx context.Context, after int64) iter.Seq2[api.Event, error] {
-	return r.feed.Events(ctx, after, r.takenUpAfter, func(after int64) iter.Seq2[api.Event, error] { return r.Engine.Runs.Events(ctx, r.ID, after) })
+	return r.feed.Events(ctx, after, r.resumedAfter, func(after int64) iter.Seq2[api.Event, error] { return r.Engine.Runs.Events(ctx, r.ID, after) })
 }

@@ -63,7 +63,8 @@ func (e *Engine) resume(ctx context.Context, id string, with Resumption, parent 
 	if err != nil {
 		return nil, err
 	}
-	if resumed.Deadline = r.log.State.Deadline; stored.Status != journal.Queued || r.log.State.Seq > 1 || with.Settings != nil {
+	if stored.Status != journal.Queued || r.log.State.Seq > 1 || with.Settings != nil { // or else this is its first start
+		resumed.Deadline = r.log.State.Deadline
 		r.log.Emit(resumed)
 	}
 	r.closeModelCall()
@@ -111,7 +112,7 @@ func (e *Engine) ended(ctx context.Context, id string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{ID: id, Engine: e, takenUpAfter: info.Outcome.Seq - 1, cancel: func(error) {}, done: make(chan struct{}), outcome: *info.Outcome}
+	r := &Run{ID: id, Engine: e, resumedAfter: info.Outcome.Seq - 1, cancel: func(error) {}, done: make(chan struct{}), outcome: *info.Outcome}
 	r.feed.Publish(info.Outcome)
 	r.feed.Close()
 	close(r.done)
@@ -185,7 +186,7 @@ func (e *Engine) claim(ctx context.Context, id string) (_ *Run, err error) {
 
 func (r *Run) restore(entries []*state.Entry) (err error) {
 	r.log.State, err = state.Fold(entries)
-	r.past, r.takenUpAfter = replay.NewPast(entries, bridge.View), int64(len(entries))
+	r.past, r.resumedAfter = replay.NewPast(entries, bridge.View), int64(len(entries))
 	return err
 }
 

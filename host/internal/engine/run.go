@@ -31,7 +31,7 @@ type Run struct {
 
 	feed         feed.Feed
 	inbox        *inbox.Inbox
-	takenUpAfter int64           // the last seq from before this process drove the run
+	resumedAfter int64           // the last seq from before this process drove the run
 	secrets      []string        // its own, which Send redacts too
 	values       context.Context // for observers
 	cancel       context.CancelCauseFunc
@@ -92,7 +92,7 @@ func (r *Run) leaveOn(err *error) {
 	}
 }
 
-// openWorkspace gives the run its tools, or only the named ones if that is not nil.
+// openWorkspace gives the run its tools: all of them if only is nil, or else those that it names.
 func (r *Run) openWorkspace(given *api.Settings, setup *state.Setup, only []string) (err error) {
 	r.artifacts = r.Engine.Artifacts.Scope(r.ID, setup.Ancestors...)
 	r.workspace, err = workspace.Open(r.Engine.workspaces, workspace.Options{
@@ -101,7 +101,8 @@ func (r *Run) openWorkspace(given *api.Settings, setup *state.Setup, only []stri
 	return err
 }
 
-// assemble connects the run's parts. Without a workspace, they serve only to end it.
+// assemble connects the run's parts. A run that is only being stopped or suspended
+// may have no Workspace open, and its parts then serve only to end it.
 func (r *Run) assemble() *bridge.Bridge {
 	e := r.Engine
 	calls := &toolcall.Runner{Log: r.log, Workspace: r.workspace, Artifacts: r.artifacts, Redactor: r.redactor, Approver: r.with.Approver}
@@ -139,12 +140,12 @@ func (r *Run) launch(ctx context.Context) {
 			defer stop()
 		}
 		b := r.assemble()
-		r.end(b, r.holdToSchema(ctx, r.conclude(ctx, r.drive(ctx, b))))
+		r.end(b, r.enforceSchema(ctx, r.conclude(ctx, r.drive(ctx, b))))
 	}()
 }
 
 func (r *Run) drive(ctx context.Context, b *bridge.Bridge) error {
-	if r.takenUpAfter > 0 {
+	if r.resumedAfter > 0 {
 		// A stop may have been asked for while nothing drove the run.
 		if err := errors.Join(r.log.Commit(), r.Engine.deliverSignals(r)); err != nil {
 			return fault.Suspend(fault.New(api.CodeInternal, "%v", err))

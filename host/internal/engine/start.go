@@ -131,7 +131,7 @@ func (r *Run) store(ctx context.Context, parent string, status journal.Status, e
 
 // inherit gives a new run the conversation of one that has ended.
 func (e *Engine) inherit(ctx context.Context, id string, first *state.Entry) error {
-	before, _, err := e.Runs.Load(ctx, id)
+	before, err := e.Runs.Load(ctx, id)
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func (t *Task) check() error {
 	return nil
 }
 
-// redact takes secrets out of what the task gives the loop. Messages call Settings.Env env.
+// redact takes secrets out of what the task gives the loop. env is the user's name for Settings.Env.
 func (t *Task) redact(redactor *redact.Redactor, env string) (warnings []string, err error) {
 	clean := func(text string) string {
 		cleaned := redactor.String(text)

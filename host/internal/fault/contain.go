@@ -16,8 +16,8 @@ type Crash struct{ message string }
 
 func (c *Crash) Error() string { return c.message }
 
-// Contain runs an embedder's code, which errors call who, so that neither a panic nor
-// deafness to ctx can hold up the run. Code that outlasts the grace is left behind.
+// Contain runs an embedder's code so that it cannot hold up the run by panicking or by
+// ignoring ctx. Code that outlasts the grace is left behind. who names it in errors.
 func Contain[T any](ctx context.Context, who string, grace time.Duration, work func() (T, error)) (T, error) {
 	type outcome struct {
 		value T

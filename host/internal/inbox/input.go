@@ -21,49 +21,48 @@ type Input struct {
 }
 
 // Next is input.next.
-func (r *Input) Next(ctx context.Context, request *wire.InputRequest) (wire.InputReply, error) {
-	inputs, handled := r.Inbox.take()
+func (in *Input) Next(ctx context.Context, request *wire.InputRequest) (wire.InputReply, error) {
+	inputs, handled := in.Inbox.take()
 	for (request.Wait == nil || *request.Wait) && len(inputs) == 0 {
-		typed, err := r.awaitInput(ctx)
+		typed, err := in.awaitInput(ctx)
 		if err != nil {
 			return wire.InputReply{}, err
 		}
-		if inputs, handled = r.Inbox.take(); strings.TrimSpace(typed) != "" {
+		if inputs, handled = in.Inbox.take(); strings.TrimSpace(typed) != "" {
 			inputs = append(inputs, state.ValidText(typed))
 		}
 	}
-	text := r.Redactor.String(strings.Join(inputs, "\n\n"))
+	text := in.Redactor.String(strings.Join(inputs, "\n\n"))
 	if text != "" {
-		r.Log.Record(&state.Entry{Event: api.Event{Type: api.InputReceived, Text: text}, Handled: handled})
+		in.Log.Record(&state.Entry{Event: api.Event{Type: api.InputReceived, Text: text}, Handled: handled})
 	}
 	return wire.InputReply{Text: text}, nil
 }
 
 // awaitInput returns what the prompter got, or nothing once the inbox may have something.
-func (r *Input) awaitInput(ctx context.Context) (string, error) {
+func (in *Input) awaitInput(ctx context.Context) (string, error) {
 	select {
-	case <-r.Inbox.arrived:
+	case <-in.Inbox.arrived:
 		return "", nil
 	default:
 	}
 	waiting := fault.Suspend(fault.New(api.CodeInput, "the loop waits for input"))
-	prompter := r.Prompter
-	if prompter == nil {
+	if in.Prompter == nil {
 		return "", waiting
 	}
-	if err := r.Log.Commit(); err != nil {
+	if err := in.Log.Commit(); err != nil {
 		return "", err
 	}
 	asking, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
 		select {
-		case <-r.Inbox.arrived:
+		case <-in.Inbox.arrived:
 			stop()
 		case <-asking.Done():
 		}
 	}()
-	typed, err := fault.Contain(asking, "the prompter", fault.Grace, func() (string, error) { return prompter(asking) })
+	typed, err := fault.Contain(asking, "the prompter", fault.Grace, func() (string, error) { return in.Prompter(asking) })
 	switch {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)

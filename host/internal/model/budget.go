@@ -45,14 +45,13 @@ func (c *Caller) permit(ctx context.Context, thread, model string, inputTokens i
 	return estimate.Model, err
 }
 
-// askBudget waits for as long as [Options.Budget] says, and returns the model to use.
+// askBudget waits for as long as the embedder's budget says, and returns the model to use.
 func (c *Caller) askBudget(ctx context.Context, thread string, estimate api.Estimate) (string, error) {
-	budget := c.Budget
-	if budget == nil {
+	if c.Budget == nil {
 		return estimate.Model, nil
 	}
 	for {
-		admission, err := fault.Contain(ctx, "it", fault.Grace, func() (api.Admission, error) { return budget(ctx, estimate), nil })
+		admission, err := fault.Contain(ctx, "it", fault.Grace, func() (api.Admission, error) { return c.Budget(ctx, estimate), nil })
 		switch {
 		case ctx.Err() != nil:
 			return "", context.Cause(ctx)
@@ -142,7 +141,7 @@ func usageOf(s *state.State, model string, sent state.Gauge, response *provider.
 		*count = min(max(*count, 0), most)
 	}
 	if usage.Total() == 0 {
-		usage = provider.Usage{InputTokens: s.Gauge.Billed(sent.Bytes), OutputTokens: state.Size(response.Message)/state.BytesAToken + 1, Estimated: true}
+		usage = provider.Usage{InputTokens: s.Gauge.Billed(sent.Bytes), OutputTokens: state.Size(response.Message)/state.BytesPerToken + 1, Estimated: true}
 	}
 	price, _ := settings.Price(&s.Settings, model)
 	usage.Cost = price.Of(usage)

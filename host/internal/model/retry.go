@@ -35,7 +35,7 @@ func (c *Caller) complete(ctx context.Context, thread string, request *provider.
 	if asked.Retries != nil {
 		allowed = min(*asked.Retries, maxRetries)
 	}
-	models, tooDear := c.affordable(models, inputTokens)
+	models, tooCostly := c.affordable(models, inputTokens)
 	var down []string // the models that this call has given up on
 	history := request.Messages
 	for attempt, failures := 1, 1; ; attempt, failures = attempt+1, failures+1 {
@@ -83,8 +83,8 @@ func (c *Caller) complete(ctx context.Context, thread string, request *provider.
 			if failure.RetryAfter > 0 {
 				cause.Message += "; the server asks for a wait of " + failure.RetryAfter.Round(time.Second).String()
 			}
-			if len(tooDear) > 0 && unavailable(failure) {
-				cause.Message += "; falling back on " + strings.Join(tooDear, " or ") + " would pass the cost budget"
+			if len(tooCostly) > 0 && unavailable(failure) {
+				cause.Message += "; falling back on " + strings.Join(tooCostly, " or ") + " would pass the cost budget"
 			}
 			c.Log.Emit(api.Event{Type: api.ModelFailed, Thread: thread, Model: model, Error: cause})
 			return nil, giveUp(failure.Kind, cause, allowed == 0 || slices.Contains(asked.Handle, cause.Code))

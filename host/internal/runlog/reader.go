@@ -88,7 +88,7 @@ func (r Reader) Events(ctx context.Context, id string, after int64) iter.Seq2[ap
 	}
 }
 
-// Settings returns the settings that a run would be resumed witr.
+// Settings returns the settings that a run would be resumed with.
 func (r Reader) Settings(ctx context.Context, id string) (settings api.Settings, err error) {
 	for record, err := range r.records(ctx, id, 0) {
 		if err != nil {
@@ -107,19 +107,18 @@ func (r Reader) Settings(ctx context.Context, id string) (settings api.Settings,
 	return settings, nil
 }
 
-// Load returns a run's state, and the entries that led there.
-func (r Reader) Load(ctx context.Context, id string) (*state.State, []*state.Entry, error) {
+// Load returns a run's state, as its journal gives it.
+func (r Reader) Load(ctx context.Context, id string) (*state.State, error) {
 	entries, err := r.Entries(ctx, id)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	s, err := state.Fold(entries)
-	return s, entries, err
+	return state.Fold(entries)
 }
 
 // Question returns the approval.requested event that a run waits on, or nil.
 func (r Reader) Question(ctx context.Context, id string) (*api.Event, error) {
-	s, _, err := r.Load(ctx, id)
+	s, err := r.Load(ctx, id)
 	if err != nil || s.Last.Type.Terminal() {
 		return nil, err
 	}

@@ -24,7 +24,9 @@ func TestAnEventIsAppliedAtOnceAndStoredAtTheCommit(t *testing.T) {
 	if err := run.Commit(); err != nil {
 		t.Fatal(err)
 	}
-	s, entries, err := runlog.Reader{Store: run.Store}.Load(t.Context(), run.RunID)
+	reader := runlog.Reader{Store: run.Store}
+	entries, _ := reader.Entries(t.Context(), run.RunID)
+	s, err := reader.Load(t.Context(), run.RunID)
 	if err != nil || s.Answer != "hello" || len(entries[1].Steps) != 1 {
 		t.Errorf("got %v, %v", entries, err)
 	}

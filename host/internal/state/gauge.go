@@ -3,9 +3,9 @@ package state
 import "github.com/rssrun/rssrun/provider"
 
 const (
-	// BytesAToken is the guess until a server has counted.
-	BytesAToken  = 4
-	framingBytes = 32 // what a protocol adds to each message
+	// BytesPerToken is the guess until a server has counted.
+	BytesPerToken = 4
+	framingBytes  = 32 // what a protocol adds to each message
 )
 
 // A Gauge ties a request's size to the tokens that the server counted for it.
@@ -36,7 +36,7 @@ func threadBytes(messages []*provider.Message) (total int) {
 // Billed estimates the input tokens that the server will count for a request of this size.
 func (g Gauge) Billed(bytes int) int {
 	if g.Tokens == 0 {
-		return bytes/BytesAToken + 1
+		return bytes/BytesPerToken + 1
 	}
 	ratio := min(max(float64(g.Tokens)/float64(g.Bytes), 0.2), 1)
 	return max(g.Tokens+int(float64(bytes-g.Bytes)*ratio), 1)
@@ -45,7 +45,7 @@ func (g Gauge) Billed(bytes int) int {
 // Filled estimates how much of the window it takes. A count that no tokenizer
 // could give, as from a server that leaves cached input out, is no guide to that.
 func (g Gauge) Filled(bytes int) int {
-	if g.Tokens*2*BytesAToken < g.Bytes {
+	if g.Tokens*2*BytesPerToken < g.Bytes {
 		g = Gauge{}
 	}
 	return g.Billed(bytes)
@@ -57,7 +57,7 @@ func (g Gauge) Filled(bytes int) int {
 func (g Gauge) DroppedFront(before Gauge) int {
 	for window := 2048; window <= 128<<10; window *= 2 {
 		near := func(tokens int) bool { return tokens <= window && tokens >= window-window/50 }
-		estimate := g.Bytes / BytesAToken
+		estimate := g.Bytes / BytesPerToken
 		stuck := near(before.Tokens) && g.Bytes-before.Bytes > window/4 && estimate > window
 		if near(g.Tokens) && (stuck || estimate > 2*window) {
 			return window

@@ -54,14 +54,13 @@ func userRefusal() error {
 func (r *Runner) ask(ctx context.Context, request api.Event) (api.Decision, error) {
 	oneLine := strings.ReplaceAll(request.Summary, "\n", `\n`) // so that a command's lines cannot pass for ours
 	waiting := fault.New(api.CodeApproval, "%s waits for approval: %.200s", request.Name, oneLine)
-	approver := r.Approver
-	if approver == nil {
+	if r.Approver == nil {
 		return "", fault.Suspend(waiting)
 	}
 	if err := r.Log.Commit(); err != nil {
 		return "", err
 	}
-	decision, err := fault.Contain(ctx, "the approver", fault.Grace, func() (api.Decision, error) { return approver(ctx, request) })
+	decision, err := fault.Contain(ctx, "the approver", fault.Grace, func() (api.Decision, error) { return r.Approver(ctx, request) })
 	switch {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)

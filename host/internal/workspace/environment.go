@@ -16,10 +16,10 @@ import (
 	"github.com/rssrun/rssrun/tool"
 )
 
-// gitPatience is how long a start waits for git in a huge repository.
-const gitPatience = time.Second
+// gitTimeout is how long a start waits for git in a huge repository.
+const gitTimeout = time.Second
 
-// Survey starts on git, and leaves the rest to a function that waits for it.
+// Survey describes the run's environment. It asks git in the background, and wait returns the result.
 func (w *Workspace) Survey(ctx context.Context, given *api.Settings, skipGit bool) (wait func() *wire.Environment) {
 	states := make(chan repository.State, 1)
 	go func() { states <- w.gitState(ctx, skipGit) }()
@@ -60,7 +60,7 @@ func (w *Workspace) gitState(ctx context.Context, skipGit bool) repository.State
 	if slices.ContainsFunc(w.boundary.rules, func(rule tool.Rule) bool { return rule.BindsReads() && rule.Covers(w.repository.Top, ".git/HEAD") }) {
 		return repository.State{Status: repository.Unknown}
 	}
-	ctx, cancel := context.WithTimeout(ctx, gitPatience)
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	if skipGit {
 		cancel() // which leaves what the files say

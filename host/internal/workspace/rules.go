@@ -65,7 +65,7 @@ func (w *Workspace) ruleReader(ctx context.Context) *rules.Reader {
 	if w.repository != nil {
 		reader.Top = w.repository.Top
 		reader.Tracked = func(path string) bool {
-			ctx, cancel := context.WithTimeout(ctx, gitPatience)
+			ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 			defer cancel()
 			return w.repository.Tracks(ctx, path)
 		}
@@ -75,14 +75,14 @@ func (w *Workspace) ruleReader(ctx context.Context) *rules.Reader {
 
 // permit applies the user's rules to a file within top that goes to the model with no call, and so with nobody asked.
 func (w *Workspace) permit(top, file string, imported bool) error {
-	base, edge := w.root.Dir(), w.boundary
+	base, bounds := w.root.Dir(), w.boundary
 	if !realpath.Within(file, base) { // the workspace's guard does not see it
 		base = top
-		if slices.ContainsFunc(slices.Concat(edge.private, edge.denied().Hidden), func(dir string) bool { return mayLieIn(file, dir) }) {
+		if slices.ContainsFunc(slices.Concat(bounds.private, bounds.denied().Hidden), func(dir string) bool { return mayLieIn(file, dir) }) {
 			return errors.New("it is kept from the run")
 		}
 		onTheWay := slices.Contains([]string{"AGENTS.md", "CLAUDE.md"}, filepath.Base(file)) && realpath.Within(w.root.Dir(), filepath.Dir(file))
-		if len(edge.paths) > 0 && !onTheWay {
+		if len(bounds.paths) > 0 && !onTheWay {
 			return errors.New("it is outside what this run was given")
 		}
 	}

@@ -142,12 +142,12 @@ func (w *Workspace) confine(box *api.Sandbox) (*grants.Options, error) {
 			(*allowed)[i] = realpath.Of(path)
 		}
 	}
-	edge := w.boundary
+	bounds := w.boundary
 	return &grants.Options{
-		Workspace: edge.workspace, CacheDir: BuildCaches(w.host.CacheDir), LedgerDir: filepath.Join(w.host.StateDir, "git"), Private: edge.private,
+		Workspace: bounds.workspace, CacheDir: BuildCaches(w.host.CacheDir), LedgerDir: filepath.Join(w.host.StateDir, "git"), Private: bounds.private,
 		Network: box.Network, AllowRead: box.AllowRead, AllowWrite: box.AllowWrite, Names: w.host.Names,
 		Denied: func() (hidden, readOnly []string, err error) {
-			return edge.denied().Hidden, slices.Concat(edge.denied().ReadOnly, edge.denied().Links), nil
+			return bounds.denied().Hidden, slices.Concat(bounds.denied().ReadOnly, bounds.denied().Links), nil
 		},
 	}, nil
 }
