@@ -51,6 +51,7 @@ type Engine struct {
 
 	options    Options
 	workspaces *workspace.Host
+	idLocks    sync.Map // by run id, a channel that closes when its StartOrResume returns
 
 	// closing ends when Close is called, which suspends the live runs.
 	closing context.Context

@@ -80,30 +80,53 @@ func (e *Engine) StartOrResume(ctx context.Context, task Task) (*Run, error) {
 	if task.ID == "" {
 		return nil, errors.New("the task has no ID to find its run by")
 	}
+	// A run is held before it is live, so callers in this process take turns.
+	unlock, err := e.lockID(ctx, task.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	stored, err := e.Store.Run(ctx, task.ID)
 	if errors.Is(err, journal.ErrNotFound) {
 		if r, err := e.Start(ctx, task); !errors.Is(err, journal.ErrExists) {
 			return r, err
 		}
-		stored, err = e.Store.Run(ctx, task.ID) // someone else was first
+		if stored, err = e.Store.Run(ctx, task.ID); errors.Is(err, journal.ErrNotFound) {
+			err = journal.ErrHeld // another process is still storing it
+		}
 	}
-	if err != nil && !errors.Is(err, journal.ErrNotFound) {
-		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("run %s: %w", task.ID, journal.ErrHeld)
-	} else if stored.Owner != task.Owner {
+	if err != nil {
+		return nil, fmt.Errorf("run %s: %w", task.ID, err)
+	}
+	if stored.Owner != task.Owner {
 		return nil, fmt.Errorf("run %s has another owner: %w", task.ID, journal.ErrExists)
 	}
-	r := e.Live(task.ID)
-	if r == nil {
-		r, err = e.Resume(ctx, task.ID, task.resumption())
+	if r := e.Live(task.ID); r != nil {
+		return r, nil
 	}
+	r, err := e.Resume(ctx, task.ID, task.resumption())
 	if live := e.Live(task.ID); errors.Is(err, journal.ErrHeld) && live != nil {
-		return live, nil
+		return live, nil // a plain Start or Resume was first
 	} else if errors.Is(err, journal.ErrEnded) {
 		return e.ended(ctx, task.ID)
 	}
 	return r, err
+}
+
+// lockID waits until no other caller holds the id.
+func (e *Engine) lockID(ctx context.Context, id string) (unlock func(), err error) {
+	mine := make(chan struct{})
+	for {
+		theirs, held := e.idLocks.LoadOrStore(id, mine)
+		if !held {
+			return func() { e.idLocks.Delete(id); close(mine) }, nil
+		}
+		select {
+		case <-theirs.(chan struct{}):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
 }
 
 // ended returns a Run that has only its last event to give.
