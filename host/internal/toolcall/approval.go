@@ -78,6 +78,8 @@ func scopeOf(spec tool.Spec, action *tool.Action) string {
 	switch {
 	case action.Command != "":
 		return spec.Name + " line " + hex.EncodeToString(state.Digest([]byte(action.Summary+"\x00"+action.Command+"\x00"+action.Input)))
+	case spec.ArgvArgument != "": // an embedder's Summary need not show the command
+		return fmt.Sprintf("%s argv %x", spec.Name, state.Digest(fmt.Appendf(nil, "%q %q %q", action.Argv, action.Summary, action.Input)))
 	case action.Argv != nil || spec.Name == "process":
 		return spec.Name + " " + hex.EncodeToString(state.Digest([]byte(action.Summary+"\x00"+action.Input)))
 	case spec.Name == "write_file" || spec.Name == "patch":

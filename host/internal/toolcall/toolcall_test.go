@@ -73,3 +73,29 @@ func TestAnApproversPanicIsItsOwn(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestApprovingACustomCommandForTheRunCoversNoOther(t *testing.T) {
+	deploy := tool.Tool{
+		Spec: tool.Spec{Name: "deploy", Schema: []byte(`{"properties":{"argv":{}}}`), ArgvArgument: "argv"},
+		Prepare: func(context.Context, tool.Call) (*tool.Action, error) {
+			return &tool.Action{Summary: "deploy", Run: func(context.Context) tool.Result { return tool.Success("ok") }}, nil
+		},
+	}
+	run := runlogtest.Start(t, api.Settings{Policy: tool.Policy{Mode: tool.AskMode}}, deploy.Spec)
+	opened, err := workspace.Open(&workspace.Host{}, workspace.Options{Settings: &run.State.Settings, Tools: []tool.Tool{deploy}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	asked := ""
+	runner := &toolcall.Runner{Log: run.Log, Workspace: opened, Redactor: redact.New(), Approver: func(_ context.Context, request api.Event) (api.Decision, error) {
+		asked += request.CallID
+		return api.ApproveForRun, nil
+	}}
+	for i, target := range []string{"staging", "staging", "production"} {
+		run.Say(provider.Part{Kind: provider.ToolCall, CallID: "abc"[i : i+1], Name: "deploy", Arguments: `{"argv":["to","` + target + `"]}`})
+		dispatch(t, runner)
+	}
+	if asked != "ac" {
+		t.Errorf("asked about the calls %q", asked)
+	}
+}
