@@ -252,7 +252,7 @@ func (h *helper) finish() {
 		} else {
 			h.plan.Marks.kill(self)
 		}
-		if time.Since(began) > proctree.KillPatience {
+		if time.Since(began) > proctree.KillTimeout {
 			h.mu.Lock()
 			h.farewell(errors.New("some processes could not be killed"))
 			return

@@ -13,8 +13,8 @@ import (
 
 const (
 	// maxListings ends a search on a machine that never stops starting processes.
-	maxListings  = 16
-	execPatience = time.Second
+	maxListings = 16
+	execTimeout = time.Second
 )
 
 // processClock returns the time in the unit of a process's start time in /proc:
@@ -52,7 +52,7 @@ func livingProcesses() iter.Seq[Stat] {
 func readEnvironment(pid int, buffer *bytes.Buffer) []byte {
 	buffer.Reset()
 	buffer.Grow(256 << 10) // an exec can come between two reads, but cannot cut one short
-	for giveUp := time.Now().Add(execPatience); time.Now().Before(giveUp); time.Sleep(time.Millisecond) {
+	for giveUp := time.Now().Add(execTimeout); time.Now().Before(giveUp); time.Sleep(time.Millisecond) {
 		file, err := os.Open("/proc/" + strconv.Itoa(pid) + "/environ")
 		if err != nil {
 			return nil // it is gone, or another user's

@@ -11,8 +11,8 @@ import (
 const (
 	// termGrace lets a program remove its lock files before it is killed outright.
 	termGrace = 500 * time.Millisecond
-	// KillPatience is how long a killed process may take to go.
-	KillPatience = 3 * time.Second
+	// KillTimeout is how long a killed process may take to go.
+	KillTimeout = 3 * time.Second
 )
 
 // A tree is the processes that came from some commands.
@@ -25,7 +25,7 @@ type tree struct {
 
 // End asks processes to stop, then kills them, until none is left. The targets
 // are named as for kill(2). End calls alive to learn whether any process is left,
-// and kill to kill all that are. It fails if some outlast that by [KillPatience].
+// and kill to kill all that are. It fails if some outlast that by [KillTimeout].
 func End(targets []int, alive func() bool, kill func()) error {
 	// All get the signal before any acts on it, or a shell could see its child
 	// die and go on to its next command.
@@ -35,8 +35,8 @@ func End(targets []int, alive func() bool, kill func()) error {
 	began := time.Now()
 	for pause := time.Millisecond; alive(); pause = min(2*pause, 20*time.Millisecond) {
 		switch waited := time.Since(began); {
-		case waited > termGrace+KillPatience:
-			return fmt.Errorf("some processes were still there %v after being killed", KillPatience)
+		case waited > termGrace+KillTimeout:
+			return fmt.Errorf("some processes were still there %v after being killed", KillTimeout)
 		case waited > termGrace:
 			kill()
 		}
