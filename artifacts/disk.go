@@ -11,17 +11,8 @@ import (
 	"github.com/rssrun/rssrun/internal/failpoint"
 )
 
-// disk keeps each artifact in the file dir/owner/id. It is the package's only
-// use of the file system. IDs are random, so writers need no lock.
+// disk keeps each artifact in the file dir/owner/id. IDs are random, so writers need no lock.
 type disk struct{ dir string }
-
-func openDisk(dir string) (disk, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return disk{}, err
-	}
-	return disk{dir}, os.MkdirAll(dir, 0o700)
-}
 
 type diskBlob struct {
 	*os.File

@@ -11,7 +11,7 @@ type Preview struct {
 	// Text is the output, or its head and tail round a marker that says where
 	// the rest is. It is never longer than the capture's limit.
 	Text      string
-	Truncated bool
+	Truncated bool   // Text leaves some of the output out
 	Artifact  string // artifact://ID, if Text is truncated and anything was stored
 	Total     int64  // bytes written to the capture
 }

@@ -25,11 +25,13 @@ type Scope struct {
 // Scope returns a view that writes as owner, and reads what owner and the
 // inherited owners stored. It counts the quota on from what is stored when it
 // first writes, so an owner should write through one Scope at a time.
+// An owner's name is 1 to 128 letters, digits, - or _; with any other, writes fail.
 func (s *Store) Scope(owner string, inherited ...string) *Scope {
 	return &Scope{store: s, owner: owner, readable: append([]string{owner}, inherited...)}
 }
 
-// Put stores all of data durably, or none of it.
+// Put stores all of data durably, or none of it, and returns its new ID.
+// It fails with [ErrQuota] if data does not fit.
 func (s *Scope) Put(data []byte) (id string, err error) {
 	id = newID()
 	if err := s.put(id, data); err != nil {
@@ -76,7 +78,8 @@ func (s *Scope) put(id string, data []byte) error {
 	return err
 }
 
-// Create starts an artifact, which can be opened while it grows.
+// Create starts an artifact, which can be opened while it grows. The caller closes
+// the Writer. It fails with [ErrQuota] if the owner has no room left.
 func (s *Scope) Create() (*Writer, error) { return s.create(newID()) }
 
 func newID() string { return strings.ToLower(rand.Text()[:idLength]) }
@@ -104,7 +107,8 @@ type Reader struct {
 	io.Closer
 }
 
-// Open takes an ID, with or without the [Scheme].
+// Open reads an artifact by its ID, with or without the [Scheme]. The caller closes the
+// Reader. It fails with [ErrNotFound] unless the owner, or an inherited one, stored it.
 func (s *Scope) Open(id string) (*Reader, error) {
 	id = strings.TrimPrefix(id, Scheme)
 	for _, owner := range s.readable {

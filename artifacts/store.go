@@ -6,6 +6,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -33,15 +36,19 @@ type Store struct {
 }
 
 // Open returns the store in dir, which only the current user can read.
+// It creates dir if need be, and fails if it cannot or if a quota is negative.
 func Open(dir string, quotas Quotas) (*Store, error) {
-	disk, err := openDisk(dir)
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open the artifact store: %w", err)
 	}
-	return New(disk, quotas)
+	return New(disk{dir}, quotas)
 }
 
-// New returns a store that keeps its bytes in backend.
+// New returns a store that keeps its bytes in backend. It fails if a quota is negative.
 func New(backend Backend, quotas Quotas) (*Store, error) {
 	if quotas.PerArtifact < 0 || quotas.PerOwner < 0 {
 		return nil, errors.New("artifact quotas cannot be negative")
@@ -84,4 +91,27 @@ func isName(name string) bool {
 	return name != "" && len(name) <= maxName && !strings.ContainsFunc(name, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
 	})
+}
+
+// A Backend keeps a [Store]'s bytes. The store checks names and quotas first.
+type Backend interface {
+	// Create starts an empty artifact under an ID that the owner does not have.
+	Create(owner, id string) (Blob, error)
+	// Open fails with ErrNotFound. It works on an artifact that is still growing.
+	Open(owner, id string) (*Reader, error)
+	// Remove deletes one artifact.
+	Remove(owner, id string) error
+	// RemoveOwner deletes all of an owner's artifacts. Having none is no error.
+	RemoveOwner(owner string) error
+	// Size returns the bytes that an owner has stored.
+	Size(owner string) (int64, error)
+	// Owners returns, in order, the owners that have stored something.
+	Owners() ([]string, error)
+}
+
+// A Blob is an artifact's bytes while they are being written.
+type Blob interface {
+	io.WriteCloser
+	// Sync makes what was written so far readable, and safe from a power cut.
+	Sync() error
 }

@@ -1,5 +1,8 @@
 // Package programcache turns a reference to a program into a compiled module,
 // which it keeps by digest, in memory and on disk.
+//
+// A host has a [Cache] of its own, behind Host.Load and Host.Add. Open one
+// yourself only to run a guest without a host. Package source builds the Wasm.
 package programcache
 
 import (
@@ -66,6 +69,8 @@ func (c *Cache) Close() error {
 }
 
 // Load returns the program that ref names, compiled: "builtin:NAME", or the path of a .wasm file.
+// It fails if there is no such program, if the module is refused or does not compile,
+// if ctx ends first, and with [vm.ErrClosed] once the cache is closed.
 func (c *Cache) Load(ctx context.Context, ref string) (*Program, error) {
 	p, err := resolve(ref)
 	if err != nil {
@@ -78,7 +83,7 @@ func (c *Cache) Load(ctx context.Context, ref string) (*Program, error) {
 }
 
 // Add returns wasm as a compiled program with the given name.
-// The program keeps wasm, which must not change afterwards.
+// The program keeps wasm, which must not change afterwards. It fails as [Cache.Load] does.
 func (c *Cache) Add(ctx context.Context, name string, wasm []byte) (*Program, error) {
 	p, err := fromBytes(name, wasm)
 	if err != nil {
