@@ -75,12 +75,7 @@ func addCSDK(s *snapshot, dir string) error {
 	if info, err := os.Lstat(dir); err == nil && info.IsDir() {
 		return s.addTree(dir)
 	}
-	files := map[string][]byte{}
-	err := addEmbedded(files, "c/template/rssrun", ".")
-	for name, content := range files {
-		s.files[filepath.Join(dir, name)] = content
-	}
-	return err
+	return addEmbedded(s.files, "c/template/rssrun", dir)
 }
 
 // A clangInstall is a compiler and a C library for WASI.

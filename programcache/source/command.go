@@ -71,7 +71,7 @@ func (j *job) execute(ctx context.Context, network bool, env, argv []string) err
 	}
 	select {
 	case output := <-printed:
-		return fmt.Errorf("%s failed:\n%s", filepath.Base(argv[0]), j.inAuthorsTerms(strings.TrimSpace(string(output))))
+		return fmt.Errorf("%s failed:\n%s", filepath.Base(argv[0]), j.restorePaths(strings.TrimSpace(string(output))))
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}

@@ -127,17 +127,12 @@ func gatherLooseGo(s *snapshot) error {
 	} else if err := addGoFile(s); err != nil {
 		return err
 	}
-	manifest := "module " + goSDKModule + "\n"
 	if slices.ContainsFunc(slices.Collect(maps.Values(s.files)), func(text []byte) bool { return bytes.Contains(text, []byte(goSDKFolder)) }) {
-		sdk := map[string][]byte{}
-		if err := addEmbedded(sdk, "go/rssrun", goSDKFolder); err != nil {
+		if err := addEmbedded(s.files, "go/rssrun", filepath.Join(s.dir, goSDKFolder)); err != nil {
 			return err
 		}
-		for name, content := range sdk {
-			s.files[filepath.Join(s.dir, name)] = content
-		}
 	}
-	s.files[filepath.Join(s.dir, "go.mod")] = []byte(manifest + "\ngo 1.26\n")
+	s.files[filepath.Join(s.dir, "go.mod")] = []byte("module " + goSDKModule + "\n\ngo 1.26\n")
 	return nil
 }
 

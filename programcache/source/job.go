@@ -13,7 +13,6 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/fsconfine/grants"
-	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/vm"
 )
 
@@ -53,18 +52,10 @@ func runJob(ctx context.Context, s *snapshot, c *cache, folder string, options O
 	}
 	defer release()
 
-	files := make(map[string][]byte, len(s.files))
-	for path, content := range s.files {
-		name, err := filepath.Rel(j.original, path)
-		if err != nil {
-			return nil, err
-		}
-		files[name] = content
-	}
 	if err := errors.Join(os.MkdirAll(j.dir, 0o700), os.Mkdir(j.out, 0o700)); err != nil {
 		return nil, err
 	}
-	if err := writeFiles(j.top, files, 0o700); err != nil { // modes are not in the digest, so any file may be a script
+	if err := writeFiles(j.top, s.relativeTo(j.original), 0o700); err != nil { // modes are not in the digest, so any file may be a script
 		return nil, err
 	}
 	return s.language.build(ctx, j)
@@ -75,13 +66,9 @@ func (j *job) copyOf(path string) string {
 	return filepath.Join(j.top, strings.TrimPrefix(path, j.original))
 }
 
-// read returns a file that the build left in its folder or its cache.
+// read returns a file that the build left in its folder.
 func (j *job) read(path string) ([]byte, error) {
-	dir := j.folder
-	if realpath.Within(path, j.cache) {
-		dir = j.cache
-	}
-	root, err := fsconfine.Open(dir) // a build script may have left a link or a FIFO
+	root, err := fsconfine.Open(j.folder) // a build script may have left a link or a FIFO
 	if err != nil {
 		return nil, err
 	}
@@ -101,8 +88,8 @@ func (j *job) read(path string) ([]byte, error) {
 	return io.ReadAll(file)
 }
 
-// inAuthorsTerms turns the paths in a compiler's message into the author's own.
-func (j *job) inAuthorsTerms(message string) string {
+// restorePaths turns the paths in a compiler's message into the author's own.
+func (j *job) restorePaths(message string) string {
 	position := regexp.MustCompile(`[^\s:'"(),]+\.\w+[:(]\d`)
 	message = position.ReplaceAllStringFunc(message, func(found string) string {
 		name, rest := found[:len(found)-2], found[len(found)-2:]

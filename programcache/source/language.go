@@ -11,15 +11,8 @@ import (
 )
 
 // languages lists the languages in the order in which they are tried.
-func languages() []*language {
-	return []*language{
-		golang(),
-		rust(),
-		assemblyScript(),
-		clang(),
-		js(), // last, as AssemblyScript also ends in .ts
-	}
-}
+// JavaScript is last, as AssemblyScript also ends in .ts.
+func languages() []*language { return []*language{golang(), rust(), assemblyScript(), clang(), js()} }
 
 // A language says how one kind of source becomes Wasm. Its errors are clauses,
 // to follow the program's name.

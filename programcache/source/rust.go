@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/rssrun/rssrun/agentscripts"
 )
 
 const cargoManifest = "Cargo.toml"
@@ -137,17 +139,12 @@ func gatherLooseRust(s *snapshot) error {
 	if _, err := s.addFile(s.dir, filepath.Join(s.dir, s.file)); err != nil {
 		return err
 	}
-	files := map[string][]byte{}
-	if err := addEmbedded(files, "rust/template", "."); err != nil {
+	manifest, err := agentscripts.Files.ReadFile("rust/template/" + cargoManifest)
+	if err != nil {
 		return err
 	}
-	files[cargoManifest] = fmt.Appendf(files[cargoManifest], "\n[[bin]]\nname = \"agent\"\npath = %q\n", s.file)
-	for name, content := range files {
-		if name == cargoManifest || strings.HasPrefix(name, "rssrun/") {
-			s.files[filepath.Join(s.dir, name)] = content
-		}
-	}
-	return nil
+	s.files[filepath.Join(s.dir, cargoManifest)] = fmt.Appendf(manifest, "\n[[bin]]\nname = \"agent\"\npath = %q\n", s.file)
+	return addEmbedded(s.files, "rust/template/rssrun", filepath.Join(s.dir, "rssrun"))
 }
 
 // fetchCrates keeps Cargo from settings that can name programs to run: the tree's,

@@ -102,13 +102,7 @@ func (s *snapshot) read(path string, file *fsconfine.File) error {
 // digest covers the language, the entry, and each file's content and path from
 // the program's folder.
 func (s *snapshot) digest() string {
-	files := make(map[string][]byte, len(s.files))
-	for path, content := range s.files {
-		if name, err := filepath.Rel(s.dir, path); err == nil {
-			path = name
-		}
-		files[filepath.ToSlash(path)] = content
-	}
+	files := s.relativeTo(s.dir)
 	hash := blake3.New()
 	fmt.Fprintf(hash, "%s %q\n", s.language.name, s.file)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -116,6 +110,18 @@ func (s *snapshot) digest() string {
 		_, _ = hash.Write(files[name])
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// relativeTo returns the files by their slash-separated paths from dir. One on another volume keeps its own.
+func (s *snapshot) relativeTo(dir string) map[string][]byte {
+	files := make(map[string][]byte, len(s.files))
+	for path, content := range s.files {
+		if name, err := filepath.Rel(dir, path); err == nil {
+			path = name
+		}
+		files[filepath.ToSlash(path)] = content
+	}
+	return files
 }
 
 // top returns the deepest folder that holds every file.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -60,7 +60,7 @@ func addEmbedded(files map[string][]byte, from, to string) error {
 		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
-		target := path.Join(to, strings.TrimSuffix(strings.TrimPrefix(name, from), ".tmpl"))
+		target := filepath.Join(to, strings.TrimSuffix(strings.TrimPrefix(name, from), ".tmpl"))
 		files[target], err = agentscripts.Files.ReadFile(name)
 		return err
 	})
