@@ -22,7 +22,7 @@ type LocalQueue struct {
 	changed     chan struct{}
 
 	mu     sync.Mutex
-	owners map[string]*ownerQueue // by owner
+	owners map[string]*ownerQueue // by name
 	queued map[string]bool        // the runs that wait
 	active map[string]bool        // the runs being driven
 	starts int
@@ -53,7 +53,7 @@ func (q *LocalQueue) Enqueue(ctx context.Context, runID string) error {
 	return err
 }
 
-// Work also takes up what earlier processes have left, except for runs with no owner, such as the command ownerQueue's.
+// Work also takes up what earlier processes have left, except for runs with no owner, such as the command line's.
 func (q *LocalQueue) Work(ctx context.Context, drive func(ctx context.Context, runID string) error) error {
 	if err := q.sweep(ctx); err != nil && ctx.Err() == nil {
 		return err

@@ -57,8 +57,8 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, who *owner) erro
 		ctx := r.Context()
 		err := s.checkRepeat(ctx, id, body)
 		if errors.Is(err, journal.ErrNotFound) {
-			if err = s.admit(ctx, who, id, body); errors.Is(err, journal.ErrExists) {
-				err = s.awaitTwin(ctx, id, body)
+			if err = s.createRun(ctx, who, id, body); errors.Is(err, journal.ErrExists) {
+				err = s.awaitDuplicate(ctx, id, body)
 			}
 		}
 		if err != nil {
@@ -81,8 +81,8 @@ func (s *Server) checkRepeat(ctx context.Context, id string, body *submission) e
 	return err
 }
 
-// awaitTwin is checkRepeat for a run that another process may still be storing.
-func (s *Server) awaitTwin(ctx context.Context, id string, body *submission) error {
+// awaitDuplicate is checkRepeat for a run that another process may still be storing.
+func (s *Server) awaitDuplicate(ctx context.Context, id string, body *submission) error {
 	for range 50 {
 		if err := s.checkRepeat(ctx, id, body); !errors.Is(err, journal.ErrNotFound) {
 			return err
@@ -92,7 +92,7 @@ func (s *Server) awaitTwin(ctx context.Context, id string, body *submission) err
 	return refuse(http.StatusConflict, "another request with that Idempotency-Key is under way; try again")
 }
 
-func (s *Server) admit(ctx context.Context, who *owner, id string, body *submission) error {
+func (s *Server) createRun(ctx context.Context, who *owner, id string, body *submission) error {
 	task, err := s.taskOf(ctx, who, id, body)
 	if err != nil {
 		return err

@@ -187,37 +187,17 @@ func (s *runSpans) setMessage(span trace.Span, key string, message *provider.Mes
 
 // providerName gives the conventions' name for a provider, where they have one of their own.
 func providerName(label string) string {
-	switch vendor := strings.TrimSuffix(strings.TrimSuffix(label, "-responses"), "-chat"); vendor {
-	case "":
-		return "unknown"
-	case "azure":
-		return "azure.ai.openai"
-	case "bedrock":
-		return "aws.bedrock"
-	case "gemini":
-		return "gcp.gemini"
-	case "vertex":
-		return "gcp.vertex_ai"
-	case "mistral", "moonshot":
-		return vendor + "_ai"
-	case "xai":
-		return "x_ai"
-	default:
-		return vendor
+	vendor := strings.TrimSuffix(strings.TrimSuffix(label, "-responses"), "-chat")
+	conventional := map[string]string{
+		"azure": "azure.ai.openai", "bedrock": "aws.bedrock", "gemini": "gcp.gemini", "vertex": "gcp.vertex_ai",
+		"mistral": "mistral_ai", "moonshot": "moonshot_ai", "xai": "x_ai",
 	}
+	return cmp.Or(conventional[vendor], vendor, unknownLabel)
 }
 
 func finishReason(stop provider.StopReason) string {
-	switch stop {
-	case provider.StopEnd:
-		return "stop"
-	case provider.StopToolCalls:
-		return "tool_call"
-	case provider.StopRefusal:
-		return "content_filter"
-	default:
-		return string(stop)
-	}
+	conventional := map[provider.StopReason]string{provider.StopEnd: "stop", provider.StopToolCalls: "tool_call", provider.StopRefusal: "content_filter"}
+	return cmp.Or(conventional[stop], string(stop))
 }
 
 func setUsage(span trace.Span, usage provider.Usage) {

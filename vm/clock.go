@@ -112,7 +112,7 @@ func (r *run) pollOneoff(args []uint64) uint64 {
 	var events []event
 	first := never
 	for subscription := range slices.Chunk(r.bytes(in, count*subscriptionSize), subscriptionSize) {
-		e := r.foresee(subscription)
+		e := r.pendingEvent(subscription)
 		events = append(events, e)
 		first = min(first, e.after)
 	}
@@ -132,7 +132,7 @@ func (r *run) pollOneoff(args []uint64) uint64 {
 	return errnoSuccess
 }
 
-func (r *run) foresee(subscription []byte) event {
+func (r *run) pendingEvent(subscription []byte) event {
 	e := event{userData: binary.LittleEndian.Uint64(subscription), kind: subscription[8]}
 	switch id := uint64(binary.LittleEndian.Uint32(subscription[16:])); { // of a clock or a file
 	case e.kind == eventClock && id <= lastClock:

@@ -141,7 +141,7 @@ func (r *run) check() {
 	}
 }
 
-// request passes one request to the host, for either door.
+// request passes one request to the host, whether it came through an import or a stream.
 func (r *run) request(request []byte) ([]byte, error) {
 	if err := r.checkRequestSize(len(request)); err != nil {
 		return nil, err

@@ -5,7 +5,7 @@ import "bytes"
 // maxUnread bounds the replies that pile up for a guest that only writes.
 const maxUnread = 16 << 20
 
-// streams is the door for a plain WASI program: a request is a line of its
+// streams is the transport for a plain WASI program: a request is a line of its
 // standard output, and the reply is the next line of its standard input.
 type streams struct {
 	line    []byte // a request that has not ended yet

@@ -2,6 +2,7 @@
 package viewer
 
 import (
+	"cmp"
 	"embed"
 	"io/fs"
 	"mime"
@@ -20,10 +21,7 @@ const policy = "default-src 'none'; img-src data:; base-uri 'none'; form-action 
 // page expects the API at v1/ beside itself.
 func Handler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		name := strings.TrimPrefix(r.URL.Path, "/")
-		if name == "" {
-			name = "index.html"
-		}
+		name := cmp.Or(strings.TrimPrefix(r.URL.Path, "/"), "index.html")
 		file, err := fs.ReadFile(static, "static/"+name)
 		if err != nil {
 			http.NotFound(w, r)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 	"github.com/rssrun/rssrun/host"
 )
@@ -23,7 +24,7 @@ control characters are made visible.`,
 		ValidArgsFunction: completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withRun(cmd.Context(), args[0], func(h *host.Host, runID string) error {
-				return catArtifact(cmd.Context(), h, runID, strings.TrimPrefix(args[1], "artifact://"))
+				return catArtifact(cmd.Context(), h, runID, strings.TrimPrefix(args[1], artifacts.Scheme))
 			})
 		},
 	})

@@ -50,7 +50,7 @@ func runChat(cmd *cobra.Command, flags *taskFlags) error {
 			if err := chat.Run(ctx, c, screen); err != nil {
 				return err
 			}
-			sayHowToGoOn(c, flags.program, cmd.Flags(), screen)
+			suggestContinue(c, flags.program, cmd.Flags(), screen)
 			if ctx.Err() != nil {
 				return &exitError{status: exitCancelled}
 			}
@@ -59,8 +59,8 @@ func runChat(cmd *cobra.Command, flags *taskFlags) error {
 	})
 }
 
-// sayHowToGoOn repeats the flags, since --continue keeps neither the workspace nor the mode.
-func sayHowToGoOn(c *conversation.Conversation, program string, given *pflag.FlagSet, screen *display.Screen) {
+// suggestContinue repeats the flags, since --continue keeps neither the workspace nor the mode.
+func suggestContinue(c *conversation.Conversation, program string, given *pflag.FlagSet, screen *display.Screen) {
 	if c.Last() == "" {
 		return
 	}

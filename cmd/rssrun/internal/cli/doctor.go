@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -32,11 +30,8 @@ func newDoctorCommand() *cobra.Command {
 The exit status is 1 if a fault would keep every run from starting.`,
 		Args: takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var out bytes.Buffer
-			table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-			row := func(topic, finding string) {
-				fmt.Fprintf(table, "%s\t%s\n", topic, display.Line(finding, 1000))
-			}
+			var findings table
+			row := func(topic, finding string) { findings.add(topic, display.Line(finding, 1000)) }
 			row("version", cmd.Root().Version)
 			reportSandbox(cmd.Context(), row)
 			options, fault := reportFiles(row)
@@ -45,9 +40,7 @@ The exit status is 1 if a fault would keep every run from starting.`,
 				row("model", options.DescribeModel())
 			}
 			reportToolchains(row)
-			_ = table.Flush() // into memory
-			_, err := out.WriteTo(os.Stdout)
-			return failed(errors.Join(fault, err))
+			return failed(errors.Join(fault, findings.print()))
 		},
 	}
 }

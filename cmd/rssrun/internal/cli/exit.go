@@ -47,23 +47,18 @@ func exitFor(outcome host.Event) error {
 	case outcome.Type == host.RunCancelled:
 		return &exitError{status: exitCancelled}
 	case outcome.Type == host.RunSuspended:
-		return &exitError{status: statusOfSuspension(outcome.Error.Code)}
+		switch outcome.Error.Code {
+		case host.CodeApproval, host.CodeInput:
+			return &exitError{status: exitWaiting}
+		case host.CodeDiverged, host.CodeInternal:
+			return &exitError{status: exitFailed}
+		}
+		return &exitError{status: exitSuspended}
 	case outcome.Error != nil && outcome.Error.IsLimit():
 		return &exitError{status: exitLimit}
 	case outcome.Error != nil && outcome.Error.Code == host.CodeDeadline:
 		return &exitError{status: exitDeadline}
 	default:
 		return &exitError{status: exitFailed}
-	}
-}
-
-func statusOfSuspension(code string) int {
-	switch code {
-	case host.CodeApproval, host.CodeInput:
-		return exitWaiting
-	case host.CodeDiverged, host.CodeInternal:
-		return exitFailed
-	default:
-		return exitSuspended
 	}
 }

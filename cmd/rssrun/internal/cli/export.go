@@ -35,7 +35,7 @@ It holds the whole conversation, with all that the tools read, but no keys and n
 				case output == "-":
 					return failed(recording.Export(os.Stdout))
 				}
-				return writeWhole(output, recording.Export)
+				return writeAtomically(output, recording.Export)
 			})
 		},
 	}
@@ -43,8 +43,8 @@ It holds the whole conversation, with all that the tools read, but no keys and n
 	return cmd
 }
 
-// writeWhole leaves either the whole new file, for its owner alone, or what was there before.
-func writeWhole(path string, write func(io.Writer) error) error {
+// writeAtomically leaves either the whole new file, for its owner alone, or what was there before.
+func writeAtomically(path string, write func(io.Writer) error) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a file; -o takes a file's name, or - for standard output", path)
 	}

@@ -38,7 +38,8 @@ A run that is running, crashed or suspended is kept, as is all that a kept run n
 			case size == 0 && cmd.Flags().Changed("max-size"):
 				return usageError(cmd, "--max-size must be above zero; --older-than 0 frees all that can be freed")
 			}
-			return collect(cmd.Context(), host.GCOptions{Before: time.Now().Add(-age.Duration), MaxSize: int64(size), DryRun: dryRun})
+			options := host.GCOptions{Before: time.Now().Add(-age.Duration), MaxSize: int64(size), DryRun: dryRun}
+			return withHost(cmd.Context(), nil, func(h *host.Host) error { return collect(cmd.Context(), h, options) })
 		},
 	}
 	cmd.Flags().Var(&age, "older-than", "free what ended or was last used more than this `TIME` ago, such as 12h or 7d")
@@ -47,12 +48,7 @@ A run that is running, crashed or suspended is kept, as is all that a kept run n
 	return cmd
 }
 
-func collect(ctx context.Context, options host.GCOptions) error {
-	h, err := openHost(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer h.Close()
+func collect(ctx context.Context, h *host.Host, options host.GCOptions) error {
 	screen := display.NewScreen(os.Stderr)
 	screen.Wait("collecting")
 	report, err := h.GC(ctx, options)

@@ -73,12 +73,7 @@ func completeRun(cmd *cobra.Command, args []string, _ string) ([]cobra.Completio
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	h, err := openHost(cmd.Context(), nil)
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveError
-	}
-	defer h.Close()
-	runs, err := h.Runs(cmd.Context(), recentRuns)
+	runs, err := listRuns(cmd.Context(), recentRuns)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}

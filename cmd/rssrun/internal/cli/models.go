@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
+	"cmp"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -61,20 +58,15 @@ func listModels(all, asJSON bool) error {
 }
 
 func writeModelsTable(offers []config.Offer) error {
-	var out bytes.Buffer
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "MODEL\tPROVIDER\tWINDOW\tOUTPUT CAP\tINPUT\tCACHED\tOUTPUT\tNOTES")
+	rows := table{{"MODEL", "PROVIDER", "WINDOW", "OUTPUT CAP", "INPUT", "CACHED", "OUTPUT", "NOTES"}}
 	for _, offer := range offers {
 		for _, model := range offer.Models {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", model.Name, display.Line(offer.Provider, titleWidth),
-				tokenCount(model.Window), tokenCount(model.MaxOutput), priceColumns(model.Rates), modelNotes(model))
+			input, cached, output := prices(model.Rates)
+			rows.add(model.Name, display.Line(offer.Provider, titleWidth),
+				tokenCount(model.Window), tokenCount(model.MaxOutput), input, cached, output, modelNotes(model))
 		}
 	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	_, err := out.WriteTo(os.Stdout)
-	return err
+	return rows.print()
 }
 
 func tokenCount(tokens int) string {
@@ -86,15 +78,12 @@ func tokenCount(tokens int) string {
 
 func amount(price float64) string { return strconv.FormatFloat(price, 'f', -1, 64) }
 
-func priceColumns(rates []catalog.Rate) string {
+func prices(rates []catalog.Rate) (input, cached, output string) {
 	if len(rates) == 0 {
-		return "-\t-\t-"
+		return "-", "-", "-"
 	}
 	rate := rates[0]
-	if rate.Cached == 0 {
-		rate.Cached = rate.Input
-	}
-	return amount(rate.Input) + "\t" + amount(rate.Cached) + "\t" + amount(rate.Output)
+	return amount(rate.Input), amount(cmp.Or(rate.Cached, rate.Input)), amount(rate.Output)
 }
 
 func modelNotes(model catalog.Model) string {
@@ -112,19 +101,16 @@ func modelNotes(model catalog.Model) string {
 }
 
 func writeModelsJSON(offers []config.Offer) error {
-	var out bytes.Buffer
 	for _, offer := range offers {
 		for _, model := range offer.Models {
-			encoded, err := json.Marshal(struct {
+			err := printJSON(struct {
 				Provider string `json:"provider"`
 				catalog.Model
 			}{offer.Provider, model})
 			if err != nil {
 				return err
 			}
-			out.Write(display.JSONLine(encoded))
 		}
 	}
-	_, err := out.WriteTo(os.Stdout)
-	return err
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
+	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -24,17 +25,14 @@ must be stopped first. Workspaces are not touched.`,
 		ValidArgsFunction: func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			return completeRun(cmd, nil, typed)
 		},
-		RunE: func(cmd *cobra.Command, args []string) error { return remove(cmd.Context(), args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return withHost(cmd.Context(), nil, func(h *host.Host) error { return remove(cmd.Context(), h, args) })
+		},
 	}
 }
 
 // remove finds every run before it deletes one, since that changes what "last" and a prefix mean.
-func remove(ctx context.Context, refs []string) error {
-	h, err := openHost(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer h.Close()
+func remove(ctx context.Context, h *host.Host, refs []string) error {
 	var ids []string
 	for _, ref := range refs {
 		id, err := findRun(ctx, h, ref)

@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -65,23 +62,16 @@ func listRuns(ctx context.Context, limit int) ([]host.Info, error) {
 }
 
 func writeRunsTable(runs []host.Info) error {
-	var out bytes.Buffer
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "RUN\tSTATUS\tSTARTED\tPROMPT")
+	rows := table{{"RUN", "STATUS", "STARTED", "PROMPT"}}
 	for _, run := range runs {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n",
-			run.ID, statusOf(run), run.Created.Local().Format("2006-01-02 15:04"), display.Line(run.Title, titleWidth))
+		rows.add(run.ID, statusOf(run), run.Created.Local().Format("2006-01-02 15:04"), display.Line(run.Title, titleWidth))
 	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	_, err := out.WriteTo(os.Stdout)
-	return err
+	return rows.print()
 }
 
 func writeRunsJSON(runs []host.Info) error {
 	for _, run := range runs {
-		encoded, err := json.Marshal(struct {
+		err := printJSON(struct {
 			ID      string    `json:"id"`
 			Status  string    `json:"status"`
 			Title   string    `json:"title"`
@@ -89,9 +79,6 @@ func writeRunsJSON(runs []host.Info) error {
 			Created time.Time `json:"created"`
 			Updated time.Time `json:"updated"`
 		}{run.ID, statusOf(run), run.Title, run.Program, run.Created, run.Updated})
-		if err == nil {
-			_, err = os.Stdout.Write(display.JSONLine(encoded))
-		}
 		if err != nil {
 			return err
 		}

@@ -23,8 +23,8 @@ import (
 	"github.com/rssrun/rssrun/tool/mcp"
 )
 
-// closePatience bounds the suspending of runs. One that takes longer is resumed as after a crash.
-const closePatience = 15 * time.Second
+// closeTimeout bounds the suspending of runs. One that takes longer is resumed as after a crash.
+const closeTimeout = 15 * time.Second
 
 // A node is what serve and worker have in common: a host, a queue, and a worker between them.
 type node struct {
@@ -167,7 +167,7 @@ func (n *node) work(ctx context.Context, drained func() error) error {
 	select {
 	case err := <-closed:
 		return failed(err)
-	case <-time.After(closePatience):
-		return failed(fmt.Errorf("gave up closing after %s; the runs that were left can be resumed", closePatience))
+	case <-time.After(closeTimeout):
+		return failed(fmt.Errorf("gave up closing after %s; the runs that were left can be resumed", closeTimeout))
 	}
 }

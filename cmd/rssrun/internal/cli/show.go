@@ -53,7 +53,7 @@ func showHTML(ctx context.Context, h *host.Host, id, output string) error {
 	if output == "" || output == "-" {
 		return failed(save(os.Stdout))
 	}
-	return writeWhole(output, save)
+	return writeAtomically(output, save)
 }
 
 func showJSON(ctx context.Context, h *host.Host, id string) error {

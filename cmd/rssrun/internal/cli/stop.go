@@ -13,8 +13,8 @@ import (
 	"github.com/rssrun/rssrun/host"
 )
 
-// stopPatience outlasts a driver's clean-up, so it runs out only for one that is frozen.
-const stopPatience = 15 * time.Second
+// stopTimeout outlasts a driver's clean-up, so it runs out only for one that is frozen.
+const stopTimeout = 15 * time.Second
 
 func newStopCommand() *cobra.Command {
 	var asJSON bool
@@ -36,7 +36,7 @@ A run that has ended is left as it is.`,
 }
 
 func stop(ctx context.Context, h *host.Host, id string, asJSON bool) error {
-	ctx, cancel := context.WithTimeout(ctx, stopPatience)
+	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
 	screen := display.NewScreen(os.Stderr)
 	screen.Wait("stopping run " + id)
@@ -45,7 +45,7 @@ func stop(ctx context.Context, h *host.Host, id string, asJSON bool) error {
 	screen.Rest()
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return fmt.Errorf("run %s has not ended after %s; the request stands, and takes effect when its process wakes or it is resumed", id, stopPatience)
+		return fmt.Errorf("run %s has not ended after %s; the request stands, and takes effect when its process wakes or it is resumed", id, stopTimeout)
 	case err != nil:
 		return err
 	case asJSON:

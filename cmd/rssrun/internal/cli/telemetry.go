@@ -15,8 +15,8 @@ import (
 	"github.com/rssrun/rssrun/telemetry"
 )
 
-// flushPatience is how long a collector can hold up the exit.
-const flushPatience = 2 * time.Second
+// flushTimeout is how long a collector can hold up the exit.
+const flushTimeout = 2 * time.Second
 
 type tracerKey struct{}
 
@@ -34,10 +34,10 @@ func startTracing(ctx context.Context) (_ context.Context, flush func()) {
 	}
 	caller := propagation.MapCarrier{"traceparent": os.Getenv("TRACEPARENT"), "tracestate": os.Getenv("TRACESTATE")}
 	return context.WithValue(propagation.TraceContext{}.Extract(ctx, caller), tracerKey{}, tracer), func() {
-		ctx, cancel := context.WithTimeout(ctx, flushPatience)
+		ctx, cancel := context.WithTimeout(ctx, flushTimeout)
 		defer cancel()
 		if err := tracer.Close(ctx); errors.Is(err, context.DeadlineExceeded) {
-			warn(fmt.Errorf("the collector did not take them within %s", flushPatience))
+			warn(fmt.Errorf("the collector did not take them within %s", flushTimeout))
 		} else if err != nil {
 			warn(err)
 		}

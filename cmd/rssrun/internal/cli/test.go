@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -65,7 +66,11 @@ func (c *testCommand) execute(ctx context.Context, ref string) error {
 	defer func() { _ = grants.RemoveTree(scratch) }()
 	screen := display.NewScreen(os.Stderr)
 	defer screen.Rest()
-	h, err := c.openHost(ctx, options.Dirs, scratch, screen)
+	// The host shares only the user's cache, and keeps commands out of the rest.
+	apart := hostOptions(options.Dirs)
+	apart.StateDir, apart.Private = filepath.Join(scratch, "state"), append(apart.Private, apart.StateDir)
+	apart.Trace = traceTo(screen, c.trace)
+	h, err := host.Open(ctx, apart)
 	if err != nil {
 		return err
 	}
@@ -110,12 +115,7 @@ func (c *testCommand) find(ref string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var paths []string
-	for _, path := range all {
-		if strings.Contains(filepath.Base(path), c.only) {
-			paths = append(paths, path)
-		}
-	}
+	paths := slices.DeleteFunc(slices.Clone(all), func(path string) bool { return !strings.Contains(filepath.Base(path), c.only) })
 	switch {
 	case len(all) == 0:
 		return nil, fmt.Errorf("nothing to test: there is no scenario (*.toml) or exported run in %s; `rssrun new` writes an example", c.folder)
@@ -123,14 +123,6 @@ func (c *testCommand) find(ref string) ([]string, error) {
 		return nil, fmt.Errorf("nothing to test: no name in %s contains %q", c.folder, c.only)
 	}
 	return paths, nil
-}
-
-// openHost shares only the user's cache, and keeps commands out of the rest.
-func (c *testCommand) openHost(ctx context.Context, dirs config.Dirs, scratch string, screen *display.Screen) (*host.Host, error) {
-	options := hostOptions(dirs)
-	options.StateDir, options.Private = filepath.Join(scratch, "state"), append(options.Private, options.StateDir)
-	options.Trace = traceTo(screen, c.trace)
-	return host.Open(ctx, options)
 }
 
 func reportTest(path string, problems []error) {

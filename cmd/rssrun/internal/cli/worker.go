@@ -22,7 +22,7 @@ of the servers, and the workspaces at the same path. Each run keeps the policy a
 		Example: `  rssrun worker --database postgres://db/rssrun --workspace-root /srv/workspaces --model MODEL`,
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return n.run(cmd, func(ctx context.Context) error { return n.justWork(ctx, metricsAddress) })
+			return n.run(cmd, func(ctx context.Context) error { return n.runWorker(ctx, metricsAddress) })
 		},
 	}
 	n.declare(cmd, "listen", "tls-cert", "tls-key", "max-queued")
@@ -30,7 +30,7 @@ of the servers, and the workspaces at the same path. Each run keeps the policy a
 	return cmd
 }
 
-func (n *node) justWork(ctx context.Context, metricsAddress string) error {
+func (n *node) runWorker(ctx context.Context, metricsAddress string) error {
 	switch chosen := &n.options.Server; {
 	case chosen.Database == "":
 		return errors.New("no database; pass --database postgres://..., or use `rssrun serve` alone on one machine")

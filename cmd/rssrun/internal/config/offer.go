@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -47,10 +48,7 @@ type byModel struct {
 }
 
 func (b byModel) Complete(ctx context.Context, request *provider.Request, stream func(provider.Delta)) (*provider.Response, error) {
-	if other, ok := b.others[request.Model]; ok {
-		return other.Complete(ctx, request, stream)
-	}
-	return b.usual.Complete(ctx, request, stream)
+	return cmp.Or(b.others[request.Model], b.usual).Complete(ctx, request, stream)
 }
 
 // An Offer is a provider whose key is set, and the models that it lists.

@@ -16,9 +16,9 @@ import (
 // Parents often leave a pipe open that they never write to or close, so no wait is for ever.
 const (
 	noticeDelay   = 2 * time.Second
-	firstPatience = 5 * time.Second  // for the first byte
-	pausePatience = 15 * time.Second // for each later one
-	totalPatience = 5 * time.Minute
+	firstByteWait = 5 * time.Second  // for the first byte
+	idleWait      = 15 * time.Second // for each later one
+	totalWait     = 5 * time.Minute
 )
 
 // Piped is what came on standard input.
@@ -64,24 +64,24 @@ func collect(stdin io.Reader, waiting func()) (raw []byte, gaveUp string, err er
 			chunks <- chunk{buffer[:n], err}
 		}
 	}()
-	patience := firstPatience
-	notice, silence, deadline := time.After(noticeDelay), time.NewTimer(patience), time.After(totalPatience)
+	wait := firstByteWait
+	notice, silence, deadline := time.After(noticeDelay), time.NewTimer(wait), time.After(totalWait)
 	for {
 		select {
 		case <-notice:
 			waiting()
 		case <-silence.C:
-			return raw, fmt.Sprintf("stayed open but sent nothing for %v", patience), nil
+			return raw, fmt.Sprintf("stayed open but sent nothing for %v", wait), nil
 		case <-deadline:
-			return raw, fmt.Sprintf("had not ended after %.0f minutes", totalPatience.Minutes()), nil
+			return raw, fmt.Sprintf("had not ended after %.0f minutes", totalWait.Minutes()), nil
 		case next := <-chunks:
 			if raw = append(raw, next.data...); errors.Is(next.err, io.EOF) || len(raw) > maxInputBytes {
 				return raw, "", nil
 			} else if next.err != nil {
 				return raw, "", next.err
 			}
-			patience = pausePatience
-			silence.Reset(patience)
+			wait = idleWait
+			silence.Reset(wait)
 			wanted <- struct{}{}
 		}
 	}

@@ -237,11 +237,10 @@ func (o *Options) DescribeProfile(name string) string {
 	chosen.BaseURL = route.home()
 	chosen.settleProtocol(true)
 	key := "no key"
-	if route.keyVariable != "" {
+	if chosen.hasKey() {
+		key = route.keyVariable + " present"
+	} else if route.keyVariable != "" {
 		key = route.keyVariable + " not set"
-		if variable(route.keyVariable) != "" {
-			key = route.keyVariable + " present"
-		}
 	}
 	description := fmt.Sprintf("%s at %s, %s", cmp.Or(chosen.protocol, route.protocol), cmp.Or(origin(chosen.BaseURL), "no URL"), key)
 	if _, err := chosen.newServer(); err != nil {

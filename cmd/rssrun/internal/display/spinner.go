@@ -8,9 +8,9 @@ import (
 const (
 	frameTime = 100 * time.Millisecond
 	// A wait shorter than this passes unremarked.
-	patience = 300 * time.Millisecond
+	spinnerDelay = 300 * time.Millisecond
 	// Streamed text must stall for this long before the spinner breaks its line.
-	midLinePatience = 3 * time.Second
+	midLineDelay = 3 * time.Second
 
 	frames = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
@@ -64,7 +64,7 @@ func (s *Screen) spin() {
 	s.spinner.timer.Reset(frameTime)
 
 	waited, quiet := time.Since(s.spinner.since), time.Since(s.lastWrite)
-	if !s.spinner.drawn && (min(waited, quiet) < patience || s.midLine && quiet < midLinePatience) {
+	if !s.spinner.drawn && (min(waited, quiet) < spinnerDelay || s.midLine && quiet < midLineDelay) {
 		return
 	}
 	glyphs := []rune(frames)

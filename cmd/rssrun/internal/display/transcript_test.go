@@ -132,7 +132,7 @@ func TestTheSpinnerComesOnlyWithALongWaitAndLeavesNoTrace(t *testing.T) {
 			return out.String()
 		}
 		screen.Wait("compiling")
-		if got := after(patience / 2); got != "" {
+		if got := after(spinnerDelay / 2); got != "" {
 			t.Errorf("a short wait drew %q", got)
 		}
 		if got := after(2 * time.Second); !strings.Contains(got, "compiling 2s") {

@@ -70,7 +70,7 @@ func (r *Runner) play(ctx context.Context, path string) ([]error, error) {
 		_ = service.Of(r.Host).RemoveBuildCache(context.WithoutCancel(ctx), workspace) // if it stays, gc frees it
 		_ = grants.RemoveTree(workspace)                                               // and if this does, the next scenario says so
 	}()
-	if err := s.furnish(workspace, filepath.Dir(path)); err != nil {
+	if err := s.populate(workspace, filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	task, err := s.task(workspace)
@@ -199,8 +199,8 @@ func (m *model) unplayed(s *scenario) (failures []error) {
 	return failures
 }
 
-// typist answers each wait for input with the next reply.
-func typist(replies []string) host.Prompter {
+// scriptedReplies answers each wait for input with the next reply.
+func scriptedReplies(replies []string) host.Prompter {
 	var mu sync.Mutex
 	return func(context.Context) (reply string, err error) {
 		mu.Lock()

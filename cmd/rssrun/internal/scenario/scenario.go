@@ -120,7 +120,7 @@ func (s *scenario) task(workspace string) (task host.Task, err error) {
 		return task, err
 	}
 	if len(s.Replies) > 0 {
-		task.Prompter = typist(s.Replies)
+		task.Prompter = scriptedReplies(s.Replies)
 	}
 	return task, task.Settings.Policy.Check()
 }
@@ -143,8 +143,8 @@ func asJSON(key string, value any) (json.RawMessage, error) {
 	return encoded, nil
 }
 
-// furnish fills a workspace from the fixture folder, which lies in dir, and then from the inline files.
-func (s *scenario) furnish(workspace, dir string) error {
+// populate fills a workspace from the fixture folder, which lies in dir, and then from the inline files.
+func (s *scenario) populate(workspace, dir string) error {
 	if s.Workspace != "" {
 		if err := copyFixture(workspace, dir, s.Workspace); err != nil {
 			return fmt.Errorf("workspace %q must be a folder of files beside the scenario: %w", s.Workspace, err)
