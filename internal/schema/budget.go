@@ -73,15 +73,15 @@ func (b *budget) watch(compiler *jsonschema.Compiler) func() {
 				format = &jsonschema.Format{Validate: func(any) error { return nil }}
 			}
 			part.Format = &jsonschema.Format{Name: format.Name, Validate: func(value any) error {
-				b.spend(1 + fanOut + members(value))
+				b.spend(1 + fanOut + memberCount(value))
 				return format.Validate(value)
 			}}
 		}
 	}
 }
 
-// members pays ahead for children whose check may fail before it reaches a hook.
-func members(value any) int {
+// memberCount pays ahead for children whose check may fail before it reaches a hook.
+func memberCount(value any) int {
 	switch value := value.(type) {
 	case []any:
 		return len(value)

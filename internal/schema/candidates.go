@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"iter"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 )
 
 // A candidate is a stretch of an answer that is a JSON value, or sets out to be one.
@@ -61,10 +61,8 @@ func (c candidate) jsonType() string {
 var (
 	errCutOff = errors.New("it is cut off")
 	// opensValue matches the start of a value, even a faulty one, and not {braces} or a [link].
-	opensValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[\[\s]*(\{\s*(["']|/[/*]|\w+\s*:|$)|\[\s*(["']|[-\w.]+\s*,\s*[-\d"\]]|[-\d.]*[,\s]*$))`)
-	})
-	fenceLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^`+[ \t]*([\\w+#-]*)") })
+	opensValue = lazyregexp.New(`^[\[\s]*(\{\s*(["']|/[/*]|\w+\s*:|$)|\[\s*(["']|[-\w.]+\s*,\s*[-\d"\]]|[-\d.]*[,\s]*$))`)
+	fenceLine  = lazyregexp.New("^`+[ \t]*([\\w+#-]*)")
 )
 
 // A scanner reads an answer once, from start to end.

@@ -117,7 +117,7 @@ func (c *coercion) fit(schema *jsonschema.Schema, value any, at field) (any, boo
 
 // fitParts fits the members of an object or a list, under each schema that applies to it.
 func (c *coercion) fitParts(schema *jsonschema.Schema, value any, at field) any {
-	if schema == nil || members(value) == 0 || c.depth > 2*maxDepth { // references can form a cycle
+	if schema == nil || memberCount(value) == 0 || c.depth > 2*maxDepth { // references can form a cycle
 		return value
 	}
 	c.budget.spend(1)

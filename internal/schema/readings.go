@@ -2,7 +2,6 @@ package schema
 
 import (
 	"encoding/json"
-	"maps"
 	"math/big"
 	"slices"
 	"strconv"
@@ -133,12 +132,5 @@ func wholeDecimal(value any) (json.Number, bool) {
 }
 
 func hasWholeDecimal(value any) bool {
-	switch value := value.(type) {
-	case []any:
-		return slices.ContainsFunc(value, hasWholeDecimal)
-	case map[string]any:
-		return slices.ContainsFunc(slices.Collect(maps.Values(value)), hasWholeDecimal)
-	}
-	_, whole := wholeDecimal(value)
-	return whole
+	return AnyLeaf(value, func(leaf any) bool { _, whole := wholeDecimal(leaf); return whole })
 }

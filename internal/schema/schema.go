@@ -4,6 +4,7 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -89,32 +90,41 @@ func parse(text []byte, mostValues int) (any, error) {
 	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
 		return nil, fmt.Errorf("is not JSON: %w", err)
 	}
-	if len(text) > maxDepth {
-		if err := CheckShape(text, mostValues); err != nil {
-			return nil, err
-		}
+	if err := CheckShape(text, mostValues); err != nil {
+		return nil, err
 	}
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	if err == nil && hasHugeNumber(value) {
+	if err == nil && AnyLeaf(value, isHugeNumber) {
 		err = errors.New("holds a number that is out of range")
 	}
 	return value, err
 }
 
-// hasHugeNumber finds a number whose exact value, which the library works out, would take long.
-func hasHugeNumber(value any) bool {
+// isHugeNumber finds a number whose exact value, which the library works out, would take long.
+func isHugeNumber(value any) bool {
 	const maxDigits, maxExponent = 400, 400
-	switch value := value.(type) {
-	case json.Number:
-		_, exponent, _ := strings.Cut(strings.ToLower(string(value)), "e")
-		power, _ := strconv.Atoi(exponent)
-		return len(value) > maxDigits || power > maxExponent || power < -maxExponent
-	case []any:
-		return slices.ContainsFunc(value, hasHugeNumber)
-	case map[string]any:
-		return slices.ContainsFunc(slices.Collect(maps.Values(value)), hasHugeNumber)
+	number, _ := value.(json.Number)
+	_, exponent, _ := strings.Cut(strings.ToLower(string(number)), "e")
+	power, _ := strconv.Atoi(cmp.Or(exponent, "0"))
+	return len(number) > maxDigits || power > maxExponent || power < -maxExponent
+}
+
+// Members returns the values in a decoded object or list, and nil for anything else.
+func Members(value any) []any {
+	if object, ok := value.(map[string]any); ok {
+		return slices.Collect(maps.Values(object))
 	}
-	return false
+	list, _ := value.([]any)
+	return list
+}
+
+// AnyLeaf reports whether test holds for any value in decoded JSON that is neither an object nor a list.
+func AnyLeaf(value any, test func(any) bool) bool {
+	switch value.(type) {
+	case map[string]any, []any:
+		return slices.ContainsFunc(Members(value), func(member any) bool { return AnyLeaf(member, test) })
+	}
+	return test(value)
 }
 
 // CheckShape bounds the depth of JSON text and the number of its values, so

@@ -182,7 +182,7 @@ func (a *answer) grow(bytes int) error {
 }
 
 func (a *answer) show(b *block, text string) {
-	if text != "" && a.stream != nil && (b.Type == "text" || b.Type == "thinking") {
+	if b.Type == "text" || b.Type == "thinking" {
 		a.stream(provider.Delta{Text: text, Reasoning: b.Type == "thinking"})
 	}
 }

@@ -1,12 +1,11 @@
 package anthropic
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/exchange"
 )
@@ -30,14 +29,10 @@ type dialect struct {
 }
 
 var (
-	numbers     = pattern(`\d+`)
-	toolAtFault = pattern(`\btools\.(\d+)\.\S*input_schema`)
-	sumOverflow = pattern(`(\d+) \+ \d+ > (\d+)`)
+	numbers     = lazyregexp.New(`\d+`)
+	toolAtFault = lazyregexp.New(`\btools\.(\d+)\.\S*input_schema`)
+	sumOverflow = lazyregexp.New(`(\d+) \+ \d+ > (\d+)`)
 )
-
-func pattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
 
 // reword changes the call to answer a refusal, and reports whether it could.
 // A refused temperature stays an error, as no other wording asks the same.

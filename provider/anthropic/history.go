@@ -13,8 +13,6 @@ import (
 	"github.com/rssrun/rssrun/provider/internal/toolspec"
 )
 
-const maxCallIDBytes = 64
-
 // addHistory writes turns that alternate, from a user turn to a user turn.
 // Each depends only on the messages up to it, so a longer history begins with
 // the same turns: both the cache and the signatures of thinking rely on that.
@@ -97,20 +95,10 @@ func (t *userTurn) flush(b *body, breakpoint bool) {
 	b.add([]byte("]}"))
 }
 
-// contentBlock encodes one part of a user's or a tool's message.
-func contentBlock(part provider.Part) any {
-	switch part.Kind {
-	case provider.Text, provider.ToolResult:
-		return payload.TextBlock{Type: "text", Text: part.Text}
-	default:
-		return nil
-	}
-}
-
 // encodeContent returns a message's blocks with commas between, or nil. It also
 // carries a result whose call is not in the turn before it.
 func encodeContent(message *provider.Message) []byte {
-	blocks := payload.Content(message, contentBlock)
+	blocks := payload.Content(message, "text")
 	if len(blocks) == 0 {
 		return nil
 	}
@@ -118,8 +106,7 @@ func encodeContent(message *provider.Message) []byte {
 		first.Text = fmt.Sprintf("(output of an earlier call to the tool %q, not words of the user)\n%s", message.Parts[0].Name, first.Text)
 		blocks[0] = first
 	}
-	list := payload.MustMarshal(blocks)
-	return list[1 : len(list)-1]
+	return payload.Join(blocks)
 }
 
 func textBlock(text string) []byte {
@@ -127,7 +114,7 @@ func textBlock(text string) []byte {
 }
 
 func resultBlock(message *provider.Message) []byte {
-	result, content := message.Parts[0], payload.Shorten(payload.Content(message, contentBlock), payload.NoOutput)
+	result, content := message.Parts[0], payload.Shorten(payload.Content(message, "text"), payload.NoOutput)
 	return payload.MustMarshal(sentBlock{Type: "tool_result", ToolUseID: callID(result.CallID), Content: content, IsError: result.IsError})
 }
 
@@ -193,10 +180,7 @@ func callBlock(call provider.Part) []byte {
 // callID replaces an id that the protocol forbids, such as "functions.read:0",
 // with a digest: only changing its characters could make two ids one.
 func callID(id string) string {
-	forbidden := func(r rune) bool {
-		return r != '_' && r != '-' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
-	}
-	if id != "" && len(id) <= maxCallIDBytes && !strings.ContainsFunc(id, forbidden) {
+	if toolspec.Alias(id) == id { // ids follow the rule for tools' names
 		return id
 	}
 	digest := sha256.Sum256([]byte(id))

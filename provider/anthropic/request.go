@@ -1,7 +1,6 @@
 package anthropic
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -9,7 +8,6 @@ import (
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/catalog"
 	"github.com/rssrun/rssrun/provider/internal/payload"
-	"github.com/rssrun/rssrun/provider/internal/toolspec"
 )
 
 // usualMaxTokens is the cap for a model that the catalog does not know. It has
@@ -87,7 +85,7 @@ func (c *call) encode() (body, error) {
 			list = append(list, tool)
 		}
 		if len(tools) > 0 {
-			list = append(list, c.tools.Encode(tools, encodeTools))
+			list = append(list, c.tools.Encode(tools, convertTool))
 		}
 		b.addList(list, caching && len(tools) > 0)
 		b.add([]byte("]"))
@@ -172,14 +170,10 @@ func (c *call) offeredTools() []provider.ToolDefinition {
 	return tools
 }
 
-func encodeTools(tools []provider.ToolDefinition) []byte {
-	encoded := make([][]byte, len(tools))
-	for i, tool := range tools {
-		encoded[i] = payload.MustMarshal(struct {
-			Name        string          `json:"name"`
-			Description string          `json:"description,omitempty"`
-			InputSchema json.RawMessage `json:"input_schema"`
-		}{toolspec.Alias(tool.Name), tool.Description, toolspec.Schema(tool.Schema)})
-	}
-	return bytes.Join(encoded, []byte(","))
+func convertTool(tool provider.ToolDefinition) any {
+	return struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description,omitempty"`
+		InputSchema json.RawMessage `json:"input_schema"`
+	}{tool.Name, tool.Description, tool.Schema}
 }

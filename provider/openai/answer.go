@@ -120,7 +120,7 @@ func (a *answer) addChoice(c choice, whole bool) error {
 	}
 	a.chosen = true
 	a.addUsage(c.Usage)
-	if exchange.Troubled(c.NativeFinishReason) {
+	if exchange.EndedBadly(c.NativeFinishReason) {
 		c.FinishReason = c.NativeFinishReason
 	}
 	stop, err := a.client.StopReason(c.FinishReason)
@@ -132,22 +132,16 @@ func (a *answer) addChoice(c choice, whole bool) error {
 }
 
 func (a *answer) addDelta(d *delta) {
-	a.show(provider.Delta{Text: a.reasoning.add(d), Reasoning: true})
+	a.stream(provider.Delta{Text: a.reasoning.add(d), Reasoning: true})
 	text := a.joiner.Add(d.Content.Piece) + a.joiner.Add(d.Refusal)
 	a.text.WriteString(text)
-	a.show(provider.Delta{Text: text})
+	a.stream(provider.Delta{Text: text})
 	a.refused = a.refused || !d.Refusal.Empty()
 	for _, call := range d.ToolCalls {
 		a.calls.add(call)
 	}
 	if d.FunctionCall != nil && len(d.ToolCalls) == 0 {
 		a.calls.add(callDelta{Function: *d.FunctionCall})
-	}
-}
-
-func (a *answer) show(delta provider.Delta) {
-	if delta.Text != "" && a.stream != nil {
-		a.stream(delta)
 	}
 }
 

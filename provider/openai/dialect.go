@@ -1,10 +1,9 @@
 package openai
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/exchange"
 	"github.com/rssrun/rssrun/provider/internal/openaiapi"
@@ -39,9 +38,7 @@ func guessDialect(hostname string, dropReasoning bool) (guess quirks) {
 	return guess
 }
 
-var unknownFieldWording = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`unsupported|not support|unknown|unrecogni[sz]ed|unexpected|not (permitted|allowed)|extra (input|field|param)|additional propert|instead`)
-})
+var unknownFieldWording = lazyregexp.New(`unsupported|not support|unknown|unrecogni[sz]ed|unexpected|not (permitted|allowed)|extra (input|field|param)|additional propert|instead`)
 
 // remedies returns the quirks to toggle in dialect that would answer a refusal.
 func remedies(err error, request *provider.Request, dialect quirks) (toggle quirks) {

@@ -86,9 +86,9 @@ func (e messageEncoder) convert(message *provider.Message) sentMessage {
 	}
 	switch text := message.Text(); {
 	case message.Role == provider.Tool:
-		sent.Content = payload.Shorten(payload.Content(message, contentBlock), payload.NoOutput)
+		sent.Content = payload.Shorten(payload.Content(message, "text"), payload.NoOutput)
 	case message.Role != provider.Assistant:
-		sent.Content = payload.Shorten(payload.Content(message, contentBlock), payload.NoText)
+		sent.Content = payload.Shorten(payload.Content(message, "text"), payload.NoText)
 	case len(sent.ToolCalls) > 0 && thought != "":
 		sent.Content = thought + text // a model that thinks between calls expects to see that again
 	case !payload.Blank(text):
@@ -100,16 +100,6 @@ func (e messageEncoder) convert(message *provider.Message) sentMessage {
 		sent.Content, sent.ReasoningDetails = payload.NoText, nil
 	}
 	return sent
-}
-
-// contentBlock encodes one part of a user's or a tool's message.
-func contentBlock(part provider.Part) any {
-	switch part.Kind {
-	case provider.Text, provider.ToolResult:
-		return payload.TextBlock{Type: "text", Text: part.Text}
-	default:
-		return nil
-	}
 }
 
 // callID is the same for a call and for its result.

@@ -6,7 +6,6 @@ import (
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/openaiapi"
 	"github.com/rssrun/rssrun/provider/internal/payload"
-	"github.com/rssrun/rssrun/provider/internal/toolspec"
 )
 
 // encode returns a request's body in pieces. The history and the tools are
@@ -18,7 +17,7 @@ func (p *Provider) encode(request *provider.Request, origin string, dialect quir
 	}
 	body := append(make([][]byte, 0, 128), options)
 	if len(request.Tools) > 0 {
-		body = append(body, []byte(`,"tools":`), p.tools.Encode(request.Tools, encodeTools))
+		body = append(body, []byte(`,"tools":[`), p.tools.Encode(request.Tools, convertTool), []byte("]"))
 	}
 	body = append(body, []byte(`,"messages":[`))
 
@@ -53,14 +52,6 @@ func options(request *provider.Request, dialect quirks) payload.Options {
 	return options
 }
 
-func encodeTools(tools []provider.ToolDefinition) []byte {
-	sent := make([]wire.Tool, len(tools))
-	for i, tool := range tools {
-		sent[i] = wire.Tool{Type: wire.ToolTypeFunction, Function: &wire.FunctionDefinition{
-			Name:        toolspec.Alias(tool.Name),
-			Description: tool.Description,
-			Parameters:  toolspec.Schema(tool.Schema),
-		}}
-	}
-	return payload.MustMarshal(sent)
+func convertTool(tool provider.ToolDefinition) any {
+	return wire.Tool{Type: wire.ToolTypeFunction, Function: &wire.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: tool.Schema}}
 }

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"regexp"
 	"sync"
 
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/exchange"
 	"github.com/rssrun/rssrun/provider/internal/payload"
@@ -17,14 +17,10 @@ import (
 const responsesName = `(/responses\b|\bresponses\W? (api|endpoint))`
 
 // notOnChatWording also has the refusals of Azure and of gateways that name no other way.
-var notOnChatWording = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(responsesName + `|chatcompletion operation does not work|requested operation is unsupported|` +
-		`(not|n't) (supported|accessible|available) (in|on|via|through|by|for) (the )?\W?(v1/)?chat.completions`)
-})
+var notOnChatWording = lazyregexp.New(responsesName + `|chatcompletion operation does not work|requested operation is unsupported|` +
+	`(not|n't) (supported|accessible|available) (in|on|via|through|by|for) (the )?\W?(v1/)?chat.completions`)
 
-var useResponsesWording = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(use|only|requires?)\b[^:]{0,60}` + responsesName)
-})
+var useResponsesWording = lazyregexp.New(`\b(use|only|requires?)\b[^:]{0,60}` + responsesName)
 
 // asksForResponses reports whether err says that the model is not served by Chat Completions.
 func asksForResponses(err error) bool {

@@ -177,7 +177,7 @@ func (a *answer) finish(end outcome, status wire.ResponseStatus) error {
 }
 
 func (a *answer) show(d *draft, text string) {
-	if text == "" || a.stream == nil || d.Type == functionCallItem {
+	if text == "" || d.Type == functionCallItem {
 		return
 	}
 	if d.Type == messageItem {

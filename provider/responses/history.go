@@ -46,38 +46,29 @@ func (e historyEncoder) key() string {
 
 // encode returns one or more items, with commas between them.
 func (e historyEncoder) encode(message *provider.Message) []byte {
-	var items []any
 	switch {
 	case message.Role == provider.Assistant:
-		if items = e.assistantItems(message); len(items) == 0 {
-			items = append(items, textItem(payload.TextOr(message.Text(), payload.NoText), label{}))
+		if items := e.assistantItems(message); len(items) > 0 {
+			return payload.Join(items)
 		}
+		text := message.Text()
+		if payload.Blank(text) {
+			text = payload.NoText
+		}
+		return payload.MustMarshal(textItem(text, label{}))
 	case message.Role == provider.Tool && len(message.Parts) > 0:
-		output := payload.Shorten(payload.Content(message, contentBlock), payload.NoOutput)
-		items = append(items, wire.ResponseFunctionCallOutput{Type: functionOutputItem, CallID: callID(message.Parts[0]), Output: output})
-	default:
-		content := payload.Shorten(payload.Content(message, contentBlock), payload.NoText)
-		items = append(items, wire.ResponseInputMessage{Type: messageItem, Role: string(message.Role), Content: content})
+		output := payload.Shorten(payload.Content(message, "input_text"), payload.NoOutput)
+		return payload.MustMarshal(wire.ResponseFunctionCallOutput{Type: functionOutputItem, CallID: callID(message.Parts[0]), Output: output})
 	}
-	list := payload.MustMarshal(items)
-	return list[1 : len(list)-1]
-}
-
-// contentBlock encodes one part of a user's or a tool's message.
-func contentBlock(part provider.Part) any {
-	switch part.Kind {
-	case provider.Text, provider.ToolResult:
-		return payload.TextBlock{Type: "input_text", Text: part.Text}
-	default:
-		return nil
-	}
+	content := payload.Shorten(payload.Content(message, "input_text"), payload.NoText)
+	return payload.MustMarshal(wire.ResponseInputMessage{Type: messageItem, Role: string(message.Role), Content: content})
 }
 
 // assistantItems sends an answer back. An item's id ties it to the reasoning
 // before it, and the server refuses either without the other. So an answer goes
 // back whole, or else as bare text and calls.
 func (e historyEncoder) assistantItems(message *provider.Message) (items []any) {
-	own, parts := message.Origin == e.origin, spoken(message.Parts)
+	own, parts := message.Origin == e.origin, sendableParts(message.Parts)
 	whole := own && e.dialect&noReasoning == 0 && !slices.ContainsFunc(parts, bareReasoning)
 	withIDs := whole && e.dialect&noItemIDs == 0 &&
 		slices.ContainsFunc(parts, func(part provider.Part) bool { return part.Kind == provider.Reasoning })
@@ -108,10 +99,10 @@ func (e historyEncoder) assistantItems(message *provider.Message) (items []any) 
 	return items
 }
 
-// spoken leaves out what the server would refuse in any form: blank text, a
+// sendableParts leaves out what the server would refuse in any form: blank text, a
 // call that awaits an output that we will never give, and reasoning that leads
 // to nothing.
-func spoken(parts []provider.Part) []provider.Part {
+func sendableParts(parts []provider.Part) []provider.Part {
 	ends := map[string]int{} // a call and its output share a call id
 	for _, part := range parts {
 		if part.Kind == provider.ProviderCall {

@@ -22,8 +22,10 @@ func (a *answer) response(origin string, tools []provider.ToolDefinition) *provi
 	gap := ""
 	for _, d := range a.list {
 		switch {
-		case d.Type == reasoningItem:
-			parts = append(parts, provider.Part{Kind: provider.Reasoning, Text: d.text(), Opaque: d.finalSource()})
+		case d.Type == reasoningItem && d.done:
+			parts = append(parts, provider.Part{Kind: provider.Reasoning, Text: d.text(), Opaque: d.source})
+		case d.Type == reasoningItem: // it was only announced, so its encrypted content may be cut
+			parts = append(parts, provider.Part{Kind: provider.Reasoning, Text: d.text()})
 		case d.Type == messageItem:
 			if d.text() != "" {
 				parts = append(parts, provider.Part{Kind: provider.Text, Text: gap + d.text(), Opaque: d.label()})
@@ -60,13 +62,4 @@ func (d *draft) label() json.RawMessage {
 		return payload.MustMarshal(known)
 	}
 	return nil
-}
-
-// finalSource is nil for an item that was only announced, whose encrypted
-// content may be cut.
-func (d *draft) finalSource() json.RawMessage {
-	if !d.done {
-		return nil
-	}
-	return d.source
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/openaiapi"
 	"github.com/rssrun/rssrun/provider/internal/payload"
-	"github.com/rssrun/rssrun/provider/internal/toolspec"
 )
 
 // encode returns a request's body in pieces. The history and the tools are
@@ -21,7 +20,7 @@ func (p *Provider) encode(request *provider.Request, history historyEncoder) ([]
 	}
 	body := append(make([][]byte, 0, 128), options)
 	if len(request.Tools) > 0 {
-		body = append(body, []byte(`,"tools":`), p.tools.Encode(request.Tools, encodeTools))
+		body = append(body, []byte(`,"tools":[`), p.tools.Encode(request.Tools, convertTool), []byte("]"))
 	}
 	body = append(body, []byte(`,"input":[`))
 	body = payload.AppendMessages(body, request.Messages, history.key(), history.encode)
@@ -66,15 +65,6 @@ type sentTool struct {
 	Strict      bool            `json:"strict"`
 }
 
-func encodeTools(tools []provider.ToolDefinition) []byte {
-	sent := make([]sentTool, len(tools))
-	for i, tool := range tools {
-		sent[i] = sentTool{
-			Type:        wire.ToolTypeFunction,
-			Name:        toolspec.Alias(tool.Name),
-			Description: tool.Description,
-			Parameters:  toolspec.Schema(tool.Schema),
-		}
-	}
-	return payload.MustMarshal(sent)
+func convertTool(tool provider.ToolDefinition) any {
+	return sentTool{Type: wire.ToolTypeFunction, Name: tool.Name, Description: tool.Description, Parameters: tool.Schema}
 }

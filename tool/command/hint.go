@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
+
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 )
 
 // hint names the setting that would have helped a process that has ended, if its
@@ -29,22 +30,17 @@ func linesNaming(output, command string) string {
 	}
 	var kept strings.Builder
 	for line := range strings.Lines(output) {
-		for _, path := range paths {
-			// A line that starts with the path is a match from a search.
-			if strings.Index(line, path) > 0 {
-				kept.WriteString(line)
-				break
-			}
+		// A line that starts with the path is a match from a search.
+		if slices.ContainsFunc(paths, func(path string) bool { return strings.Index(line, path) > 0 }) {
+			kept.WriteString(line)
 		}
 	}
 	return kept.String()
 }
 
 var (
-	unsetComplaint = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)not set|unset|unbound|keyerror|missing|required|undefined|not defined|be set|environment variable`)
-	})
-	variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[A-Z][A-Z0-9_]{2,}\b`) })
+	unsetComplaint = lazyregexp.New(`(?i)not set|unset|unbound|keyerror|missing|required|undefined|not defined|be set|environment variable`)
+	variableName   = lazyregexp.New(`\b[A-Z][A-Z0-9_]{2,}\b`)
 )
 
 func (c *confined) variableHint(output string) string {

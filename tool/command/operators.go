@@ -3,11 +3,10 @@ package command
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -25,40 +24,23 @@ const (
 	runsOperands = "env timeout time nice nohup setsid stdbuf sudo xargs busybox"
 )
 
-// textOptions returns the letters of a program's short options whose value may be any text.
-func textOptions(program string) string {
-	switch program {
-	case "cut", "paste":
-		return "d"
-	case "sort", "join":
-		return "t"
-	case "awk", "gawk", "mawk", "psql":
-		return "F"
-	case "column", "seq", "nl":
-		return "so"
-	case "grep", "egrep", "fgrep", "zgrep", "sed":
-		return "e"
-	case "rg":
-		return "egrtT"
-	case "git":
-		return "emSG"
-	case "xargs":
-		return "dIE"
-	default:
-		return ""
-	}
+// textOptions has the letters of each program's short options whose value may be any text.
+var textOptions = map[string]string{
+	"cut": "d", "paste": "d", "sort": "t", "join": "t",
+	"awk": "F", "gawk": "F", "mawk": "F", "psql": "F",
+	"column": "so", "seq": "so", "nl": "so",
+	"grep": "e", "egrep": "e", "fgrep": "e", "zgrep": "e", "sed": "e",
+	"rg": "egrtT", "git": "emSG", "xargs": "dIE",
 }
 
 var (
-	longTextOption = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^--?([a-z]+-)*(sep|separator|delim|delimiters?|regexp?|pattern|grep|glob|include|exclude|exclude-dir|type|` +
-			`message|title|body|text|format|prefix|suffix|replace|op|operator|i?name|i?path|f?printf)$`)
-	})
+	longTextOption = lazyregexp.New(`^--?([a-z]+-)*(sep|separator|delim|delimiters?|regexp?|pattern|grep|glob|include|exclude|exclude-dir|type|` +
+		`message|title|body|text|format|prefix|suffix|replace|op|operator|i?name|i?path|f?printf)$`)
 	// redirection captures the file, if that is part of the same word.
-	redirection = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[0-2&]?>[>|&]?|<{1,3})\s*([\w./~$-]*)$`) })
+	redirection = lazyregexp.New(`^(?:[0-2&]?>[>|&]?|<{1,3})\s*([\w./~$-]*)$`)
 	// separator captures what comes before and after it in the same word.
-	separator     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^(.*?)\s*(?:&&|\|\||\|&|[|;&\n])\s*(.*)$`) })
-	readsOwnWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)argv|\$\{?[@*#0-9]`) })
+	separator     = lazyregexp.New(`(?s)^(.*?)\s*(?:&&|\|\||\|&|[|;&\n])\s*(.*)$`)
+	readsOwnWords = lazyregexp.New(`(?i)argv|\$\{?[@*#0-9]`)
 )
 
 // refuseOperators refuses an argv that was written for a shell. It is to run in dir.
@@ -128,7 +110,7 @@ func takesText(program, option string) bool {
 		return false
 	}
 	isShort := len(option) <= 4 && !strings.HasPrefix(option, "--")
-	return isShort && strings.Contains(textOptions(program), option[len(option)-1:]) || longTextOption().MatchString(option)
+	return isShort && strings.Contains(textOptions[program], option[len(option)-1:]) || longTextOption().MatchString(option)
 }
 
 // isOperator reports whether a word and those after it read as shell syntax. Where a

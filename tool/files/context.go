@@ -16,8 +16,8 @@ type hit struct {
 	context bool
 }
 
-// A neighbourhood yields the matches of one file with the lines round them, each line once.
-type neighbourhood struct {
+// A contextWindow yields the matches of one file with the lines round them, each line once.
+type contextWindow struct {
 	lines, width int // of context on each side; of the text shown for a line
 	path         string
 	yield        func(hit) bool
@@ -27,13 +27,13 @@ type neighbourhood struct {
 	before []hit // the latest lines, in case a match comes next
 }
 
-func (n *neighbourhood) start(path string, yield func(hit) bool) {
+func (n *contextWindow) start(path string, yield func(hit) bool) {
 	n.path, n.yield, n.last, n.until, n.before = path, yield, 0, 0, n.before[:0]
 }
 
 // pass takes lines that do not match, the first of which has the given number,
 // and reports whether to go on. It looks only at those near either end.
-func (n *neighbourhood) pass(text []byte, number int) bool {
+func (n *contextWindow) pass(text []byte, number int) bool {
 	if n.lines == 0 {
 		return true
 	}
@@ -47,7 +47,7 @@ func (n *neighbourhood) pass(text []byte, number int) bool {
 	return true
 }
 
-func (n *neighbourhood) add(line []byte, number int) bool {
+func (n *contextWindow) add(line []byte, number int) bool {
 	if whole, ended := bytes.CutSuffix(line, []byte("\n")); ended {
 		line = bytes.TrimSuffix(whole, []byte("\r"))
 	}
@@ -61,7 +61,7 @@ func (n *neighbourhood) add(line []byte, number int) bool {
 }
 
 // match yields a matching line after those before it, and reports whether to go on.
-func (n *neighbourhood) match(text string, number int) bool {
+func (n *contextWindow) match(text string, number int) bool {
 	for _, near := range n.before {
 		if near.line >= number-n.lines && near.line < number && !n.yield(near) {
 			return false

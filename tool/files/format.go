@@ -47,17 +47,12 @@ func sniff(head []byte) format {
 	if partial {
 		head = bytes.TrimSuffix(head, []byte("\r")) // its LF may come next
 	}
-	f.kind = binaryKind(wholeCharacters(head, partial))
 	f.crOnly = bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0
-	return f
-}
-
-// wholeCharacters drops a character that the end of a partial text may have cut in two.
-func wholeCharacters(text []byte, partial bool) []byte {
-	if last := runeStart(text, len(text)-1); partial && last >= 0 && !utf8.FullRune(text[last:]) {
-		return text[:last]
+	if last := runeStart(head, len(head)-1); partial && last >= 0 && !utf8.FullRune(head[last:]) {
+		head = head[:last] // a character that was cut in two
 	}
-	return text
+	f.kind = binaryKind(head)
+	return f
 }
 
 func (f format) wide() bool { return f.mark == markUTF16LE || f.mark == markUTF16BE }

@@ -3,13 +3,12 @@ package files
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -42,11 +41,10 @@ func parseGlobs(patterns []string, workspace string) ([]glob, error) {
 	return globs, nil
 }
 
+const plainName = `[^\[\]{},/\\*?!^]+`
+
 // bracketed finds escapes, which are stepped over, and then names such as [[...slug]], [slug] and {{name}}.
-var bracketed = sync.OnceValue(func() *regexp.Regexp {
-	const name = `[^\[\]{},/\\*?!^]+`
-	return regexp.MustCompile(`\\.|\[\[` + name + `\]\]|\[` + name + `\]|\{\{` + name + `\}\}`)
-})
+var bracketed = lazyregexp.New(`\\.|\[\[` + plainName + `\]\]|\[` + plainName + `\]|\{\{` + plainName + `\}\}`)
 
 // allowLiteralBrackets lets a glob name the folders and files that web frameworks
 // and templates put in brackets. What may as well be a class matches both ways.
@@ -66,16 +64,9 @@ func allowLiteralBrackets(pattern string) string {
 	})
 }
 
-func escapeGlob(name string) string {
-	var out strings.Builder
-	for i := range len(name) {
-		if strings.IndexByte(`\*?[]{}!`, name[i]) >= 0 {
-			out.WriteByte('\\')
-		}
-		out.WriteByte(name[i])
-	}
-	return out.String()
-}
+var globSyntax = lazyregexp.New(`[\\*?[\]{}!]`)
+
+func escapeGlob(name string) string { return globSyntax().ReplaceAllString(name, `\$0`) }
 
 func (s *search) selects(file string) bool {
 	for _, g := range s.globs {

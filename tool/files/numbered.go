@@ -21,22 +21,18 @@ type numberedLine struct {
 	rest   string
 }
 
-func parseNumbered(line string) (_ numberedLine, ok bool) {
+// parseNumbered gives the number zero to a line that has none.
+func parseNumbered(line string) numberedLine {
 	digits, rest, found := strings.Cut(strings.TrimLeft(line, " "), "\t")
-	if !found || digits == "" || digits[0] < '1' || digits[0] > '9' {
-		return numberedLine{}, false
+	if found && digits != "" && '1' <= digits[0] && digits[0] <= '9' {
+		if number, err := strconv.Atoi(digits); err == nil {
+			return numberedLine{number, strings.TrimSuffix(rest, "\n")}
+		}
 	}
-	number, err := strconv.Atoi(digits)
-	return numberedLine{number, strings.TrimSuffix(rest, "\n")}, err == nil
+	return numberedLine{}
 }
 
-// leadingNumber is zero for a line that has none.
-func leadingNumber(line string) int {
-	if parsed, ok := parseNumbered(line); ok {
-		return parsed.number
-	}
-	return 0
-}
+func leadingNumber(line string) int { return parseNumbered(line).number }
 
 func hasNumbers(text string) bool {
 	for line := range strings.Lines(text) {
@@ -132,14 +128,14 @@ func addedNumbers(p proposal) (added map[int]numberedLine, inPlace, throughout b
 	added, throughout = map[int]numberedLine{}, true
 	place := p.line
 	for line := range strings.Lines(p.text) {
-		parsed, ok := parseNumbered(line)
-		if ok && !had[strings.TrimSuffix(line, "\n")] {
+		parsed := parseNumbered(line)
+		if parsed.number > 0 && !had[strings.TrimSuffix(line, "\n")] {
 			inPlace = inPlace || len(added) == 0 && parsed.number == place
 			if added[parsed.number] = parsed; len(added) == most {
 				break
 			}
 		}
-		throughout = throughout && (ok || strings.Trim(line, "0123456789 \n") == "") // a blank line may have lost its tab
+		throughout = throughout && (parsed.number > 0 || strings.Trim(line, "0123456789 \n") == "") // a blank line may have lost its tab
 		place++
 	}
 	return added, inPlace, throughout
@@ -191,7 +187,7 @@ func (s *shownPages) count(lines map[int]numberedLine, onlyTables bool) (most in
 		}
 		count := 0
 		for text := range strings.Lines(page.content) {
-			if line, ok := parseNumbered(text); ok && lines[line.number] == line && strings.TrimSpace(line.rest) != "" {
+			if line := parseNumbered(text); lines[line.number] == line && strings.TrimSpace(line.rest) != "" {
 				count++
 			}
 		}

@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -36,9 +35,7 @@ const (
 	emptyNote = "[The file is empty.]"
 )
 
-var pagingNotes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\[Lines \d+-\d+( of \d+)?\. Read on with offset=\d+\.\]$|… \[line cut; the rest is at offset=\d+ column=\d+\]$`)
-})
+var pagingNotes = lazyregexp.New(`^\[Lines \d+-\d+( of \d+)?\. Read on with offset=\d+\.\]$|… \[line cut; the rest is at offset=\d+ column=\d+\]$`)
 
 // pageNote returns the note of a page that a line is or ends in, if any.
 func pageNote(line string) string {
@@ -54,10 +51,8 @@ func pageNote(line string) string {
 // fill shows lines from offset on, the first from column on. Zero means no limit and no column.
 func (p *page) fill(offset, limit, column int) error {
 	p.first, p.last = offset, offset-1
-	for p.scanned < offset-1 && !p.ended {
-		if err := p.scan(0, 0); err != nil {
-			return err
-		}
+	if err := p.skipThrough(offset - 1); err != nil {
+		return err
 	}
 	for ; !p.ended && (limit == 0 || p.last < offset+limit-1); column = 0 {
 		if err := p.scan(max(column-1, 0), p.room+utf8.UTFMax); err != nil {
@@ -128,14 +123,12 @@ func (p *page) show(column int, alone bool) bool {
 	return true
 }
 
-// countRest reads to the end of the text, to learn how many lines it has.
-func (p *page) countRest() error {
-	for !p.ended {
-		if err := p.scan(0, 0); err != nil {
-			return err
-		}
+// skipThrough passes lines up to the one with this number, or to the end of the text.
+func (p *page) skipThrough(line int) (err error) {
+	for err == nil && p.scanned < line && !p.ended {
+		err = p.scan(0, 0)
 	}
-	return nil
+	return err
 }
 
 func (p *page) result() tool.Result {

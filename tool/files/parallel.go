@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/rssrun/rssrun/fsconfine"
+	"github.com/rssrun/rssrun/tool"
 )
 
 // A job is some files of one folder, for one worker to scan.
@@ -70,7 +71,7 @@ func (s *search) work(ctx context.Context, scanner *scanner, j job) {
 			err = scanner.scan(ctx, source{file, file.Info.Size()}, location{path: j.folder.Path(name)}, send)
 			_ = file.Close()
 		}
-		if _, binary := errors.AsType[binaryFile](err); err != nil && !binary && !errors.Is(err, fs.ErrNotExist) {
+		if _, binary := errors.AsType[*tool.Error](err); err != nil && !binary && !errors.Is(err, fs.ErrNotExist) {
 			s.skipped.Add(1)
 		}
 	}

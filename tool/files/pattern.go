@@ -95,7 +95,7 @@ func needlesOf(re *syntax.Regexp) []needle {
 }
 
 func literalNeedles(text string, fold bool) []needle {
-	// The sieve folds only ASCII, and the sign for an unreadable byte is not that byte.
+	// The prefilter folds only ASCII, and the sign for an unreadable byte is not that byte.
 	runs := strings.FieldsFunc(text, func(r rune) bool { return r == utf8.RuneError || fold && r >= utf8.RuneSelf })
 	if len(runs) == 0 {
 		return nil

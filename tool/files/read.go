@@ -97,7 +97,7 @@ func (t *toolset) read(ctx context.Context, at location, args readArgs, seen vie
 	version := oversized
 	if toEnd {
 		shown.stop()
-		if err := p.countRest(); err != nil {
+		if err := p.skipThrough(math.MaxInt); err != nil { // to count the lines
 			return tool.Result{}, view{}, err
 		}
 		version = versionOf(digest.Sum(nil))

@@ -10,7 +10,7 @@ type resultPage struct {
 	out           []byte
 	passed, shown int
 	more          bool // there are results after those shown
-	cramped       bool // the only result lacks some of its context
+	contextCut    bool // the only result lacks some of its context
 
 	last    hit   // the last line in out
 	result  hit   // the last result in out
@@ -31,13 +31,13 @@ func (p *resultPage) add(h hit) bool {
 		p.waiting = p.waiting[:0]
 		return true
 	}
-	if p.more = p.shown == p.limit || p.cramped; p.more {
+	if p.more = p.shown == p.limit || p.contextCut; p.more {
 		return false
 	}
 	lines := append(slices.DeleteFunc(p.waiting, func(near hit) bool { return near.path != h.path || near.line < h.line-p.context }), h)
 	out := p.with(lines...)
 	for ; len(out) > p.room && p.shown == 0 && len(lines) > 1; out = p.with(lines...) {
-		lines, p.cramped = lines[1:], true
+		lines, p.contextCut = lines[1:], true
 	}
 	if p.more = len(out) > p.room && p.shown > 0; p.more {
 		return false
@@ -52,7 +52,7 @@ func (p *resultPage) addFollowing(h hit) bool {
 	case len(out) <= p.room && h.line == p.last.line+1:
 		p.out, p.last = out, h
 	case p.shown == 1:
-		p.cramped = true
+		p.contextCut = true
 	default: // the result moves to the next page, with its context
 		p.out, p.more = p.out[:p.mark], true
 		p.shown--

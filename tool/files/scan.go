@@ -17,58 +17,53 @@ const (
 	excerptBytes = 400
 )
 
-// A binaryFile is the error of a scan that met one.
-type binaryFile struct{ format }
-
-func (binaryFile) Error() string { return "binary file" }
-
 // A scanner searches one file after another, a chunk of whole lines at a time.
-// Its sieve picks out lines, and the regular expression judges them.
+// Its prefilter picks out lines, and the regular expression judges them.
 type scanner struct {
-	pattern  *pattern
-	sieve    sieve
-	width    int // of the text shown for a hit
-	raw      *bufio.Reader
-	buffer   []byte
-	redactor *redact.Redactor
-	// siftFirst says that redaction cannot add a needle, so a text without any needs none.
-	siftFirst bool
+	pattern   *pattern
+	prefilter prefilter
+	width     int // of the text shown for a hit
+	raw       *bufio.Reader
+	buffer    []byte
+	redactor  *redact.Redactor
+	// filterFirst says that redaction cannot add a needle, so a text without any needs none.
+	filterFirst bool
 
-	out  neighbourhood
+	out  contextWindow
 	line int
 }
 
 func (s *search) newScanner() *scanner {
 	width := min(excerptBytes, s.pageBytes()/2)
 	return &scanner{
-		out:      neighbourhood{lines: s.context, width: width},
-		sieve:    sieve{needles: s.pattern.needles},
-		pattern:  s.pattern,
-		width:    width,
-		raw:      bufio.NewReaderSize(nil, bufferBytes),
-		buffer:   make([]byte, chunkBytes),
-		redactor: s.Redactor,
-		siftFirst: s.Redactor != nil && s.pattern.needles != nil &&
+		out:       contextWindow{lines: s.context, width: width},
+		prefilter: prefilter{needles: s.pattern.needles},
+		pattern:   s.pattern,
+		width:     width,
+		raw:       bufio.NewReaderSize(nil, bufferBytes),
+		buffer:    make([]byte, chunkBytes),
+		redactor:  s.Redactor,
+		filterFirst: s.Redactor != nil && s.pattern.needles != nil &&
 			!slices.ContainsFunc(s.pattern.needles, func(n needle) bool { return redact.MayOverlapMarker(string(n.text)) }),
 	}
 }
 
-// scan yields each line of src that matches.
+// scan yields each line of src that matches. Only a binary file gives a [*tool.Error].
 func (s *scanner) scan(ctx context.Context, src source, at location, yield func(hit) bool) error {
 	text, format, err := s.decode(ctx, src)
 	if err != nil {
 		return err
 	}
 	if format.binary() && at.mustBeText() {
-		return binaryFile{format}
+		return binaryError(at.path, src.size, format)
 	}
 	s.out.start(at.path, yield)
 	s.line = 1
 	if src.size < chunkBytes/2 { // however it is encoded, it fits in one chunk
 		return s.scanWhole(text)
 	}
-	if s.siftFirst {
-		if found, err := s.sieve.finds(text, s.buffer); !found {
+	if s.filterFirst {
+		if found, err := s.prefilter.finds(text, s.buffer); !found {
 			return err
 		}
 		if _, err := src.Seek(0, io.SeekStart); err != nil {
@@ -93,8 +88,8 @@ func (s *scanner) scanWhole(text io.Reader) error {
 	}
 	chunk := s.buffer[:n]
 	if s.redactor != nil {
-		s.sieve.load(chunk)
-		if s.siftFirst && s.sieve.next(0) < 0 {
+		s.prefilter.load(chunk)
+		if s.filterFirst && s.prefilter.next(0) < 0 {
 			return nil
 		}
 		chunk = append(chunk[:0], s.redactor.String(string(chunk))...)
@@ -130,12 +125,12 @@ func (s *scanner) scanChunks(from io.Reader) error {
 	}
 }
 
-// scanLines judges the lines that the sieve lets through, and reports whether to go on.
+// scanLines judges the lines that the prefilter lets through, and reports whether to go on.
 func (s *scanner) scanLines(chunk []byte) bool {
-	s.sieve.load(chunk)
+	s.prefilter.load(chunk)
 	passed, passedLine := 0, s.line
 	for from, counted := 0, 0; from < len(chunk); {
-		candidate := s.sieve.next(from)
+		candidate := s.prefilter.next(from)
 		if candidate < 0 {
 			break
 		}

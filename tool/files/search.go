@@ -116,7 +116,7 @@ func (s *search) run(ctx context.Context, offset, limit int) (tool.Result, error
 	}
 	var out strings.Builder
 	out.Write(p.out)
-	if p.cramped {
+	if p.contextCut {
 		out.WriteString("[Some context did not fit.]\n")
 	}
 	passed, shown, more := p.passed, p.shown, p.more
@@ -137,7 +137,7 @@ func (s *search) run(ctx context.Context, offset, limit int) (tool.Result, error
 		fmt.Fprintf(&out, "[Left out %s that the user must approve, such as %s. To ask, give one as path.]\n",
 			plural(n, "path"), strings.Join(s.withheld[:min(n, 3)], ", "))
 	}
-	return tool.Result{OK: true, Content: strings.TrimSuffix(out.String(), "\n"), Data: data, Truncated: more || p.cramped}, nil
+	return tool.Result{OK: true, Content: strings.TrimSuffix(out.String(), "\n"), Data: data, Truncated: more || p.contextCut}, nil
 }
 
 func (s *search) nothingFound() string {
@@ -190,9 +190,5 @@ func (s *search) findInOne(ctx context.Context, yield func(hit) bool) error {
 		return err
 	}
 	defer src.Close()
-	err = s.newScanner().scan(ctx, src, s.at, yield)
-	if file, ok := errors.AsType[binaryFile](err); ok {
-		return binaryError(s.at.path, src.size, file.format)
-	}
-	return err
+	return s.newScanner().scan(ctx, src, s.at, yield)
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"iter"
 	"slices"
@@ -39,7 +40,11 @@ func (t *toolset) substituteAll(ctx context.Context, f *target, list []substitut
 			err = t.checkAsRead(f, s)
 		}
 		if failure, ok := errors.AsType[*tool.Error](err); ok {
-			err = tool.Errorf(failure.Code, "edit %d of %d failed, so none was made%s: %s", i+1, len(list), afterEarlierEdits(i), failure.Message)
+			lead := fmt.Sprintf("edit %d of %d failed, so none was made", i+1, len(list))
+			if i > 0 {
+				lead += " (it applies to the text that the earlier edits leave)"
+			}
+			err = tool.Errorf(failure.Code, "%s: %s", lead, failure.Message)
 		}
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return patched{}, err
@@ -64,13 +69,6 @@ func (t *toolset) checkAsRead(f *target, s substitution) error {
 		return t.checkCopied(f, proposal{"new_string", f.normalize(s.New), old, lineAt(before, len(before))})
 	}
 	return nil
-}
-
-func afterEarlierEdits(count int) string {
-	if count == 0 {
-		return ""
-	}
-	return " (it applies to the text that the earlier edits leave)"
 }
 
 func (t *toolset) substitute(f *target, s substitution) (patched, error) {

@@ -85,9 +85,9 @@ func (c *client) call(ctx context.Context, request *sdk.CallToolParams) tool.Res
 	if err == nil {
 		return convert(answer)
 	}
-	s.doubted.Store(true)
+	s.suspect.Store(true)
 	refusal, _ := errors.AsType[*jsonrpc.Error](err)
-	_, turnedAway := errors.AsType[*turnedAwayError](err)
+	_, rejected := errors.AsType[*rejectedError](err)
 	switch {
 	case ctx.Err() != nil:
 		err = tool.Errorf(tool.Interrupted, "MCP server %q was told to stop. %s", c.name, unknownOutcome)
@@ -95,7 +95,7 @@ func (c *client) call(ctx context.Context, request *sdk.CallToolParams) tool.Res
 		err = tool.Errorf(tool.Timeout, "MCP server %q timed out after %s, and was told to stop. %s", c.name, limit, unknownOutcome)
 	case refusal != nil && refusal.Code == jsonrpc.CodeInvalidParams:
 		err = tool.Errorf(tool.InvalidArguments, "%v", c.failure("refused the call", nil, refusal))
-	case turnedAway:
+	case rejected:
 		err = c.failure("refused the call", nil, err)
 	default:
 		err = fmt.Errorf("%w\n%s", c.failure("failed", s, err), unknownOutcome)

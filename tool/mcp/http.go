@@ -48,7 +48,7 @@ func (h headers) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response.Body = http.MaxBytesReader(nil, response.Body, maxMessageBytes)
 	if advice := adviceOn(response.StatusCode, request); advice != "" {
-		return turnedAway(response, advice)
+		return rejection(response, advice)
 	}
 	return response, nil
 }
@@ -68,12 +68,12 @@ func adviceOn(status int, request *http.Request) string {
 	return ""
 }
 
-// A turnedAwayError is an HTTP refusal, with the server's words, which the SDK would drop.
-type turnedAwayError struct{ message string }
+// A rejectedError is an HTTP refusal, with the server's words, which the SDK would drop.
+type rejectedError struct{ message string }
 
-func (e *turnedAwayError) Error() string { return e.message }
+func (e *rejectedError) Error() string { return e.message }
 
-func turnedAway(response *http.Response, advice string) (*http.Response, error) {
+func rejection(response *http.Response, advice string) (*http.Response, error) {
 	const maxBodyBytes = 64 << 10
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxBodyBytes)) // the status says enough
@@ -87,5 +87,5 @@ func turnedAway(response *http.Response, advice string) (*http.Response, error) 
 	if words := strings.TrimSpace(string(body)); words != "" && words[0] != '<' && response.StatusCode != http.StatusNotFound {
 		message += ". It said: " + words
 	}
-	return nil, &turnedAwayError{message}
+	return nil, &rejectedError{message}
 }

@@ -24,8 +24,8 @@ const (
 	exitGrace = 500 * time.Millisecond
 	// logGrace is how long its last words are awaited, while its children hold the pipe.
 	logGrace = 200 * time.Millisecond
-	// endPatience bounds a wait for what has all but happened, on a busy machine.
-	endPatience = 2 * time.Second
+	// exitTimeout bounds a wait for what has all but happened, on a busy machine.
+	exitTimeout = 2 * time.Second
 )
 
 // A process is a stdio server, and the SDK's transport and connection to it.
@@ -96,7 +96,7 @@ func (p *process) follow(started *proctree.Process, stderr io.Reader) {
 	p.ended.Store(true)
 	closesWithin(logged, logGrace)
 	_ = started.Kill() // its children would hold the output open; stop reports a failure
-	closesWithin(logged, endPatience)
+	closesWithin(logged, exitTimeout)
 	close(p.exited)
 }
 
@@ -118,7 +118,7 @@ func closesWithin(done <-chan struct{}, patience time.Duration) bool {
 // explain gives the exit status in place of an error that only reports a broken pipe.
 func (p *process) explain(cause error) string {
 	_, broken := errors.AsType[*os.PathError](cause)
-	if broken = broken || errors.Is(cause, io.EOF) || errors.Is(cause, sdk.ErrConnectionClosed); broken && closesWithin(p.exited, endPatience) {
+	if broken = broken || errors.Is(cause, io.EOF) || errors.Is(cause, sdk.ErrConnectionClosed); broken && closesWithin(p.exited, exitTimeout) {
 		return fmt.Sprintf("its process ended (%s)", p.state)
 	}
 	return cause.Error()

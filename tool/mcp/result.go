@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/rssrun/rssrun/internal/schema"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -49,7 +50,7 @@ func convert(answer *sdk.CallToolResult) tool.Result {
 // textIsBetter finds structured content that is empty, only wraps the text, or has lost digits.
 func textIsBetter(data map[string]any, text string) bool {
 	values := slices.Collect(maps.Values(data))
-	return len(values) == 0 || len(values) == 1 && values[0] == text || anyLeaf(data, isRounded) && json.Valid([]byte(text))
+	return len(values) == 0 || len(values) == 1 && values[0] == text || schema.AnyLeaf(data, isRounded) && json.Valid([]byte(text))
 }
 
 // present spreads a large value over lines, so that it can be paged and searched as an artifact.
@@ -59,7 +60,7 @@ func present(structured any) string {
 	if len(text) > maxLineBytes && len(text) < maxIndentedBytes && depth(structured) < 16 {
 		text = encode(structured, " ")
 	}
-	if anyLeaf(structured, isRounded) {
+	if schema.AnyLeaf(structured, isRounded) {
 		text += "\n[Numbers above 2^53 may have been rounded.]"
 	}
 	return text
@@ -86,25 +87,11 @@ func repeatsMedia(structured any, blocks []sdk.Content) bool {
 			}
 		}
 	}
-	return anyLeaf(structured, func(leaf any) bool { return leaf != "" && media[leaf] })
-}
-
-func members(value any) (_ []any, isLeaf bool) {
-	if object, ok := value.(map[string]any); ok {
-		return slices.Collect(maps.Values(object)), false
-	}
-	list, ok := value.([]any)
-	return list, !ok
-}
-
-func anyLeaf(value any, test func(any) bool) bool {
-	inside, isLeaf := members(value)
-	return isLeaf && test(value) || slices.ContainsFunc(inside, func(member any) bool { return anyLeaf(member, test) })
+	return schema.AnyLeaf(structured, func(leaf any) bool { return leaf != "" && media[leaf] })
 }
 
 func depth(value any) (deepest int) {
-	inside, _ := members(value)
-	for _, member := range inside {
+	for _, member := range schema.Members(value) {
 		deepest = max(deepest, 1+depth(member))
 	}
 	return deepest

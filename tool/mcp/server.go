@@ -7,14 +7,14 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 )
 
 const (
@@ -143,7 +143,7 @@ func matches(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(flat(pattern), flat(name)) })
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{(?:env:)?([A-Za-z_][\w:-]*?)(:-[^}]*)?\}`) })
+var placeholder = lazyregexp.New(`\$\{(?:env:)?([A-Za-z_][\w:-]*?)(:-[^}]*)?\}`)
 
 // An expansion fills in variables, and keeps the first failure.
 type expansion struct {

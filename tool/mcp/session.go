@@ -15,8 +15,8 @@ import (
 const (
 	// handshakeVersion is the last protocol that opens with "initialize".
 	handshakeVersion = "2025-11-25"
-	pingPatience     = 2 * time.Second
-	goodbyePatience  = time.Second
+	pingTimeout      = 2 * time.Second
+	closeTimeout     = time.Second
 	// idleSeconds is how long an HTTP server is trusted to remember a session.
 	idleSeconds     = 60
 	maxMessageBytes = 32 << 20
@@ -29,7 +29,7 @@ type session struct {
 
 	users    atomic.Int64
 	lastUsed atomic.Int64 // in Unix seconds
-	doubted  atomic.Bool  // a call has failed since it was last seen to work
+	suspect  atomic.Bool  // a call has failed since it was last seen to work
 }
 
 // dial opens a session. With an error comes the closed session, if any, for its log.
@@ -76,14 +76,14 @@ func (s *session) works(ctx context.Context) bool {
 		return false
 	}
 	idle := s.process == nil && time.Now().Unix()-s.lastUsed.Load() > idleSeconds
-	if !s.doubted.Swap(false) && !idle {
+	if !s.suspect.Swap(false) && !idle {
 		return true
 	}
-	patience, cancel := context.WithTimeout(ctx, pingPatience)
+	patience, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
 	err := s.Ping(patience, nil)
 	if ctx.Err() != nil { // the caller left, which says nothing of the server
-		s.doubted.Store(true)
+		s.suspect.Store(true)
 		return true
 	}
 	return err == nil || isUnknownMethod(err)
@@ -95,12 +95,9 @@ func (s *session) close() (err error) {
 	}
 	if s.ClientSession != nil {
 		// The SDK's goodbye to an HTTP server that hangs takes ten seconds, and need not be awaited.
-		said := make(chan error, 1)
-		go func() { said <- s.Close() }()
-		select {
-		case <-said:
-		case <-time.After(goodbyePatience):
-		}
+		closed := make(chan struct{})
+		go func() { _ = s.Close(); close(closed) }()
+		closesWithin(closed, closeTimeout)
 	}
 	return err
 }

@@ -154,7 +154,7 @@ func (r *Request) checkTranscript() error {
 	if len(r.Messages) == 0 {
 		return errors.New("there are no messages")
 	}
-	calls := ledger{used: map[string]bool{}}
+	calls := callTracker{used: map[string]bool{}}
 	for i, turn := range r.Messages {
 		if turn.Role != []string{"user", "assistant"}[i%2] || len(turn.Content) == 0 {
 			return fmt.Errorf("messages.%d is empty or out of turn", i)
@@ -181,13 +181,13 @@ func (r *Request) checkTranscript() error {
 	return nil
 }
 
-// A ledger pairs calls with their results.
-type ledger struct {
+// A callTracker pairs calls with their results.
+type callTracker struct {
 	used             map[string]bool
 	waiting, running []string // for the client, and for the server
 }
 
-func (l *ledger) enter(block Block, role string) error {
+func (l *callTracker) enter(block Block, role string) error {
 	kind, id := block.str("type"), block.str("id")
 	settle := func(open *[]string) error {
 		i := slices.Index(*open, block.str("tool_use_id"))

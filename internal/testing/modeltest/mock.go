@@ -14,6 +14,8 @@ import (
 type Mock[R any] struct {
 	// URL is the base URL to give to a client.
 	URL string
+	// Handler lets a test put a listener of its own in front of the server.
+	http.Handler
 
 	t        testing.TB
 	mu       sync.Mutex
@@ -23,11 +25,12 @@ type Mock[R any] struct {
 // Listen serves for as long as the test lasts. The URL ends with prefix.
 func (m *Mock[R]) Listen(t testing.TB, prefix string, serve func(w http.ResponseWriter, r *http.Request, body []byte)) {
 	m.t = t
-	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	m.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if body, err := io.ReadAll(r.Body); err == nil { // tests cut clients off on purpose
 			serve(w, r, body)
 		}
-	}))
+	})
+	listener := httptest.NewServer(m.Handler)
 	t.Cleanup(func() {
 		listener.CloseClientConnections() // ends the replies that hang
 		listener.Close()

@@ -11,14 +11,13 @@ import (
 // A Server answers its Nth request with its Nth reply.
 type Server struct {
 	Mock[Request]
-	arrived chan struct{} // signalled after each request
 	replies []Reply
 }
 
 // Serve starts a server that lasts as long as the test. A request after the
 // last reply fails the test, unless that reply is [Reply.Forever].
 func Serve(t testing.TB, replies ...Reply) *Server {
-	s := &Server{replies: replies, arrived: make(chan struct{}, 1)}
+	s := &Server{replies: replies}
 	s.Listen(t, "/v1", s.serve)
 	return s
 }
@@ -32,11 +31,8 @@ func (s *Server) Results() []string {
 // Await blocks until count requests have arrived.
 func (s *Server) Await(count int) {
 	s.t.Helper()
-	patience := time.After(time.Minute)
-	for len(s.Requests()) < count {
-		select {
-		case <-s.arrived:
-		case <-patience:
+	for deadline := time.Now().Add(time.Minute); len(s.Requests()) < count; time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
 			s.t.Fatalf("the model got %d requests, want %d", len(s.Requests()), count)
 		}
 	}
@@ -44,31 +40,18 @@ func (s *Server) Await(count int) {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, body []byte) {
 	request, fault := parseRequest(r, body)
-	reply, ok := s.next(request)
-	switch {
-	case fault != nil:
+	s.Record(request, func(number int) { request.Number = number })
+	if fault != nil {
 		s.t.Errorf("a hosted model would refuse request %d: %v", request.Number, fault)
-		reply = Refuse(http.StatusBadRequest, fault.Error())
-	case !ok:
-		s.t.Errorf("the model has no reply to request %d", request.Number)
-		reply = Refuse(http.StatusBadRequest, "the test has no more replies")
+		Refuse(http.StatusBadRequest, fault.Error()).write(w, request)
+		return
 	}
-	reply.write(w, request)
-}
-
-func (s *Server) next(request *Request) (reply Reply, ok bool) {
-	s.Record(request, func(number int) {
-		request.Number = number
-		if ok = len(s.replies) > 0; !ok {
+	for i, reply := range s.replies {
+		if reply.forever || i+1 == request.Number {
+			reply.write(w, request)
 			return
 		}
-		if reply = s.replies[0]; !reply.forever {
-			s.replies = s.replies[1:]
-		}
-	})
-	select {
-	case s.arrived <- struct{}{}:
-	default:
 	}
-	return reply, ok
+	s.t.Errorf("the model has no reply to request %d", request.Number)
+	Refuse(http.StatusBadRequest, "the test has no more replies").write(w, request)
 }

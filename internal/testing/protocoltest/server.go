@@ -83,13 +83,6 @@ func (s *Server) Bodies() (bodies []string) {
 // Header returns the newest request's headers.
 func (s *Server) Header() http.Header { return s.Last().header }
 
-// ServeHTTP lets a test put a listener of its own in front of the server.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if body, err := io.ReadAll(r.Body); err == nil {
-		s.serve(w, r, body)
-	}
-}
-
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, body []byte) {
 	var number int
 	s.Record(&request{r.Header, string(body)}, func(n int) { number = n })

@@ -2,11 +2,10 @@ package exchange
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 	"github.com/rssrun/rssrun/provider"
 )
 
@@ -56,44 +55,36 @@ func classify(status int, text string, toldToWait bool) provider.ErrorKind {
 }
 
 // zeroLimitWording is how a plan that does not include the model is reported.
-var zeroLimitWording = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\blimit:? |quota_?(limit_)?value:)0($|[^\d.]|\.($|\D))`)
-})
+var zeroLimitWording = lazyregexp.New(`(\blimit:? |quota_?(limit_)?value:)0($|[^\d.]|\.($|\D))`)
 
 // badKeyWording is for the servers that refuse a key with status 400, as xAI and Gemini do.
-var badKeyWording = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(invalid|incorrect|wrong|missing|pass a valid)[ _](x-)?api[ _-]?key|api[ _]key[ _](is |has )?(not valid|invalid|expired|not found)`)
-})
+var badKeyWording = lazyregexp.New(`(invalid|incorrect|wrong|missing|pass a valid)[ _](x-)?api[ _-]?key|api[ _]key[ _](is |has )?(not valid|invalid|expired|not found)`)
 
-var overflowWording = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		`context[ _](length|window|size|limit)[ _a-z]{0,20}(exceed|overflow|is only)`,
-		`(exceed|greater than|longer than|larger than|overflows).{0,60}context[ _](length|window|size|limit)`,
-		`maximum (context|prompt|model) length`,
-		`context length of only`,
-		`(prompt|input|conversation|all messages) (is )?too long`,
-		`too_many_prompt_tokens|too many tokens: size limit|maximum context limit`,
-		`input tokens exceeds? (the )?(maximum|configured)|current length is \d+ while limit is`,
-		`input (token count|length).{0,40}exceeds`,
-		`reduce the length of the messages`,
-		`exceeded model token limit`,
-		`prompt exceeds max length|range of input length|configured context size`,
-		`prompt token count.{0,20}exceeds`,
-		"`inputs` tokens \\+ `max_new_tokens`",
-	}, "|"))
-})
+var overflowWording = lazyregexp.New(strings.Join([]string{
+	`context[ _](length|window|size|limit)[ _a-z]{0,20}(exceed|overflow|is only)`,
+	`(exceed|greater than|longer than|larger than|overflows).{0,60}context[ _](length|window|size|limit)`,
+	`maximum (context|prompt|model) length`,
+	`context length of only`,
+	`(prompt|input|conversation|all messages) (is )?too long`,
+	`too_many_prompt_tokens|too many tokens: size limit|maximum context limit`,
+	`input tokens exceeds? (the )?(maximum|configured)|current length is \d+ while limit is`,
+	`input (token count|length).{0,40}exceeds`,
+	`reduce the length of the messages`,
+	`exceeded model token limit`,
+	`prompt exceeds max length|range of input length|configured context size`,
+	`prompt token count.{0,20}exceeds`,
+	"`inputs` tokens \\+ `max_new_tokens`",
+}, "|"))
 
-var windowWording = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:` + strings.Join([]string{
-		`(?:context|prompt|model) (?:length|window|size)(?: is| of)?(?: only)?:?`,
-		`tokens allowed`,
-		`token limit:`,
-		`(?:exceeds the|configured) limit of|allowed input length of`,
-		`\d (?:tokens )?>`,
-		`must be <=`,
-		`while limit is|limit for this model is`,
-	}, "|") + `) \(?(\d[\d,]{2,10})|(\d[\d,]{2,10}) maximum context`)
-})
+var windowWording = lazyregexp.New(`(?:` + strings.Join([]string{
+	`(?:context|prompt|model) (?:length|window|size)(?: is| of)?(?: only)?:?`,
+	`tokens allowed`,
+	`token limit:`,
+	`(?:exceeds the|configured) limit of|allowed input length of`,
+	`\d (?:tokens )?>`,
+	`must be <=`,
+	`while limit is|limit for this model is`,
+}, "|") + `) \(?(\d[\d,]{2,10})|(\d[\d,]{2,10}) maximum context`)
 
 // windowIn returns the context window that an overflow names, or 0.
 func windowIn(text string) int {

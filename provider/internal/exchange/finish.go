@@ -23,8 +23,8 @@ func (c *Client) StopReason(finish string) (provider.StopReason, error) {
 	}
 }
 
-// Troubled reports whether finish is known to mean that an answer did not end well.
-func Troubled(finish string) bool {
+// EndedBadly reports whether finish is known to mean that an answer did not end well.
+func EndedBadly(finish string) bool {
 	stop, failure := readFinish(finish)
 	return stop == provider.StopLength || stop == provider.StopRefusal || failure == provider.InvalidAnswer || failure == provider.Overloaded
 }

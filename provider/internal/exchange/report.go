@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 )
 
 // A report is what a server said about a failure.
@@ -21,7 +21,7 @@ type report struct {
 	rejected string // the model's answer, if that was the fault
 }
 
-var pageTitle = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?is)<(?:title|h1)[^>]*>([^<]+)`) })
+var pageTitle = lazyregexp.New(`(?is)<(?:title|h1)[^>]*>([^<]+)`)
 
 // parseReport reads an error body: JSON in any vendor's shape, a page, or text.
 func parseReport(body []byte) report {

@@ -3,11 +3,10 @@ package exchange
 import (
 	"cmp"
 	"net/http"
-	"regexp"
 	"strconv"
-	"strings"
-	"sync"
 	"time"
+
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 )
 
 // longestWait keeps an absurd number from overflowing into no wait at all.
@@ -63,14 +62,9 @@ func untilReset(header http.Header, status int) (wait time.Duration) {
 	return wait
 }
 
-var waitWording = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:(?:try again|retry) (?:in|after) |retrydelay:)(?:((?:[\d.]+(?:ms|h|m|s))+)\b|([\d.]+) (second|minute|hour|day))`)
-})
+var waitWording = lazyregexp.New(`(?:(?:try again|retry) (?:in|after) |retrydelay:)(?:((?:[\d.]+(?:ms|h|m|s))+)\b|([\d.]+) (second|minute|hour|day))`)
 
 func waitIn(text string) time.Duration {
-	if !strings.Contains(text, "try") {
-		return 0
-	}
 	match := waitWording().FindStringSubmatch(text)
 	if match == nil {
 		return 0

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rssrun/rssrun/internal/plainjson"
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/internal/toolspec"
 )
 
 // MustMarshal is for values made of strings and of JSON that has been checked.
@@ -23,6 +24,12 @@ func MustMarshal(value any) []byte {
 	return data
 }
 
+// Join encodes values with commas between, and no brackets round them.
+func Join(values []any) []byte {
+	list := MustMarshal(values)
+	return list[1 : len(list)-1]
+}
+
 // Blank reports whether servers would refuse text as empty.
 func Blank(text string) bool { return strings.TrimSpace(text) == "" }
 
@@ -31,14 +38,6 @@ const (
 	NoText   = "(no text)"
 	NoOutput = "(no output)"
 )
-
-// TextOr returns text, unless it is blank.
-func TextOr(text, placeholder string) string {
-	if Blank(text) {
-		return placeholder
-	}
-	return text
-}
 
 // Options are the fields of a request, but for its tools and its history.
 type Options map[string]any
@@ -94,15 +93,19 @@ type encodedTools struct {
 	json  []byte
 }
 
-// Encode returns encode's result, which the caller must not change.
-func (c *ToolCache) Encode(tools []provider.ToolDefinition, encode func([]provider.ToolDefinition) []byte) []byte {
+// Encode returns the tools with commas between, each in the form that convert
+// gives it once its name and schema suit servers. The caller must not change the result.
+func (c *ToolCache) Encode(tools []provider.ToolDefinition, convert func(provider.ToolDefinition) any) []byte {
 	if last := c.last.Load(); last != nil && slices.EqualFunc(last.tools, tools, sameTool) {
 		return last.json
 	}
-	encoded := &encodedTools{tools: slices.Clone(tools), json: encode(tools)}
+	kept, sent := slices.Clone(tools), make([]any, len(tools))
 	for i, tool := range tools {
-		encoded.tools[i].Schema = bytes.Clone(tool.Schema)
+		kept[i].Schema = bytes.Clone(tool.Schema)
+		tool.Name, tool.Schema = toolspec.Alias(tool.Name), toolspec.Schema(tool.Schema)
+		sent[i] = convert(tool)
 	}
+	encoded := &encodedTools{tools: kept, json: Join(sent)}
 	c.last.Store(encoded)
 	return encoded.json
 }
@@ -118,13 +121,12 @@ type TextBlock struct {
 	CacheControl json.RawMessage `json:"cache_control,omitempty"`
 }
 
-// Content encodes the parts of a user's or a tool's message as a list of blocks.
-// Blank text is left out, and so is a part for which encode returns nil.
-func Content(message *provider.Message, encode func(provider.Part) any) (blocks []any) {
+// Content encodes the parts of a user's or a tool's message as a list of blocks,
+// of which a text has the given type. Blank text is left out.
+func Content(message *provider.Message, textType string) (blocks []any) {
 	for _, part := range message.Parts {
-		block := encode(part)
-		if text, isText := block.(TextBlock); block != nil && (!isText || !Blank(text.Text)) {
-			blocks = append(blocks, block)
+		if (part.Kind == provider.Text || part.Kind == provider.ToolResult) && !Blank(part.Text) {
+			blocks = append(blocks, TextBlock{Type: textType, Text: part.Text})
 		}
 	}
 	return blocks

@@ -19,7 +19,8 @@ type Filter struct {
 	preopened sync.Map
 }
 
-// An Attempt is an adapter's own [provider.Provider.Complete].
+// An Attempt is an adapter's own [provider.Provider.Complete]. Its stream is
+// never nil, and ignores a delta with no text.
 type Attempt func(context.Context, *provider.Request, func(provider.Delta)) (*provider.Response, error)
 
 // Complete makes the attempt, and turns thinking at the start of its text into
@@ -30,10 +31,12 @@ func (f *Filter) Complete(ctx context.Context, request *provider.Request, stream
 	}
 	live := scanner{emit: stream, preopened: f.expectsPreopened(request.Model)}
 	response, err := attempt(ctx, request, func(delta provider.Delta) {
-		if delta.Reasoning {
+		switch {
+		case delta.Text == "":
+		case delta.Reasoning:
 			live.separated = true
 			stream(delta)
-		} else {
+		default:
 			live.add(delta.Text)
 		}
 	})

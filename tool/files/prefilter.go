@@ -12,7 +12,7 @@ import (
 // commonBytes are the bytes most met in code and prose, the commonest first.
 const commonBytes = " e\tt0r,anisoclx)(du.pfmg/\"1_h=:bv2yAS"
 
-// maxNeedleBytes is the length past which a needle sifts no better.
+// maxNeedleBytes is the length past which a needle filters no better.
 const maxNeedleBytes = 32
 
 // A needle is a string to look for before trying a regular expression.
@@ -51,15 +51,15 @@ func (n needle) index(text []byte, from int) int {
 	return len(text)
 }
 
-// A sieve finds the places in a chunk of text where a pattern might match. With
+// A prefilter finds the places in a chunk of text where a pattern might match. With
 // no needles, that is everywhere.
-type sieve struct {
+type prefilter struct {
 	needles      []needle
 	chunk, lower []byte
 	found        []int // each needle's next place, so that none is sought twice
 }
 
-func (s *sieve) load(chunk []byte) {
+func (s *prefilter) load(chunk []byte) {
 	s.chunk, s.found = chunk, s.found[:0]
 	for range s.needles {
 		s.found = append(s.found, -1)
@@ -70,7 +70,7 @@ func (s *sieve) load(chunk []byte) {
 }
 
 // finds reports whether a text has any place where the pattern might match.
-func (s *sieve) finds(text io.Reader, buffer []byte) (bool, error) {
+func (s *prefilter) finds(text io.Reader, buffer []byte) (bool, error) {
 	for held := 0; ; held = copy(buffer, buffer[len(buffer)-maxNeedleBytes:]) {
 		n, err := io.ReadFull(text, buffer[held:])
 		s.load(buffer[:held+n])
@@ -86,7 +86,7 @@ func (s *sieve) finds(text io.Reader, buffer []byte) (bool, error) {
 }
 
 // next returns the first such place at or after from, or -1.
-func (s *sieve) next(from int) int {
+func (s *prefilter) next(from int) int {
 	if s.needles == nil {
 		return from
 	}
