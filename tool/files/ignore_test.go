@@ -21,7 +21,7 @@ func TestRulesAboveTheWorkspaceApplyWithinARepository(t *testing.T) {
 	}
 	rules := outerRules(workspace)
 	for path, want := range map[string]bool{"a/node_modules": true, "dist": true, "a/dist": false, "src": false, "a.log": true, "kept.log": false} {
-		if rules.ignore(path, true) != want {
+		if rules.Ignore(path, true) != want {
 			t.Errorf("%s: want ignored to be %v", path, want)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/fsconfine"
+	"github.com/rssrun/rssrun/internal/gitignore"
 )
 
 // walk yields, in order, the names of the files to search, a few from one folder
@@ -19,14 +20,14 @@ func (s *search) walk(ctx context.Context, start *fsconfine.Folder) iter.Seq2[*f
 	}
 }
 
-func (s *search) descend(ctx context.Context, folder *fsconfine.Folder, rules ignoreRules, yield func(*fsconfine.Folder, []string) bool) bool {
+func (s *search) descend(ctx context.Context, folder *fsconfine.Folder, rules gitignore.Rules, yield func(*fsconfine.Folder, []string) bool) bool {
 	const batchSize = 32
 	entries, err := folder.Entries()
 	if err != nil {
 		s.skipped.Add(1)
 	}
 	if dir := folder.Path("."); dir != s.at.path {
-		rules = rules.within(s.Root, dir, entries)
+		rules = rulesWithin(rules, s.Root, dir, entries)
 	}
 	var names []string
 	flush := func() bool {
@@ -37,7 +38,7 @@ func (s *search) descend(ctx context.Context, folder *fsconfine.Folder, rules ig
 	for _, entry := range entries {
 		name, kind := entry.Name(), entry.Type()
 		switch path := folder.Path(name); {
-		case name == ".git" || rules.ignore(path, kind.IsDir()):
+		case name == ".git" || rules.Ignore(path, kind.IsDir()):
 		case !s.approved && s.asks(location{path: path}):
 			if kind.IsDir() || s.selects(path) {
 				s.withheld = append(s.withheld, printable(path))
@@ -67,24 +68,24 @@ func (s *search) descend(ctx context.Context, folder *fsconfine.Folder, rules ig
 
 // startingRules returns the ignore rules in force in the folder searched. There
 // are none if they would hide that folder or all that is in it: it was named.
-func (s *search) startingRules() ignoreRules {
+func (s *search) startingRules() gitignore.Rules {
 	const anyName = "\x00"
 	rules := outerRules(s.Root.Dir())
-	if rules.ignore(anyName, true) {
+	if rules.Ignore(anyName, true) {
 		rules = nil
 	}
-	rules = rules.within(s.Root, ".", s.entries("."))
+	rules = rulesWithin(rules, s.Root, ".", s.entries("."))
 	if s.at.path == "." {
 		return rules
 	}
 	dir := "."
 	for name := range strings.SplitSeq(s.at.path, "/") {
-		if dir = path.Join(dir, name); rules.ignore(dir, true) {
+		if dir = path.Join(dir, name); rules.Ignore(dir, true) {
 			rules = nil
 		}
-		rules = rules.within(s.Root, dir, s.entries(dir))
+		rules = rulesWithin(rules, s.Root, dir, s.entries(dir))
 	}
-	if rules.ignore(path.Join(dir, anyName), true) {
+	if rules.Ignore(path.Join(dir, anyName), true) {
 		return nil
 	}
 	return rules

@@ -1,0 +1,34 @@
+package api
+
+// Changes are what a run and its children did to their workspace. Paths are
+// relative to it, and slash-separated.
+type Changes struct {
+	Files []ChangedFile `json:"files"`
+	// Git is true if a repository's branches, index, stash, config or hooks changed.
+	Git bool `json:"git,omitempty"`
+	// LeftOut are files and folders that changed, but were too large to keep, so an undo leaves them.
+	LeftOut []string `json:"left_out,omitempty"`
+}
+
+// A ChangedFile is a file or a link whose content or mode a run changed.
+type ChangedFile struct {
+	Path    string `json:"path"`
+	Created bool   `json:"created,omitempty"`
+	Deleted bool   `json:"deleted,omitempty"`
+	// Binary and the counts of lines are set only when a patch is written.
+	Binary  bool `json:"binary,omitempty"`
+	Added   int  `json:"added,omitempty"`
+	Removed int  `json:"removed,omitempty"`
+}
+
+// Restored says what an undo or a redo did. Paths are as in [Changes].
+type Restored struct {
+	// Files were written or deleted.
+	Files []string `json:"files"`
+	// Git is true if a repository's state was put back too.
+	Git bool `json:"git,omitempty"`
+	// Conflicts were left as they are, because someone else changed them too and the two changes do not merge.
+	Conflicts []string `json:"conflicts,omitempty"`
+	// LeftOut were left as they are, because they were too large to keep.
+	LeftOut []string `json:"left_out,omitempty"`
+}

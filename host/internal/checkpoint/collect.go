@@ -1,0 +1,162 @@
+package checkpoint
+
+import (
+	"context"
+	"database/sql"
+	"encoding/hex"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// size counts a linked pack only once git has dropped it.
+func (s *Store) size() (size int64, err error) {
+	err = s.db.QueryRow(`SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&size)
+	packs, _ := os.ReadDir(s.path("packs"))
+	for _, pack := range packs {
+		if info, err := pack.Info(); err == nil && !hasOtherLinks(info) {
+			size += info.Size()
+		}
+	}
+	return size, err
+}
+
+// Size returns the bytes that the store takes.
+func (s *Store) Size() (int64, error) {
+	if s.unused() {
+		return 0, nil
+	}
+	if err := s.open(); err != nil {
+		return 0, err
+	}
+	return s.size()
+}
+
+// makeRoom frees the oldest runs' checkpoints until the store is well within its size. It fails
+// with [ErrFull] if those in use are too many. After a failed batch, there is content to sweep.
+func (s *Store) makeRoom(sweep bool) error {
+	if size, err := s.size(); err != nil || size <= s.maxSize && !sweep {
+		return err
+	}
+	return s.exclusively(func() error {
+		runs, err := s.records(`ORDER BY used`)
+		for err == nil {
+			if err := s.sweep(); err != nil {
+				return err
+			}
+			size, sizeErr := s.size()
+			if sizeErr != nil || size <= s.maxSize/5*4 || size <= s.maxSize && (sweep || len(runs) == 0) {
+				return sizeErr
+			} else if len(runs) == 0 {
+				return ErrFull
+			}
+			oldest := (len(runs) + 7) / 8 // a sweep reads everything, so there must be few
+			for _, r := range runs[:oldest] {
+				if failure := s.forget(r.id); !errors.Is(failure, ErrBusy) {
+					err = errors.Join(err, failure)
+				}
+			}
+			runs = runs[oldest:]
+		}
+		return err
+	})
+}
+
+// exclusively waits for every batch to end. A stream of them could keep it out for ever, so it gives up after a while.
+func (s *Store) exclusively(collect func() error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	lock := flock.New(s.path("collect.lock"))
+	defer lock.Close()
+	if locked, err := lock.TryLockContext(ctx, 10*time.Millisecond); !locked && ctx.Err() == nil {
+		return err
+	} else if !locked {
+		return nil // the next batch that adds anything tries again
+	}
+	return collect()
+}
+
+// Forget drops a run's record. Its content goes at the next [Store.Sweep].
+func (s *Store) Forget(run string) error {
+	if s.unused() {
+		return nil
+	}
+	if err := s.open(); err != nil {
+		return err
+	}
+	return s.forget(run)
+}
+
+func (s *Store) forget(run string) error {
+	lock, err := s.lockRun(run)
+	if err != nil {
+		return err
+	}
+	_, err = s.db.Exec(`DELETE FROM runs WHERE id = ?`, run)
+	err = errors.Join(err, lock.Close())
+	_, _ = os.Remove(s.path("runs", run)), os.Remove(s.path("runs", run+".alive"))
+	return err
+}
+
+// Sweep deletes the content that no run's record refers to.
+func (s *Store) Sweep() error {
+	if s.unused() {
+		return nil
+	}
+	if err := s.open(); err != nil {
+		return err
+	}
+	return s.exclusively(s.sweep)
+}
+
+func (s *Store) sweep() error {
+	needed, err := s.needed()
+	if err != nil {
+		return err
+	}
+	digests, err := query(s, scanOne[[]byte], `SELECT digest FROM objects`)
+	if err != nil {
+		return err
+	}
+	packs, _ := os.ReadDir(s.path("packs"))
+	for _, pack := range packs {
+		if digest, _ := hex.DecodeString(pack.Name()); len(digest) == len(Digest{}) && !needed[Digest(digest)] {
+			err = errors.Join(err, os.Remove(s.path("packs", pack.Name())))
+		}
+	}
+	if digests = slices.DeleteFunc(digests, func(digest []byte) bool { return needed[Digest(digest)] }); len(digests) == 0 || err != nil {
+		return err
+	}
+	err = s.write(func(tx *sql.Tx) (err error) {
+		for i := 0; err == nil && i < len(digests); i++ {
+			_, err = tx.Exec(`DELETE FROM objects WHERE digest = ?`, digests[i])
+		}
+		return err
+	})
+	if err == nil {
+		// The pragma frees a page for each row that is read of it.
+		_, err = query(s, func(*sql.Rows, *struct{}) error { return nil }, `PRAGMA incremental_vacuum`)
+		_, _ = s.db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`)
+	}
+	return err
+}
+
+func (s *Store) needed() (map[Digest]bool, error) {
+	versions, versionsErr := query(s, scanOne[[]byte], `SELECT before FROM changes UNION SELECT after FROM changes`)
+	manifests, err := query(s, scanOne[[]byte], `SELECT DISTINCT manifest FROM runs WHERE manifest IS NOT NULL`)
+	needed := map[Digest]bool{}
+	for _, version := range versions {
+		needed[decodeVersion(version).digest] = true
+	}
+	for _, digest := range manifests {
+		nodes, readErr := s.readManifest(digest)
+		needed[Digest(digest)], err = true, errors.Join(err, readErr)
+		for _, n := range nodes {
+			needed[n.digest] = true
+		}
+	}
+	return needed, errors.Join(versionsErr, err)
+}

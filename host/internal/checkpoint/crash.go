@@ -1,0 +1,136 @@
+package checkpoint
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	beatInterval = 25 * time.Millisecond
+	// afterLastBeat is how long a crashed run's commands may have gone on.
+	afterLastBeat = 3 * beatInterval
+)
+
+// A heartbeat is a file that exists while something of a run is at work, and whose
+// time says when that was last so. After a crash, what changed later is someone else's.
+type heartbeat struct {
+	path string
+
+	mu    sync.Mutex
+	timer *time.Timer // nil while it does not beat
+}
+
+func (h *heartbeat) start() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.timer != nil {
+		return nil
+	}
+	if err := os.WriteFile(h.path, nil, 0o600); err != nil {
+		return err
+	}
+	h.timer = time.AfterFunc(beatInterval, h.beat)
+	return nil
+}
+
+func (h *heartbeat) beat() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.timer != nil {
+		_ = os.Chtimes(h.path, time.Time{}, time.Now())
+		h.timer.Reset(beatInterval)
+	}
+}
+
+// stop leaves the file, as a crash would, unless all that the run did is recorded.
+func (h *heartbeat) stop(recorded bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.timer == nil {
+		return
+	}
+	h.timer.Stop()
+	if h.timer = nil; recorded {
+		_ = os.Remove(h.path)
+	}
+}
+
+// recover returns a run's record. If its tracker never closed, it first adds what the run
+// changed after the tracker's last look. The caller holds the run's lock.
+func (s *Store) recover(ctx context.Context, run string, private []string) (record, error) {
+	r, err := s.record(run)
+	if err != nil || !r.open {
+		return r, err
+	}
+	b, beat := s.newBatch(), s.path("runs", run+".alive")
+	defer b.close()
+	var changes []Change
+	end, wasBusy := s.endOfWork(run, beat)
+	if wasBusy {
+		if changes, err = s.changedUntil(ctx, b, r, private, end); err != nil {
+			return r, err
+		}
+	}
+	err = b.commit(func(tx *sql.Tx) error {
+		return errors.Join(addChanges(tx, run, byRun, 0, end, changes), closeRecord(tx, run))
+	})
+	if err == nil {
+		_ = os.Remove(beat)
+	}
+	return r, err
+}
+
+// endOfWork returns when a crashed run's work stopped, if it was at work. A power cut
+// loses the last beats, so then some more time counts, up to the next boot.
+func (s *Store) endOfWork(run, beat string) (end time.Time, wasBusy bool) {
+	info, err := os.Stat(beat)
+	if err == nil {
+		end, wasBusy = info.ModTime().Add(afterLastBeat), true
+	}
+	var began int64
+	if boot := bootTime(); s.db.QueryRow(`SELECT used FROM runs WHERE id = ?`, run).Scan(&began) == nil && boot.After(time.UnixMicro(began)) && wasBusy {
+		const unsynced = time.Minute
+		end = end.Add(min(boot.Sub(end), unsynced))
+	}
+	return end, wasBusy
+}
+
+// changedUntil compares the workspace with the run's last picture of it. Nothing says
+// when a path was deleted, but bringing one back loses nothing.
+func (s *Store) changedUntil(ctx context.Context, b *batch, r record, private []string, end time.Time) ([]Change, error) {
+	nodes, err := s.readManifest(r.manifest)
+	if err != nil {
+		return nil, err
+	}
+	known, err := s.changes(r.id, `id > ? AND author != ?`, r.since, byUndo)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range known {
+		if nodes[c.Path] = (&node{Version: c.After}); !c.After.exists {
+			delete(nodes, c.Path)
+		}
+	}
+	t, err := openTree(r.workspace, private, nodes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer t.close()
+	changes, err := t.look(ctx, b)
+	return slices.DeleteFunc(changes, func(c Change) bool {
+		info, err := t.root.Lstat(c.Path)
+		if err != nil || !c.After.exists {
+			return false
+		}
+		_, changed := identity(info)
+		return changed.After(end)
+	}), err
+}

@@ -1,0 +1,271 @@
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// watchFrom is the size of tree from which being told of changes costs less than scanning for them.
+const watchFrom = 200
+
+// A Tracker records what one run and its children change in their workspace. It does
+// nothing before their first effect. It is safe for concurrent use.
+type Tracker struct {
+	store   *Store
+	run     string
+	dir     string
+	private []string
+
+	mu        sync.Mutex
+	tree      *tree // nil before the baseline, and after a change that could not be stored
+	lock      *flock.Flock
+	heartbeat *heartbeat
+	calls     int           // under way
+	processes []func() bool // each reports whether some that outlasted their call are alive
+	commands  []period      // in which calls that name no path were at work
+}
+
+type period struct{ from, to time.Time }
+
+// Track returns a run's tracker, for a workspace's real path. Private lists real paths that it never reads.
+func (s *Store) Track(run, workspace string, private []string) *Tracker {
+	return &Tracker{store: s, run: run, dir: workspace, private: private}
+}
+
+func (t *Tracker) busy() bool { return t.calls > 0 || len(t.processes) > 0 }
+
+// Begin makes the workspace's content durable before an effect. If it fails, the effect must not
+// run. File is the path that the effect changes, if it has just one. Call end after the effect, with
+// a function that reports whether processes of the run are still alive; it may be nil.
+func (t *Tracker) Begin(ctx context.Context, file string) (end func(alive func() bool) error, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.tree == nil {
+		err = t.baseline(ctx)
+	} else {
+		err = t.sync(ctx, t.busy())
+	}
+	if err == nil && file != "" {
+		if t.tree.pin(file); t.tree.pinned[file] {
+			err = t.sync(ctx, false)
+		}
+	}
+	if err == nil {
+		err = t.heartbeat.start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.calls++
+	began := time.Now()
+	return func(alive func() bool) error {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		lingers := alive != nil && alive() // asked first, since they may end during the look
+		err := t.sync(context.WithoutCancel(ctx), true)
+		if t.calls--; file == "" {
+			t.commands = append(t.commands, period{began, time.Now()})
+		}
+		if lingers {
+			t.processes = append(t.processes, alive)
+			if len(t.processes) == 1 {
+				time.AfterFunc(processPoll, t.checkProcesses)
+			}
+		}
+		t.rest()
+		return err
+	}, nil
+}
+
+const processPoll = 100 * time.Millisecond
+
+// checkProcesses notices the end of the last process, after which changes are no longer the run's.
+func (t *Tracker) checkProcesses() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.processes) == 0 {
+		return // closed
+	}
+	if t.processes = slices.DeleteFunc(t.processes, func(alive func() bool) bool { return !alive() }); len(t.processes) > 0 {
+		time.AfterFunc(processPoll, t.checkProcesses)
+		return
+	}
+	_ = t.sync(context.Background(), true) // if it fails, the next baseline takes it up
+	t.commands = append(t.commands, period{t.lastCommandEnd(), time.Now()})
+	t.rest()
+}
+
+func (t *Tracker) lastCommandEnd() time.Time {
+	if len(t.commands) == 0 {
+		return time.Now()
+	}
+	return t.commands[len(t.commands)-1].to
+}
+
+// rest marks the run as idle, unless what it did is not recorded yet.
+func (t *Tracker) rest() {
+	if !t.busy() {
+		t.heartbeat.stop(t.tree != nil)
+	}
+}
+
+// baseline takes up any crash, and then stores the whole tree.
+func (t *Tracker) baseline(ctx context.Context) (err error) {
+	s := t.store
+	if err := s.open(); err != nil {
+		return err
+	}
+	if t.lock == nil {
+		if t.lock, err = s.awaitRun(ctx, t.run); err != nil {
+			return err
+		}
+		t.heartbeat = &heartbeat{path: s.path("runs", t.run+".alive")}
+	}
+	if r, err := s.recover(ctx, t.run, t.private); err == nil && r.workspace != t.dir {
+		// The run has been moved, and its old changes cannot be taken back here.
+		if _, err := s.db.Exec(`DELETE FROM runs WHERE id = ?`, t.run); err != nil {
+			return err
+		}
+	} else if err != nil && !errors.Is(err, ErrNoRecord) {
+		return err
+	}
+	b := s.newBatch()
+	defer b.close()
+	tree, manifest, err := s.lastTree(b, t.dir, t.private)
+	if err != nil {
+		return err
+	}
+	if len(tree.nodes) >= watchFrom {
+		tree.watcher = newWatcher()
+	}
+	tree.baseline = true
+	changes, err := tree.look(ctx, b)
+	if tree.baseline = false; err == nil && (len(changes) > 0 || tree.restamped || manifest == nil) {
+		var digest Digest
+		digest, err = b.put(encodeManifest(tree.nodes))
+		manifest = digest[:]
+	}
+	if err == nil {
+		err = b.commit(func(tx *sql.Tx) error {
+			_, err := tx.Exec(`UPDATE runs SET manifest = NULL WHERE workspace = ?2 AND NOT open;
+				INSERT INTO runs VALUES (?1, ?2, ?3, 0, 1, ?4) ON CONFLICT DO UPDATE
+				SET manifest = ?3, open = 1, used = ?4, since = (SELECT coalesce(max(id), 0) FROM changes)`,
+				t.run, []byte(t.dir), manifest, time.Now().UnixMicro())
+			return err
+		})
+	}
+	if b.close(); b.added > 0 {
+		err = cmp.Or(err, s.makeRoom(err != nil))
+	}
+	if err != nil {
+		tree.close()
+		return err
+	}
+	t.tree = tree
+	return nil
+}
+
+// lastTree returns a workspace as it was at its last baseline, by any run, and that manifest's digest.
+func (s *Store) lastTree(b *batch, dir string, private []string) (_ *tree, manifest []byte, err error) {
+	if err := b.protect(); err != nil {
+		return nil, nil, err
+	}
+	last, err := s.records(`WHERE workspace = ? AND manifest IS NOT NULL ORDER BY used DESC LIMIT 1`, []byte(dir))
+	if err != nil {
+		return nil, nil, err
+	}
+	var nodes map[string]*node
+	if len(last) > 0 {
+		if nodes, err = s.readManifest(last[0].manifest); err == nil { // or else everything is read again
+			manifest = last[0].manifest
+		}
+	}
+	t, err := openTree(dir, private, nodes)
+	return t, manifest, err
+}
+
+// sync records what has changed since the last look. If that cannot be stored, it
+// drops the tree, so that the next baseline finds those changes as it would after a crash.
+func (t *Tracker) sync(ctx context.Context, ours bool) error {
+	if t.tree == nil {
+		return errors.New("an earlier change could not be stored")
+	}
+	if t.tree.watcher == nil && len(t.tree.nodes) >= watchFrom {
+		t.tree.watcher = newWatcher()
+	}
+	b := t.store.newBatch()
+	defer b.close()
+	changes, err := t.tree.look(ctx, b)
+	if err == nil && len(changes) > 0 {
+		by := byOther
+		if ours {
+			by = byRun
+		}
+		err = b.commit(func(tx *sql.Tx) error { return addChanges(tx, t.run, by, 0, time.Now(), changes) })
+	}
+	if b.close(); b.added > 0 {
+		err = cmp.Or(err, t.store.makeRoom(err != nil))
+	}
+	if err != nil {
+		t.tree.close()
+		t.tree = nil
+	}
+	return err
+}
+
+// Close records the last changes, once the run's processes have ended. A nil Tracker has none.
+func (t *Tracker) Close() (err error) {
+	if t == nil {
+		return nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.lock == nil {
+		return nil
+	}
+	if t.tree != nil && t.busy() {
+		t.commands = append(t.commands, period{t.lastCommandEnd(), time.Now()})
+		err = t.sync(context.Background(), true)
+	}
+	t.heartbeat.stop(t.tree != nil)
+	if t.tree != nil {
+		var unseen []Change
+		if len(t.commands) > 0 {
+			unseen = t.tree.changedInside(t.ranAt)
+		}
+		err = t.store.write(func(tx *sql.Tx) error {
+			return errors.Join(addChanges(tx, t.run, byRun, 0, time.Now(), unseen), closeRecord(tx, t.run))
+		})
+		t.tree.close()
+	}
+	err = errors.Join(err, t.lock.Close())
+	t.tree, t.lock, t.processes = nil, nil, nil
+	return err
+}
+
+// ranAt allows for the coarse clock by which files are stamped.
+func (t *Tracker) ranAt(at time.Time) bool {
+	const tick = 10 * time.Millisecond
+	next, _ := slices.BinarySearchFunc(t.commands, at, func(p period, at time.Time) int { return p.to.Compare(at) })
+	return next < len(t.commands) && at.After(t.commands[next].from.Add(-tick))
+}
+
+// awaitRun is lockRun, with time for an undo or the collector to finish.
+func (s *Store) awaitRun(ctx context.Context, id string) (*flock.Flock, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	for {
+		lock, err := s.lockRun(id)
+		if !errors.Is(err, ErrBusy) || ctx.Err() != nil {
+			return lock, err
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}

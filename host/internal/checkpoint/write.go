@@ -1,0 +1,198 @@
+package checkpoint
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"syscall"
+
+	"github.com/rssrun/rssrun/internal/failpoint"
+)
+
+// errConflict means that a step found something other than it was planned for.
+var errConflict = errors.New("it has changed")
+
+// carryOut makes the plan's changes, each atomically, so that a crash leaves every path as it was or as it
+// should be. A step that finds its path changed becomes a conflict. The plan must be durable first.
+func (p *plan) carryOut() (err error) {
+	w := &writer{plan: p, modes: map[string]fs.FileMode{}, touched: map[string]bool{}}
+	steps := p.sortedSteps()
+	try := func(c Change, step func(Change) error) {
+		if _, planned := p.steps[c.Path]; !planned {
+			return
+		}
+		failure := step(c)
+		if failure == nil {
+			return
+		}
+		delete(p.steps, c.Path)
+		if errors.Is(failure, errConflict) || isGone(failure) {
+			p.conflicts[c.Path] = true
+		} else {
+			err = errors.Join(err, fmt.Errorf("%s: %w", c.Path, failure))
+		}
+	}
+	for _, c := range steps {
+		w.unlock(path.Dir(c.Path))
+		_ = p.root.Remove(stagedName(c.Path)) // left by a crash
+	}
+	for _, c := range slices.Backward(steps) {
+		if c.Before.exists && (!c.After.exists || c.Before.isDir() != c.After.isDir()) {
+			try(c, w.remove)
+		}
+	}
+	for _, c := range steps {
+		if c.After.exists {
+			try(c, w.create)
+		}
+	}
+	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(w.modes))) {
+		if folder, openErr := openFolder(p.root, dir); openErr == nil {
+			err = errors.Join(err, folder.Chmod(".", w.modes[dir]), folder.Close())
+		}
+	}
+	for dir := range w.touched {
+		syncFolder(p.root.Open(dir + "/."))
+	}
+	return err
+}
+
+type writer struct {
+	*plan
+	modes   map[string]fs.FileMode // of folders, to set at the end
+	touched map[string]bool        // folders whose entries have changed
+}
+
+// unlock opens the way to a folder that a command may have made read-only.
+func (w *writer) unlock(dir string) {
+	if w.touched[dir] {
+		return
+	}
+	if w.touched[dir] = true; dir != "." {
+		w.unlock(path.Dir(dir))
+	}
+	parent, err := openFolder(w.root, path.Dir(dir))
+	if err != nil {
+		return
+	}
+	defer parent.Close()
+	if info, err := parent.Lstat(path.Base(dir)); err == nil && info.IsDir() && info.Mode()&0o700 != 0o700 && parent.Chmod(path.Base(dir), info.Mode()|0o700) == nil {
+		w.modes[dir] = info.Mode()
+	}
+}
+
+// expect checks, at the last moment, that a path holds what the plan found there.
+func (w *writer) expect(name string, version Version) error {
+	current, err := w.current(name)
+	if err == nil && current != version && (!current.isDir() || !version.isDir()) {
+		return errConflict
+	}
+	return err
+}
+
+func (w *writer) remove(c Change) error {
+	if err := w.expect(c.Path, c.Before); err != nil {
+		return err
+	}
+	err := w.root.Remove(c.Path)
+	if errors.Is(err, syscall.ENOTEMPTY) || errors.Is(err, fs.ErrExist) {
+		if c.After.exists {
+			return errConflict
+		}
+		return nil // it stays, for what someone else has put in it
+	}
+	delete(w.modes, c.Path)
+	return err
+}
+
+func (w *writer) create(c Change) error {
+	if err := w.makeFolder(path.Dir(c.Path)); err != nil {
+		return err
+	}
+	if c.After.isDir() {
+		w.unlock(c.Path)
+		w.modes[c.Path] = c.After.mode
+		return w.makeFolder(c.Path)
+	}
+	there := c.Before
+	if there.isDir() {
+		there = Version{}
+	}
+	staged := stagedName(c.Path)
+	err := w.stage(staged, c)
+	if err == nil {
+		err = w.expect(c.Path, there)
+	}
+	if err == nil {
+		failpoint.Before(failpoint.FileRename)
+		err = w.root.Rename(staged, c.Path)
+		failpoint.After(failpoint.FileRename)
+	}
+	if err != nil {
+		_ = w.root.Remove(staged)
+	}
+	return err
+}
+
+// makeFolder makes a folder and those above it, and goes through no link.
+func (w *writer) makeFolder(dir string) error {
+	if dir == "." {
+		return nil
+	}
+	current, err := w.current(dir)
+	if err == nil && current.isDir() {
+		return nil
+	} else if err != nil || current.exists {
+		return cmp.Or(err, errConflict)
+	}
+	if err := w.makeFolder(path.Dir(dir)); err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o777)
+	if _, setLater := w.modes[dir]; setLater {
+		mode = w.modes[dir].Perm() | 0o700
+	}
+	return w.root.Mkdir(dir, mode)
+}
+
+// stagedName is the same each time, so that a second try replaces what the first left.
+func stagedName(name string) string {
+	return path.Join(path.Dir(name), fmt.Sprintf(".rssrun-undo-%08x", crc32.ChecksumIEEE([]byte(path.Base(name)))))
+}
+
+func (w *writer) stage(staged string, c Change) error {
+	var source io.Reader
+	if c.After.keeping == linked {
+		pack, err := os.Open(w.batch.store.linkPath(c.After.digest))
+		if err != nil {
+			return errors.New(err.Error()) // which is no conflict
+		}
+		defer pack.Close()
+		source = pack
+	} else if content, err := w.batch.get(c.After.digest); err != nil {
+		return err
+	} else if source = bytes.NewReader(content); c.After.isLink() {
+		return w.root.Symlink(string(content), staged)
+	}
+	file, err := w.root.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, source)
+	// An undo by root must not take the file from its owner, or else its folder's.
+	for _, name := range []string{c.Path, path.Dir(c.Path)} {
+		if info, err := w.root.Lstat(name); err == nil {
+			giveTo(file, info)
+			break
+		}
+	}
+	return errors.Join(err, file.Chmod(c.After.mode), file.Sync(), file.Close())
+}
