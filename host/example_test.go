@@ -176,3 +176,38 @@ func ExampleHost_Replay() {
 	fmt.Println("its own loop:", err)
 	// Output: its own loop: <nil>
 }
+
+func ExampleHost_Undo() {
+	ctx := context.Background()
+	h, err := host.Open(ctx, host.Options{StateDir: scratch()})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer h.Close()
+
+	run, err := h.Start(ctx, host.Task{
+		Prompt: "Write a note", Settings: host.Settings{Workspace: scratch()},
+		Provider: script.New(
+			script.Turn{Calls: []script.Call{{Name: "write_file", Arguments: `{"path":"note","content":"hi\n"}`}}},
+			script.Turn{Text: "Written."},
+		),
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, _ = run.Wait()
+	if _, err := h.Diff(ctx, run.ID(), os.Stdout); err != nil {
+		log.Fatal(err)
+	}
+	restored, err := h.Undo(ctx, run.ID(), 0)
+	fmt.Println(restored.Files, err)
+	// Output:
+	// diff --git a/note b/note
+	// new file mode 100644
+	// index 0000000..45b983b
+	// --- /dev/null
+	// +++ b/note
+	// @@ -0,0 +1 @@
+	// +hi
+	// [note] <nil>
+}

@@ -18,6 +18,14 @@ type (
 	Settings = api.Settings
 	// Sandbox widens what commands may reach.
 	Sandbox = api.Sandbox
+	// Checkpoints say whether a run's changes are kept, and in how much space.
+	Checkpoints = api.Checkpoints
+	// Changes are what a run did to its workspace.
+	Changes = api.Changes
+	// A ChangedFile is one of them.
+	ChangedFile = api.ChangedFile
+	// Restored says what an undo or a redo did.
+	Restored = api.Restored
 	// Limits bound a run.
 	Limits = api.Limits
 	// A Rate limits the model calls of all the runs that share its key.

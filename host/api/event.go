@@ -109,6 +109,9 @@ type Event struct {
 	AgentToolCalls int             `json:"agent_tool_calls,omitempty"`
 	Usage          *provider.Usage `json:"usage,omitempty"`
 	Error          *Error          `json:"error,omitempty"`
+	// FilesChanged and GitChanged sum up the run's [Changes], on its last event or a suspension.
+	FilesChanged int  `json:"files_changed,omitempty"`
+	GitChanged   bool `json:"git_changed,omitempty"`
 	// Unread is input that was sent to the run, and that its loop never took.
 	Unread []string `json:"unread,omitempty"`
 }

@@ -38,6 +38,8 @@ type Settings struct {
 	Paths   []string    `json:"paths,omitempty"`
 	Policy  tool.Policy `json:"policy,omitzero"`
 	Sandbox Sandbox     `json:"sandbox,omitzero"`
+	// Checkpoints let the changes to Workspace be taken back.
+	Checkpoints Checkpoints `json:"checkpoints,omitzero"`
 	// Env names the host's environment variables that commands also get. The
 	// value of one that is named like a secret is redacted.
 	Env    []string `json:"env,omitempty"`
@@ -55,6 +57,19 @@ type Sandbox struct {
 	AllowRead  []string `json:"allow_read,omitempty"`
 	AllowWrite []string `json:"allow_write,omitempty"`
 }
+
+// Checkpoints are on by default. They are kept in the host's StateDir, on this machine only.
+type Checkpoints struct {
+	// Off keeps nothing, so the run's changes cannot be shown or undone.
+	Off bool `json:"off,omitempty"`
+	// MaxSize bounds the checkpoints of all runs, in bytes. The default is
+	// [DefaultMaxCheckpointSize]. The oldest are freed to make room, and an effect
+	// is refused if the workspace does not fit even so.
+	MaxSize int64 `json:"max_size,omitempty"`
+}
+
+// DefaultMaxCheckpointSize is 5 GiB.
+const DefaultMaxCheckpointSize = 5 << 30
 
 // Unlimited lifts MaxTurns, MaxToolCalls, MaxTokens, MaxCost or Timeout.
 const Unlimited = -1

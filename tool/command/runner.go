@@ -78,6 +78,13 @@ func (r *Runner) Tools() []tool.Tool {
 	}
 }
 
+// Working reports whether a command of the run is still running.
+func (r *Runner) Working() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.ContainsFunc(r.running, func(p *process) bool { return !p.ended() })
+}
+
 // Close ends every process of the run, and all that they started, within a few
 // seconds. Later commands are refused.
 func (r *Runner) Close() error {

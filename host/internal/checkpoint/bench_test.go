@@ -46,7 +46,7 @@ func BenchmarkCost(b *testing.B) {
 				baseline := median(func() {
 					runs++
 					must(0, os.WriteFile(large.dir+"/edited", []byte(strconv.Itoa(runs)), 0o644))
-					tracker := large.Track(strconv.Itoa(runs), large.dir, nil)
+					tracker := large.Track(strconv.Itoa(runs), large.dir, nil, 1<<30)
 					must(0, must(tracker.Begin(b.Context(), ""))(nil))
 					must(0, tracker.Close())
 				})

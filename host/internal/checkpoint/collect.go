@@ -24,21 +24,10 @@ func (s *Store) size() (size int64, err error) {
 	return size, err
 }
 
-// Size returns the bytes that the store takes.
-func (s *Store) Size() (int64, error) {
-	if s.unused() {
-		return 0, nil
-	}
-	if err := s.open(); err != nil {
-		return 0, err
-	}
-	return s.size()
-}
-
-// makeRoom frees the oldest runs' checkpoints until the store is well within its size. It fails
+// makeRoom frees the oldest runs' checkpoints until the store is well within a size. It fails
 // with [ErrFull] if those in use are too many. After a failed batch, there is content to sweep.
-func (s *Store) makeRoom(sweep bool) error {
-	if size, err := s.size(); err != nil || size <= s.maxSize && !sweep {
+func (s *Store) makeRoom(maxSize int64, sweep bool) error {
+	if size, err := s.size(); err != nil || size <= maxSize && !sweep {
 		return err
 	}
 	return s.exclusively(func() error {
@@ -48,7 +37,7 @@ func (s *Store) makeRoom(sweep bool) error {
 				return err
 			}
 			size, sizeErr := s.size()
-			if sizeErr != nil || size <= s.maxSize/5*4 || size <= s.maxSize && (sweep || len(runs) == 0) {
+			if sizeErr != nil || size <= maxSize/5*4 || size <= maxSize && (sweep || len(runs) == 0) {
 				return sizeErr
 			} else if len(runs) == 0 {
 				return ErrFull

@@ -26,8 +26,8 @@ type fixture struct {
 }
 
 func newFixture(t testing.TB) *fixture {
-	f := &fixture{TB: t, Store: New(t.TempDir(), 0), dir: realpath.Of(t.TempDir())}
-	f.tracker = f.Track("run", f.dir, nil)
+	f := &fixture{TB: t, Store: New(t.TempDir()), dir: realpath.Of(t.TempDir())}
+	f.tracker = f.Track("run", f.dir, nil, 1<<30)
 	t.Cleanup(func() { _, _, _ = f.tracker.Close(), f.Store.Close(), grants.RemoveTree(f.dir) })
 	return f
 }
@@ -75,7 +75,7 @@ func (f *fixture) crash() {
 		t.tree.close()
 		_ = t.lock.Close()
 	}
-	f.tracker = f.Track("run", f.dir, nil)
+	f.tracker = f.Track("run", f.dir, nil, 1<<30)
 }
 
 func (f *fixture) undo() api.Restored {

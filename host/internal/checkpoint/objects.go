@@ -40,6 +40,7 @@ type batch struct {
 	pending map[Digest][]byte
 	bytes   int   // of pending
 	added   int64 // in all
+	limit   int64 // on added, if above zero
 }
 
 func (s *Store) newBatch() *batch { return &batch{store: s, pending: map[Digest][]byte{}} }
@@ -70,7 +71,7 @@ func (b *batch) put(content []byte) (Digest, error) {
 	}
 	data := encoder().EncodeAll(content, nil)
 	b.pending[digest], b.bytes, b.added = data, b.bytes+len(data), b.added+int64(len(data))
-	if b.added > b.store.maxSize {
+	if b.limit > 0 && b.added > b.limit {
 		return digest, ErrFull
 	}
 	if b.bytes > batchBytes {

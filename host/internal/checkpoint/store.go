@@ -21,9 +21,6 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
-// DefaultMaxSize bounds a store that is given no size.
-const DefaultMaxSize = 5 << 30
-
 const (
 	format = 1
 	schema = `
@@ -61,17 +58,14 @@ PRAGMA user_version = 1`
 // A Store keeps the checkpoints of all of a host's runs, in a folder that only its
 // user can read. It is safe for concurrent use, by many processes too.
 type Store struct {
-	dir     string
-	maxSize int64
+	dir string
 
 	mu sync.Mutex
 	db *sql.DB // nil until it is needed
 }
 
 // New returns the store in dir, and touches nothing yet.
-func New(dir string, maxSize int64) *Store {
-	return &Store{dir: dir, maxSize: cmp.Or(maxSize, DefaultMaxSize)}
-}
+func New(dir string) *Store { return &Store{dir: dir} }
 
 func (s *Store) path(names ...string) string { return filepath.Join(s.dir, filepath.Join(names...)) }
 

@@ -22,6 +22,7 @@ type Tracker struct {
 	run     string
 	dir     string
 	private []string
+	maxSize int64
 
 	mu        sync.Mutex
 	tree      *tree // nil before the baseline, and after a change that could not be stored
@@ -34,9 +35,10 @@ type Tracker struct {
 
 type period struct{ from, to time.Time }
 
-// Track returns a run's tracker, for a workspace's real path. Private lists real paths that it never reads.
-func (s *Store) Track(run, workspace string, private []string) *Tracker {
-	return &Tracker{store: s, run: run, dir: workspace, private: private}
+// Track returns a run's tracker, for a workspace's real path. Private lists real paths that it never
+// reads. It keeps the whole store within maxSize bytes.
+func (s *Store) Track(run, workspace string, private []string, maxSize int64) *Tracker {
+	return &Tracker{store: s, run: run, dir: workspace, private: private, maxSize: maxSize}
 }
 
 func (t *Tracker) busy() bool { return t.calls > 0 || len(t.processes) > 0 }
@@ -137,6 +139,7 @@ func (t *Tracker) baseline(ctx context.Context) (err error) {
 		return err
 	}
 	b := s.newBatch()
+	b.limit = t.maxSize
 	defer b.close()
 	tree, manifest, err := s.lastTree(b, t.dir, t.private)
 	if err != nil {
@@ -162,7 +165,7 @@ func (t *Tracker) baseline(ctx context.Context) (err error) {
 		})
 	}
 	if b.close(); b.added > 0 {
-		err = cmp.Or(err, s.makeRoom(err != nil))
+		err = cmp.Or(err, s.makeRoom(t.maxSize, err != nil))
 	}
 	if err != nil {
 		tree.close()
@@ -201,6 +204,7 @@ func (t *Tracker) sync(ctx context.Context, ours bool) error {
 		t.tree.watcher = newWatcher()
 	}
 	b := t.store.newBatch()
+	b.limit = t.maxSize
 	defer b.close()
 	changes, err := t.tree.look(ctx, b)
 	if err == nil && len(changes) > 0 {
@@ -211,7 +215,7 @@ func (t *Tracker) sync(ctx context.Context, ours bool) error {
 		err = b.commit(func(tx *sql.Tx) error { return addChanges(tx, t.run, by, 0, time.Now(), changes) })
 	}
 	if b.close(); b.added > 0 {
-		err = cmp.Or(err, t.store.makeRoom(err != nil))
+		err = cmp.Or(err, t.store.makeRoom(t.maxSize, err != nil))
 	}
 	if err != nil {
 		t.tree.close()
@@ -220,11 +224,15 @@ func (t *Tracker) sync(ctx context.Context, ours bool) error {
 	return err
 }
 
-// Close records the last changes, once the run's processes have ended. A nil Tracker has none.
+// Used reports whether the tracker has begun an effect since it was last closed.
+func (t *Tracker) Used() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.lock != nil
+}
+
+// Close records the last changes, once the run's processes have ended.
 func (t *Tracker) Close() (err error) {
-	if t == nil {
-		return nil
-	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.lock == nil {

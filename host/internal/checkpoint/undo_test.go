@@ -49,7 +49,7 @@ func TestGitAppliesThePatch(t *testing.T) {
 	f := newFixture(t)
 	f.sh("git init -q; mkdir sub")
 	f.dir += "/sub"
-	f.tracker = f.Track("run", f.dir, nil)
+	f.tracker = f.Track("run", f.dir, nil, 1<<30)
 	f.sh(oddFiles + "; rmdir hollow; chmod 755 exe; echo x >plain; echo x >turns")
 	f.run(`for f in bin sp* caf*; do echo more >>"$f"; done; seq 3000 | gzip >new; rm -r d empty turns; : >blank; chmod 755 plain; ln -sfn bin link; ln -s x turns`)
 	after := f.tree()
@@ -222,12 +222,12 @@ func TestAnUndoThatWasCutShortIsFinishedOrTakenBack(t *testing.T) {
 
 func TestTheOldestCheckpointsMakeRoom(t *testing.T) {
 	f := newFixture(t)
-	f.maxSize = 1 << 20
+	const maxSize = 1 << 20
 	for n := range 12 {
-		f.tracker = f.Track(strconv.Itoa(n), f.dir, nil)
+		f.tracker = f.Track(strconv.Itoa(n), f.dir, nil, maxSize)
 		f.run("head -c 200000 /dev/urandom >a")
 		must(0, f.tracker.Close())
-		f.equal(must(f.Size()) <= f.maxSize, true)
+		f.equal(must(f.size()) <= maxSize, true)
 	}
 	_, err := f.Undo(t.Context(), "0", time.Time{}, nil)
 	f.equal(err, ErrNoRecord)
@@ -243,7 +243,7 @@ func TestTheOldestCheckpointsMakeRoom(t *testing.T) {
 func TestForgettingARunFreesItsContent(t *testing.T) {
 	f := newFixture(t)
 	f.sh("echo secret >a; mkdir own; echo x >own/x")
-	f.tracker = f.Track("run", f.dir, []string{f.dir + "/own"})
+	f.tracker = f.Track("run", f.dir, []string{f.dir + "/own"}, 1<<30)
 	f.run("rm a own/x")
 	f.equal(errors.Is(f.Forget("run"), ErrBusy), true)
 	f.equal(f.undo().Files, []string{"a"})

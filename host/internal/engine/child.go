@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/children"
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/repository"
@@ -17,6 +18,7 @@ type parentage struct {
 	parent  string
 	agent   string // see [state.Setup]
 	tools   []string
+	tracker *checkpoint.Tracker
 	skipGit bool // it gave the parent no answer, and each child would wait as long
 }
 
@@ -53,7 +55,7 @@ func (d childDriver) Start(ctx context.Context, child children.Launch) (children
 		UserRules: setup.UserRules, Settings: child.Settings,
 		Provider: r.with.Provider, Tools: r.with.Tools, Programs: r.with.Programs, Approver: r.with.Approver, Secrets: r.with.Secrets,
 	}, parentage{
-		parent: r.ID, agent: strings.TrimPrefix(setup.Agent+"/"+child.Name, "/"), tools: child.Spec.Tools,
+		parent: r.ID, agent: strings.TrimPrefix(setup.Agent+"/"+child.Name, "/"), tools: child.Spec.Tools, tracker: r.tracker,
 		skipGit: setup.Environment != nil && setup.Environment.GitStatus == string(repository.Unknown),
 	}))
 }
@@ -61,7 +63,7 @@ func (d childDriver) Start(ctx context.Context, child children.Launch) (children
 func (d childDriver) Resume(ctx context.Context, child children.Launch) (children.Run, error) {
 	with := d.parent.with
 	with.Prompter, with.Settings, with.Decision, with.CallID = nil, &child.Settings, child.Decision, child.CallID
-	return asChild(d.parent.Engine.resume(ctx, child.ID, with, d.parent.ID))
+	return asChild(d.parent.Engine.resume(ctx, child.ID, with, parentage{parent: d.parent.ID, tracker: d.parent.tracker}))
 }
 
 func (d childDriver) Stop(ctx context.Context, id string) (api.Event, error) {

@@ -84,6 +84,7 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 		last = cancelled()
 	}
 	b.Children.Release(last.Type.Terminal() && r.log.Err() == nil)
+	r.summarizeChanges(&last)
 	var handled []int64
 	if last.Type.Terminal() {
 		b.Tools.AbandonAll(last.Error)

@@ -14,6 +14,7 @@ import (
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/gc"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/sandboxtier"
@@ -49,9 +50,10 @@ type Engine struct {
 	Artifacts *artifacts.Store
 	Programs  *programcache.Cache
 
-	options    Options
-	workspaces *workspace.Host
-	idLocks    sync.Map // by run id, a channel that closes when its StartOrResume returns
+	checkpoints *checkpoint.Store
+	options     Options
+	workspaces  *workspace.Host
+	idLocks     sync.Map // by run id, a channel that closes when its StartOrResume returns
 
 	// closing ends when Close is called, which suspends the live runs.
 	closing context.Context
@@ -92,7 +94,7 @@ func Open(ctx context.Context, options Options) (_ *Engine, err error) {
 	if e.Programs, err = programcache.Open(filepath.Join(options.CacheDir, "programs")); err != nil {
 		return nil, errors.Join(err, e.Store.Close())
 	}
-	e.Runs = runlog.Reader{Store: e.Store}
+	e.Runs, e.checkpoints = runlog.Reader{Store: e.Store}, checkpoint.New(filepath.Join(options.StateDir, "checkpoints"))
 	e.workspaces = &workspace.Host{
 		StateDir: options.StateDir, CacheDir: options.CacheDir, Private: options.Private, Names: options.SettingNames,
 		SandboxTier: sync.OnceValue(func() sandbox.Tier { return sandboxtier.Expect(context.Background()) }),
@@ -111,7 +113,7 @@ func (e *Engine) Close() error {
 		return nil
 	}
 	e.busy.Wait()
-	return errors.Join(e.Programs.Close(), e.Store.Close())
+	return errors.Join(e.Programs.Close(), e.checkpoints.Close(), e.Store.Close())
 }
 
 // enter keeps Close waiting until e.busy.Done is called.
@@ -136,7 +138,7 @@ func WhileOpen[T any](e *Engine, work func() (T, error)) (nothing T, err error) 
 
 // Stores are what package gc works on.
 func (e *Engine) Stores() *gc.Stores {
-	return &gc.Stores{Store: e.Store, Artifacts: e.Artifacts, CacheDir: e.options.CacheDir}
+	return &gc.Stores{Store: e.Store, Artifacts: e.Artifacts, Checkpoints: e.checkpoints, CacheDir: e.options.CacheDir}
 }
 
 // newRedactor knows the host's secrets, a run's, and those in the variables that its

@@ -38,15 +38,15 @@ var ErrNotWaiting = errors.New("not waiting for an approval")
 
 // Resume drives a stored run that has not ended.
 func (e *Engine) Resume(ctx context.Context, id string, with Resumption) (*Run, error) {
-	return e.resume(ctx, id, with, "")
+	return e.resume(ctx, id, with, parentage{})
 }
 
-func (e *Engine) resume(ctx context.Context, id string, with Resumption, parent string) (_ *Run, err error) {
+func (e *Engine) resume(ctx context.Context, id string, with Resumption, from parentage) (_ *Run, err error) {
 	stored, err := e.Store.Run(ctx, id)
 	if err != nil {
 		return nil, fmt.Errorf("run %s: %w", id, err)
 	}
-	if stored.Parent != parent && !stored.Status.Ended() {
+	if stored.Parent != from.parent && !stored.Status.Ended() {
 		return nil, fmt.Errorf("run %s is an agent of run %s: resume that one", id, stored.Parent)
 	}
 	r, err := e.claim(ctx, id)
@@ -54,7 +54,7 @@ func (e *Engine) resume(ctx context.Context, id string, with Resumption, parent 
 		return nil, err
 	}
 	defer r.leaveOn(&err)
-	r.owner = stored.Owner
+	r.owner, r.notice = stored.Owner, e.noticeOfUndo(r.log.State)
 	resumed, err := r.reopen(ctx, with)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (e *Engine) resume(ctx context.Context, id string, with Resumption, parent 
 	if question != nil {
 		r.log.Emit(state.Decided(question, with.Decision))
 	}
-	r.launch(ctx)
+	r.launch(ctx, from)
 	return r, nil
 }
 
@@ -178,7 +178,7 @@ func (e *Engine) Fork(ctx context.Context, id string, seq int64, with Resumption
 		return nil, err
 	}
 	r.closeModelCall()
-	r.launch(ctx)
+	r.launch(ctx, parentage{})
 	return r, nil
 }
 

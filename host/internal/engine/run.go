@@ -7,6 +7,7 @@ import (
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/bridge"
+	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/children"
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/feed"
@@ -54,6 +55,10 @@ type driver struct {
 	schemas   schemas.Cache
 	artifacts *artifacts.Scope
 	workspace *workspace.Workspace
+	// tracker is nil without checkpoints. A child in its parent's workspace shares its parent's.
+	tracker       *checkpoint.Tracker
+	sharesTracker bool
+	notice        string // for the model, of an undo
 }
 
 // newRun must be followed by launch, end or leave.
@@ -105,7 +110,10 @@ func (r *Run) openWorkspace(given *api.Settings, setup *state.Setup, only []stri
 // may have no Workspace open, and its parts then serve only to end it.
 func (r *Run) assemble() *bridge.Bridge {
 	e := r.Engine
-	calls := &toolcall.Runner{Log: r.log, Workspace: r.workspace, Artifacts: r.artifacts, Redactor: r.redactor, Approver: r.with.Approver}
+	calls := &toolcall.Runner{
+		Log: r.log, Workspace: r.workspace, Artifacts: r.artifacts, Redactor: r.redactor, Approver: r.with.Approver,
+		Checkpoints: r.tracker, Names: e.workspaces.Names, Notice: r.notice,
+	}
 	b := &bridge.Bridge{
 		Log: r.log, Past: r.past, Redactor: r.redactor, Schemas: &r.schemas, Workspace: r.workspace, Artifacts: r.artifacts, Tools: calls,
 		Threads: &threads.Editor{Log: r.log, Abandon: calls.Abandon},
@@ -124,7 +132,8 @@ func (r *Run) assemble() *bridge.Bridge {
 }
 
 // launch sets up the run's one cancellation root, and starts the guest under it.
-func (r *Run) launch(ctx context.Context) {
+func (r *Run) launch(ctx context.Context, from parentage) {
+	r.track(from)
 	ctx, r.cancel = context.WithCancelCause(ctx)
 	r.secrets = r.with.Secrets
 	r.Engine.listen(r)

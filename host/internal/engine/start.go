@@ -15,6 +15,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/settings"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -37,7 +38,7 @@ func (e *Engine) start(ctx context.Context, task Task, from parentage) (*Run, er
 	if err != nil {
 		return nil, err
 	}
-	r.launch(ctx)
+	r.launch(ctx, from)
 	return r, nil
 }
 
@@ -144,6 +145,9 @@ func (e *Engine) inherit(ctx context.Context, id string, first *state.Entry) err
 		if before.Settings.ContextWindow == first.Settings.ContextWindow {
 			first.Setup.Window = before.LearntWindow
 		}
+	}
+	if notice := e.noticeOfUndo(before); notice != "" {
+		first.Setup.History = append(first.Setup.History, provider.NewText(provider.User, notice))
 	}
 	first.Setup.Ancestors, err = e.lineage(id, before.Setup)
 	return err

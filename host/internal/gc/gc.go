@@ -11,6 +11,7 @@ import (
 
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/journal"
 )
@@ -23,8 +24,9 @@ type Stores struct {
 		journal.Blobs
 		journal.Collector
 	}
-	Artifacts *artifacts.Store
-	CacheDir  string
+	Artifacts   *artifacts.Store
+	Checkpoints *checkpoint.Store
+	CacheDir    string
 }
 
 func (s *Stores) runs() runlog.Reader { return runlog.Reader{Store: s.Store} }
@@ -49,6 +51,9 @@ func (s *Stores) Collect(ctx context.Context, options api.GCOptions) (api.GCRepo
 		if options.MaxSize > 0 && c.report.KeptBytes > options.MaxSize {
 			c.free(ctx, item)
 		}
+	}
+	if !options.DryRun {
+		c.failures = append(c.failures, s.Checkpoints.Sweep())
 	}
 	return c.report, errors.Join(append(c.failures, ctx.Err())...)
 }
@@ -116,7 +121,7 @@ func (c *collector) surveyRuns(ctx context.Context) error {
 			return err
 		}
 		if c.report.KeptBytes += item.Bytes; run.Status.Ended() {
-			item.remove = func() error { return s.Remove(ctx, run.ID) }
+			item.remove = func() error { return s.remove(ctx, run.ID) }
 			ended = append(ended, item)
 		}
 	}

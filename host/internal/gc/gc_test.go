@@ -6,6 +6,7 @@ import (
 
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/gc"
 	"github.com/rssrun/rssrun/host/internal/runlogtest"
 	"github.com/rssrun/rssrun/journal"
@@ -14,7 +15,7 @@ import (
 func TestARunIsFreedOnlyOnceItHasEnded(t *testing.T) {
 	run := runlogtest.Start(t, api.Settings{})
 	kept, err := artifacts.Open(t.TempDir(), artifacts.Quotas{})
-	stores := gc.Stores{Store: run.Store, Artifacts: kept, CacheDir: t.TempDir()}
+	stores := gc.Stores{Store: run.Store, Artifacts: kept, Checkpoints: checkpoint.New(t.TempDir()), CacheDir: t.TempDir()}
 	for _, c := range []struct {
 		event api.EventType
 		freed int

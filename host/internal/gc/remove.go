@@ -14,7 +14,10 @@ func (s *Stores) Remove(ctx context.Context, id string) error {
 	if run, err := s.Store.Run(ctx, id); err == nil && run.Parent != "" {
 		return fmt.Errorf("run %s is an agent of run %s, and goes with that one", id, run.Parent)
 	}
-	return s.remove(ctx, id)
+	if err := s.remove(ctx, id); err != nil {
+		return err
+	}
+	return s.Checkpoints.Sweep()
 }
 
 func (s *Stores) remove(ctx context.Context, id string) error {
@@ -29,6 +32,9 @@ func (s *Stores) remove(ctx context.Context, id string) error {
 	children, err := s.Store.List(ctx, journal.Filter{Parent: id})
 	for i := 0; err == nil && i < len(children); i++ {
 		err = s.remove(ctx, children[i].ID)
+	}
+	if err == nil {
+		err = s.Checkpoints.Forget(id)
 	}
 	if err == nil {
 		err = s.Store.Remove(ctx, lease)

@@ -10,12 +10,14 @@ import (
 
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/failpoint"
 	"github.com/rssrun/rssrun/internal/redact"
+	"github.com/rssrun/rssrun/internal/setting"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -27,6 +29,12 @@ type Runner struct {
 	Artifacts *artifacts.Scope
 	Redactor  *redact.Redactor
 	Approver  api.Approver
+	// Checkpoints is nil if the run takes none.
+	Checkpoints *checkpoint.Tracker
+	// Names says what messages call a setting.
+	Names setting.Names
+	// Notice is what the model must hear, which goes with the next result.
+	Notice string
 
 	recovered map[*state.Call]tool.Result
 }
@@ -91,6 +99,13 @@ func (r *Runner) runTogether(ctx context.Context, calls []*state.Call) error {
 		}
 		actions[i] = action
 	}
+	endCheckpoint := func() {}
+	if actions[0] != nil && !r.onlyReads(calls[0]) { // such a call is alone
+		var err error
+		if endCheckpoint, err = r.beginCheckpoint(ctx, calls[0], actions[0]); err != nil {
+			actions[0], results[0] = nil, tool.Failure(err)
+		}
+	}
 	for i, c := range calls {
 		if action := actions[i]; action != nil && (!c.Started || c.Intent != action.Intent) {
 			r.Log.EmitWith(r.describeAction(c, api.ToolStarted, action), state.Private{Intent: action.Intent})
@@ -100,6 +115,7 @@ func (r *Runner) runTogether(ctx context.Context, calls []*state.Call) error {
 	if r.onlyReads(calls[0]) || actions[0] == nil {
 		r.Log.CommitSoon()
 	} else if err := r.Log.Commit(); err != nil {
+		endCheckpoint()
 		return err
 	}
 	var running sync.WaitGroup
@@ -114,6 +130,7 @@ func (r *Runner) runTogether(ctx context.Context, calls []*state.Call) error {
 		}
 	}
 	running.Wait()
+	endCheckpoint()
 	for i, c := range calls {
 		r.settle(c, results[i])
 	}
@@ -173,7 +190,9 @@ func (r *Runner) announce(c *state.Call) {
 func (r *Runner) settle(c *state.Call, result tool.Result) {
 	last := c.Event(api.ToolCompleted)
 	if c.Result == nil {
-		result = r.conform(result)
+		if result = r.conform(result); r.Notice != "" && c.Thread != "" {
+			result.Content, r.Notice = result.Content+"\n\n"+r.Notice, ""
+		}
 		if c.Started {
 			output := c.Event(api.ToolOutput)
 			output.Result = &result

@@ -160,6 +160,16 @@ func (w *Workspace) Dir() string {
 	return w.root.Dir()
 }
 
+// Working reports whether a command of the run is still running. It is safe for concurrent use.
+func (w *Workspace) Working() bool { return w.commands != nil && w.commands.Working() }
+
+// PrivateIn returns the real paths inside a workspace that are no run's business.
+func (h *Host) PrivateIn(dir string) []string {
+	home, _ := os.UserHomeDir()
+	private := slices.Concat(realpath.Homes(home), realpath.OfAll(append([]string{h.StateDir, h.CacheDir}, h.Private...)))
+	return slices.DeleteFunc(private, func(path string) bool { return !realpath.Within(path, dir) })
+}
+
 // Delegable resolves a path that the run can read, and so may give to a child.
 func (w *Workspace) Delegable(path string) (resolved string, ok bool) {
 	if w.root == nil {

@@ -2,13 +2,20 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 type forkCommand struct {
 	storedRunFlags
-	at int64
+	at     int64
+	rewind bool
 }
 
 func newForkCommand() *cobra.Command {
@@ -19,9 +26,8 @@ func newForkCommand() *cobra.Command {
 		Long: `Start a new run that shares the journal of RUN up to event SEQ, and goes on live
 from there. "rssrun show RUN --json" gives each event's seq.
 
-The workspace is not rewound: the fork finds the files as they are now, and may
-do again what RUN did after SEQ. To try it on an earlier state, check that out in
-another folder, and pass -C.
+With --rewind, what RUN changed after SEQ is first taken back, as by "rssrun undo".
+Otherwise the fork finds the files as they are now, and may do that work again.
 
 The fork starts with the latest settings of RUN, unless a flag changes one. Its
 deadline counts from now, and --timeout 0 lifts it.`,
@@ -34,6 +40,7 @@ deadline counts from now, and --timeout 0 lifts it.`,
 		},
 	}
 	cmd.Flags().Int64Var(&c.at, "at", 0, "the `SEQ` of the last event to share")
+	cmd.Flags().BoolVar(&c.rewind, "rewind", false, "take the files back to that event too")
 	return c.declare(cmd, c.execute)
 }
 
@@ -43,9 +50,27 @@ func (c *forkCommand) execute(ctx context.Context, _ *cobra.Command, w *watcher,
 		return err
 	}
 	defer restored.Close()
+	var undone host.Restored
+	if c.rewind {
+		if c.at < 1 {
+			return fmt.Errorf("run %s has no event %d", id, c.at)
+		}
+		if workspace := workspaceOf(ctx, restored.Host, id); realpath.Of(restored.Options.Workspace) != workspace {
+			return fmt.Errorf("--rewind takes back changes in %s, so the fork cannot work elsewhere", printablePath(workspace))
+		}
+		w.Screen.Rest()
+		undone, err = restored.Host.Undo(ctx, id, c.at)
+		if shown := showRestored(os.Stderr, id, undone, err, "redo"); err != nil {
+			return shown
+		}
+	}
 	w.Screen.Wait("reading the journal")
 	run, err := restored.Fork(ctx, c.at, w.user())
 	if err != nil {
+		if len(undone.Files) > 0 || undone.Git { // the two go together or not at all
+			_, redoErr := restored.Host.Redo(context.WithoutCancel(ctx), id)
+			err = errors.Join(fmt.Errorf("%w; the rewind is taken back", err), redoErr)
+		}
 		return err
 	}
 	return w.watch(ctx, run)

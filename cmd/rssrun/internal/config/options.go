@@ -43,6 +43,9 @@ type Options struct {
 	AllowWrite []string    `toml:"allow_write" path:"yes" stored:"Sandbox.AllowWrite" help:"let commands change {PATH} too; can be repeated"`
 	Env        []string    `toml:"env" commas:"yes" stored:"Env" help:"let commands see the variable {NAME}; can be repeated"`
 
+	Checkpoints       Switch `toml:"checkpoints" stored:"Checkpoints.Off" help:"keep what a run changes, for diff and undo"`
+	MaxCheckpointSize Size   `toml:"max_checkpoint_size" stored:"Checkpoints.MaxSize" help:"the {SIZE} of all runs' checkpoints; 0 is 5GiB"`
+
 	MCP       map[string]mcp.Server `toml:"mcp"`
 	MCPConfig []string              `toml:"mcp_config" label:"mcp_config" help:"offer the tools of the MCP servers in a JSON {FILE}; can be repeated"`
 	Agents    []string              `toml:"agents" flag:"agent" label:"agents" help:"let the loop spawn an agent, given as {NAME=PROGRAM}; can be repeated"`
@@ -82,6 +85,7 @@ func defaults() Options {
 		IdleTimeout:        Duration{provider.DefaultIdleTimeout},
 		Mode:               string(tool.WorkspaceMode),
 		Sandbox:            Switch{On: true},
+		Checkpoints:        Switch{On: true},
 		MaxTurns:           limits.MaxTurns,
 		MaxToolCalls:       limits.MaxToolCalls,
 		MaxToolOutputBytes: Size(limits.MaxToolOutputBytes),

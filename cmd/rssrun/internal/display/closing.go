@@ -28,7 +28,22 @@ func (t *Transcript) Close(outcome host.Event) {
 		facts = append(facts, roundTime(outcome.Time.Sub(t.started)).String())
 	}
 	facts = append(facts, "run "+outcome.RunID)
+	if changed := Changed(outcome.FilesChanged, outcome.GitChanged); changed != "" {
+		facts = append(facts, changed+" changed (rssrun diff "+outcome.RunID+")")
+	}
 	t.screen.line(status, span{dim, strings.Join(facts, " · ")})
+}
+
+// Changed names what a run or an undo changed, or is empty.
+func Changed(files int, git bool) string {
+	var things []string
+	if files > 0 {
+		things = append(things, Count(files, "file"))
+	}
+	if git {
+		things = append(things, "git's state")
+	}
+	return strings.Join(things, " and ")
 }
 
 // Totals says what a run used: turns, tool calls, tokens, and money where there is a price.

@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/checkpoint"
+	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/tool"
+)
+
+// ErrNoCheckpoints is host.ErrNoCheckpoints.
+var ErrNoCheckpoints = errors.New("it has no checkpoints: they were off, or have been freed, or are on another machine")
+
+// track gives the run its tracker, which does nothing before the first effect.
+func (r *Run) track(from parentage) {
+	e, given := r.Engine, &r.log.State.Settings
+	if r.tracker, r.sharesTracker = from.tracker, from.tracker != nil; r.sharesTracker || given.Workspace == "" || given.Checkpoints.Off {
+		return
+	}
+	r.tracker = e.checkpoints.Track(r.ID, given.Workspace, e.workspaces.PrivateIn(given.Workspace), cmp.Or(given.Checkpoints.MaxSize, api.DefaultMaxCheckpointSize))
+}
+
+// summarizeChanges closes the run's tracker, once its processes and children have stopped, and says what it found.
+func (r *Run) summarizeChanges(last *api.Event) {
+	if r.sharesTracker || r.resumedAfter == 0 && (r.tracker == nil || !r.tracker.Used()) {
+		return
+	}
+	var err error
+	if r.tracker != nil {
+		err = r.tracker.Close()
+	}
+	changes, diffErr := r.Engine.checkpoints.Diff(context.Background(), r.ID, nil, r.Engine.workspaces.PrivateIn(r.log.State.Settings.Workspace))
+	if err = errors.Join(err, diffErr); err != nil && !errors.Is(err, checkpoint.ErrNoRecord) {
+		last.Warnings = append(last.Warnings, r.redactor.String(state.ValidText("checkpoints: "+err.Error())))
+	}
+	if last.FilesChanged, last.GitChanged = len(changes.Files), changes.Git; len(changes.LeftOut) > 0 {
+		last.Warnings = append(last.Warnings, "the run changed what is too large to keep, so an undo cannot take that back: "+r.redactor.String(someOf(changes.LeftOut)))
+	}
+}
+
+// someOf names the first few paths, in quotes.
+func someOf(paths []string) string {
+	const most = 20
+	text := strings.Trim(fmt.Sprintf("%q", paths[:min(len(paths), most)]), "[]")
+	if len(paths) > most {
+		text += fmt.Sprintf(" and %d more", len(paths)-most)
+	}
+	return text
+}
+
+// noticeOfUndo tells a model what undo and redo have done to its workspace since a run's last event.
+func (e *Engine) noticeOfUndo(s *state.State) string {
+	rewrites, _ := e.checkpoints.RewritesSince(s.Settings.Workspace, s.Last.Time) // if the store is broken, the next effect says so
+	var lines []string
+	for _, rewrite := range rewrites {
+		what := "used undo to take back an earlier run's changes to"
+		if rewrite.Redone {
+			what = "used redo to bring back an earlier run's changes, once undone, to"
+		}
+		lines = append(lines, fmt.Sprintf("[The user has %s: %s. Read those files again before you rely on them.]", what, someOf(rewrite.Files)))
+	}
+	return e.newRedactor(s.Settings.Env, nil).String(strings.Join(lines, "\n"))
+}
+
+// Diff says what a run changed, and writes it as a patch unless that is nil.
+func (e *Engine) Diff(ctx context.Context, id string, patch io.Writer) (api.Changes, error) {
+	return withCheckpoints(ctx, e, id, func(private []string) (api.Changes, error) { return e.checkpoints.Diff(ctx, id, patch, private) })
+}
+
+// Undo takes back what a run changed after an event, or all of it for 0.
+func (e *Engine) Undo(ctx context.Context, id string, seq int64) (api.Restored, error) {
+	return withCheckpoints(ctx, e, id, func(private []string) (api.Restored, error) {
+		var after time.Time
+		if seq != 0 {
+			event, err := e.Runs.Entry(ctx, id, max(seq, 1))
+			if seq < 0 || errors.Is(err, journal.ErrNotFound) {
+				return api.Restored{}, fmt.Errorf("it has no event %d", seq)
+			} else if err != nil {
+				return api.Restored{}, err
+			}
+			after = event.Time
+		}
+		return e.whileClaimed(ctx, id, func() (api.Restored, error) { return e.checkpoints.Undo(ctx, id, after, private) })
+	})
+}
+
+// Redo takes back a run's last undo.
+func (e *Engine) Redo(ctx context.Context, id string) (api.Restored, error) {
+	return withCheckpoints(ctx, e, id, func(private []string) (api.Restored, error) {
+		restored, err := e.whileClaimed(ctx, id, func() (api.Restored, error) { return e.checkpoints.Redo(ctx, id, private) })
+		if errors.Is(err, checkpoint.ErrNoRecord) {
+			err = checkpoint.ErrNothingUndone
+		}
+		return restored, err
+	})
+}
+
+// whileClaimed keeps a run from being driven during some work on its files.
+func (e *Engine) whileClaimed(ctx context.Context, id string, work func() (api.Restored, error)) (api.Restored, error) {
+	lease, err := e.Store.Claim(ctx, id)
+	if err != nil {
+		return api.Restored{}, err
+	}
+	restored, err := work()
+	return restored, errors.Join(err, e.Store.Release(context.WithoutCancel(ctx), lease))
+}
+
+// withCheckpoints does some work on a run's checkpoints, and tells a run that needed none from one that lacks them.
+func withCheckpoints[T any](ctx context.Context, e *Engine, id string, work func(private []string) (T, error)) (T, error) {
+	return WhileOpen(e, func() (result T, err error) {
+		run, err := e.Store.Run(ctx, id)
+		if err != nil {
+			return result, fmt.Errorf("run %s: %w", id, err)
+		}
+		stored, _ := e.Runs.Settings(ctx, id) // the files of a run whose journal is damaged can be restored too
+		if result, err = work(e.workspaces.PrivateIn(stored.Workspace)); errors.Is(err, checkpoint.ErrNoRecord) {
+			switch err = nil; {
+			case run.Parent != "":
+				err = fmt.Errorf("it is an agent of run %s, and its changes count as that one's", run.Parent)
+			case stored.Workspace != "" && e.hadEffects(ctx, id):
+				err = ErrNoCheckpoints
+			}
+		}
+		if err != nil {
+			err = fmt.Errorf("run %s: %w", id, err)
+		}
+		return result, err
+	})
+}
+
+// hadEffects reports whether a run or its children started a call that may have changed files.
+func (e *Engine) hadEffects(ctx context.Context, id string) bool {
+	entries, err := e.Runs.Entries(ctx, id)
+	had := err != nil && !errors.Is(err, journal.ErrNotFound)
+	for _, entry := range entries {
+		switch entry.Type {
+		case api.RunResumed:
+			had = had && entry.From == "" // a fork's changes begin here
+		case api.AgentSpawned:
+			had = had || e.hadEffects(ctx, entry.Child)
+		case api.ToolStarted:
+			had = had || slices.ContainsFunc(entries[0].Setup.Tools, func(spec tool.Spec) bool { return spec.Name == entry.Name && !spec.ReadOnly })
+		}
+	}
+	return had
+}
