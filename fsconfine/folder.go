@@ -169,7 +169,7 @@ func (f *Folder) permitEntry(name string) error {
 // open makes sure that it got the very file that bears the name, because
 // os.Root follows any symlink that stays inside it.
 func (f *Folder) open(name string) (*File, error) {
-	const attempts = 4 // an editor may be saving by rename
+	const attempts = 32 // editors and other runs save by rename
 	for range attempts {
 		named, err := f.lstat(name)
 		if err != nil {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 )
 
@@ -43,8 +42,7 @@ type Root struct {
 
 	handle  *os.Root
 	dir     string
-	asGiven string     // dir, before its symlinks were resolved
-	commit  sync.Mutex // held from a write's last check to its rename
+	asGiven string // dir, before its symlinks were resolved
 }
 
 // Open opens the workspace in dir.

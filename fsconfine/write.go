@@ -30,6 +30,8 @@ func (r *Root) CheckWrite(resolved string) error {
 //
 // At the last moment confirm is shown the file about to be replaced, or nil if
 // there is none. An error from it, like any other, leaves the tree as it was.
+// No Root, in this process or another, replaces the file between then and the
+// write. If one stalls there for seconds, the others fail with [ErrLocked].
 func (r *Root) WriteFile(resolved string, data []byte, confirm func(current *File) error) error {
 	folder, missing, err := r.prepareWrite(resolved)
 	if err != nil {
@@ -181,8 +183,11 @@ func (f *Folder) stage(name string, data []byte, predecessor *File) error {
 }
 
 func (f *Folder) swap(staged, name string, confirm func(*File) error) error {
-	f.root.commit.Lock()
-	defer f.root.commit.Unlock()
+	unlock, err := f.lock()
+	if err != nil {
+		return pathError("write", f.Path(name), err)
+	}
+	defer unlock()
 	if err := f.withCurrent(name, confirm); err != nil {
 		return err
 	}

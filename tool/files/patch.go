@@ -62,12 +62,54 @@ func (args patchArgs) substitutions() ([]substitution, error) {
 	return list, nil
 }
 
+// maxPatchAttempts ends the race with a program that never stops changing a file.
+const maxPatchAttempts = 200
+
+// A plannedPatch is a patch worked out against one version of its file.
+type plannedPatch struct {
+	*tool.Action
+	replacements int
+}
+
 func (t *toolset) preparePatch(ctx context.Context, call tool.Call, args patchArgs) (*tool.Action, error) {
 	list, err := args.substitutions()
 	if err != nil {
 		return nil, err
 	}
-	f, err := t.loadTarget(ctx, call, args.Path)
+	first, err := t.planPatch(ctx, call, args.Path, list)
+	if err != nil {
+		return nil, err
+	}
+	// Another run may save the file first. The patch is then judged afresh, as if it had come a moment later.
+	action := *first.Action
+	action.Run = func(ctx context.Context) tool.Result {
+		result := first.Run(ctx)
+		for range maxPatchAttempts {
+			if result.OK || result.Error.Code != tool.StaleRead || t.needsApproval(first.Action) {
+				break
+			}
+			next, err := t.planPatch(ctx, call, args.Path, list)
+			if err != nil || next.Path != first.Path || next.replacements != first.replacements {
+				break
+			}
+			result = next.Run(ctx)
+		}
+		return result
+	}
+	return &action, nil
+}
+
+// needsApproval reports whether the user is asked about a patch. A yes holds only for the diff that they saw.
+func (t *toolset) needsApproval(action *tool.Action) bool {
+	if t.Policy == nil {
+		return false
+	}
+	verdict, _ := t.Policy().Judge(t.Root.Dir(), patchSpec(), action)
+	return verdict != tool.Allow
+}
+
+func (t *toolset) planPatch(ctx context.Context, call tool.Call, path string, list []substitution) (*plannedPatch, error) {
+	f, err := t.loadTarget(ctx, call, path)
 	if err != nil {
 		return nil, err
 	}
@@ -85,5 +127,5 @@ func (t *toolset) preparePatch(ctx context.Context, call tool.Call, args patchAr
 	if f.stale() {
 		report += " A command has changed other parts of it since you read it, and those changes are kept."
 	}
-	return t.save(f, done.raw, done.diff, outcome{Report: report, Unread: f.unreadAfterPatch()}), nil
+	return &plannedPatch{t.save(f, done.raw, done.diff, outcome{Report: report, Unread: f.unreadAfterPatch()}), done.count}, nil
 }
