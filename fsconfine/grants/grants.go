@@ -27,6 +27,8 @@ type Options struct {
 	CacheDir string
 	// CacheKey, if set, stands for the workspace in the name of its build cache.
 	CacheKey string
+	// Scratch keeps the home and temporary folders from one sandbox to the next.
+	Scratch Scratch
 	// LedgerDir is for [gitguard.Open], and must lie in a Private path.
 	LedgerDir string
 	// Private paths are never reachable, even inside the workspace or an allowed
@@ -69,6 +71,9 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 	if err != nil {
 		return nil, errors.Join(err, p.close())
 	}
+	if box.Tier() == sandbox.TierNamespaces && p.config.Backing != nil {
+		p.env["TMPDIR"], p.env["TMP"], p.env["TEMP"] = shortTemp, shortTemp, shortTemp
+	}
 	return &Confinement{plan: p, sandbox: box}, nil
 }
 
@@ -86,7 +91,8 @@ func (c *Confinement) Reaches(path string) bool { return c.access(realpath.Of(pa
 // Sweep undoes changes that would have the user's git run a command's code, and says what it did.
 func (c *Confinement) Sweep() (notes []string) { return c.git.Sweep() }
 
-// Close ends every process, sweeps, and removes the private home and temporary folder.
+// Close ends every process, sweeps, and removes the private home and temporary folder,
+// unless they are in [Options.Scratch].
 // What had to be undone is part of the error, for the user to hear of.
 func (c *Confinement) Close() error {
 	err := c.sandbox.Close()
@@ -133,8 +139,8 @@ func newPlan(options Options, env []string) (*plan, error) {
 	if p.git, err = gitguard.Open(p.options.Workspace, options.LedgerDir); err != nil {
 		return nil, err
 	}
-	if p.scratch, err = newScratch(); err != nil {
-		return nil, fmt.Errorf("cannot make the sandbox's temporary folder; check TMPDIR: %w", err)
+	if p.scratch, err = newScratch(options.Scratch); err != nil {
+		return nil, fmt.Errorf("cannot make the sandbox's temporary folder: %w", err)
 	}
 	if err := p.decide(); err != nil {
 		return nil, errors.Join(err, p.close())
@@ -192,6 +198,7 @@ func (p *plan) decide() error {
 	for _, path := range <-secrets {
 		p.withhold(path)
 	}
+	p.backTemp()
 	p.finish(frozen)
 	return nil
 }

@@ -1,7 +1,6 @@
 package grants
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -113,9 +112,7 @@ func (s *search) grantStores() {
 			for _, path := range matches(home, store.path) {
 				if s.has(store.program) && s.grantTool(path) {
 					// The program looks in the private home. If two homes have one, the first stays.
-					link := filepath.Join(s.scratch.home, strings.TrimPrefix(path, home))
-					_ = os.MkdirAll(filepath.Dir(link), 0o700)
-					_ = os.Symlink(path, link)
+					_ = s.scratch.link(strings.TrimPrefix(path, home+separator), path)
 				}
 			}
 		}

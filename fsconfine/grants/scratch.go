@@ -2,6 +2,8 @@ package grants
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -12,19 +14,26 @@ import (
 
 const scratchPattern = "rssrun-box-*"
 
-// A scratch holds one sandbox's home and temporary folder. It lies in the
-// system's temporary folder, because a socket's path must be short. The host
+// A scratch holds commands' home and temporary folders. Unless it is lasting, it
+// lies in the system's temporary folder and ends with its sandbox. The host then
 // holds a lock in it, so one that is unlocked was left by a host that died.
 type scratch struct {
-	dir, home, temp string
-	lock            *flock.Flock
-	tidied          chan struct{}
+	dir, home, temp, systemTemp string
+
+	lasting bool
+	key, id string // of a lasting one; the id starts with the key
+
+	lock   *flock.Flock
+	tidied chan struct{}
 }
 
-func newScratch() (*scratch, error) {
+func newScratch(place Scratch) (*scratch, error) {
+	if place.Dir != "" {
+		return openScratch(place)
+	}
 	dir, err := os.MkdirTemp(realpath.Of(os.TempDir()), scratchPattern)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("check TMPDIR: %w", err)
 	}
 	s := scratchAt(dir)
 	s.tidied = make(chan struct{})
@@ -41,21 +50,49 @@ func newScratch() (*scratch, error) {
 
 func scratchAt(dir string) *scratch {
 	return &scratch{
-		dir: dir, home: filepath.Join(dir, "home"), temp: filepath.Join(dir, "tmp"),
+		dir: dir, home: filepath.Join(dir, "home"), temp: filepath.Join(dir, "tmp"), systemTemp: filepath.Join(dir, "system-tmp"),
 		lock: flock.New(filepath.Join(dir, "lock")),
 	}
 }
 
-// write puts a file in the private home, before any command has run.
+// write puts a file in the private home, unless the name is taken.
 func (s *scratch) write(name string, content []byte) error {
-	path := filepath.Join(s.home, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(path, content, 0o600)
+	return s.create(name, func(home *os.Root) error {
+		file, err := home.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = file.Write(content)
+		return errors.Join(err, file.Close())
+	})
 }
 
+// link puts a symlink in the private home, unless the name is taken.
+func (s *scratch) link(name, target string) error {
+	return s.create(name, func(home *os.Root) error { return home.Symlink(target, name) })
+}
+
+// create goes through an [os.Root], because commands of an earlier sandbox may have left links.
+func (s *scratch) create(name string, add func(home *os.Root) error) error {
+	home, err := os.OpenRoot(s.home)
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	if err = home.MkdirAll(filepath.Dir(name), 0o700); err == nil {
+		err = add(home)
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
+
+// remove leaves a lasting scratch to its owner.
 func (s *scratch) remove() error {
+	if s.lasting {
+		return nil
+	}
 	<-s.tidied
 	return errors.Join(RemoveTree(s.dir), s.lock.Close())
 }

@@ -102,7 +102,7 @@ func (p *plan) tooWide(path string) bool {
 			}
 		}
 	}
-	return path == separator || realpath.Within(p.scratch.dir, path)
+	return path == separator || realpath.Within(realpath.Of(os.TempDir()), path)
 }
 
 func (s *search) firstVisit(key string) bool {

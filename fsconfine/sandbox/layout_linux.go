@@ -46,6 +46,8 @@ type layout struct {
 	Links map[string]string
 	// GuardedLinks lie in a writable zone, on the way to a protected path.
 	GuardedLinks []string
+	// Backing is the host's folder for each private zone that has one.
+	Backing map[string]string
 }
 
 // machineFacts is what runtimes read to size their thread pools and heaps.
@@ -63,6 +65,10 @@ func newLayout(config Config, tier Tier) (layout, error) {
 	wanted := map[string][]access{}
 	if tier == TierNamespaces {
 		wanted = map[string][]access{"/dev": {private}, "/dev/shm": {private}, "/proc": {private}, "/tmp": {private}}
+		l.Backing = config.Backing
+		for path := range l.Backing {
+			wanted[path] = []access{private}
+		}
 	}
 	var protectingLinks []string
 	for index, paths := range [][]string{readable: read, writable: config.Write, frozen: config.ReadOnly, hidden: config.Hidden} {

@@ -68,12 +68,17 @@ func buildTree(l layout) error {
 		}
 		folder := kind == private || isFolder(source)
 		if !l.Zones[l.around(path)].showsHost() {
+			if err := clearWay(l, path, mountPointKind(folder)); err != nil {
+				return err
+			}
 			if err := makeMountPoint(target, folder); err != nil {
 				return err
 			}
 		}
 		var err error
 		switch {
+		case kind == private && l.Backing[path] != "":
+			err = bind(oldRoot+l.Backing[path], target, inert)
 		case kind == private:
 			err = mountPrivate(path)
 		case kind == hidden && folder:
@@ -91,6 +96,9 @@ func buildTree(l layout) error {
 	}
 	for path, destination := range l.Links {
 		if target := newRoot + path; !l.at(path).showsHost() {
+			if err := clearWay(l, path, os.ModeSymlink); err != nil {
+				return err
+			}
 			if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.Symlink(destination, target)); err != nil && !errors.Is(err, os.ErrExist) {
 				return err
 			}

@@ -36,6 +36,9 @@ type Config struct {
 	// Hidden paths lie inside Read or Write, yet cannot be read, listed,
 	// changed or moved.
 	Hidden []string
+	// Backing maps the first tier's private /tmp, and folders in it, to the host's
+	// folders that hold their contents. Without it, /tmp ends with the sandbox.
+	Backing map[string]string
 	// Network grants the host's TCP and UDP, its loopback included.
 	Network bool
 	// MaxProcesses bounds processes and threads together. Zero means

@@ -77,6 +77,7 @@ func (r *Runner) prepareTerminal(_ context.Context, call tool.Call) (*tool.Actio
 	action.Run = func(ctx context.Context) tool.Result {
 		result := r.runTerminal(ctx, args)
 		result.Content += operatorNote(args.Argv)
+		r.noteScratch(&result, call.Recall)
 		return r.bounded(result)
 	}
 	return action, nil
