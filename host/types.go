@@ -124,6 +124,7 @@ const (
 	EndedRun          = api.EndedRun
 	OrphanedArtifacts = api.OrphanedArtifacts
 	OrphanedProgram   = api.OrphanedProgram
+	OrphanedScratch   = api.OrphanedScratch
 	BuildCache        = api.BuildCache
 	SourceBuild       = api.SourceBuild
 	CompiledProgram   = api.CompiledProgram

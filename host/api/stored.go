@@ -37,6 +37,7 @@ const (
 	EndedRun          GarbageKind = "run"
 	OrphanedArtifacts GarbageKind = "artifact folder"
 	OrphanedProgram   GarbageKind = "stored program"
+	OrphanedScratch   GarbageKind = "temporary folder"
 	BuildCache        GarbageKind = "build cache"
 	SourceBuild       GarbageKind = "source build"
 	CompiledProgram   GarbageKind = "compiled program"

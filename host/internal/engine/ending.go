@@ -10,6 +10,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/bridge"
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/vm"
 )
 
@@ -96,7 +97,9 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 	r.summarize(&last)
 	entry := r.log.Record(&state.Entry{Event: last, Private: state.Private{Unanswered: b.Unanswered}, Handled: handled})
 	if r.err = r.log.Commit(); r.err == nil {
-		r.outcome = entry.Event
+		if r.outcome = entry.Event; last.Type.Terminal() {
+			_ = workspace.RemoveScratch(e.options.StateDir, r.ID) // or else gc will
+		}
 	}
 	e.stopListening(r) // only now, so that Follow never gets ahead of an observer
 	r.err = errors.Join(r.err, r.log.Release())

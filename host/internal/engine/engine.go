@@ -138,7 +138,7 @@ func WhileOpen[T any](e *Engine, work func() (T, error)) (nothing T, err error) 
 
 // Stores are what package gc works on.
 func (e *Engine) Stores() *gc.Stores {
-	return &gc.Stores{Store: e.Store, Artifacts: e.Artifacts, Checkpoints: e.checkpoints, CacheDir: e.options.CacheDir}
+	return &gc.Stores{Store: e.Store, Artifacts: e.Artifacts, Checkpoints: e.checkpoints, StateDir: e.options.StateDir, CacheDir: e.options.CacheDir}
 }
 
 // newRedactor knows the host's secrets, a run's, and those in the variables that its

@@ -101,6 +101,7 @@ func (r *Run) leaveOn(err *error) {
 func (r *Run) openWorkspace(given *api.Settings, setup *state.Setup, only []string) (err error) {
 	r.artifacts = r.Engine.Artifacts.Scope(r.ID, setup.Ancestors...)
 	r.workspace, err = workspace.Open(r.Engine.workspaces, workspace.Options{
+		Run: r.ID, Seed: setup.Seed,
 		Settings: given, Artifacts: r.artifacts, Redactor: r.redactor, Tools: r.with.Tools, Only: only, Stored: setup.Tools,
 	})
 	return err

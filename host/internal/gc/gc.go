@@ -26,6 +26,7 @@ type Stores struct {
 	}
 	Artifacts   *artifacts.Store
 	Checkpoints *checkpoint.Store
+	StateDir    string
 	CacheDir    string
 }
 
@@ -34,14 +35,14 @@ func (s *Stores) runs() runlog.Reader { return runlog.Reader{Store: s.Store} }
 // Collect frees what the options say. It carries on past what it cannot free.
 func (s *Stores) Collect(ctx context.Context, options api.GCOptions) (api.GCReport, error) {
 	c := &collector{stores: s, options: options, shares: map[string]*share{}}
-	for _, survey := range []func(context.Context) error{c.surveyCaches, c.surveyRuns, c.surveyArtifacts, c.surveyPrograms} {
+	for _, survey := range []func(context.Context) error{c.surveyScratches, c.surveyCaches, c.surveyRuns, c.surveyArtifacts, c.surveyPrograms} {
 		if err := survey(ctx); err != nil {
 			return api.GCReport{}, err
 		}
 	}
 	var young []candidate
 	for _, item := range c.candidates {
-		if item.Kind == api.OrphanedArtifacts || item.Kind == api.OrphanedProgram || item.used.Before(options.Before) {
+		if item.Kind == api.OrphanedArtifacts || item.Kind == api.OrphanedProgram || item.Kind == api.OrphanedScratch || item.used.Before(options.Before) {
 			c.free(ctx, item)
 		} else {
 			young = append(young, item)

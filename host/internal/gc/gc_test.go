@@ -15,7 +15,7 @@ import (
 func TestARunIsFreedOnlyOnceItHasEnded(t *testing.T) {
 	run := runlogtest.Start(t, api.Settings{})
 	kept, err := artifacts.Open(t.TempDir(), artifacts.Quotas{})
-	stores := gc.Stores{Store: run.Store, Artifacts: kept, Checkpoints: checkpoint.New(t.TempDir()), CacheDir: t.TempDir()}
+	stores := gc.Stores{Store: run.Store, Artifacts: kept, Checkpoints: checkpoint.New(t.TempDir()), StateDir: t.TempDir(), CacheDir: t.TempDir()}
 	for _, c := range []struct {
 		event api.EventType
 		freed int

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -40,7 +41,7 @@ func (s *Stores) remove(ctx context.Context, id string) error {
 		err = s.Store.Remove(ctx, lease)
 	}
 	if err == nil {
-		err = s.removeUnneededArtifacts(ctx, owners)
+		err = errors.Join(s.removeUnneededArtifacts(ctx, owners), workspace.RemoveScratch(s.StateDir, id))
 	}
 	return errors.Join(err, s.Store.Release(ctx, lease))
 }

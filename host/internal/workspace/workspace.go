@@ -40,6 +40,9 @@ func BuildCaches(cacheDir string) string { return filepath.Join(realpath.Of(cach
 
 // Options say what one run gets.
 type Options struct {
+	// Run and its Seed, which a fork shares, say whose home and temporary folders commands get.
+	Run  string
+	Seed []byte
 	// Settings have their paths made absolute by [Open].
 	Settings  *api.Settings
 	Artifacts *artifacts.Scope
@@ -112,6 +115,9 @@ func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 	confinement, err := w.confine(&given.Sandbox)
 	if err != nil {
 		return nil, err
+	}
+	if confinement != nil && options.Run != "" {
+		confinement.Scratch = grants.Scratch{Dir: filepath.Join(Scratches(w.host.StateDir), options.Run), Key: grants.CacheName(string(options.Seed))}
 	}
 	policy, limit := given.Policy, given.Limits.MaxToolOutputBytes
 	w.Policy = sync.OnceValue(func() tool.Policy { return pathrules.AskAboutTargets(dir, policy) })

@@ -1,0 +1,17 @@
+package workspace
+
+import (
+	"path/filepath"
+
+	"github.com/rssrun/rssrun/fsconfine/grants"
+	"github.com/rssrun/rssrun/internal/realpath"
+)
+
+// Scratches is the folder that holds, by run, the home and temporary folders of commands.
+// It is not in the cache, because nothing can make their contents again.
+func Scratches(stateDir string) string { return filepath.Join(realpath.Of(stateDir), "scratch") }
+
+// RemoveScratch frees the home and temporary folders of a run that will start no more commands.
+func RemoveScratch(stateDir, run string) error {
+	return grants.RemoveTree(filepath.Join(Scratches(stateDir), run))
+}
