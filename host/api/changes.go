@@ -6,7 +6,8 @@ type Changes struct {
 	Files []ChangedFile `json:"files"`
 	// Git is true if a repository's branches, index, stash, config or hooks changed.
 	Git bool `json:"git,omitempty"`
-	// LeftOut are files and folders that changed, but were too large to keep, so an undo leaves them.
+	// LeftOut are files and folders that changed, but that an undo leaves: they were too large
+	// to keep, or are a git folder outside the workspace.
 	LeftOut []string `json:"left_out,omitempty"`
 }
 
@@ -29,6 +30,6 @@ type Restored struct {
 	Git bool `json:"git,omitempty"`
 	// Conflicts were left as they are, because someone else changed them too and the two changes do not merge.
 	Conflicts []string `json:"conflicts,omitempty"`
-	// LeftOut were left as they are, because they were too large to keep.
+	// LeftOut were left as they are, because they were not kept.
 	LeftOut []string `json:"left_out,omitempty"`
 }

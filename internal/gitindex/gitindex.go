@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -35,11 +36,17 @@ type Entry struct {
 	flags, extended uint16
 }
 
+// String says what the entry stages, without what git has cached of its file.
+func (e Entry) String() string {
+	return fmt.Sprintf("%x %x %x %x", e.mode(), e.object, e.flags, e.extended)
+}
+
+func (e Entry) mode() string { return e.stat[24:28] }
+
 // Same reports whether two paths' entries stage the same thing, whatever git has cached of their files.
 func Same(a, b []Entry) bool {
 	return slices.EqualFunc(a, b, func(a, b Entry) bool {
-		const modeAt = 24
-		return a.object == b.object && a.flags == b.flags && a.extended == b.extended && a.stat[modeAt:modeAt+4] == b.stat[modeAt:modeAt+4]
+		return a.object == b.object && a.flags == b.flags && a.extended == b.extended && a.mode() == b.mode()
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"os"
 	"path"
-	"strings"
 	"time"
 
 	"github.com/rssrun/rssrun/internal/gitignore"
@@ -52,7 +51,7 @@ func (g *ignores) rules(dir string) gitignore.Rules {
 	}
 	if dir != "." {
 		rules = g.rules(path.Dir(dir))
-	} else if outer, top := gitignore.Outer(g.root.Name(), readIgnoreFileIn); top != "" {
+	} else if outer, top := gitignore.Outer(g.root.Name(), readTextIn); top != "" {
 		rules = outer
 	} else {
 		rules = gitignore.Parse(".", usuallyIgnored)
@@ -61,26 +60,8 @@ func (g *ignores) rules(dir string) gitignore.Rules {
 		_, err := g.root.Lstat(path.Join(dir, name))
 		return err == nil
 	}
-	g.within[dir] = rules.Within(dir, has, func(file string) string { return readIgnoreFile(g.root, file) })
+	g.within[dir] = rules.Within(dir, has, func(file string) string { return readText(g.root, file) })
 	return g.within[dir]
-}
-
-func readIgnoreFile(root *os.Root, file string) string {
-	info, err := root.Lstat(file)
-	if err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	text, _ := readContent(root, file, info, maxIgnoredFileBytes)
-	return strings.ReplaceAll(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n", "\n")
-}
-
-func readIgnoreFileIn(dir, file string) string {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return ""
-	}
-	defer root.Close()
-	return readIgnoreFile(root, file)
 }
 
 // walk yields what is below a folder, the shallowest first, and follows no link.

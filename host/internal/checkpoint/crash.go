@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -113,7 +114,7 @@ func (s *Store) changedUntil(ctx context.Context, b *batch, r record, private []
 		return nil, err
 	}
 	for _, c := range known {
-		if nodes[c.Path] = (&node{Version: c.After}); !c.After.exists {
+		if nodes[c.Path] = (&node{Version: c.After}); !c.After.exists || !filepath.IsLocal(c.Path) {
 			delete(nodes, c.Path)
 		}
 	}

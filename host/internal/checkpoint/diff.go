@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/host/api"
-	"github.com/rssrun/rssrun/internal/gitignore"
 )
 
 // netChanges returns, for each path, the run's own change: from what the path would hold without it to what
@@ -88,7 +87,7 @@ func (s *Store) describe(r record, patch io.Writer) (summary api.Changes, err er
 
 // prefixInRepository is the way down to a workspace from its repository's top, where git applies a patch.
 func prefixInRepository(workspace string) string {
-	_, top := gitignore.Outer(workspace, func(string, string) string { return "" })
+	top := topOf(workspace)
 	if way, err := filepath.Rel(top, workspace); top != "" && err == nil && way != "." {
 		return filepath.ToSlash(way) + "/"
 	}

@@ -133,3 +133,29 @@ func readContent(folder *os.Root, name string, info fs.FileInfo, limit int64) ([
 	}
 	return content.Bytes(), nil
 }
+
+// readFile returns nothing for what is not a plain file, or cannot be read.
+func readFile(root *os.Root, name string) []byte {
+	info, err := root.Lstat(name)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	content, _ := readContent(root, name, info, maxFileBytes)
+	return content
+}
+
+func readFileIn(dir, name string) []byte {
+	root, err := os.OpenRoot(dir + "/.")
+	if err != nil {
+		return nil
+	}
+	defer root.Close()
+	return readFile(root, name)
+}
+
+func readText(root *os.Root, name string) string { return asGitReads(readFile(root, name)) }
+func readTextIn(dir, name string) string         { return asGitReads(readFileIn(dir, name)) }
+
+func asGitReads(text []byte) string {
+	return strings.ReplaceAll(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n", "\n")
+}

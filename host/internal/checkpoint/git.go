@@ -124,7 +124,7 @@ func (p *plan) checksOut(gitDir, branch string) bool {
 		return false
 	}
 	info, err := p.root.Stat(head)
-	if err != nil || readIgnoreFile(p.root, head) != "ref: "+branch+"\n" {
+	if err != nil || readText(p.root, head) != "ref: "+branch+"\n" {
 		return false
 	}
 	return info.ModTime().After(p.since)

@@ -26,6 +26,7 @@ type Tracker struct {
 
 	mu        sync.Mutex
 	tree      *tree // nil before the baseline, and after a change that could not be stored
+	outerGit  *outerGit
 	lock      *flock.Flock
 	heartbeat *heartbeat
 	calls     int           // under way
@@ -150,18 +151,19 @@ func (t *Tracker) baseline(ctx context.Context) (err error) {
 	}
 	tree.baseline = true
 	changes, err := tree.look(ctx, b)
-	if tree.baseline = false; err == nil && (len(changes) > 0 || tree.restamped || manifest == nil) {
+	// A few changes cost less to list on top of the last manifest than a new one does.
+	if tree.baseline = false; err == nil && (len(changes)+tree.restamped > len(tree.nodes)/100 || manifest == nil) {
 		var digest Digest
 		digest, err = b.put(encodeManifest(tree.nodes))
-		manifest = digest[:]
+		manifest, changes = digest[:], nil
 	}
 	if err == nil {
 		err = b.commit(func(tx *sql.Tx) error {
 			_, err := tx.Exec(`UPDATE runs SET manifest = NULL WHERE workspace = ?2 AND NOT open;
-				INSERT INTO runs VALUES (?1, ?2, ?3, 0, 1, ?4) ON CONFLICT DO UPDATE
-				SET manifest = ?3, open = 1, used = ?4, since = (SELECT coalesce(max(id), 0) FROM changes)`,
+				INSERT INTO runs VALUES (?1, ?2, ?3, (SELECT coalesce(max(id), 0) FROM changes), 1, ?4)
+				ON CONFLICT DO UPDATE SET manifest = ?3, since = excluded.since, open = 1, used = ?4`,
 				t.run, []byte(t.dir), manifest, time.Now().UnixMicro())
-			return err
+			return cmp.Or(err, addChanges(tx, t.run, byOther, 0, time.Now(), changes))
 		})
 	}
 	if b.close(); b.added > 0 {
@@ -171,7 +173,7 @@ func (t *Tracker) baseline(ctx context.Context) (err error) {
 		tree.close()
 		return err
 	}
-	t.tree = tree
+	t.tree, t.outerGit = tree, findOuterGit(t.dir)
 	return nil
 }
 
@@ -207,7 +209,7 @@ func (t *Tracker) sync(ctx context.Context, ours bool) error {
 	b.limit = t.maxSize
 	defer b.close()
 	changes, err := t.tree.look(ctx, b)
-	if err == nil && len(changes) > 0 {
+	if changes = append(changes, t.outerGit.look()...); err == nil && len(changes) > 0 {
 		by := byOther
 		if ours {
 			by = byRun

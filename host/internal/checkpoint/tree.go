@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -18,7 +19,8 @@ import (
 type node struct {
 	Version
 	stamp    stamp
-	children map[string]bool // the names in a folder
+	children map[string]*node // of a folder, by path
+	listed   bool             // during a scan of its folder
 }
 
 // A tree is the picture of a workspace. Looking at the disk brings it up to date,
@@ -39,7 +41,7 @@ type tree struct {
 	batch     *batch
 	began     time.Time
 	changes   []Change
-	restamped bool
+	restamped int // paths whose stamp has changed
 }
 
 // openTree starts from nodes, which may be out of date or nil. Private lists absolute paths to pass over.
@@ -76,23 +78,25 @@ func (t *tree) link(name string) {
 	case parent == nil || parent.keeping == leftOut:
 		t.pinned[name] = true
 	case parent.children == nil:
-		parent.children = map[string]bool{path.Base(name): true}
+		parent.children = map[string]*node{name: t.nodes[name]}
 	default:
-		parent.children[path.Base(name)] = true
+		parent.children[name] = t.nodes[name]
 	}
 }
 
 // look brings the tree up to date, and returns what has changed, with an error too.
 func (t *tree) look(ctx context.Context, b *batch) ([]Change, error) {
-	t.ctx, t.batch, t.began, t.changes, t.restamped = ctx, b, time.Now(), nil, false
+	t.ctx, t.batch, t.began, t.changes, t.restamped = ctx, b, time.Now(), nil, 0
 	t.ignores.forget()
 	dirty, known := t.watcher.dirty()
-	var err error
 	if !known {
-		err = t.scan(t.root, ".")
+		dirty = t.compare()
 	}
+	err := context.Cause(ctx)
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(dirty)), slices.Sorted(maps.Keys(t.pinned))) {
-		err = cmp.Or(err, t.lookAt(name, dirty[name]))
+		if err == nil {
+			err = t.lookAt(name, dirty[name])
+		}
 	}
 	if err != nil {
 		t.watcher.lose()
@@ -102,6 +106,11 @@ func (t *tree) look(ctx context.Context, b *batch) ([]Change, error) {
 
 // lookAt looks at one path, and if deep, at all that is below it.
 func (t *tree) lookAt(name string, deep bool) error {
+	if name == "." {
+		return t.scan(t.root, name)
+	} else if t.ctx.Err() != nil {
+		return context.Cause(t.ctx)
+	}
 	if parent := t.nodes[path.Dir(name)]; !t.pinned[name] && (parent == nil || !parent.isDir()) {
 		return nil // it has gone with its folder
 	} else if !t.pinned[name] && parent.keeping == leftOut {
@@ -136,15 +145,21 @@ func (t *tree) scan(folder *os.Root, dir string) error {
 	if _ = file.Close(); err != nil {
 		return unlessUnreadable(err)
 	}
-	gone := maps.Clone(t.nodes[dir].children)
+	prefix := strings.TrimPrefix(dir+"/", "./")
 	for _, info := range infos {
-		delete(gone, info.Name())
-		if err := t.visit(folder, path.Join(dir, info.Name()), info, true); err != nil {
+		name := prefix + info.Name()
+		if err := t.visit(folder, name, info, true); err != nil {
 			return err
 		}
+		if n := t.nodes[name]; n != nil {
+			n.listed = true
+		}
 	}
-	for name := range gone {
-		t.remove(path.Join(dir, name))
+	for name, n := range t.nodes[dir].children {
+		if !n.listed {
+			t.remove(name)
+		}
+		n.listed = false
 	}
 	return nil
 }
@@ -212,13 +227,15 @@ func (t *tree) set(name string, version Version, at stamp) {
 		n.children = old.children
 	} else {
 		for child := range old.children {
-			t.remove(name + "/" + child)
+			t.remove(child)
 		}
 	}
 	if old.Version != version {
 		t.changes = append(t.changes, Change{name, old.Version, version})
 	}
-	t.nodes[name], t.restamped = n, t.restamped || old.stamp != n.stamp
+	if t.nodes[name] = n; old.stamp != n.stamp {
+		t.restamped++
+	}
 	t.link(name)
 }
 
@@ -228,11 +245,11 @@ func (t *tree) remove(name string) {
 		return
 	}
 	for child := range old.children {
-		t.remove(name + "/" + child)
+		t.remove(child)
 	}
 	t.changes = append(t.changes, Change{name, old.Version, Version{}})
 	if delete(t.nodes, name); t.nodes[path.Dir(name)] != nil {
-		delete(t.nodes[path.Dir(name)].children, path.Base(name))
+		delete(t.nodes[path.Dir(name)].children, name)
 	}
 }
 

@@ -58,7 +58,7 @@ func decodeVersion(data []byte) Version {
 	return Version{true, fs.FileMode(binary.BigEndian.Uint32(data)), keeping(data[4]), Digest(data[5:versionBytes])}
 }
 
-// A stamp tells whether a path has changed since it was read. The zero stamp matches nothing.
+// A stamp tells whether a path has changed since it was read. One without a time matches nothing.
 type stamp struct {
 	inode   uint64
 	changed int64
@@ -77,7 +77,7 @@ func (s stamp) settled(at time.Time) stamp {
 		tick = 2 * time.Second
 	}
 	if at.Sub(time.Unix(0, s.changed)).Abs() < tick {
-		return stamp{}
+		s.changed = 0
 	}
 	return s
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"strconv"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,6 +15,7 @@ import (
 // A watcher learns from the kernel where a tree has changed. A nil one knows nothing.
 type watcher struct {
 	fd      int
+	mu      sync.Mutex // for add, which compare calls from several goroutines
 	folders map[int32]string
 	// incomplete is set until a scan has added every folder, and broken if one could not be.
 	incomplete, broken bool
@@ -31,12 +33,14 @@ func newWatcher() *watcher {
 
 // add watches an open folder, whose path is dir. It must come before the folder is listed.
 func (w *watcher) add(folder *os.File, dir string) {
-	if w == nil || w.broken {
+	if w == nil {
 		return
 	}
 	const events = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_EXCL_UNLINK
 	id, err := unix.InotifyAddWatch(w.fd, "/proc/self/fd/"+strconv.Itoa(int(folder.Fd())), events)
-	w.folders[int32(id)], w.broken = dir, err != nil
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.folders[int32(id)], w.broken = dir, w.broken || err != nil
 }
 
 // lose makes the next look a scan.

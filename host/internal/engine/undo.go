@@ -43,7 +43,7 @@ func (r *Run) summarizeChanges(last *api.Event) {
 		last.Warnings = append(last.Warnings, r.redactor.String(state.ValidText("checkpoints: "+err.Error())))
 	}
 	if last.FilesChanged, last.GitChanged = len(changes.Files), changes.Git; len(changes.LeftOut) > 0 {
-		last.Warnings = append(last.Warnings, "the run changed what is too large to keep, so an undo cannot take that back: "+r.redactor.String(someOf(changes.LeftOut)))
+		last.Warnings = append(last.Warnings, "an undo cannot take back what the run changed in these, which are too large to keep or outside the workspace: "+r.redactor.String(someOf(changes.LeftOut)))
 	}
 }
 

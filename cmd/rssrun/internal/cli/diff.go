@@ -53,7 +53,7 @@ func showDiff(ctx context.Context, h *host.Host, id string, stat bool) error {
 		screen.Note("run %s changed no files", id)
 	}
 	for _, name := range changes.LeftOut {
-		screen.Warn(printablePath(name) + " changed too, but is too large to keep")
+		screen.Warn(printablePath(name) + " changed too, but is too large to keep, or outside the workspace")
 	}
 	return failed(err)
 }

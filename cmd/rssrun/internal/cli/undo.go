@@ -58,7 +58,7 @@ func showRestored(list io.Writer, id string, restored host.Restored, err error, 
 		fmt.Fprintln(list, printablePath(name))
 	}
 	for _, name := range restored.LeftOut {
-		screen.Warn(printablePath(name) + " is left as it is: it was too large to keep")
+		screen.Warn(printablePath(name) + " is left as it is: it is too large to keep, or outside the workspace")
 	}
 	for _, name := range restored.Conflicts {
 		screen.Warn(printablePath(name) + " is left as it is: it has been changed since, and the changes do not merge")

@@ -27,10 +27,10 @@ func (t *Transcript) Close(outcome host.Event) {
 	if !t.started.IsZero() {
 		facts = append(facts, roundTime(outcome.Time.Sub(t.started)).String())
 	}
-	facts = append(facts, "run "+outcome.RunID)
 	if changed := Changed(outcome.FilesChanged, outcome.GitChanged); changed != "" {
 		facts = append(facts, changed+" changed (rssrun diff "+outcome.RunID+")")
 	}
+	facts = append(facts, "run "+outcome.RunID)
 	t.screen.line(status, span{dim, strings.Join(facts, " · ")})
 }
 
