@@ -109,6 +109,14 @@ func (b *batch) keep(folder *os.Root, name string, info fs.FileInfo, limit int64
 	return version, err
 }
 
+// allowReading lifts, until restore, a mode that keeps the user from a file of their own.
+func allowReading(folder *os.Root, info fs.FileInfo) (restore func()) {
+	if mode := info.Mode(); mode.IsRegular() && mode&0o400 == 0 && folder.Chmod(info.Name(), mode|0o400) == nil {
+		return func() { _ = folder.Chmod(info.Name(), mode) }
+	}
+	return func() {}
+}
+
 var errTooLarge = errors.New("too large")
 
 func readContent(folder *os.Root, name string, info fs.FileInfo, limit int64) ([]byte, error) {

@@ -180,6 +180,9 @@ func (t *tree) visit(folder *os.Root, name string, info fs.FileInfo, deep bool) 
 	if info.Size() > maxIgnoredFileBytes && !t.pinned[name] && (old == nil || old.keeping == leftOut || t.baseline) && t.ignores.has(name, false) {
 		limit = maxIgnoredFileBytes
 	}
+	if old != nil && old.keeping != leftOut {
+		defer allowReading(folder, info)()
+	}
 	version, err := t.batch.keep(folder, name, info, limit)
 	if errors.Is(err, errReplaced) {
 		return t.lookAt(name, true)

@@ -263,3 +263,13 @@ func TestAChangeToGitOutsideTheWorkspaceIsNamed(t *testing.T) {
 		f.equal(f.undo().LeftOut, want)
 	}
 }
+
+func TestAModeThatShutsTheUserOutIsTakenBack(t *testing.T) {
+	f := newFixture(t)
+	f.sh("mkdir d; echo a | tee a d/a")
+	before := f.tree()
+	f.run("echo b | tee a d/a; chmod 000 a")
+	f.run("chmod 000 d")
+	f.equal(f.undo().Files, []string{"a", "d/a"})
+	f.equal(f.tree(), before)
+}
