@@ -12,6 +12,7 @@ import (
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/testing/need"
+	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -118,7 +119,7 @@ func TestSecretsReachNeitherTheLoopNorTheModelNorTheDisk(t *testing.T) {
 	turn := use("read_file", `{"path":"AGENTS.md"}`, "terminal", shell("seq 20000; cat AGENTS.md; seq 20000"), "leaky", "{}")
 	turn.Text = "I saw " + key
 	task := f.task(turn, say("done"))
-	task.Prompt = text
+	task.Prompt, task.Attachments = key, []provider.Part{{Kind: provider.Text, Text: text}}
 	task.Tools = []tool.Tool{custom("leaky", func(context.Context) tool.Result {
 		return tool.Result{Content: text, Data: map[string]any{"key": key}, Error: &tool.Error{Message: text}}
 	})}

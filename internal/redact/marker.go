@@ -1,6 +1,8 @@
 package redact
 
 import (
+	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"iter"
@@ -16,26 +18,60 @@ const (
 	markerBytes    = len(markerPrefix) + tagDigits + len("]")
 )
 
-// Marker returns what stands for a secret. Its tag tells secrets apart, so that
-// an edit can put each one back. The tag is salted with bytes that only this
-// Redactor has, so nobody who holds a marker can work out what it stands for.
-func (r *Redactor) Marker(secret string) string {
-	if !utf8.ValidString(secret) {
-		secret = string([]rune(secret)) // the same marker before and after decoding
-	}
-	digest := sha256.Sum256(append(append(make([]byte, 0, 128), r.salt[:]...), secret...))
-	return markerPrefix + hex.EncodeToString(digest[:tagDigits/2]) + "]"
+// MarkerPattern is a regular expression for a marker.
+const MarkerPattern = `\` + markerPrefix + `[0-9a-f]{8}\]`
+
+// NewKey returns a key for [Redactor.WithKey].
+func NewKey() []byte { return []byte(rand.Text()) }
+
+// WithKey returns a Redactor whose markers are those of any other with this key.
+// Whoever has the key can test guesses at the secret behind a marker.
+func (r *Redactor) WithKey(key []byte) *Redactor {
+	return &Redactor{rules: r.rules, markerKey: key, place: r.place}
 }
 
-// Damages reports whether text holds a marker, of this or any other Redactor,
-// so that writing it somewhere would put the marker in place of a secret.
-func (r *Redactor) Damages(text string) bool {
-	if r != nil {
-		for range Markers(text) {
-			return true
+// InFile returns a Redactor for the text of one file. Its markers tell secrets apart,
+// so that an edit can put each one back. The same secret has another marker in any
+// other place, so nobody learns anything by having a guess redacted there.
+func (r *Redactor) InFile(path string) *Redactor { return r.in("file " + path) }
+
+// InCommands is [Redactor.InFile] for all that commands print.
+func (r *Redactor) InCommands() *Redactor { return r.in("commands") }
+
+func (r *Redactor) in(place string) *Redactor {
+	if r == nil {
+		return nil
+	}
+	return &Redactor{rules: r.rules, markerKey: r.markerKey, place: place}
+}
+
+// Marker returns what stands for a secret. A Redactor with no place has one marker
+// for all secrets, because a loop or a model can choose the text that it is given.
+func (r *Redactor) Marker(secret string) string {
+	if r.place == "" {
+		secret = ""
+	} else if !utf8.ValidString(secret) {
+		secret = string([]rune(secret)) // the same marker before and after decoding
+	}
+	mac := hmac.New(sha256.New, r.markerKey)
+	mac.Write([]byte(r.place + "\x00" + secret))
+	return markerPrefix + hex.EncodeToString(mac.Sum(nil)[:tagDigits/2]) + "]"
+}
+
+// Prompt is [Redactor.String] for what the user says. It also returns the secrets by
+// their markers, since the user gave them to be used. The host's own keys are not among them.
+func (r *Redactor) Prompt(text string) (redacted string, secrets map[string][]byte) {
+	r = r.in("prompt")
+	spans := r.Find(text)
+	for _, span := range spans {
+		if secret := text[span.Start:span.End]; r.Known(secret) == secret {
+			if secrets == nil {
+				secrets = map[string][]byte{}
+			}
+			secrets[r.Marker(secret)] = []byte(secret)
 		}
 	}
-	return false
+	return r.replace(text, spans), secrets
 }
 
 // Markers yields each marker in text, after its offset.

@@ -18,10 +18,16 @@ func kindOf(name string) nameKind {
 		return ordinary
 	}
 	rest, word := lastWord(name)
-	if kind := kindOfEnding(rest, word); kind != ordinary || !isShouted(name) {
+	if kind := kindOfEnding(rest, word); kind != ordinary {
 		return kind
 	}
-	// SECRET_KEY_BASE and API_KEY_2 are secrets; API_KEY_FILE says something about one.
+	if isVariant(word) {
+		return kindOfVariant(rest, word)
+	}
+	if !isShouted(name) {
+		return ordinary
+	}
+	// API_KEY_EUROPE is a secret; API_KEY_FILE says something about one.
 	if isOneOf(word, "id", "file", "path", "dir", "url", "uri", "name", "type", "header", "prefix", "env", "var", "arn",
 		"hash", "sha", "size", "length", "len", "pattern", "regex", "endpoint", "fingerprint", "algorithm", "format") {
 		return ordinary
@@ -32,10 +38,26 @@ func kindOf(name string) nameKind {
 	return ordinary
 }
 
+// isVariant reports whether a word after a secret's name only says which one it is, or in what form.
+func isVariant(word string) bool {
+	return word != "" && only(word, digit) ||
+		isOneOf(word, "base", "hex", "b64", "base64", "value", "prod", "production", "staging", "live", "dev", "test", "old", "new")
+}
+
+func kindOfVariant(rest, word string) nameKind {
+	switch kind := kindOfEnding(lastWord(rest)); {
+	case kind < credential:
+		return ordinary
+	case kind == credential && isOneOf(word, "base"): // secret_key_base
+		return credential
+	}
+	return possible
+}
+
 // mayEndSecretName turns most names away by their last two bytes.
 func mayEndSecretName(end string) bool {
 	switch end {
-	case "ey", "en", "on", "rd", "wd", "se", "ss", "et", "th", "al", "ls":
+	case "ey", "en", "on", "rd", "wd", "se", "ss", "et", "th", "al", "ls", "ex", "ue", "od", "ng", "ve", "ev", "st", "ld", "ew":
 		return true
 	}
 	return !lower.has(end[1])
@@ -84,7 +106,7 @@ func kindOfKey(rest string) nameKind {
 	case isOneOf(word, "api", "secret", "access", "private", "auth", "master", "encryption", "signing", "license", "account"):
 		return credential
 	case word == "", isOneOf(word, "public", "pub", "publishable", "cache", "primary", "foreign", "sort", "partition",
-		"idempotency", "storage", "gpg", "websocket", "registry"):
+		"idempotency", "storage", "gpg", "websocket", "registry", "object"):
 		return ordinary
 	}
 	return possible

@@ -6,7 +6,6 @@ package redact
 
 import (
 	"cmp"
-	"crypto/rand"
 	"encoding/json"
 	"net/url"
 	"slices"
@@ -15,16 +14,20 @@ import (
 
 // A Redactor finds secrets. It is safe for concurrent use, and a nil one finds none.
 type Redactor struct {
+	*rules
+	markerKey []byte
+	place     string // see [Redactor.InFile]
+}
+
+type rules struct {
 	keys       []string // the host's own, longest first
 	known, all sieve
-	salt       [16]byte // of its markers
 }
 
 // New returns a Redactor that also knows the host's own keys. Those too short
 // or plain to be keys, such as "ollama", are ignored.
 func New(secrets ...string) *Redactor {
-	r := new(Redactor)
-	rand.Read(r.salt[:])
+	r := &Redactor{rules: new(rules), markerKey: NewKey()}
 	for _, secret := range secrets {
 		for key := range strings.Lines(secret) {
 			if key = strings.TrimSpace(key); isKey(key) {

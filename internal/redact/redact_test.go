@@ -2,11 +2,16 @@ package redact_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -51,6 +56,10 @@ func secrets() []string {
 		"GET /?access_token=«" + random(20) + "»&x=1", "Server=db;Password=«Pa55word!»;Pooling=true", "PASSWORD=«caf\xe9-1»",
 		"SECRET_KEY = '«django-insecure-k#2(x!9z$w^»'", "--password=«hunter2» -v",
 		"DB_PASSWORD=«correct.horse.battery»\n", "API_KEY=«PLAIN_OLD_WORDS»", "DEPLOY_TOKEN=«BLUE_HERON_2041»", "APP_SECRET='«two words»'",
+		"  secret_key_base: «" + strings.Repeat("3f9a0c7e", 16) + "»", `config.secret_key_base = "«` + random(40) + `»"`,
+		`secretKeyBase: '«dev-secret-1»'`, "api_key_prod: «" + random(32) + "»", `"api_key_2": "«` + random(32) + `»"`,
+		"S3_KEY=«abc/" + random(36) + "»", `"password": "«Swordfish»"`, `"new_password": "«Contraseña1»"`, "DB_PASSWORD=«Contraseña»",
+		`"access_token": "«AbcdEfghIjklMnop»"`, `"password": "«пароль123»"`,
 		"-----BEGIN «AKIA" + strings.ToUpper(random(16)) + "»",
 	}
 }
@@ -92,6 +101,14 @@ Authorization: Bearer YOUR_TOKEN
 http://localhost:8080/a@b https://user:password@host ssh://git@host:22
 <div class="sk-fading-circle-container task-1234567890abcdefghij">
 password = "[REDACTED]"
+"old_password": "Contraseña", "access_token": "Zugriffstoken", "api_key": "API-Schlüssel", "confirm_password": "Confirmar"
+"PASSWORD": "Wachtwoord", "password": "Пароль:", "short_password": "密码至少8位"
+password: salasana
+msg.password=Lösenord
+s3_key=uploads/2024/05/9f8a7b6c-5d4e-4f3a-b2c1-0d9e8f7a6b5c
+S3_KEY=uploads/avatar
+"file_key": "a1b2c3d4e5f6a7b8c9d0e1f2.jpg", "s3Key": "uploads/a8Fk2LmQ9zX4vB7nR1tY"
+secret_key_base: <%= ENV["SECRET_KEY_BASE"] %>
 -----BEGIN CERTIFICATE-----
 MIIB0zCCAX2gAwIBAgIJAI/M7BYjwB+uMA0GCSqGSIb3DQEBBQUAMEUxCzAJBgNV
 -----END CERTIFICATE-----
@@ -100,7 +117,7 @@ MIIB0zCCAX2gAwIBAgIJAI/M7BYjwB+uMA0GCSqGSIb3DQEBBQUAMEUxCzAJBgNV
 var unmark = strings.NewReplacer("«", "", "»", "")
 
 func TestSecretsAreReplacedExactly(t *testing.T) {
-	r := redact.New(hostKey)
+	r := redact.New(hostKey).InFile("f")
 	for _, marked := range secrets() {
 		var want strings.Builder
 		for part := range strings.SplitSeq(marked, "»") {
@@ -117,7 +134,7 @@ func TestSecretsAreReplacedExactly(t *testing.T) {
 
 func TestCodeIsLeftAloneAndNotCopied(t *testing.T) {
 	r := redact.New(hostKey, "ollama", "EMPTY", "", "password", "sk-no-key-required")
-	for _, span := range r.Find(code + "ollama EMPTY sk-no-key-required") {
+	for _, span := range r.Find(code + `ollama EMPTY sk-no-key-required "password": "Contrase\u00f1a"`) {
 		t.Errorf("found a secret after %q", code[max(span.Start-30, 0):min(span.Start, len(code))])
 	}
 	if n := testing.AllocsPerRun(10, func() { r.String(code) }); n > 0 {
@@ -138,15 +155,57 @@ func TestKnownHidesOnlyTheHostsKeys(t *testing.T) {
 	}
 }
 
-func TestMarkersAreKnownToALaterRedactorButNotRepeated(t *testing.T) {
-	shown, later := redact.New().String("PASSWORD=hunter2"), redact.New()
-	if !later.Damages(shown) || later.Damages(code) || later.String("PASSWORD=hunter2") == shown {
-		t.Errorf("wrong about %q", shown)
+func TestAMarkerFollowsFromTheKeyThePlaceAndTheSecret(t *testing.T) {
+	key := redact.NewKey()
+	r := redact.New().WithKey(key)
+	marker := r.InFile("a").Marker("hunter2")
+	if later := redact.New(hostKey).WithKey(key); later.InFile("a").Marker("hunter2") != marker {
+		t.Error("the same key gave another marker")
+	}
+	for i, other := range []string{
+		r.InFile("a").Marker("hunter3"), r.InFile("b").Marker("hunter2"), r.InCommands().Marker("hunter2"), r.Marker("hunter2"),
+		redact.New().InFile("a").Marker("hunter2"),
+	} {
+		if other == marker {
+			t.Errorf("marker %d is the same", i)
+		}
+	}
+	if r.Marker("hunter2") != r.Marker("hunter3") {
+		t.Error("chosen text can be told apart by its marker")
 	}
 	var none *redact.Redactor
-	if none.Damages(shown) || none.String("PASSWORD=hunter2") != "PASSWORD=hunter2" {
+	if none.InFile("a").String("PASSWORD=hunter2") != "PASSWORD=hunter2" {
 		t.Error("a nil Redactor acted")
 	}
+}
+
+func TestAPromptGivesUpNoKeyOfTheHost(t *testing.T) {
+	text, secrets := redact.New(hostKey).Prompt("PASSWORD=hunter2 " + hostKey + " (A_TOKEN=x1" + hostKey + ")")
+	marker, _, _ := strings.Cut(strings.TrimPrefix(text, "PASSWORD="), " ")
+	if len(secrets) != 1 || string(secrets[marker]) != "hunter2" || strings.Contains(text, hostKey) {
+		t.Errorf("got %q and %q", text, secrets)
+	}
+}
+
+func FuzzEscapedMarkers(f *testing.F) {
+	f.Add(`a\u00`, []byte{0, 1, 2, 3})
+	f.Add("100%", []byte{1, 1, 0})
+	f.Add("", []byte{3, 2})
+	f.Add("", []byte{})
+	f.Fuzz(func(t *testing.T, before string, layers []byte) {
+		marker := redact.New().Marker("")
+		text := marker
+		for _, layer := range layers[:min(len(layers), 4)] {
+			var spelled strings.Builder
+			for _, b := range []byte(text) {
+				fmt.Fprintf(&spelled, `\u%04x`, b)
+			}
+			text = []string{strconv.Quote(text), spelled.String(), url.QueryEscape(text), regexp.QuoteMeta(text)}[layer%4]
+		}
+		if !slices.Contains(slices.Collect(redact.EscapedMarkers(before+" "+text)), marker) {
+			t.Errorf("missed it in %q", text)
+		}
+	})
 }
 
 func TestFlushPassesPromptsAndHoldsSecrets(t *testing.T) {
@@ -165,7 +224,7 @@ func TestFlushPassesPromptsAndHoldsSecrets(t *testing.T) {
 
 func checkStream(t *testing.T, text string, seed uint64) {
 	t.Helper()
-	r, source := redact.New(hostKey), rand.New(rand.NewPCG(seed, 2))
+	r, source := redact.New(hostKey).InFile("f"), rand.New(rand.NewPCG(seed, 2))
 	want := r.String(text)
 	if strings.Count(want, "\n") != strings.Count(text, "\n") {
 		t.Fatalf("%q lost lines: %q", text, want)

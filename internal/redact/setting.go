@@ -78,7 +78,7 @@ func (s *scanner) mayFollowName(i int) bool {
 		i-- // a space or a quote
 	}
 	end := s.text[i-2 : i]
-	return mayEndSecretName(end) || end == "tr" || end == "ng" // or a type: str, string
+	return mayEndSecretName(end) || end == "tr" // or the type str
 }
 
 // nameBefore returns the name before a separator, less its quotes and any type.

@@ -14,6 +14,8 @@ func (it setting) isSecret() bool {
 	}
 	variable := isShouted(it.name) && it.tight && !it.colon && !strings.HasSuffix(it.value, ",")
 	switch {
+	case it.kind == possible && isObjectKey(value), (it.colon || !isShouted(it.name)) && it.isLabel(value):
+		return false
 	case !it.quoted && isExpression(value):
 		return variable && it.alone && it.kind >= credential && isDottedPhrase(it.value)
 	case variable && isConstant(value) && !looksRandom(value):
@@ -94,6 +96,18 @@ func isFiller(value string) bool {
 
 func isLocation(value string) bool {
 	return hasPrefixFold(value, "./", "../", "~/", "http://", "https://", "file:", "arn:") || value[0] == '/' && !looksRandom(value)
+}
+
+// isObjectKey reports whether a value is a relative path or a file's name. A key in base64 has slashes too.
+func isObjectKey(value string) bool {
+	if hasSuffixFold(value, ".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".pdf", ".csv", ".json", ".txt", ".zip", ".gz", ".mp4", ".parquet") {
+		return true
+	}
+	folder, _, found := strings.Cut(value, "/")
+	if !found || len(folder) < 3 || !only(folder, dotted) || looksRandom(folder) || strings.Contains(value, "+") {
+		return false
+	}
+	return !hasAny(value, upper) || !looksRandom(value) || !hasAny(folder, upper) && (!only(value, base64) || len(folder) >= 6 && only(folder, lower))
 }
 
 // isExpression reports whether a value without quotes reads as code: a call, an index, a field or a number.

@@ -71,9 +71,6 @@ func (r *Runner) prepareProcess(_ context.Context, call tool.Call) (*tool.Action
 			return nil, tool.Errorf(tool.InvalidArguments, "write needs data")
 		}
 		input = *args.Data
-		if err := r.refuseMarkers("data", input); err != nil {
-			return nil, err
-		}
 		summary += " " + quote([]string{input}) // input to a shell is a command too
 	}
 	return &tool.Action{Summary: summary, Input: input, Harmless: args.Action != "write", Run: func(ctx context.Context) tool.Result {

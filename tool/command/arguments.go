@@ -3,20 +3,10 @@ package command
 import (
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/rssrun/rssrun/tool"
 )
-
-// refuseMarkers keeps a command from writing a redaction marker where the secret was.
-func (r *Runner) refuseMarkers(argument string, texts ...string) error {
-	if slices.ContainsFunc(texts, r.options.Redactor.Damages) {
-		return tool.Errorf(tool.InvalidArguments, "%s holds a redaction marker, which stands for a secret that you were "+
-			"not shown; a command would take it for the real value. Leave that value where it is, and work round it", argument)
-	}
-	return nil
-}
 
 func decode(call tool.Call, args any) error {
 	err := json.Unmarshal(call.Arguments, args)

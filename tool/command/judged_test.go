@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -34,17 +33,4 @@ func TestActionsShowAllThatIsToBeJudged(t *testing.T) {
 			t.Errorf("%s: %.200v", action, got)
 		}
 	}
-}
-
-func TestARedactionMarkerIsNotFedToACommand(t *testing.T) {
-	const key = "a-key-of-the-host-71c4e0"
-	f := newFixture(t, Options{Redactor: redact.New(key)})
-	f.file("key", key+"\n", 0o644)
-	marker, _, _ := strings.Cut(f.sh("cat key").Content, "\n")
-	if marker == key {
-		t.Fatal("the key was shown")
-	}
-	f.expect(f.terminal(object{"argv": []string{"echo", marker}}), tool.InvalidArguments, "argv holds a redaction marker")
-	f.expect(f.terminal(object{"argv": []string{"tee", "key"}, "stdin": marker}), tool.InvalidArguments, "stdin holds")
-	f.expect(f.spawn("cat")("write", object{"data": marker}), tool.InvalidArguments, "data holds")
 }

@@ -135,7 +135,7 @@ func (r *Runner) start(ctx context.Context, args terminalArguments) (*process, e
 		}
 		start = r.confined.start
 	}
-	p := newProcess(args.summary(), args.Argv, dir, newOutput(r.options.Artifacts.Capture(r.outputLimit()), r.options.Redactor))
+	p := newProcess(args.summary(), args.Argv, dir, newOutput(r.options.Artifacts.Capture(r.outputLimit()), r.options.Redactor.InCommands()))
 	p.confined = r.confined
 	if err := p.start(start, args.Stdin, args.Background); err != nil {
 		if errors.Is(err, sandbox.ErrClosed) {

@@ -84,10 +84,7 @@ func (r *Runner) prepareTerminal(_ context.Context, call tool.Call) (*tool.Actio
 }
 
 func (r *Runner) checkTerminal(args terminalArguments, dir string) error {
-	err := cmp.Or(r.refuseMarkers("command", args.Command), r.refuseMarkers("argv", args.Argv...), r.refuseMarkers("stdin", args.Stdin))
 	switch nul := slices.IndexFunc(args.Argv, hasNUL); {
-	case err != nil:
-		return err
 	case hasNUL(args.Command):
 		return tool.Errorf(tool.InvalidArguments, "command holds a NUL byte, which no line can; pass such data as stdin")
 	case args.Command != "":

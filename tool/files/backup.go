@@ -26,7 +26,11 @@ func (f *target) planBackup(call tool.Call, newText string) (artifact, report st
 		return "", "", tool.Errorf(tool.StaleRead, "%s was not overwritten: you have not read all of it, and it holds secrets that no backup can keep. "+
 			"Read it first, or change it with patch", printable(f.path))
 	}
-	artifact = artifacts.Scheme + artifacts.IDFor(call.Key+"\x00"+f.path+"\x00"+f.version)
+	version := f.version
+	if len(f.spans) > 0 { // the name is public, and a plain digest would confirm a guess at a secret
+		version = f.redactor.Marker(version)
+	}
+	artifact = artifacts.Scheme + artifacts.IDFor(call.Key+"\x00"+f.path+"\x00"+version)
 	what := plural(len(f.raw), "byte")
 	if !f.binary() {
 		what = fmt.Sprintf("%s (%s)", plural(countLines(f.text), "line"), what)

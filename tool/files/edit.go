@@ -45,7 +45,7 @@ func (t *toolset) loadTarget(ctx context.Context, call tool.Call, path string) (
 	seen := lastView(call, at.path)
 	file, err := t.Root.OpenFile(at.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return &target{document: newDocument(nil), secrets: findSecrets(t.Redactor, ""), location: at, seen: seen}, nil
+		return &target{document: newDocument(nil), secrets: findSecrets(t.Redactor.InFile(at.path), ""), location: at, seen: seen}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -62,7 +62,7 @@ func (t *toolset) loadTarget(ctx context.Context, call tool.Call, path string) (
 	}
 	doc := newDocument(raw)
 	return &target{
-		document: doc, secrets: findSecrets(t.Redactor, doc.text),
+		document: doc, secrets: findSecrets(t.Redactor.InFile(at.path), doc.text),
 		location: at, version: versionOfBytes(raw), changed: file.Changed(), hardLinked: file.HardLinked(), seen: seen,
 	}, nil
 }

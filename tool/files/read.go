@@ -86,7 +86,7 @@ func (t *toolset) read(ctx context.Context, at location, args readArgs, seen vie
 		return tool.Result{}, view{}, binaryError(at.path, src.size, format)
 	}
 
-	shown, lines := newRedactedText(text, t.Redactor), t.buffers.Get().(*bufio.Reader)
+	shown, lines := newRedactedText(text, t.Redactor.InFile(at.path)), t.buffers.Get().(*bufio.Reader)
 	defer t.buffers.Put(lines)
 	lines.Reset(shown)
 	p := page{text: lines, room: t.pageBytes()}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	"github.com/rssrun/rssrun/internal/redact"
 )
@@ -26,6 +27,7 @@ type scanner struct {
 	raw       *bufio.Reader
 	buffer    []byte
 	redactor  *redact.Redactor
+	scanned   *atomic.Int64
 	// filterFirst says that redaction cannot add a needle, so a text without any needs none.
 	filterFirst bool
 
@@ -43,6 +45,7 @@ func (s *search) newScanner() *scanner {
 		raw:       bufio.NewReaderSize(nil, bufferBytes),
 		buffer:    make([]byte, chunkBytes),
 		redactor:  s.Redactor,
+		scanned:   &s.scanned,
 		filterFirst: s.Redactor != nil && s.pattern.needles != nil &&
 			!slices.ContainsFunc(s.pattern.needles, func(n needle) bool { return redact.MayOverlapMarker(string(n.text)) }),
 	}
@@ -58,7 +61,8 @@ func (s *scanner) scan(ctx context.Context, src source, at location, yield func(
 		return binaryError(at.path, src.size, format)
 	}
 	s.out.start(at.path, yield)
-	s.line = 1
+	s.line, s.redactor = 1, s.redactor.InFile(at.path)
+	s.scanned.Add(src.size)
 	if src.size < chunkBytes/2 { // however it is encoded, it fits in one chunk
 		return s.scanWhole(text)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/internal/schema"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -47,6 +48,7 @@ type search struct {
 	context   int      // lines on each side of a match
 	bracketed bool     // the pattern has a class that may have been meant as text
 	skipped   atomic.Int64
+	scanned   atomic.Int64 // bytes
 	// approved says that the user was asked about at, and so about all that is in it.
 	approved bool
 	withheld []string // what the walk passed over, as the user would have to be asked
@@ -108,6 +110,7 @@ func (s *search) startAt(call tool.Call, path string) (glob string, err error) {
 
 func (s *search) run(ctx context.Context, offset, limit int) (tool.Result, error) {
 	s.skipped.Store(0)
+	s.scanned.Store(0)
 	s.withheld = nil
 	p := resultPage{offset: offset, limit: limit, context: s.context, room: s.pageBytes()}
 	err := s.find(ctx, p.add)
@@ -128,7 +131,7 @@ func (s *search) run(ctx context.Context, offset, limit int) (tool.Result, error
 	case shown == 0 && passed > 0:
 		fmt.Fprintf(&out, "[Offset %d is past the end: the search has %s.]\n", offset, plural(passed, "result"))
 	case shown == 0:
-		out.WriteString(s.nothingFound() + "\n")
+		out.WriteString(s.nothingFound(ctx) + "\n")
 	}
 	if n := int(s.skipped.Load()); n > 0 && !more {
 		fmt.Fprintf(&out, "[%s could not be read.]\n", plural(n, "path"))
@@ -140,10 +143,10 @@ func (s *search) run(ctx context.Context, offset, limit int) (tool.Result, error
 	return tool.Result{OK: true, Content: strings.TrimSuffix(out.String(), "\n"), Data: data, Truncated: more || p.contextCut}, nil
 }
 
-func (s *search) nothingFound() string {
-	message := "No matches."
-	if s.pattern == nil {
-		message = "No files match. The pattern is a glob for a whole name or path: for part of one, use *part*."
+func (s *search) nothingFound(ctx context.Context) string {
+	message := "No files match. The pattern is a glob for a whole name or path: for part of one, use *part*."
+	if s.pattern != nil {
+		message = s.noLineFound(ctx)
 	}
 	if s.bracketed {
 		message += ` The pattern is a regular expression, in which a bracket is written \[. To find files by name, set target=files.`
@@ -152,6 +155,30 @@ func (s *search) nothingFound() string {
 		message += " What .gitignore excludes is searched only when path names it."
 	}
 	return message
+}
+
+// noLineFound says where the text may be all the same. Its words do not depend
+// on the pattern, or searches could guess a secret piece by piece.
+func (s *search) noLineFound(ctx context.Context) string {
+	const maxRescanBytes, maxNamed = 8 << 20, 3
+	if s.Redactor == nil {
+		return "No matches."
+	}
+	markers, err := compilePattern(redact.MarkerPattern)
+	if err != nil || s.scanned.Load() > maxRescanBytes {
+		return "No matches outside of secrets, which are never searched."
+	}
+	var lines []string
+	hidden := &search{toolset: s.toolset, at: s.at, folder: s.folder, globs: s.globs, approved: s.approved, pattern: markers}
+	_ = hidden.find(ctx, func(found hit) bool { // the same files have just been read
+		lines = append(lines, fmt.Sprintf("%s:%d", printable(found.path), found.line))
+		return len(lines) < maxNamed
+	})
+	if len(lines) == 0 {
+		return "No matches."
+	}
+	return "Nothing visible matches. The text may be in a secret, as secrets are never searched: see, for example, " +
+		strings.Join(lines, ", ") + ". Search for a setting's name instead of its value."
 }
 
 // find yields the results in the order of their paths and lines.

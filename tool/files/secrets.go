@@ -29,11 +29,8 @@ func findSecrets(redactor *redact.Redactor, text string) secrets {
 	}
 	for _, span := range s.spans {
 		secret := text[span.Start:span.End]
-		marker := redactor.Marker(secret)
-		if other, found := s.meaning[marker]; found && other != secret {
-			secret = ""
-		}
-		s.meaning[marker] = secret
+		s.define(redactor.Marker(secret), secret)
+		s.define(redactor.InCommands().Marker(secret), secret) // the file may have been read with cat
 	}
 	if len(s.spans) > 0 {
 		s.shown = redactor.String(text)
@@ -41,9 +38,16 @@ func findSecrets(redactor *redact.Redactor, text string) secrets {
 	return s
 }
 
+func (s *secrets) define(marker, secret string) {
+	if other, found := s.meaning[marker]; found && other != secret {
+		secret = ""
+	}
+	s.meaning[marker] = secret
+}
+
 // restore puts the file's secrets in place of their markers in text from a model.
 func (f *target) restore(text string) (string, error) {
-	if !f.redactor.Damages(text) {
+	if f.redactor == nil {
 		return text, nil
 	}
 	var out strings.Builder
@@ -51,7 +55,7 @@ func (f *target) restore(text string) (string, error) {
 	for at, marker := range redact.Markers(text) {
 		if f.meaning[marker] == "" {
 			return "", tool.Errorf(tool.InvalidArguments, "%s stands for a secret, but for none that can be found in %s, so nothing "+
-				"was written. Markers hold only within one file, and change when a run resumes: read this file again and copy "+
+				"was written. Markers hold only within one file: read this file again and copy "+
 				"them from that. To move a secret between files, use a command", marker, printable(f.path))
 		}
 		out.WriteString(text[done:at])
@@ -61,7 +65,26 @@ func (f *target) restore(text string) (string, error) {
 		}
 		done = at + len(marker)
 	}
-	return out.String() + text[done:], nil
+	text = out.String() + text[done:]
+	return text, f.refuseEscapedMarkers(text)
+}
+
+// refuseEscapedMarkers looks in restored text for a marker that was not copied as it stood.
+func (f *target) refuseEscapedMarkers(text string) error {
+	var held map[string]bool // by the file, as text
+	for marker := range redact.EscapedMarkers(text) {
+		if held == nil {
+			held = map[string]bool{}
+			for literal := range redact.EscapedMarkers(f.text) {
+				held[literal] = true
+			}
+		}
+		if !held[marker] {
+			return tool.Errorf(tool.InvalidArguments, "%s stands for a secret, and is escaped or cut short here, so nothing was written. "+
+				"Copy it exactly as it was shown", marker)
+		}
+	}
+	return nil
 }
 
 // splitsSecret reports whether an offset in the text is inside a secret.
@@ -93,8 +116,12 @@ func (f *target) matches(old string, step int) iter.Seq[int] {
 // A tally counts the markers that a file should show after an edit.
 type tally map[string]int
 
-func (t tally) add(text string, times int) {
+// count adds the markers in text to a tally, each as this file would show it.
+func (s *secrets) count(t tally, text string, times int) {
 	for _, marker := range redact.Markers(text) {
+		if secret := s.meaning[marker]; secret != "" && secret != marker {
+			marker = s.redactor.Marker(secret)
+		}
 		t[marker] += times
 	}
 }
@@ -118,7 +145,7 @@ func (f *target) afterPatch(old, replacement string) tally {
 		count++
 	}
 	keepBefore(len(f.text))
-	wanted.add(replacement, count)
+	f.count(wanted, replacement, count)
 	return wanted
 }
 
@@ -138,7 +165,7 @@ func (f *target) review(raw []byte, edits iter.Seq[udiff.Edit], wanted tally) (d
 		return unifiedDiff(f, edits), nil
 	}
 	missing := tally{}
-	missing.add(shown, -1)
+	f.count(missing, shown, -1)
 	for marker, count := range wanted {
 		if missing[marker]+count > 0 {
 			return "", tool.Errorf(tool.InvalidArguments, "this edit would leave the secret %s where it is no longer known for one, "+

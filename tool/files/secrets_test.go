@@ -19,7 +19,7 @@ const (
 		"-----BEGIN PRIVATE KEY-----\n" + keyLine + "\n" + keyLine + "\n-----END PRIVATE KEY-----\n"
 )
 
-// redacting gives the workspace a new Redactor, as a resume does.
+// redacting gives the workspace a Redactor with a new key.
 func (w *workspace) redacting() *workspace {
 	w.Redactor = redact.New()
 	w.tools = files.Tools(w.Options)
@@ -44,7 +44,8 @@ func TestNoViewOfAFileShowsASecret(t *testing.T) {
 				w.hides(w.ok("read_file", args{"path": "f", "offset": line, "limit": 1, "column": 1 + line*2}))
 			}
 			w.hides(w.ok("search_files", args{"pattern": "."}))
-			w.says(w.ok("search_files", args{"pattern": "password: f|q7Z"}), "No matches")
+			w.says(w.ok("search_files", args{"pattern": "password: f|q7Z"}), "Nothing visible matches", "f:2, f:4, f:7")
+			w.equal(w.ok("search_files", args{"pattern": "8d1e"}), w.ok("search_files", args{"pattern": "8d1f"}))
 			w.says(w.ok("search_files", args{"pattern": "REDACTED"}), "f:2:", "f:8:")
 			for _, guess := range []string{"  password: fir", "  password: zzz", "1e7c\ncache:"} {
 				result := w.call("patch", edit(guess, "x"))
@@ -53,7 +54,7 @@ func TestNoViewOfAFileShowsASecret(t *testing.T) {
 			}
 			action, err := w.prepare("patch", edit("cache:", "queue:"))
 			must(t, err)
-			w.says(action.Diff, "+queue:", w.Redactor.Marker(first))
+			w.says(action.Diff, "+queue:", w.Redactor.InFile("f").Marker(first))
 			w.hides(action.Diff)
 			for size := range len(settings) {
 				text, _, err := files.ReadText(w.Root, w.Redactor, "f", size)
@@ -68,7 +69,7 @@ func TestSecretsStayHiddenDeepInALargeFile(t *testing.T) {
 	w := newWorkspace(t).redacting()
 	w.put("f", strings.Repeat(settings, 3000))
 	w.hides(w.ok("search_files", args{"pattern": "password", "offset": 1000, "limit": 400}))
-	w.says(w.ok("search_files", args{"pattern": "8d1e7c"}), "No matches")
+	w.says(w.ok("search_files", args{"pattern": "8d1e7c"}), "Nothing visible")
 	page := w.ok("read_file", args{"path": "f", "offset": 9000})
 	w.says(page, "of 27000")
 	w.hides(page)
@@ -81,10 +82,10 @@ func TestEditsAcrossMarkersKeepTheSecrets(t *testing.T) {
 			w.put("f", spell(settings))
 			swap := strings.NewReplacer(first, second, second, first)
 			want := swap.Replace(settings) + "NEW_KEY=written-by-the-model-1\n"
-			w.ok("write_file", args{"path": "f", "content": w.Redactor.String(swap.Replace(settings)) + want[len(settings):]})
+			w.ok("write_file", args{"path": "f", "content": w.Redactor.InFile("f").String(swap.Replace(settings)) + want[len(settings):]})
 			w.holds("f", spell(want))
 
-			marker := w.Redactor.Marker(first)
+			marker := w.Redactor.InFile("f").Marker(first)
 			w.ok("patch", edit("password: "+marker+"\nport", "db_password: '"+marker+"'\nhost"))
 			w.ok("patch", edit("written-by-the-model-1", "written-by-the-model-2"))
 			w.ok("patch", args{"path": "f", "old_string": "1", "new_string": "5", "replace_all": true})
@@ -96,17 +97,36 @@ func TestEditsAcrossMarkersKeepTheSecrets(t *testing.T) {
 func TestAMarkerIsNeverWrittenForASecret(t *testing.T) {
 	w := newWorkspace(t).redacting()
 	w.put("f", settings)
-	shown, marker := w.Redactor.String(settings), w.Redactor.Marker(first)
+	shown, marker := w.Redactor.InFile("f").String(settings), w.Redactor.InFile("f").Marker(first)
 	w.refused(tool.InvalidArguments, "write_file", args{"path": "copy", "content": shown}, marker)
 	w.refused(tool.InvalidArguments, "write_file", args{"path": "f", "content": shown + marker}, "no longer known")
 	w.refused(tool.InvalidArguments, "patch", edit("db:\n  password", "db:\n  colour"), "no longer known")
 	w.refused(tool.InvalidArguments, "patch", edit("-----BEGIN PRIVATE KEY-----\n", "x "), "no longer known")
+	w.refused(tool.InvalidArguments, "write_file", args{"path": "f", "content": `"\u005b` + marker[1:] + `"`}, "escaped")
 	w.redacting().refused(tool.InvalidArguments, "write_file", args{"path": "f", "content": shown}, "read this file again")
 	w.holds("f", settings)
 
 	w.put("log", marker+"\n")
 	w.ok("write_file", args{"path": "log", "content": marker + " [REDACTED]\n"})
 	w.holds("log", marker+" [REDACTED]\n")
+}
+
+func TestAFileThatACommandPrintedCanBeEdited(t *testing.T) {
+	w := newWorkspace(t).redacting()
+	w.put("f", settings)
+	marker := w.Redactor.InCommands().Marker(first)
+	w.ok("patch", edit(marker+"\ncache", marker+"\nqueue"))
+	w.holds("f", strings.Replace(settings, "cache", "queue", 1))
+}
+
+func TestAGuessInAnotherFileConfirmsNothing(t *testing.T) {
+	w := newWorkspace(t).redacting()
+	w.put("guess", settings)
+	marker := w.Redactor.InFile("f").Marker(first)
+	if page := w.ok("read_file", args{"path": "guess"}); strings.Contains(page, marker) {
+		t.Errorf("got %q", page)
+	}
+	w.fails(tool.InvalidArguments, w.call("patch", args{"path": "guess", "old_string": marker, "new_string": "x"}))
 }
 
 func TestActionsNameTheirResolvedPath(t *testing.T) {
@@ -202,6 +222,6 @@ func TestRedactedSearchFindsAMatchAnywhereInALargeFile(t *testing.T) {
 		w.put("f", strings.Repeat("\n", before)+"Needle\n"+strings.Repeat("\n", chunk)+settings)
 		w.says(w.ok("search_files", args{"pattern": "(?i)needle"}), fmt.Sprintf("f:%d:Needle", before+1))
 	}
-	w.says(w.ok("search_files", args{"pattern": first}), "No matches")
-	w.says(w.ok("search_files", args{"pattern": "REDACTED"}), w.Redactor.Marker(first))
+	w.says(w.ok("search_files", args{"pattern": first}), "Nothing visible")
+	w.says(w.ok("search_files", args{"pattern": "REDACTED"}), w.Redactor.InFile("f").Marker(first))
 }

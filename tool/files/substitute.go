@@ -51,7 +51,7 @@ func (t *toolset) substituteAll(ctx context.Context, f *target, list []substitut
 		}
 		all.raw, all.count, all.line = step.raw, all.count+step.count, min(cmp.Or(all.line, step.line), step.line)
 		current.document = f.decode(step.raw)
-		current.secrets = findSecrets(t.Redactor, current.text)
+		current.secrets = findSecrets(f.redactor, current.text)
 	}
 	if bytes.Equal(all.raw, f.raw) {
 		return patched{}, tool.Errorf(tool.InvalidArguments, "the edits undo each other, so nothing would change")

@@ -38,7 +38,7 @@ func (t *toolset) prepareWrite(ctx context.Context, call tool.Call, args writeAr
 		return nil, err
 	}
 	wanted := tally{}
-	wanted.add(args.Content, 1)
+	f.count(wanted, args.Content, 1)
 	asSent := proposal{"content", f.normalize(args.Content), f.shown, 1}
 	if args.Content, err = f.restore(args.Content); err != nil && f.stale() {
 		return nil, staleError(f.path, "changed")

@@ -20,6 +20,9 @@ type parentage struct {
 	tools   []string
 	tracker *checkpoint.Tracker
 	skipGit bool // it gave the parent no answer, and each child would wait as long
+
+	markerKey     []byte // see [state.Private] for both
+	promptSecrets map[string][]byte
 }
 
 // A childDriver is the [children.Driver] of a parent.
@@ -56,6 +59,7 @@ func (d childDriver) Start(ctx context.Context, child children.Launch) (children
 		Provider: r.with.Provider, Tools: r.with.Tools, Programs: r.with.Programs, Approver: r.with.Approver, Secrets: r.with.Secrets,
 	}, parentage{
 		parent: r.ID, agent: strings.TrimPrefix(setup.Agent+"/"+child.Name, "/"), tools: child.Spec.Tools, tracker: r.tracker,
+		markerKey: r.log.State.MarkerKey, promptSecrets: r.log.State.PromptSecrets,
 		skipGit: setup.Environment != nil && setup.Environment.GitStatus == string(repository.Unknown),
 	}))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/replay"
 	"github.com/rssrun/rssrun/host/internal/settings"
 	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/provider"
@@ -63,9 +64,9 @@ func (e *Engine) resume(ctx context.Context, id string, with Resumption, from pa
 	if err != nil {
 		return nil, err
 	}
-	if stored.Status != journal.Queued || r.log.State.Seq > 1 || with.Settings != nil { // or else this is its first start
+	if stored.Status != journal.Queued || r.log.State.Seq > 1 || with.Settings != nil || resumed.MarkerKey != nil { // or else this is its first start
 		resumed.Deadline = r.log.State.Deadline
-		r.log.Emit(resumed)
+		r.log.Record(resumed)
 	}
 	r.closeModelCall()
 	if question != nil {
@@ -174,7 +175,7 @@ func (e *Engine) Fork(ctx context.Context, id string, seq int64, with Resumption
 		return nil, err
 	}
 	resumed.From = id
-	if err := r.store(ctx, "", journal.Running, append(slices.Clip(entries), &state.Entry{Event: resumed})...); err != nil {
+	if err := r.store(ctx, "", journal.Running, append(slices.Clip(entries), resumed)...); err != nil {
 		return nil, err
 	}
 	r.closeModelCall()
@@ -213,10 +214,10 @@ func (r *Run) restore(entries []*state.Entry) (err error) {
 	return err
 }
 
-// reopen readies a stored run to go on, and returns the event that says so.
-func (r *Run) reopen(ctx context.Context, with Resumption) (resumed api.Event, err error) {
+// reopen readies a stored run to go on, and returns the entry that says so.
+func (r *Run) reopen(ctx context.Context, with Resumption) (resumed *state.Entry, err error) {
 	if with.Provider == nil {
-		return resumed, errors.New("the resumption has no Provider")
+		return nil, errors.New("the resumption has no Provider")
 	}
 	s, e := r.log.State, r.Engine
 	given := s.Settings
@@ -224,16 +225,22 @@ func (r *Run) reopen(ctx context.Context, with Resumption) (resumed api.Event, e
 		given = *with.Settings
 		given.Workspace, given.Limits = cmp.Or(given.Workspace, s.Settings.Workspace), settings.FillLimits(given.Limits, s.Settings.Limits)
 	}
-	r.with, r.redactor = with, e.newRedactor(given.Env, with.Secrets)
+	resumed = &state.Entry{Event: api.Event{Type: api.RunResumed, Settings: &given}}
+	markerKey := s.MarkerKey
+	if markerKey == nil {
+		markerKey = redact.NewKey()
+		resumed.MarkerKey = markerKey
+	}
+	r.with, r.redactor = with, e.newRedactor(given.Env, with.Secrets).WithKey(markerKey)
 	if err := r.openWorkspace(&given, s.Setup, nil); err != nil {
-		return resumed, err
+		return nil, err
 	}
 	wasm, err := blobs.Load(ctx, e.Store, r.ID, s.Program)
 	if err != nil {
-		return resumed, err
+		return nil, err
 	}
 	r.program, err = e.Programs.Add(ctx, "the program of run "+r.ID, wasm)
-	return api.Event{Type: api.RunResumed, Settings: &given}, err
+	return resumed, err
 }
 
 // closeModelCall accounts for a request whose answer never reached the journal.

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/blobs"
 	"github.com/rssrun/rssrun/host/internal/settings"
 	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/tool"
@@ -66,30 +68,43 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 			return nil, err
 		}
 	}
-	r.with, r.owner, r.redactor = task.resumption(), task.Owner, e.newRedactor(task.Settings.Env, task.Secrets)
+	var before *state.State
+	markerKey, secrets := from.markerKey, map[string][]byte{}
+	maps.Copy(secrets, from.promptSecrets)
+	if task.Continue != "" {
+		if before, err = e.Runs.Load(ctx, task.Continue); err != nil {
+			return nil, err
+		}
+		markerKey, secrets = before.MarkerKey, before.PromptSecrets
+	}
+	if markerKey == nil {
+		markerKey = redact.NewKey()
+	}
+	r.with, r.owner, r.redactor = task.resumption(), task.Owner, e.newRedactor(task.Settings.Env, task.Secrets).WithKey(markerKey)
 	if task.OutputSchema != nil {
 		if _, err := r.schemas.Compile(task.OutputSchema); err != nil {
 			return nil, fmt.Errorf("the output schema cannot be used: %w", err)
 		}
 	}
-	warnings, err := task.redact(r.redactor, e.workspaces.Names.Of("Env"))
+	added, warnings, err := task.redact(r.redactor, from.parent != "", e.workspaces.Names.Of("Env"))
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(secrets, added)
 	given := task.Settings
 	given.Limits = settings.FillLimits(given.Limits, api.DefaultLimits())
 	setup := &state.Setup{Seed: randomBytes(32), Input: task.Input, OutputSchema: task.OutputSchema, Agent: from.agent}
 	first := &state.Entry{
 		Event:   api.Event{Type: api.RunStarted, Program: r.program.Digest, Name: r.program.Name, Prompt: task.Prompt, Attachments: task.Attachments, Settings: &given},
-		Private: state.Private{Setup: setup},
+		Private: state.Private{Setup: setup, MarkerKey: markerKey, PromptSecrets: secrets},
 	}
 	if task.UserRules != "" {
 		if setup.UserRules, err = filepath.Abs(task.UserRules); err != nil {
 			return nil, fmt.Errorf("find the user's rules: %w", err)
 		}
 	}
-	if task.Continue != "" {
-		if err := e.inherit(ctx, task.Continue, first); err != nil {
+	if before != nil {
+		if err := e.inherit(task.Continue, before, first); err != nil {
 			return nil, err
 		}
 	}
@@ -131,11 +146,7 @@ func (r *Run) store(ctx context.Context, parent string, status journal.Status, e
 }
 
 // inherit gives a new run the conversation of one that has ended.
-func (e *Engine) inherit(ctx context.Context, id string, first *state.Entry) error {
-	before, err := e.Runs.Load(ctx, id)
-	if err != nil {
-		return err
-	}
+func (e *Engine) inherit(id string, before *state.State, first *state.Entry) (err error) {
 	if !before.Last.Type.Terminal() {
 		return fmt.Errorf("run %s has not ended, so it cannot be continued: resume it, or stop it first", id)
 	}

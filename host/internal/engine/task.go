@@ -61,25 +61,34 @@ func (t *Task) check() error {
 	return nil
 }
 
-// redact takes secrets out of what the task gives the loop. env is the user's name for Settings.Env.
-func (t *Task) redact(redactor *redact.Redactor, env string) (warnings []string, err error) {
-	clean := func(text string) string {
-		cleaned := redactor.String(text)
+// redact takes secrets out of what the task gives the loop, and returns those of the prompt, which
+// tools may be given. A child's prompt is a model's own words. env is the user's name for Settings.Env.
+func (t *Task) redact(redactor *redact.Redactor, child bool, env string) (secrets map[string][]byte, warnings []string, err error) {
+	withheld := func(text, cleaned string) string {
 		if cleaned != text {
 			warnings = []string{"a secret in the prompt or the input was redacted; " + env + " passes one to commands"}
 		}
 		return cleaned
 	}
-	t.Prompt, t.Attachments = clean(t.Prompt), slices.Clone(t.Attachments)
+	clean := func(text string) string { return withheld(text, redactor.String(text)) }
+	if withoutKeys := withheld(t.Prompt, redactor.Known(t.Prompt)); child {
+		t.Prompt = withoutKeys
+	} else {
+		t.Prompt, secrets = redactor.Prompt(t.Prompt)
+	}
+	t.Attachments = slices.Clone(t.Attachments)
 	for i, part := range t.Attachments {
 		t.Attachments[i] = provider.Part{Kind: provider.Text, Text: clean(part.Text)}
 	}
 	if len(t.Input) > 0 {
 		if t.Input = json.RawMessage(clean(string(t.Input))); !json.Valid(t.Input) {
-			return nil, errors.New("the input holds a secret: take it out, and pass it to commands with " + env)
+			return nil, nil, errors.New("the input holds a secret: take it out, and pass it to commands with " + env)
 		}
 	}
-	return warnings, nil
+	if len(secrets) > 0 {
+		warnings = append(warnings, "a secret in the prompt is hidden from the model, and kept with the conversation so that tools can be given it")
+	}
+	return secrets, warnings, nil
 }
 
 func (t *Task) resumption() Resumption {

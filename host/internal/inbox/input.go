@@ -32,9 +32,9 @@ func (in *Input) Next(ctx context.Context, request *wire.InputRequest) (wire.Inp
 			inputs = append(inputs, state.ValidText(typed))
 		}
 	}
-	text := in.Redactor.String(strings.Join(inputs, "\n\n"))
+	text, secrets := in.Redactor.Prompt(strings.Join(inputs, "\n\n"))
 	if text != "" {
-		in.Log.Record(&state.Entry{Event: api.Event{Type: api.InputReceived, Text: text}, Handled: handled})
+		in.Log.Record(&state.Entry{Event: api.Event{Type: api.InputReceived, Text: text}, Private: state.Private{PromptSecrets: secrets}, Handled: handled})
 	}
 	return wire.InputReply{Text: text}, nil
 }

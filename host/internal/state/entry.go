@@ -41,6 +41,24 @@ type Private struct {
 	Spawn      *ChildSpec        `json:"spawn,omitempty"`     // agent.spawned
 	Remember   map[string]string `json:"remember,omitempty"`  // tool.output
 	LogBytes   int               `json:"log_bytes,omitempty"` // guest.log
+
+	// MarkerKey keeps a conversation's redaction markers the same. It is on run.started, or on
+	// the first run.resumed of a run that was stored without one.
+	MarkerKey []byte `json:"marker_key,omitempty"`
+	// PromptSecrets are those that the user gave to be used, by their markers: run.started and input.received.
+	PromptSecrets map[string][]byte `json:"prompt_secrets,omitempty"`
+}
+
+// WithoutSecrets returns a copy that a replay can use, with nothing to work out a secret from.
+// Tools' notes and the scopes of approvals hold digests of files and commands, which would confirm a guess.
+func (e *Entry) WithoutSecrets() *Entry {
+	shared := *e
+	shared.MarkerKey, shared.PromptSecrets, shared.Remember, shared.Intent, shared.Scope = nil, nil, nil, "", ""
+	if e.Setup != nil {
+		shared.Setup = new(*e.Setup)
+		shared.Setup.Notes = nil
+	}
+	return &shared
 }
 
 // A Step is one bridge call that was answered.

@@ -3,6 +3,7 @@ package state
 
 import (
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -22,6 +23,9 @@ type State struct {
 	Deadline time.Time
 	Setup    *Setup
 	Settings api.Settings
+
+	MarkerKey     []byte // see [Private] for both
+	PromptSecrets map[string][]byte
 
 	Threads     map[string]*Thread
 	ThreadBytes int              // of text that the loop has put on them
@@ -56,7 +60,7 @@ type State struct {
 func New() *State {
 	return &State{
 		Threads: map[string]*Thread{}, Open: map[string]*Call{}, CallIDs: map[string]bool{},
-		Granted: map[string]bool{}, ChildCalls: map[string]ChildCall{},
+		Granted: map[string]bool{}, ChildCalls: map[string]ChildCall{}, PromptSecrets: map[string][]byte{},
 	}
 }
 
@@ -91,6 +95,10 @@ func Fold(entries []*Entry) (_ *State, err error) {
 // Apply takes in the next entry.
 func (s *State) Apply(e *Entry) {
 	s.Seq, s.Last = e.Seq, e
+	if e.MarkerKey != nil {
+		s.MarkerKey = e.MarkerKey
+	}
+	maps.Copy(s.PromptSecrets, e.PromptSecrets)
 	switch e.Type {
 	case api.RunStarted:
 		s.start(e)

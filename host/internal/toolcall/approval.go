@@ -30,7 +30,7 @@ func (r *Runner) authorize(ctx context.Context, c *state.Call, action *tool.Acti
 
 	// A yes holds only for what was shown, and the workspace may have changed since.
 	request := r.describeAction(c, api.ApprovalRequested, action)
-	request.Arguments, request.Input = Meant(ctx, r.Workspace.Tools, c.Name, c.Arguments), state.ValidText(action.Input)
+	request.Arguments, request.Input = Meant(ctx, r.Workspace.Tools, c.Name, c.Arguments), r.hider(c)(state.ValidText(action.Input))
 	if a := c.Approval; a == nil || a.Request.Summary != request.Summary || a.Request.Diff != request.Diff || a.Scope != scope {
 		r.Log.EmitWith(request, state.Private{Scope: scope})
 	}

@@ -15,26 +15,28 @@ import (
 
 // conform makes any tool's result into what the journal and the model are
 // promised: encodable, valid text, free of secrets, never empty, and within the cap.
-func (r *Runner) conform(result tool.Result) tool.Result {
+func (r *Runner) conform(c *state.Call, result tool.Result) tool.Result {
+	hide := r.hider(c)
+	redact := func(text string) string { return r.Redactor.String(hide(state.ValidText(text))) }
 	const maxDataBytes, maxMessageRunes = 1 << 20, 2000
 	if data, err := plainjson.Marshal(result.Data); err != nil {
 		result = tool.Failure(fmt.Errorf("the tool ran, but its data is not JSON: %w", err))
 	} else if len(data) > maxDataBytes {
 		result.Data, result.Truncated = nil, true
-	} else if clean := r.Redactor.String(string(data)); clean != string(data) {
+	} else if clean := redact(string(data)); clean != string(data) {
 		result.Data = nil
 		_ = json.Unmarshal([]byte(clean), &result.Data) // if redaction broke the JSON, the data is dropped
 	}
 	if result.OK = result.OK && result.Error == nil; !result.OK {
 		failure := cmp.Or(result.Error, &tool.Error{Message: "the tool failed"})
 		result.Content = cmp.Or(result.Content, tool.Failure(failure).Content)
-		result.Error = &tool.Error{Code: cmp.Or(failure.Code, tool.Failed), Message: fmt.Sprintf("%.*s", maxMessageRunes, r.Redactor.String(state.ValidText(failure.Message)))}
+		result.Error = &tool.Error{Code: cmp.Or(failure.Code, tool.Failed), Message: fmt.Sprintf("%.*s", maxMessageRunes, redact(failure.Message))}
 	}
-	if result.Content = r.Redactor.String(state.ValidText(result.Content)); strings.TrimSpace(result.Content) == "" {
+	if result.Content = redact(result.Content); strings.TrimSpace(result.Content) == "" {
 		result.Content = "(no output)"
 	}
 	limit := r.Log.State.Settings.Limits.MaxToolOutputBytes
-	if r.conformParts(&result, limit); len(result.Content) > limit {
+	if r.conformParts(&result, limit, redact); len(result.Content) > limit {
 		capture := r.Artifacts.Capture(limit)
 		_, _ = capture.Write([]byte(result.Content)) // a Capture takes everything
 		preview := capture.Close()
@@ -47,11 +49,11 @@ func (r *Runner) conform(result tool.Result) tool.Result {
 }
 
 // conformParts treats a result's further parts as its content is. If they pass the cap together, they join it.
-func (r *Runner) conformParts(result *tool.Result, limit int) {
+func (r *Runner) conformParts(result *tool.Result, limit int, redact func(string) string) {
 	given, texts, total := result.Parts, []string{result.Content}, len(result.Content)
 	result.Parts = nil
 	for _, part := range given {
-		text := r.Redactor.String(state.ValidText(part.Text))
+		text := redact(part.Text)
 		if part.Kind != provider.Text {
 			text = fmt.Sprintf("(a part of kind %.40q, which cannot be shown)", part.Kind)
 		}

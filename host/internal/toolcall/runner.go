@@ -146,15 +146,21 @@ func (r *Runner) prepare(ctx context.Context, c *state.Call) (*tool.Action, erro
 			return nil, err
 		}
 	}
-	registry, request := r.Workspace.Tools, tool.Call{Key: r.Log.RunID + "/" + c.ID, Arguments: state.Arguments(c.Arguments), Recall: r.Log.State.Recall}
+	arguments, err := r.resolveMarkers(c)
+	if err != nil {
+		return nil, err
+	}
+	registry, request := r.Workspace.Tools, tool.Call{Key: r.Log.RunID + "/" + c.ID, Arguments: arguments, Recall: r.Log.State.Recall}
 	action, err := fault.Contain(ctx, "the tool", fault.Grace, func() (*tool.Action, error) { return registry.Prepare(ctx, c.Name, request) })
 	switch {
 	case ctx.Err() != nil:
 		return nil, tool.Errorf(tool.NotExecuted, "the call was not run, because the run is stopping")
-	case err == nil && (action == nil || action.Run == nil):
+	case err != nil:
+		return nil, err
+	case action == nil || action.Run == nil:
 		return nil, fmt.Errorf("tool %s prepared nothing to run", c.Name)
 	}
-	return action, err
+	return action, r.checkQuoting(c, action)
 }
 
 func (r *Runner) runAction(ctx context.Context, action *tool.Action) tool.Result {
@@ -173,8 +179,8 @@ func (r *Runner) runAction(ctx context.Context, action *tool.Action) tool.Result
 }
 
 func (r *Runner) describeAction(c *state.Call, eventType api.EventType, action *tool.Action) api.Event {
-	event := c.Event(eventType)
-	event.Summary, event.Diff = r.Redactor.Known(state.ValidText(action.Summary)), r.Redactor.Known(state.ValidText(action.Diff))
+	event, hide := c.Event(eventType), r.hider(c)
+	event.Summary, event.Diff = r.Redactor.Known(hide(state.ValidText(action.Summary))), r.Redactor.Known(hide(state.ValidText(action.Diff)))
 	return event
 }
 
@@ -190,7 +196,7 @@ func (r *Runner) announce(c *state.Call) {
 func (r *Runner) settle(c *state.Call, result tool.Result) {
 	last := c.Event(api.ToolCompleted)
 	if c.Result == nil {
-		if result = r.conform(result); r.Notice != "" && c.Thread != "" {
+		if result = r.conform(c, result); r.Notice != "" && c.Thread != "" {
 			result.Content, r.Notice = result.Content+"\n\n"+r.Notice, ""
 		}
 		if c.Started {

@@ -175,7 +175,7 @@ func (c *Conversation) resumption(user User, settings host.Settings) host.Resump
 
 // Send gives input to the last run, which need not be running.
 func (c *Conversation) Send(ctx context.Context, text string) error {
-	return c.Host.Send(ctx, c.Last(), c.Redactor().String(text)) // the host stores it, and knows only its own secrets
+	return c.Host.Send(ctx, c.Last(), c.Redactor().Known(text)) // the host stores it, and knows only its own secrets
 }
 
 // Abandon cancels the last run if it has not ended, so that another can
