@@ -45,7 +45,8 @@ type Task struct {
 	Approver Approver
 	// Prompter is asked when the loop waits for input. Without one, waiting suspends the run.
 	Prompter Prompter
-	// Secrets join those of the Options, for this run and its children.
+	// Secrets join those of the Options, for this run and its children. Unlike
+	// other secrets in the Prompt, they are never stored or given to a tool.
 	Secrets []string
 	// Settings give the workspace, the model, the policy and the limits. They are stored with the run.
 	Settings Settings
