@@ -119,7 +119,7 @@ func TestSecretsReachNeitherTheLoopNorTheModelNorTheDisk(t *testing.T) {
 	turn := use("read_file", `{"path":"AGENTS.md"}`, "terminal", shell("seq 20000; cat AGENTS.md; seq 20000"), "leaky", "{}")
 	turn.Text = "I saw " + key
 	task := f.task(turn, say("done"))
-	task.Prompt, task.Attachments = key, []provider.Part{{Kind: provider.Text, Text: text}}
+	task.Prompt, task.Attachments = text, []provider.Part{{Kind: provider.Text, Text: text}}
 	task.Tools = []tool.Tool{custom("leaky", func(context.Context) tool.Result {
 		return tool.Result{Content: text, Data: map[string]any{"key": key}, Error: &tool.Error{Message: text}}
 	})}
@@ -127,9 +127,6 @@ func TestSecretsReachNeitherTheLoopNorTheModelNorTheDisk(t *testing.T) {
 	f.follow(must(f.Start(t.Context(), task)), func(event host.Event) { seen.WriteString(event.Text) })
 	seen.Write(must(json.Marshal(requestsOf(task))))
 	must(0, filepath.WalkDir(f.options.StateDir, func(path string, _ os.DirEntry, err error) error {
-		if path == filepath.Join(f.options.StateDir, "checkpoints") {
-			return filepath.SkipDir // an undo needs the files as they are
-		}
 		content, _ := os.ReadFile(path)
 		seen.Write(content)
 		return err

@@ -69,7 +69,7 @@ func (b *batch) put(content []byte) (Digest, error) {
 	if !errors.Is(err, sql.ErrNoRows) {
 		return digest, err
 	}
-	data := encoder().EncodeAll(content, nil)
+	data := b.store.cipher.Seal(nil, nil, encoder().EncodeAll(content, nil), nil)
 	b.pending[digest], b.bytes, b.added = data, b.bytes+len(data), b.added+int64(len(data))
 	if b.limit > 0 && b.added > b.limit {
 		return digest, ErrFull
@@ -100,7 +100,7 @@ func (b *batch) commit(write func(*sql.Tx) error) error {
 
 func (b *batch) get(digest Digest) ([]byte, error) {
 	if data := b.pending[digest]; data != nil {
-		return decoder().DecodeAll(data, nil)
+		return b.store.unpack(data)
 	}
 	return b.store.get(digest)
 }
@@ -108,7 +108,7 @@ func (b *batch) get(digest Digest) ([]byte, error) {
 func (s *Store) get(digest Digest) (content []byte, err error) {
 	var data []byte
 	if err = s.db.QueryRow(`SELECT data FROM objects WHERE digest = ?`, digest[:]).Scan(&data); err == nil {
-		content, err = decoder().DecodeAll(data, nil)
+		content, err = s.unpack(data)
 	}
 	if err == nil && blake3.Sum256(content) != digest {
 		err = errors.New("it has been altered")
@@ -117,6 +117,14 @@ func (s *Store) get(digest Digest) (content []byte, err error) {
 		return nil, fmt.Errorf("content %x of the checkpoint store: %w", digest[:6], err)
 	}
 	return content, nil
+}
+
+func (s *Store) unpack(data []byte) ([]byte, error) {
+	compressed, err := s.cipher.Open(nil, nil, data, nil)
+	if err != nil {
+		return nil, err
+	}
+	return decoder().DecodeAll(compressed, nil)
 }
 
 func (s *Store) linkPath(digest Digest) string { return s.path("packs", hex.EncodeToString(digest[:])) }

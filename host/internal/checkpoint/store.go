@@ -7,6 +7,7 @@ package checkpoint
 
 import (
 	"cmp"
+	"crypto/cipher"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -19,12 +20,16 @@ import (
 
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the driver
+
+	"github.com/rssrun/rssrun/host/internal/vault"
 )
 
 const (
 	format = 1
 	schema = `
 CREATE TABLE IF NOT EXISTS objects (digest BLOB PRIMARY KEY, data BLOB NOT NULL);
+-- Objects are encrypted, so that a search or a scan of the disk does not turn up the secrets in them.
+CREATE TABLE IF NOT EXISTS key AS SELECT randomblob(32) AS key;
 CREATE TABLE IF NOT EXISTS runs (
 	id TEXT PRIMARY KEY,
 	workspace BLOB NOT NULL,
@@ -60,8 +65,9 @@ PRAGMA user_version = 1`
 type Store struct {
 	dir string
 
-	mu sync.Mutex
-	db *sql.DB // nil until it is needed
+	mu     sync.Mutex
+	db     *sql.DB // nil until it is needed
+	cipher cipher.AEAD
 }
 
 // New returns the store in dir, and touches nothing yet.
@@ -107,6 +113,13 @@ func (s *Store) open() error {
 		_, err = db.Exec(`PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; BEGIN;` + schema + `; COMMIT`)
 	} else if found > format {
 		err = fmt.Errorf("it has format %d, and this rssrun reads up to %d: upgrade rssrun", found, format)
+	}
+	var key []byte
+	if err == nil {
+		err = db.QueryRow(`SELECT key FROM key`).Scan(&key)
+	}
+	if err == nil {
+		s.cipher, err = vault.Cipher(key)
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("%s: %w", s.path("store.db"), err), db.Close())

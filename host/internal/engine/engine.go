@@ -18,6 +18,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/gc"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/sandboxtier"
+	"github.com/rssrun/rssrun/host/internal/vault"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/journal"
@@ -51,6 +52,7 @@ type Engine struct {
 	Programs  *programcache.Cache
 
 	checkpoints *checkpoint.Store
+	vault       *vault.Vault
 	options     Options
 	workspaces  *workspace.Host
 	idLocks     sync.Map // by run id, a channel that closes when its StartOrResume returns
@@ -95,6 +97,7 @@ func Open(ctx context.Context, options Options) (_ *Engine, err error) {
 		return nil, errors.Join(err, e.Store.Close())
 	}
 	e.Runs, e.checkpoints = runlog.Reader{Store: e.Store}, checkpoint.New(filepath.Join(options.StateDir, "checkpoints"))
+	e.vault = vault.New(filepath.Join(options.StateDir, "secrets.key"))
 	e.workspaces = &workspace.Host{
 		StateDir: options.StateDir, CacheDir: options.CacheDir, Private: options.Private, Names: options.SettingNames,
 		SandboxTier: sync.OnceValue(func() sandbox.Tier { return sandboxtier.Expect(context.Background()) }),

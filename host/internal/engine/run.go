@@ -113,12 +113,12 @@ func (r *Run) assemble() *bridge.Bridge {
 	e := r.Engine
 	calls := &toolcall.Runner{
 		Log: r.log, Workspace: r.workspace, Artifacts: r.artifacts, Redactor: r.redactor, Approver: r.with.Approver,
-		Checkpoints: r.tracker, Names: e.workspaces.Names, Notice: r.notice,
+		Vault: e.vault, Checkpoints: r.tracker, Names: e.workspaces.Names, Notice: r.notice,
 	}
 	b := &bridge.Bridge{
 		Log: r.log, Past: r.past, Redactor: r.redactor, Schemas: &r.schemas, Workspace: r.workspace, Artifacts: r.artifacts, Tools: calls,
 		Threads: &threads.Editor{Log: r.log, Abandon: calls.Abandon},
-		Input:   &inbox.Input{Log: r.log, Inbox: r.inbox, Redactor: r.redactor, Prompter: r.with.Prompter},
+		Input:   &inbox.Input{Log: r.log, Inbox: r.inbox, Redactor: r.redactor, Prompter: r.with.Prompter, Vault: e.vault},
 		Children: &children.Supervisor{
 			Log: r.log, Runs: e.Runs, Driver: childDriver{r}, Workspace: r.workspace, Schemas: &r.schemas, Redactor: r.redactor,
 		},

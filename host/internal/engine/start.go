@@ -90,7 +90,7 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(secrets, added)
+	maps.Copy(secrets, e.vault.Seal(added))
 	given := task.Settings
 	given.Limits = settings.FillLimits(given.Limits, api.DefaultLimits())
 	setup := &state.Setup{Seed: randomBytes(32), Input: task.Input, OutputSchema: task.OutputSchema, Agent: from.agent}

@@ -8,6 +8,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/host/internal/vault"
 	"github.com/rssrun/rssrun/host/internal/wire"
 	"github.com/rssrun/rssrun/internal/redact"
 )
@@ -17,6 +18,7 @@ type Input struct {
 	Log      *runlog.Log
 	Inbox    *Inbox
 	Redactor *redact.Redactor
+	Vault    *vault.Vault
 	Prompter api.Prompter // may be nil
 }
 
@@ -34,7 +36,7 @@ func (in *Input) Next(ctx context.Context, request *wire.InputRequest) (wire.Inp
 	}
 	text, secrets := in.Redactor.Prompt(strings.Join(inputs, "\n\n"))
 	if text != "" {
-		in.Log.Record(&state.Entry{Event: api.Event{Type: api.InputReceived, Text: text}, Private: state.Private{PromptSecrets: secrets}, Handled: handled})
+		in.Log.Record(&state.Entry{Event: api.Event{Type: api.InputReceived, Text: text}, Private: state.Private{PromptSecrets: in.Vault.Seal(secrets)}, Handled: handled})
 	}
 	return wire.InputReply{Text: text}, nil
 }

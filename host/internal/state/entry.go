@@ -45,7 +45,7 @@ type Private struct {
 	// MarkerKey keeps a conversation's redaction markers the same. It is on run.started, or on
 	// the first run.resumed of a run that was stored without one.
 	MarkerKey []byte `json:"marker_key,omitempty"`
-	// PromptSecrets are those that the user gave to be used, by their markers: run.started and input.received.
+	// PromptSecrets are those that the user gave to be used, sealed, by their markers: run.started and input.received.
 	PromptSecrets map[string][]byte `json:"prompt_secrets,omitempty"`
 }
 

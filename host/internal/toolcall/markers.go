@@ -40,9 +40,9 @@ func (r *Runner) resolveMarkers(c *state.Call) (json.RawMessage, error) {
 
 // secretsUsedBy returns the user's secrets that a call names, by their markers.
 func (r *Runner) secretsUsedBy(c *state.Call) map[string]string {
-	used := map[string]string{}
+	used, secrets := map[string]string{}, r.Vault.Open(r.Log.State.PromptSecrets)
 	for _, marker := range redact.Markers(c.Arguments) {
-		if secret, given := r.Log.State.PromptSecrets[marker]; given {
+		if secret, given := secrets[marker]; given {
 			used[marker] = string(secret)
 		}
 	}
@@ -65,7 +65,7 @@ func (r *Runner) checkQuoting(c *state.Call, action *tool.Action) error {
 // A short one may be an ordinary word too, so it is hidden only for the call that uses it.
 func (r *Runner) hider(c *state.Call) func(string) string {
 	const minUsed, minAnywhere = 4, 12
-	secrets, used := r.Log.State.PromptSecrets, r.secretsUsedBy(c)
+	secrets, used := r.Vault.Open(r.Log.State.PromptSecrets), r.secretsUsedBy(c)
 	longestFirst := func(a, b string) int { return cmp.Or(len(secrets[b])-len(secrets[a]), strings.Compare(a, b)) }
 	var pairs []string
 	for _, marker := range slices.SortedFunc(maps.Keys(secrets), longestFirst) {

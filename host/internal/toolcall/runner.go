@@ -14,6 +14,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/host/internal/vault"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/failpoint"
 	"github.com/rssrun/rssrun/internal/redact"
@@ -29,6 +30,7 @@ type Runner struct {
 	Artifacts *artifacts.Scope
 	Redactor  *redact.Redactor
 	Approver  api.Approver
+	Vault     *vault.Vault
 	// Checkpoints is nil if the run takes none.
 	Checkpoints *checkpoint.Tracker
 	// Names says what messages call a setting.
