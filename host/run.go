@@ -69,6 +69,9 @@ type Resumption struct {
 	// does so only if that is the call in question.
 	Decision Decision
 	CallID   string
+	// Rewind is for a [Host.Fork] that works on a draft. It takes the files of the fork's own
+	// copy back to the event, and leaves those of the run that is forked as they are.
+	Rewind bool
 }
 
 // Start checks a task and runs it in the background. If it fails, nothing was
@@ -95,7 +98,7 @@ func (h *Host) Resume(ctx context.Context, id string, with Resumption) (*Run, er
 }
 
 // Fork starts a new run that shares the journal of run id up to event seq, and
-// goes on live from there. The workspace is not rewound. The fork has used the
+// goes on live from there. The workspace is not rewound, and a run's draft is copied. The fork has used the
 // same turns and tokens, but its deadline counts from now.
 func (h *Host) Fork(ctx context.Context, id string, seq int64, with Resumption) (*Run, error) {
 	return asRun(h.engine().Fork(ctx, id, seq, engine.Resumption(with)))

@@ -26,6 +26,8 @@ type (
 	ChangedFile = api.ChangedFile
 	// Restored says what an undo or a redo did.
 	Restored = api.Restored
+	// Applied says what became of a draft's changes.
+	Applied = api.Applied
 	// Limits bound a run.
 	Limits = api.Limits
 	// A Rate limits the model calls of all the runs that share its key.
@@ -124,6 +126,7 @@ const (
 	EndedRun          = api.EndedRun
 	OrphanedArtifacts = api.OrphanedArtifacts
 	OrphanedProgram   = api.OrphanedProgram
+	OrphanedDraft     = api.OrphanedDraft
 	OrphanedScratch   = api.OrphanedScratch
 	BuildCache        = api.BuildCache
 	SourceBuild       = api.SourceBuild

@@ -31,10 +31,18 @@ func (p *plan) access(path string) access {
 	}
 }
 
+// forbids reports whether no option opens a real path.
+func (p *plan) forbids(path string) bool {
+	inDraft := p.options.Draft != "" && realpath.Within(path, p.options.Draft)
+	return slices.ContainsFunc(p.forbidden, func(dir string) bool {
+		return realpath.Within(path, dir) && (!inDraft || realpath.Within(dir, p.options.Draft))
+	})
+}
+
 // grant opens a path that exists, unless it is forbidden.
 func (p *plan) grant(path string, level access) {
 	target := realpath.Of(path)
-	if realpath.Exists(target) && !realpath.Within(target, p.forbidden...) && p.rules[target] != concealed {
+	if realpath.Exists(target) && !p.forbids(target) && p.rules[target] != concealed {
 		p.add(path, level)
 	}
 }

@@ -35,6 +35,8 @@ type Options struct {
 	// path. One that is missing, and that a command could make, is made a folder.
 	// Toolchains and allowed paths inside a private home folder stay reachable.
 	Private []string
+	// Draft, if set, is a folder inside a Private path that holds the workspace, and is not private itself.
+	Draft string
 	// Network lets commands use the host's network.
 	Network bool
 	// AllowRead and AllowWrite are more paths that commands may reach.

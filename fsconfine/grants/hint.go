@@ -88,7 +88,7 @@ func (p *plan) pathHint(path string, writing bool) string {
 		return ""
 	case !realpath.Exists(path) && (!writing || !realpath.Exists(filepath.Dir(path))):
 		return ""
-	case level == protected || realpath.Within(path, p.forbidden...) || writing && realpath.Within(path, p.frozen...):
+	case level == protected || p.forbids(path) || writing && realpath.Within(path, p.frozen...):
 		return fmt.Sprintf("%q is protected from commands, and no setting opens it", path)
 	case writing && !realpath.Exists(path):
 		return fmt.Sprintf("commands cannot write in %q; the user can allow it with %s", filepath.Dir(path), allowWrite)

@@ -9,6 +9,11 @@ type Changes struct {
 	// LeftOut are files and folders that changed, but that an undo leaves: they were too large
 	// to keep, or are a git folder outside the workspace.
 	LeftOut []string `json:"left_out,omitempty"`
+	// Draft is the folder of the run's draft, if it has one. The changes are then the draft's,
+	// by whichever run, and those that are Git's or LeftOut stay there.
+	Draft string `json:"draft,omitempty"`
+	// Applied is true if all of a draft's changes have been applied. Otherwise Files are those that have not.
+	Applied bool `json:"applied,omitempty"`
 }
 
 // A ChangedFile is a file or a link whose content or mode a run changed.
@@ -31,5 +36,17 @@ type Restored struct {
 	// Conflicts were left as they are, because someone else changed them too and the two changes do not merge.
 	Conflicts []string `json:"conflicts,omitempty"`
 	// LeftOut were left as they are, because they were not kept.
+	LeftOut []string `json:"left_out,omitempty"`
+}
+
+// Applied says what became of a draft's changes. Paths are as in [Changes].
+type Applied struct {
+	// Files were written or deleted.
+	Files []string `json:"files"`
+	// Conflicts have changed in the workspace too, in ways that do not merge. If there are any, nothing was applied.
+	Conflicts []string `json:"conflicts,omitempty"`
+	// Git is true if the draft's repository changed, as by a commit. That stays in the draft.
+	Git bool `json:"git,omitempty"`
+	// LeftOut changed in the draft and stay there: installed packages, large or conflicting build output, and what git would obey.
 	LeftOut []string `json:"left_out,omitempty"`
 }

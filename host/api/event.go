@@ -112,6 +112,8 @@ type Event struct {
 	// FilesChanged and GitChanged sum up the run's [Changes], on its last event or a suspension.
 	FilesChanged int  `json:"files_changed,omitempty"`
 	GitChanged   bool `json:"git_changed,omitempty"`
+	// Draft is the folder of the run's draft, on its first and last events, a suspension and a resume.
+	Draft string `json:"draft,omitempty"`
 	// Unread is input that was sent to the run, and that its loop never took.
 	Unread []string `json:"unread,omitempty"`
 }

@@ -12,7 +12,10 @@ type Settings struct {
 	// Workspace is the only tree that tools may change. If it is empty, the run has
 	// no file or command tools, only those of its task.
 	Workspace string `json:"workspace"`
-	Model     string `json:"model"`
+	// Draft has the run work on a private copy of Workspace, which does not change until Host.Apply. A run that
+	// continues or resumes one with a draft stays in that draft whatever this says, and a fork gets a copy of it.
+	Draft bool   `json:"draft,omitempty"`
+	Model string `json:"model"`
 	// Fallbacks are models of the same provider, tried in order while Model is unavailable.
 	Fallbacks []string `json:"fallbacks,omitempty"`
 	// CheaperModel takes over for the last fifth of Limits.MaxCost.

@@ -38,6 +38,7 @@ const (
 	OrphanedArtifacts GarbageKind = "artifact folder"
 	OrphanedProgram   GarbageKind = "stored program"
 	OrphanedScratch   GarbageKind = "temporary folder"
+	OrphanedDraft     GarbageKind = "unfinished draft"
 	BuildCache        GarbageKind = "build cache"
 	SourceBuild       GarbageKind = "source build"
 	CompiledProgram   GarbageKind = "compiled program"
@@ -47,7 +48,7 @@ const (
 type Garbage struct {
 	Kind GarbageKind
 	Name string // a run's id, a program's digest, or a cache's folder
-	// Bytes of a run include the program and the artifacts that it was the last to need.
+	// Bytes of a run include the program, the draft and the artifacts that it was the last to need.
 	Bytes int64
 }
 

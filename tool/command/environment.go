@@ -41,12 +41,15 @@ const unattended = `
 // An environment is a list of NAME=value, in which no name comes twice.
 type environment []string
 
-func newEnvironment(extra []string) environment {
+func newEnvironment(extra []string, rewrite func(string) string) environment {
 	allowed := strings.Fields(inherited)
 	env := environment{"PATH=/usr/local/bin:/usr/bin:/bin"}
 	for _, setting := range os.Environ() {
 		name := nameOf(setting)
 		if (slices.Contains(allowed, name) || strings.HasPrefix(name, "LC_")) && !hasURLCredentials(setting) {
+			if rewrite != nil {
+				setting = rewrite(setting)
+			}
 			env = env.with(setting)
 		}
 	}

@@ -39,6 +39,8 @@ type Options struct {
 	MaxOutputBytes int
 	// Env holds NAME=value settings, which add to and override the allow-list.
 	Env []string
+	// Rewrite, if set, changes each NAME=value that is inherited from the host.
+	Rewrite func(setting string) string
 	// Sandbox says what commands may reach. If nil, they are not confined.
 	Sandbox *grants.Options
 	// Redactor takes secrets out of output. It may be nil.
@@ -66,7 +68,7 @@ func New(options Options) *Runner {
 	options.MaxOutputBytes = cmp.Or(options.MaxOutputBytes, 32<<10)
 	return &Runner{
 		options: options,
-		env:     sync.OnceValue(func() environment { return newEnvironment(options.Env) }),
+		env:     sync.OnceValue(func() environment { return newEnvironment(options.Env, options.Rewrite) }),
 	}
 }
 

@@ -11,3 +11,6 @@ func Wait(agents ...string) ([]Outcome, error) {
 	reply, err := AgentWait(WaitRequest{Agents: agents})
 	return reply.Results, err
 }
+
+// Apply brings in the changes of a child that had a draft, whole or not at all.
+func Apply(agent string) (ApplyReply, error) { return AgentApply(ApplyRequest{Agent: agent}) }

@@ -138,6 +138,14 @@ func AgentWait(given WaitRequest) (WaitReply, error) {
 	return decodeWaitReply(reply), err
 }
 
+// AgentApply brings in the changes of a child's draft, whole or not at all.
+// A refusal is an [*Error].
+func AgentApply(given ApplyRequest) (ApplyReply, error) {
+	r := begin("agent.apply")
+	reply, err := given.encode(r).send()
+	return decodeApplyReply(reply), err
+}
+
 // InputNext takes what a person has sent.
 // A refusal is an [*Error].
 func InputNext(given InputRequest) (InputReply, error) {
@@ -947,6 +955,8 @@ type Child struct {
 	MaxCost float64
 	// Parts divides what is left of the budgets equally. The default is 2.
 	Parts int
+	// Draft has it work on a private copy of the workspace, whose changes agent.apply brings in.
+	Draft bool
 }
 
 func (v Child) encode(r request) request {
@@ -986,6 +996,9 @@ func (v Child) encode(r request) request {
 	}
 	if v.Parts != 0 {
 		r = r.with("parts", v.Parts)
+	}
+	if v.Draft {
+		r = r.with("draft", v.Draft)
 	}
 	return r
 }
@@ -1057,6 +1070,35 @@ type WaitReply struct {
 func decodeWaitReply(f fields) WaitReply {
 	return WaitReply{
 		Results: eachObject(f.Get("results"), decodeOutcome),
+	}
+}
+
+// ApplyRequest names a child that had a draft, and has been waited for.
+type ApplyRequest struct {
+	// Agent names the child.
+	Agent string
+}
+
+func (v ApplyRequest) encode(r request) request {
+	r = r.with("agent", v.Agent)
+	return r
+}
+
+// ApplyReply says what became of the draft's changes.
+type ApplyReply struct {
+	// Applied is true if they are in the workspace. Otherwise none is.
+	Applied bool
+	// Conflicts are the paths that have changed in the workspace too, in ways that do not merge.
+	Conflicts []string
+	// LeftOut are paths whose changes stay in the draft, such as installed packages.
+	LeftOut []string
+}
+
+func decodeApplyReply(f fields) ApplyReply {
+	return ApplyReply{
+		Applied:   f.Get("applied").Bool(),
+		Conflicts: each(f.Get("conflicts"), Value.String),
+		LeftOut:   each(f.Get("left_out"), Value.String),
 	}
 }
 

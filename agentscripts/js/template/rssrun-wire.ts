@@ -87,6 +87,11 @@ export function agentWait(given: WaitRequest): WaitReply {
   return request("agent.wait", given);
 }
 
+/** agentApply brings in the changes of a child's draft, whole or not at all. */
+export function agentApply(given: ApplyRequest): ApplyReply {
+  return request("agent.apply", given);
+}
+
 /** inputNext takes what a person has sent. */
 export function inputNext(given: InputRequest): InputReply {
   return request("input.next", given);
@@ -517,6 +522,8 @@ export interface Child {
   max_cost?: number;
   /** parts divides what is left of the budgets equally. The default is 2. */
   parts?: number;
+  /** draft has it work on a private copy of the workspace, whose changes agent.apply brings in. */
+  draft?: boolean;
 }
 
 /** SpawnReply has the child's name, such as "a1". */
@@ -555,6 +562,22 @@ export interface Outcome {
 export interface WaitReply {
   /** results are how they ended. */
   results: Outcome[];
+}
+
+/** ApplyRequest names a child that had a draft, and has been waited for. */
+export interface ApplyRequest {
+  /** agent names the child. */
+  agent: string;
+}
+
+/** ApplyReply says what became of the draft's changes. */
+export interface ApplyReply {
+  /** applied is true if they are in the workspace. Otherwise none is. */
+  applied: boolean;
+  /** conflicts are the paths that have changed in the workspace too, in ways that do not merge. */
+  conflicts: string[];
+  /** left_out are paths whose changes stay in the draft, such as installed packages. */
+  left_out: string[];
 }
 
 /** InputRequest asks for what a person has sent. */

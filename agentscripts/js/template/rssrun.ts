@@ -193,6 +193,11 @@ export function wait<Value = unknown>(agents?: readonly string[]): Outcome<Value
   return wire.agentWait({ agents }).results as Outcome<Value>[];
 }
 
+/** Brings in the changes of a child that had a draft, whole or not at all. */
+export function apply(agent: string): wire.ApplyReply {
+  return wire.agentApply({ agent });
+}
+
 // Schemas, instructions and artifacts
 
 /** Returns why a value fails a schema, or undefined if it passes. */

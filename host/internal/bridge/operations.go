@@ -37,6 +37,7 @@ func (b *Bridge) operations() map[string]operation {
 		performs(wire.SchemaValidate, b.Schemas.Validate),
 		performs(wire.AgentSpawn, b.Children.Spawn),
 		performs(wire.AgentWait, b.Children.Wait),
+		performs(wire.AgentApply, b.Tools.Apply),
 		performs(wire.InputNext, b.Input.Next),
 	)
 }

@@ -21,7 +21,7 @@ func (b *Bridge) describeRun(context.Context, *wire.ContextRequest) (wire.Contex
 	return wire.Context{
 		Prompt: s.Prompt, Input: s.Setup.Input, OutputSchema: s.Setup.OutputSchema,
 		Instructions: s.Setup.Instructions, Skills: append([]wire.Skill{}, s.Setup.Skills...),
-		Workspace: s.Settings.Workspace, Platform: runtime.GOOS, Environment: s.Setup.Environment,
+		Workspace: b.Workspace.Dir(), Platform: runtime.GOOS, Environment: s.Setup.Environment,
 		Model: s.Settings.Model, Tools: s.Setup.Tools, CanSpawn: s.Depth() < children.MaxDepth,
 		Limits: wire.Limits{
 			MaxTurns: max(limits.MaxTurns, 0), MaxToolCalls: max(limits.MaxToolCalls, 0), MaxTokens: limits.MaxTokens,

@@ -31,7 +31,7 @@ func (s *Store) makeRoom(maxSize int64, sweep bool) error {
 		return err
 	}
 	return s.exclusively(func() error {
-		runs, err := s.records(`ORDER BY used`)
+		runs, err := s.records(`WHERE id NOT GLOB ? ORDER BY used`, draftPrefix+"*")
 		for err == nil {
 			if err := s.sweep(); err != nil {
 				return err

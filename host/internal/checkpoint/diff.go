@@ -62,7 +62,15 @@ func (s *Store) describe(r record, patch io.Writer) (summary api.Changes, err er
 	if err == nil {
 		changes, err = netChanges(b, changes)
 	}
-	prefix := prefixInRepository(r.workspace)
+	if err == nil {
+		err = describeChanges(b, changes, r.workspace, patch, &summary)
+	}
+	return summary, err
+}
+
+// describeChanges adds changes to a summary, and to a patch unless that is nil.
+func describeChanges(b *batch, changes []Change, workspace string, patch io.Writer, summary *api.Changes) (err error) {
+	prefix := prefixInRepository(workspace)
 	for i := 0; err == nil && i < len(changes); i++ {
 		switch c := changes[i]; {
 		case c.leftOut():
@@ -82,7 +90,7 @@ func (s *Store) describe(r record, patch io.Writer) (summary api.Changes, err er
 			summary.Files = append(summary.Files, file)
 		}
 	}
-	return summary, err
+	return err
 }
 
 // prefixInRepository is the way down to a workspace from its repository's top, where git applies a patch.

@@ -26,7 +26,7 @@ const (
 func (s *Supervisor) Spawn(ctx context.Context, request *wire.SpawnRequest) (reply wire.SpawnReply, err error) {
 	run, spec := s.Log.State, state.ChildSpec{
 		Program: cmp.Or(request.Program, "builtin:task"), Input: state.OrNil(request.Input), OutputSchema: state.OrNil(request.OutputSchema),
-		Model: request.Model, Tools: request.Tools, Paths: request.Paths, ReadOnly: request.ReadOnly,
+		Model: request.Model, Tools: request.Tools, Paths: request.Paths, ReadOnly: request.ReadOnly, Draft: request.Draft,
 		Allowance: state.Allowance{Turns: request.MaxTurns, ToolCalls: request.MaxToolCalls, Tokens: request.MaxTokens, Cost: request.MaxCost},
 	}
 	switch {
@@ -34,6 +34,8 @@ func (s *Supervisor) Spawn(ctx context.Context, request *wire.SpawnRequest) (rep
 		return reply, fault.New(wire.TooLarge, "agents can be nested %d deep at most", MaxDepth)
 	case len(run.OpenChildren()) >= maxOpenChildren:
 		return reply, fault.New(wire.TooLarge, "%d agents are open already: wait for one first", maxOpenChildren)
+	case spec.Draft && run.Settings.Workspace == "":
+		return reply, fault.New(wire.BadRequest, "the run has no workspace to make a draft of")
 	case strings.TrimSpace(request.Prompt) == "" || len(spec.Model) > model.MaxName:
 		return reply, fault.New(wire.BadRequest, "an agent needs a prompt, and a model name of up to %d bytes", model.MaxName)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/children"
+	"github.com/rssrun/rssrun/host/internal/draft"
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/repository"
 	"github.com/rssrun/rssrun/host/internal/wire"
@@ -15,11 +16,13 @@ import (
 
 // parentage is what makes a run a child.
 type parentage struct {
-	parent  string
-	agent   string // see [state.Setup]
-	tools   []string
-	tracker *checkpoint.Tracker
-	skipGit bool // it gave the parent no answer, and each child would wait as long
+	parent   string
+	agent    string // see [state.Setup]
+	tools    []string
+	tracker  *checkpoint.Tracker
+	draft    *draft.Draft // the parent's, if any
+	ownDraft bool         // the child gets a copy of where the parent works
+	skipGit  bool         // it gave the parent no answer, and each child would wait as long
 
 	markerKey     []byte // see [state.Private] for both
 	promptSecrets map[string][]byte
@@ -58,7 +61,7 @@ func (d childDriver) Start(ctx context.Context, child children.Launch) (children
 		UserRules: setup.UserRules, Settings: child.Settings,
 		Provider: r.with.Provider, Tools: r.with.Tools, Programs: r.with.Programs, Approver: r.with.Approver, Secrets: r.with.Secrets,
 	}, parentage{
-		parent: r.ID, agent: strings.TrimPrefix(setup.Agent+"/"+child.Name, "/"), tools: child.Spec.Tools, tracker: r.tracker,
+		parent: r.ID, agent: strings.TrimPrefix(setup.Agent+"/"+child.Name, "/"), tools: child.Spec.Tools, tracker: r.tracker, draft: r.draft, ownDraft: child.Spec.Draft,
 		markerKey: r.log.State.MarkerKey, promptSecrets: r.log.State.PromptSecrets,
 		skipGit: setup.Environment != nil && setup.Environment.GitStatus == string(repository.Unknown),
 	}))
@@ -67,7 +70,7 @@ func (d childDriver) Start(ctx context.Context, child children.Launch) (children
 func (d childDriver) Resume(ctx context.Context, child children.Launch) (children.Run, error) {
 	with := d.parent.with
 	with.Prompter, with.Settings, with.Decision, with.CallID = nil, &child.Settings, child.Decision, child.CallID
-	return asChild(d.parent.Engine.resume(ctx, child.ID, with, parentage{parent: d.parent.ID, tracker: d.parent.tracker}))
+	return asChild(d.parent.Engine.resume(ctx, child.ID, with, parentage{parent: d.parent.ID, tracker: d.parent.tracker, ownDraft: child.Spec.Draft}))
 }
 
 func (d childDriver) Stop(ctx context.Context, id string) (api.Event, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/checkpoint"
+	"github.com/rssrun/rssrun/host/internal/draft"
 	"github.com/rssrun/rssrun/host/internal/gc"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/sandboxtier"
@@ -53,6 +54,7 @@ type Engine struct {
 
 	checkpoints *checkpoint.Store
 	vault       *vault.Vault
+	drafts      draft.Store
 	options     Options
 	workspaces  *workspace.Host
 	idLocks     sync.Map // by run id, a channel that closes when its StartOrResume returns
@@ -98,6 +100,7 @@ func Open(ctx context.Context, options Options) (_ *Engine, err error) {
 	}
 	e.Runs, e.checkpoints = runlog.Reader{Store: e.Store}, checkpoint.New(filepath.Join(options.StateDir, "checkpoints"))
 	e.vault = vault.New(filepath.Join(options.StateDir, "secrets.key"))
+	e.drafts = draft.Store{Dir: filepath.Join(options.StateDir, "drafts")}
 	e.workspaces = &workspace.Host{
 		StateDir: options.StateDir, CacheDir: options.CacheDir, Private: options.Private, Names: options.SettingNames,
 		SandboxTier: sync.OnceValue(func() sandbox.Tier { return sandboxtier.Expect(context.Background()) }),
@@ -141,7 +144,7 @@ func WhileOpen[T any](e *Engine, work func() (T, error)) (nothing T, err error) 
 
 // Stores are what package gc works on.
 func (e *Engine) Stores() *gc.Stores {
-	return &gc.Stores{Store: e.Store, Artifacts: e.Artifacts, Checkpoints: e.checkpoints, StateDir: e.options.StateDir, CacheDir: e.options.CacheDir}
+	return &gc.Stores{Store: e.Store, Artifacts: e.Artifacts, Checkpoints: e.checkpoints, Drafts: e.drafts, StateDir: e.options.StateDir, CacheDir: e.options.CacheDir}
 }
 
 // newRedactor knows the host's secrets, a run's, and those in the variables that its

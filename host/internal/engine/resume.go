@@ -32,6 +32,7 @@ type Resumption struct {
 	Settings *api.Settings
 	Decision api.Decision
 	CallID   string
+	Rewind   bool
 }
 
 // ErrNotWaiting is returned for a decision on a call that is not waiting for one.
@@ -56,7 +57,7 @@ func (e *Engine) resume(ctx context.Context, id string, with Resumption, from pa
 	}
 	defer r.leaveOn(&err)
 	r.owner, r.notice = stored.Owner, e.noticeOfUndo(r.log.State)
-	resumed, err := r.reopen(ctx, with)
+	resumed, err := r.reopen(ctx, with, r.resumeDraft)
 	if err != nil {
 		return nil, err
 	}
@@ -152,6 +153,7 @@ func (e *Engine) Fork(ctx context.Context, id string, seq int64, with Resumption
 	if seq < 1 || seq > int64(len(entries)) {
 		return nil, fmt.Errorf("run %s has events 1 to %d, and no event %d", id, len(entries), seq)
 	}
+	at := entries[seq-1].Time
 	if entries = entries[:seq]; entries[seq-1].Type.Terminal() {
 		entries = entries[:seq-1]
 	}
@@ -170,7 +172,12 @@ func (e *Engine) Fork(ctx context.Context, id string, seq int64, with Resumption
 	if setup.Ancestors, err = e.lineage(id, setup); err != nil {
 		return nil, err
 	}
-	resumed, err := r.reopen(ctx, with)
+	stored := func(error) {}
+	defer func() { stored(err) }()
+	resumed, err := r.reopen(ctx, with, func(event *api.Event) (err error) {
+		stored, err = r.forkDraft(ctx, event, id, at)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -214,8 +221,8 @@ func (r *Run) restore(entries []*state.Entry) (err error) {
 	return err
 }
 
-// reopen readies a stored run to go on, and returns the entry that says so.
-func (r *Run) reopen(ctx context.Context, with Resumption) (resumed *state.Entry, err error) {
+// reopen readies a stored run to go on, and returns the entry that says so. SettleDraft gets that entry's event.
+func (r *Run) reopen(ctx context.Context, with Resumption, settleDraft func(*api.Event) error) (resumed *state.Entry, err error) {
 	if with.Provider == nil {
 		return nil, errors.New("the resumption has no Provider")
 	}
@@ -232,6 +239,9 @@ func (r *Run) reopen(ctx context.Context, with Resumption) (resumed *state.Entry
 		resumed.MarkerKey = markerKey
 	}
 	r.with, r.redactor = with, e.newRedactor(given.Env, with.Secrets).WithKey(markerKey)
+	if err := settleDraft(&resumed.Event); err != nil {
+		return nil, err
+	}
 	if err := r.openWorkspace(&given, s.Setup, nil); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/bridge"
 	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/children"
+	"github.com/rssrun/rssrun/host/internal/draft"
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/feed"
 	"github.com/rssrun/rssrun/host/internal/inbox"
@@ -55,10 +56,11 @@ type driver struct {
 	schemas   schemas.Cache
 	artifacts *artifacts.Scope
 	workspace *workspace.Workspace
+	draft     *draft.Draft // nil if the run works in the workspace itself
 	// tracker is nil without checkpoints. A child in its parent's workspace shares its parent's.
 	tracker       *checkpoint.Tracker
 	sharesTracker bool
-	notice        string // for the model, of an undo
+	notice        string // for the model, of an undo or a new draft
 }
 
 // newRun must be followed by launch, end or leave.
@@ -102,7 +104,7 @@ func (r *Run) openWorkspace(given *api.Settings, setup *state.Setup, only []stri
 	r.artifacts = r.Engine.Artifacts.Scope(r.ID, setup.Ancestors...)
 	r.workspace, err = workspace.Open(r.Engine.workspaces, workspace.Options{
 		Run: r.ID, Seed: setup.Seed,
-		Settings: given, Artifacts: r.artifacts, Redactor: r.redactor, Tools: r.with.Tools, Only: only, Stored: setup.Tools,
+		Settings: given, Draft: r.draft, Artifacts: r.artifacts, Redactor: r.redactor, Tools: r.with.Tools, Only: only, Stored: setup.Tools,
 	})
 	return err
 }
@@ -113,7 +115,7 @@ func (r *Run) assemble() *bridge.Bridge {
 	e := r.Engine
 	calls := &toolcall.Runner{
 		Log: r.log, Workspace: r.workspace, Artifacts: r.artifacts, Redactor: r.redactor, Approver: r.with.Approver,
-		Vault: e.vault, Checkpoints: r.tracker, Names: e.workspaces.Names, Notice: r.notice,
+		Vault: e.vault, Checkpoints: r.tracker, ChildDraft: r.childDraft, Names: e.workspaces.Names, Notice: r.notice,
 	}
 	b := &bridge.Bridge{
 		Log: r.log, Past: r.past, Redactor: r.redactor, Schemas: &r.schemas, Workspace: r.workspace, Artifacts: r.artifacts, Tools: calls,

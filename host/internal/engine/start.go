@@ -103,16 +103,25 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 			return nil, fmt.Errorf("find the user's rules: %w", err)
 		}
 	}
+	order := draftOrder{source: from.draft, copy: from.ownDraft, isChild: from.parent != ""}
 	if before != nil {
 		if err := e.inherit(task.Continue, before, first); err != nil {
 			return nil, err
 		}
+		if order.source, err = e.draftIn(before.Setup); err != nil {
+			return nil, fmt.Errorf("run %s: %w", task.Continue, err)
+		}
 	}
+	stored, err := r.giveDraft(ctx, &first.Event, setup, order)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { stored(err) }()
 	if err := r.openWorkspace(&given, setup, from.tools); err != nil {
 		return nil, err
 	}
 	awaitEnvironment := r.workspace.Survey(ctx, &given, from.skipGit)
-	first.Warnings = append(r.workspace.ReadRules(ctx, setup), warnings...)
+	first.Warnings = slices.Concat(r.workspace.ReadRules(ctx, setup), warnings, first.Warnings)
 	setup.Tools, setup.Environment = append([]tool.Spec{}, r.workspace.Tools.Specs()...), awaitEnvironment()
 	if from.parent == "" {
 		first.Warnings = append(first.Warnings, given.Policy.Unmatched(setup.Tools)...)

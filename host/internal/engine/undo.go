@@ -13,6 +13,7 @@ import (
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/host/internal/wire"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -23,14 +24,21 @@ var ErrNoCheckpoints = errors.New("it has no checkpoints: they were off, or have
 // track gives the run its tracker, which does nothing before the first effect.
 func (r *Run) track(from parentage) {
 	e, given := r.Engine, &r.log.State.Settings
-	if r.tracker, r.sharesTracker = from.tracker, from.tracker != nil; r.sharesTracker || given.Workspace == "" || given.Checkpoints.Off {
+	if r.tracker, r.sharesTracker = from.tracker, true; from.parent != "" && !from.ownDraft {
 		return
 	}
-	r.tracker = e.checkpoints.Track(r.ID, given.Workspace, e.workspaces.PrivateIn(given.Workspace), cmp.Or(given.Checkpoints.MaxSize, api.DefaultMaxCheckpointSize))
+	if r.tracker, r.sharesTracker = nil, false; given.Workspace == "" || given.Checkpoints.Off {
+		return
+	}
+	r.tracker = e.checkpoints.Track(r.ID, r.workspace.Dir(), e.workspaces.PrivateIn(r.workspace.Dir()), cmp.Or(given.Checkpoints.MaxSize, api.DefaultMaxCheckpointSize))
 }
 
 // summarizeChanges closes the run's tracker, once its processes and children have stopped, and says what it found.
 func (r *Run) summarizeChanges(last *api.Event) {
+	if !r.sharesTracker && r.log.State.Setup.Draft != "" {
+		r.summarizeDraft(last)
+		return
+	}
 	if r.sharesTracker || r.resumedAfter == 0 && (r.tracker == nil || !r.tracker.Used()) {
 		return
 	}
@@ -60,6 +68,9 @@ func someOf(paths []string) string {
 // noticeOfUndo tells a model what undo and redo have done to its workspace since a run's last event.
 func (e *Engine) noticeOfUndo(s *state.State) string {
 	rewrites, _ := e.checkpoints.RewritesSince(s.Settings.Workspace, s.Last.Time) // if the store is broken, the next effect says so
+	if d, _ := e.draftIn(s.Setup); d != nil {
+		rewrites, _ = e.checkpoints.RewritesSince(d.Dir(), s.Last.Time)
+	}
 	var lines []string
 	for _, rewrite := range rewrites {
 		what := "used undo to take back an earlier run's changes to"
@@ -73,12 +84,24 @@ func (e *Engine) noticeOfUndo(s *state.State) string {
 
 // Diff says what a run changed, and writes it as a patch unless that is nil.
 func (e *Engine) Diff(ctx context.Context, id string, patch io.Writer) (api.Changes, error) {
-	return withCheckpoints(ctx, e, id, func(private []string) (api.Changes, error) { return e.checkpoints.Diff(ctx, id, patch, private) })
+	return withCheckpoints(ctx, e, id, func(private []string) (api.Changes, error) {
+		if d, err := e.draftOf(ctx, id); err != nil {
+			return api.Changes{}, err
+		} else if d != nil {
+			return e.changesOf(d).Diff(ctx, patch)
+		}
+		return e.checkpoints.Diff(ctx, id, patch, private)
+	})
 }
 
 // Undo takes back what a run changed after an event, or all of it for 0.
 func (e *Engine) Undo(ctx context.Context, id string, seq int64) (api.Restored, error) {
 	return withCheckpoints(ctx, e, id, func(private []string) (api.Restored, error) {
+		if applied, began, err := e.appliedDraft(ctx, id); err != nil {
+			return api.Restored{}, err
+		} else if applied != nil && seq == 0 {
+			return applied.Undo(ctx, began)
+		}
 		var after time.Time
 		if seq != 0 {
 			event, err := e.Runs.Entry(ctx, id, max(seq, 1))
@@ -96,6 +119,13 @@ func (e *Engine) Undo(ctx context.Context, id string, seq int64) (api.Restored, 
 // Redo takes back a run's last undo.
 func (e *Engine) Redo(ctx context.Context, id string) (api.Restored, error) {
 	return withCheckpoints(ctx, e, id, func(private []string) (api.Restored, error) {
+		if applied, _, err := e.appliedDraft(ctx, id); err != nil {
+			return api.Restored{}, err
+		} else if applied != nil {
+			if restored, err := applied.Redo(ctx); !errors.Is(err, checkpoint.ErrNothingUndone) {
+				return restored, err
+			}
+		}
 		restored, err := e.whileClaimed(ctx, id, func() (api.Restored, error) { return e.checkpoints.Redo(ctx, id, private) })
 		if errors.Is(err, checkpoint.ErrNoRecord) {
 			err = checkpoint.ErrNothingUndone
@@ -124,7 +154,7 @@ func withCheckpoints[T any](ctx context.Context, e *Engine, id string, work func
 		stored, _ := e.Runs.Settings(ctx, id) // the files of a run whose journal is damaged can be restored too
 		if result, err = work(e.workspaces.PrivateIn(stored.Workspace)); errors.Is(err, checkpoint.ErrNoRecord) {
 			switch err = nil; {
-			case run.Parent != "":
+			case run.Parent != "" && !e.hasDraft(ctx, id):
 				err = fmt.Errorf("it is an agent of run %s, and its changes count as that one's", run.Parent)
 			case stored.Workspace != "" && e.hadEffects(ctx, id):
 				err = ErrNoCheckpoints
@@ -146,9 +176,9 @@ func (e *Engine) hadEffects(ctx context.Context, id string) bool {
 		case api.RunResumed:
 			had = had && entry.From == "" // a fork's changes begin here
 		case api.AgentSpawned:
-			had = had || e.hadEffects(ctx, entry.Child)
+			had = had || !entry.Spawn.Draft && e.hadEffects(ctx, entry.Child)
 		case api.ToolStarted:
-			had = had || slices.ContainsFunc(entries[0].Setup.Tools, func(spec tool.Spec) bool { return spec.Name == entry.Name && !spec.ReadOnly })
+			had = had || entry.Name == wire.AgentApply.Name || slices.ContainsFunc(entries[0].Setup.Tools, func(spec tool.Spec) bool { return spec.Name == entry.Name && !spec.ReadOnly })
 		}
 	}
 	return had

@@ -12,6 +12,7 @@ import (
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/checkpoint"
+	"github.com/rssrun/rssrun/host/internal/draft"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/journal"
 )
@@ -26,6 +27,7 @@ type Stores struct {
 	}
 	Artifacts   *artifacts.Store
 	Checkpoints *checkpoint.Store
+	Drafts      draft.Store
 	StateDir    string
 	CacheDir    string
 }
@@ -35,14 +37,14 @@ func (s *Stores) runs() runlog.Reader { return runlog.Reader{Store: s.Store} }
 // Collect frees what the options say. It carries on past what it cannot free.
 func (s *Stores) Collect(ctx context.Context, options api.GCOptions) (api.GCReport, error) {
 	c := &collector{stores: s, options: options, shares: map[string]*share{}}
-	for _, survey := range []func(context.Context) error{c.surveyScratches, c.surveyCaches, c.surveyRuns, c.surveyArtifacts, c.surveyPrograms} {
+	for _, survey := range []func(context.Context) error{c.surveyScratches, c.surveyCaches, c.surveyDrafts, c.surveyRuns, c.surveyArtifacts, c.surveyPrograms} {
 		if err := survey(ctx); err != nil {
 			return api.GCReport{}, err
 		}
 	}
 	var young []candidate
 	for _, item := range c.candidates {
-		if item.Kind == api.OrphanedArtifacts || item.Kind == api.OrphanedProgram || item.Kind == api.OrphanedScratch || item.used.Before(options.Before) {
+		if item.Kind == api.OrphanedArtifacts || item.Kind == api.OrphanedProgram || item.Kind == api.OrphanedScratch || item.Kind == api.OrphanedDraft || item.used.Before(options.Before) {
 			c.free(ctx, item)
 		} else {
 			young = append(young, item)
@@ -65,6 +67,7 @@ type collector struct {
 	options    api.GCOptions
 	candidates []candidate // in the order in which they go to make room
 	shares     map[string]*share
+	drafts     map[string][]*share // by run
 	report     api.GCReport
 	failures   []error
 }
@@ -76,7 +79,7 @@ type candidate struct {
 	remove func() error
 }
 
-// A share is a stored program or one run's artifacts. It goes with the last run that needs it.
+// A share is a stored program, a draft or one run's artifacts. It goes with the last run that needs it.
 type share struct {
 	bytes int64
 	users int
@@ -156,6 +159,10 @@ func (c *collector) sharesOf(ctx context.Context, run journal.Run) (shares []*sh
 		shares = append(shares, c.shares[name])
 	}
 	use(run.Program, func() int64 { return c.programSize(ctx, run.Program) })
+	for _, draft := range c.drafts[run.ID] {
+		draft.users++
+		shares = append(shares, draft)
+	}
 	owners := []string{run.ID}
 	if first, err := c.stores.runs().Entry(ctx, run.ID, 1); err == nil {
 		owners = append(owners, first.Setup.Ancestors...)

@@ -41,7 +41,7 @@ func (s *Stores) remove(ctx context.Context, id string) error {
 		err = s.Store.Remove(ctx, lease)
 	}
 	if err == nil {
-		err = errors.Join(s.removeUnneededArtifacts(ctx, owners), workspace.RemoveScratch(s.StateDir, id))
+		err = errors.Join(s.removeUnneededArtifacts(ctx, owners), workspace.RemoveScratch(s.StateDir, id), s.removeDraftsOf(ctx, id))
 	}
 	return errors.Join(err, s.Store.Release(ctx, lease))
 }

@@ -52,15 +52,16 @@ func Find(options Options) *Repository {
 			return nil // anyone can make /tmp/.git
 		}
 		r := &Repository{Top: top, options: options}
-		r.gitDir, r.common = gitFolders(top)
+		r.gitDir, r.common = GitFolders(top)
 		return r
 	}
 	return nil
 }
 
-// gitFolders follows .git. Anyone can write a pointer to another's repository,
+// GitFolders follows .git, to the checkout's git folder and the one that it shares.
+// Anyone can write a pointer to another's repository,
 // so one that leaves the checkout counts only if it is returned.
-func gitFolders(top string) (gitDir, common string) {
+func GitFolders(top string) (gitDir, common string) {
 	gitDir = realpath.Of(filepath.Join(top, ".git"))
 	if pointer, ok := strings.CutPrefix(readLine(top, ".git"), "gitdir: "); ok {
 		gitDir = follow(top, pointer)

@@ -24,6 +24,7 @@ type ChildSpec struct {
 	Tools        []string        `json:"tools"`
 	Paths        []string        `json:"paths,omitempty"`
 	ReadOnly     bool            `json:"read_only,omitempty"`
+	Draft        bool            `json:"draft,omitempty"`
 	Allowance
 }
 

@@ -86,6 +86,8 @@ type Setup struct {
 	Notes        map[string]string   `json:"notes,omitempty"` // what the tools remembered in the run before
 	Gauge        Gauge               `json:"gauge,omitzero"`  // of the run before, as is Window
 	Window       int                 `json:"window,omitempty"`
+	// Draft is the id of the draft in which the run works, if any.
+	Draft string `json:"draft,omitempty"`
 	// Ancestors are the runs whose artifacts this one may read.
 	Ancestors []string `json:"ancestors,omitempty"`
 }

@@ -20,10 +20,14 @@ func (r *Runner) authorize(ctx context.Context, c *state.Call, action *tool.Acti
 	if verdict == tool.Deny {
 		return refusal
 	}
+	return r.approve(ctx, c, action, verdict, scopeOf(spec, action))
+}
+
+// approve is authorize for an action that the policy allows or asks about.
+func (r *Runner) approve(ctx context.Context, c *state.Call, action *tool.Action, verdict tool.Verdict, scope string) error {
 	if c.Approval != nil && c.Approval.Decision == api.Refuse {
 		return userRefusal()
 	}
-	scope := scopeOf(spec, action)
 	if verdict == tool.Allow || r.Log.State.Granted[scope] && c.Approval == nil {
 		return nil
 	}

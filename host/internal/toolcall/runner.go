@@ -33,6 +33,8 @@ type Runner struct {
 	Vault     *vault.Vault
 	// Checkpoints is nil if the run takes none.
 	Checkpoints *checkpoint.Tracker
+	// ChildDraft returns the draft of a child, by its run's id, to be applied to Workspace.
+	ChildDraft func(ctx context.Context, id string) (*checkpoint.Draft, error)
 	// Names says what messages call a setting.
 	Names setting.Names
 	// Notice is what the model must hear, which goes with the next result.

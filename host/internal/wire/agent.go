@@ -35,6 +35,8 @@ type SpawnRequest struct {
 	MaxCost float64 `json:"max_cost"`
 	// Parts divides what is left of the budgets equally. The default is 2.
 	Parts int `json:"parts"`
+	// Draft has it work on a private copy of the workspace, whose changes agent.apply brings in.
+	Draft bool `json:"draft"`
 }
 
 // SpawnReply has the child's name, such as "a1".
@@ -74,4 +76,21 @@ type Outcome struct {
 	ToolCalls int `json:"tool_calls"`
 	// Usage counts the tokens that it used.
 	Usage provider.Usage `json:"usage" as:"Usage"`
+}
+
+// ApplyRequest names a child that had a draft, and has been waited for.
+type ApplyRequest struct {
+	Header
+	// Agent names the child.
+	Agent string `json:"agent" sdk:"required"`
+}
+
+// ApplyReply says what became of the draft's changes.
+type ApplyReply struct {
+	// Applied is true if they are in the workspace. Otherwise none is.
+	Applied bool `json:"applied"`
+	// Conflicts are the paths that have changed in the workspace too, in ways that do not merge.
+	Conflicts []string `json:"conflicts"`
+	// LeftOut are paths whose changes stay in the draft, such as installed packages.
+	LeftOut []string `json:"left_out"`
 }

@@ -54,6 +54,8 @@ var (
 	AgentSpawn = Op[SpawnRequest, SpawnReply]{"agent.spawn"}
 	// AgentWait waits for children.
 	AgentWait = Op[WaitRequest, WaitReply]{"agent.wait"}
+	// AgentApply brings in the changes of a child's draft, whole or not at all.
+	AgentApply = Op[ApplyRequest, ApplyReply]{"agent.apply"}
 	// InputNext takes what a person has sent.
 	InputNext = Op[InputRequest, InputReply]{"input.next"}
 	// EventEmit adds an event of the loop's own to the journal.

@@ -12,6 +12,7 @@ import (
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/fsconfine/gitguard"
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/draft"
 	"github.com/rssrun/rssrun/host/internal/pathrules"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/tool"
@@ -22,6 +23,7 @@ import (
 type boundary struct {
 	workspace string
 	private   []string    // absolute
+	draft     string      // if set, the copy that holds the workspace, in a private folder
 	rules     []tool.Rule // that deny a path
 	paths     []string    // if any, all else is out of reach
 	checkGit  func(resolved string) error
@@ -29,11 +31,14 @@ type boundary struct {
 	denied func() pathrules.Denied
 }
 
-func newBoundary(host *Host, workspace string, settings *api.Settings) (*boundary, error) {
+func newBoundary(host *Host, workspace string, settings *api.Settings, d *draft.Draft) (*boundary, error) {
 	if filepath.Dir(workspace) == workspace {
 		return nil, fmt.Errorf("the workspace cannot be the root folder; use %s to name a project's folder", host.Names.Of("Workspace"))
 	}
 	b := &boundary{workspace: workspace, paths: settings.Paths, checkGit: gitguard.CheckWrite(workspace)}
+	if d != nil {
+		b.draft = d.Root()
+	}
 	named, _ := os.UserHomeDir()
 	for _, home := range realpath.Homes(named) {
 		if home == workspace {
@@ -44,7 +49,7 @@ func newBoundary(host *Host, workspace string, settings *api.Settings) (*boundar
 		}
 	}
 	for _, path := range append([]string{host.StateDir, host.CacheDir}, host.Private...) {
-		if path = realpath.Of(path); mayLieIn(workspace, path) {
+		if path = realpath.Of(path); d == nil && mayLieIn(workspace, path) {
 			return nil, fmt.Errorf("the workspace cannot be in %s, which holds rssrun's own files", path)
 		}
 		b.private = append(b.private, path)
@@ -62,7 +67,7 @@ func newBoundary(host *Host, workspace string, settings *api.Settings) (*boundar
 func (b *boundary) guard(resolved string, access fsconfine.Access) error {
 	path := filepath.Join(b.workspace, resolved)
 	inside := func(dir string) bool { return mayLieIn(path, dir) }
-	if slices.ContainsFunc(b.private, inside) {
+	if b.isPrivate(path) {
 		return tool.Errorf(tool.PathDenied, "%s is private to the user, and out of every run's reach", resolved)
 	}
 	if !withinPaths(resolved, b.paths) && !onTheWay(resolved, b.paths, access) {

@@ -78,7 +78,7 @@ func (w *Workspace) permit(top, file string, imported bool) error {
 	base, bounds := w.root.Dir(), w.boundary
 	if !realpath.Within(file, base) { // the workspace's guard does not see it
 		base = top
-		if slices.ContainsFunc(slices.Concat(bounds.private, bounds.denied().Hidden), func(dir string) bool { return mayLieIn(file, dir) }) {
+		if bounds.isPrivate(file) || slices.ContainsFunc(bounds.denied().Hidden, func(dir string) bool { return mayLieIn(file, dir) }) {
 			return errors.New("it is kept from the run")
 		}
 		onTheWay := slices.Contains([]string{"AGENTS.md", "CLAUDE.md"}, filepath.Base(file)) && realpath.Within(w.root.Dir(), filepath.Dir(file))

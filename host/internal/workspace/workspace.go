@@ -15,6 +15,7 @@ import (
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/draft"
 	"github.com/rssrun/rssrun/host/internal/pathrules"
 	"github.com/rssrun/rssrun/host/internal/repository"
 	"github.com/rssrun/rssrun/host/internal/settings"
@@ -44,7 +45,9 @@ type Options struct {
 	Run  string
 	Seed []byte
 	// Settings have their paths made absolute by [Open].
-	Settings  *api.Settings
+	Settings *api.Settings
+	// Draft, if set, is where the run works in place of the settings' workspace.
+	Draft     *draft.Draft
 	Artifacts *artifacts.Scope
 	Redactor  *redact.Redactor
 	// Tools join the built-in ones. If Only is not nil, the run gets just those that it names.
@@ -103,12 +106,17 @@ func Open(host *Host, options Options) (_ *Workspace, err error) {
 // openFolder returns the built-in tools.
 func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 	given := options.Settings
+	if options.Draft != nil {
+		if given, err = inDraft(options.Draft, given); err != nil {
+			return nil, err
+		}
+	}
 	if w.root, err = fsconfine.Open(given.Workspace); err != nil {
 		return nil, err
 	}
 	dir := w.root.Dir()
 	given.Workspace = dir
-	if w.boundary, err = newBoundary(w.host, dir, given); err != nil {
+	if w.boundary, err = newBoundary(w.host, dir, given, options.Draft); err != nil {
 		return nil, err
 	}
 	w.root.Guard = w.boundary.guard
@@ -121,12 +129,18 @@ func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 	}
 	policy, limit := given.Policy, given.Limits.MaxToolOutputBytes
 	w.Policy = sync.OnceValue(func() tool.Policy { return pathrules.AskAboutTargets(dir, policy) })
-	w.commands = command.New(command.Options{
+	commands := command.Options{
 		Root: w.root, Artifacts: options.Artifacts, MaxOutputBytes: limit, Redactor: w.redactor, Env: lookUp(given.Env), Sandbox: confinement, Names: w.host.Names,
-	})
+	}
 	w.writable = append([]string{dir}, given.Sandbox.AllowWrite...)
 	home, _ := os.UserHomeDir()
-	w.repository = repository.Find(repository.Options{Workspace: dir, Homes: realpath.Homes(home), Writable: w.writable, Scratch: realpath.Of(w.host.CacheDir)})
+	ceilings := realpath.Homes(home)
+	if d := options.Draft; d != nil {
+		keepToDraft(&commands, d)
+		w.writable, ceilings = append(w.writable, d.Workspace), append(ceilings, filepath.Dir(d.Root()))
+	}
+	w.commands = command.New(commands)
+	w.repository = repository.Find(repository.Options{Workspace: dir, Homes: ceilings, Writable: w.writable, Scratch: realpath.Of(w.host.CacheDir)})
 	tools = files.Tools(files.Options{Root: w.root, Artifacts: options.Artifacts, MaxOutputBytes: limit, Redactor: w.redactor, Policy: w.Policy})
 	if len(given.Paths) == 0 {
 		tools = append(tools, w.commands.Tools()...)
@@ -139,14 +153,8 @@ func (w *Workspace) confine(box *api.Sandbox) (*grants.Options, error) {
 	if box.Off {
 		return nil, nil
 	}
-	for _, allowed := range []*[]string{&box.AllowRead, &box.AllowWrite} {
-		*allowed = slices.Clone(*allowed)
-		for i, path := range *allowed {
-			if _, err := os.Stat(path); err != nil {
-				return nil, fmt.Errorf("cannot let commands reach %q: %w", path, errors.Unwrap(err))
-			}
-			(*allowed)[i] = realpath.Of(path)
-		}
+	if err := resolveAllowed(box); err != nil {
+		return nil, err
 	}
 	bounds := w.boundary
 	return &grants.Options{
@@ -156,6 +164,20 @@ func (w *Workspace) confine(box *api.Sandbox) (*grants.Options, error) {
 			return bounds.denied().Hidden, slices.Concat(bounds.denied().ReadOnly, bounds.denied().Links), nil
 		},
 	}, nil
+}
+
+// resolveAllowed checks the paths that the user has opened, and makes them real.
+func resolveAllowed(box *api.Sandbox) error {
+	for _, allowed := range []*[]string{&box.AllowRead, &box.AllowWrite} {
+		*allowed = slices.Clone(*allowed)
+		for i, path := range *allowed {
+			if _, err := os.Stat(path); err != nil {
+				return fmt.Errorf("cannot let commands reach %q: %w", path, errors.Unwrap(err))
+			}
+			(*allowed)[i] = realpath.Of(path)
+		}
+	}
+	return nil
 }
 
 // Dir returns the workspace's real path, or "" if the run has none.

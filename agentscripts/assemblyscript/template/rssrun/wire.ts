@@ -106,6 +106,12 @@ export function agentWait(given: WaitRequest): Result<WaitReply> {
   return request("agent.wait", fields).map<WaitReply>((reply) => WaitReply.read(reply));
 }
 
+/** agentApply brings in the changes of a child's draft, whole or not at all. */
+export function agentApply(given: ApplyRequest): Result<ApplyReply> {
+  const fields = given.toJson();
+  return request("agent.apply", fields).map<ApplyReply>((reply) => ApplyReply.read(reply));
+}
+
 /** inputNext takes what a person has sent. */
 export function inputNext(given: InputRequest): Result<InputReply> {
   const fields = given.toJson();
@@ -874,6 +880,8 @@ export class Child {
   maxCost: f64 = 0;
   /** parts divides what is left of the budgets equally. The default is 2. */
   parts: i32 = 0;
+  /** draft has it work on a private copy of the workspace, whose changes agent.apply brings in. */
+  draft: bool = false;
 
   toJson(): Json {
     return Json.object()
@@ -889,7 +897,8 @@ export class Child {
       .set("max_tool_calls", this.maxToolCalls)
       .set("max_tokens", this.maxTokens)
       .set("max_cost", this.maxCost)
-      .set("parts", this.parts);
+      .set("parts", this.parts)
+      .set("draft", this.draft ? Json.of(true) : new Json());
   }
 }
 
@@ -964,6 +973,37 @@ export class WaitReply {
 
   static read(json: Json): WaitReply {
     return new WaitReply(json);
+  }
+}
+
+/** ApplyRequest names a child that had a draft, and has been waited for. */
+export class ApplyRequest {
+  /** agent names the child. */
+  agent: string = "";
+
+  toJson(): Json {
+    return Json.object()
+      .set("agent", this.agent);
+  }
+}
+
+/** ApplyReply says what became of the draft's changes. */
+export class ApplyReply {
+  /** applied is true if they are in the workspace. Otherwise none is. */
+  readonly applied: bool;
+  /** conflicts are the paths that have changed in the workspace too, in ways that do not merge. */
+  readonly conflicts: string[];
+  /** leftOut are paths whose changes stay in the draft, such as installed packages. */
+  readonly leftOut: string[];
+
+  constructor(json: Json) {
+    this.applied = json.get("applied").isTrue;
+    this.conflicts = json.get("conflicts").items.map<string>((item) => item.text);
+    this.leftOut = json.get("left_out").items.map<string>((item) => item.text);
+  }
+
+  static read(json: Json): ApplyReply {
+    return new ApplyReply(json);
   }
 }
 

@@ -121,3 +121,5 @@ rss_string rss_spawn(rss_child child) {
 }
 
 rss_outcomes rss_wait(const char *const *agents) { return rss_agent_wait((rss_wait_request){.agents = agents}); }
+
+rss_apply_reply rss_apply(const char *agent) { return rss_agent_apply((rss_apply_request){.agent = agent}); }

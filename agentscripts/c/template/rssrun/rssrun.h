@@ -100,5 +100,7 @@ rss_guides rss_instructions_for(const char *id, const char *const *skip);
 rss_string rss_spawn(rss_child child);
 // Waits for the named children, or with NULL for all that have not been waited for.
 rss_outcomes rss_wait(const char *const *agents);
+// Brings in the changes of a child that had a draft, whole or not at all.
+rss_apply_reply rss_apply(const char *agent);
 
 #endif

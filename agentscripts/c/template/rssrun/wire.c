@@ -255,6 +255,16 @@ static rss_outcomes read_rss_outcomes(rss_json json) {
   return got;
 }
 
+static rss_apply_reply read_rss_apply_reply(rss_json json) {
+  rss_apply_reply got = {0};
+  got.applied = rss_to_bool(rss_get(json, "applied"));
+  READ_EACH(got.conflicts, rss_get(json, "conflicts"), rss_to_text);
+  got.conflict_count = rss_items(rss_get(json, "conflicts")).count;
+  READ_EACH(got.left_out, rss_get(json, "left_out"), rss_to_text);
+  got.left_out_count = rss_items(rss_get(json, "left_out")).count;
+  return got;
+}
+
 static rss_input_reply read_rss_input_reply(rss_json json) {
   rss_input_reply got = {0};
   got.text = rss_to_text(rss_get(json, "text"));
@@ -480,6 +490,7 @@ rss_spawn_reply rss_agent_spawn(rss_child given) {
       {"max_tokens", given.max_tokens ? rss_number((double)given.max_tokens) : absent},
       {"max_cost", given.max_cost != 0 ? rss_number(given.max_cost) : absent},
       {"parts", given.parts ? rss_number((double)given.parts) : absent},
+      {"draft", given.draft ? rss_bool(true) : absent},
   };
   rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
   rss_spawn_reply got = read_rss_spawn_reply(reply.json);
@@ -494,6 +505,17 @@ rss_outcomes rss_agent_wait(rss_wait_request given) {
   };
   rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
   rss_outcomes got = read_rss_outcomes(reply.json);
+  got.error = reply.error;
+  return got;
+}
+
+rss_apply_reply rss_agent_apply(rss_apply_request given) {
+  rss_field fields[] = {
+      {"op", rss_text("agent.apply")},
+      {"agent", rss_text(given.agent)},
+  };
+  rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
+  rss_apply_reply got = read_rss_apply_reply(reply.json);
   got.error = reply.error;
   return got;
 }

@@ -453,6 +453,8 @@ typedef struct {
   double max_cost;
   // parts divides what is left of the budgets equally. The default is 2.
   size_t parts;
+  // draft has it work on a private copy of the workspace, whose changes agent.apply brings in.
+  bool draft;
 } rss_child;
 
 // rss_spawn_reply has the child's name, such as "a1".
@@ -497,6 +499,26 @@ typedef struct {
   const rss_outcome *items;
   size_t count;
 } rss_outcomes;
+
+// rss_apply_request names a child that had a draft, and has been waited for.
+typedef struct {
+  // agent names the child.
+  const char *agent;
+} rss_apply_request;
+
+// rss_apply_reply says what became of the draft's changes.
+typedef struct {
+  // error is the host's refusal, or NULL.
+  const struct rss_error *error;
+  // applied is true if they are in the workspace. Otherwise none is.
+  bool applied;
+  // conflicts are the paths that have changed in the workspace too, in ways that do not merge.
+  const char *const *conflicts;
+  size_t conflict_count;
+  // left_out are paths whose changes stay in the draft, such as installed packages.
+  const char *const *left_out;
+  size_t left_out_count;
+} rss_apply_reply;
 
 // rss_input_request asks for what a person has sent.
 typedef struct {
@@ -554,6 +576,8 @@ rss_guides rss_instructions_find(rss_instructions_request given);
 rss_spawn_reply rss_agent_spawn(rss_child given);
 // rss_agent_wait waits for children.
 rss_outcomes rss_agent_wait(rss_wait_request given);
+// rss_agent_apply brings in the changes of a child's draft, whole or not at all.
+rss_apply_reply rss_agent_apply(rss_apply_request given);
 // rss_input_next takes what a person has sent.
 rss_input_reply rss_input_next(rss_input_request given);
 // rss_event_emit adds an event of the loop's own to the journal.

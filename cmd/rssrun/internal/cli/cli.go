@@ -63,6 +63,7 @@ func newRoot() *cobra.Command {
 		newDenyCommand(),
 		newStopCommand(),
 		newDiffCommand(),
+		newApplyCommand(),
 		newUndoCommand(),
 		newRedoCommand(),
 		newForkCommand(),

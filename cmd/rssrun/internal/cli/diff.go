@@ -20,7 +20,8 @@ func newDiffCommand() *cobra.Command {
 		Use:   "diff RUN",
 		Short: "Show what a run changed in its workspace",
 		Long: `Print what a run changed, by any tool or command, as a patch that "git apply" takes.
-Your own changes are not in it. Secrets in the changed files are not redacted.`,
+Your own changes are not in it. Secrets in the changed files are not redacted.
+For a run with a draft, it prints what "rssrun apply" would bring in.`,
 		Example:           "  rssrun diff last --stat",
 		Args:              takes("RUN"),
 		ValidArgsFunction: completeRun,
@@ -46,6 +47,10 @@ func showDiff(ctx context.Context, h *host.Host, id string, stat bool) error {
 	screen := display.NewScreen(os.Stderr)
 	if stat && len(changes.Files) > 0 {
 		err = printStat(changes.Files)
+	}
+	if changes.Draft != "" {
+		showDraftNotes(screen, id, changes)
+		return failed(err)
 	}
 	if changes.Git {
 		screen.Note("the run also changed git's state, such as a branch or the index, which a patch cannot show")

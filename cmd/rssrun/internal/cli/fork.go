@@ -28,6 +28,7 @@ from there. "rssrun show RUN --json" gives each event's seq.
 
 With --rewind, what RUN changed after SEQ is first taken back, as by "rssrun undo".
 Otherwise the fork finds the files as they are now, and may do that work again.
+The fork of a draft gets a copy of it, and only that copy is rewound.
 
 The fork starts with the latest settings of RUN, unless a flag changes one. Its
 deadline counts from now, and --timeout 0 lifts it.`,
@@ -51,7 +52,9 @@ func (c *forkCommand) execute(ctx context.Context, _ *cobra.Command, w *watcher,
 	}
 	defer restored.Close()
 	var undone host.Restored
-	if c.rewind {
+	stored, _ := restored.Host.Settings(ctx, id)
+	onDraft := stored.Draft || restored.Options.Draft // the host then rewinds the fork's own copy
+	if c.rewind && !onDraft {
 		if c.at < 1 {
 			return fmt.Errorf("run %s has no event %d", id, c.at)
 		}
@@ -65,7 +68,7 @@ func (c *forkCommand) execute(ctx context.Context, _ *cobra.Command, w *watcher,
 		}
 	}
 	w.Screen.Wait("reading the journal")
-	run, err := restored.Fork(ctx, c.at, w.user())
+	run, err := restored.Fork(ctx, c.at, c.rewind && onDraft, w.user())
 	if err != nil {
 		if len(undone.Files) > 0 || undone.Git { // the two go together or not at all
 			_, redoErr := restored.Host.Redo(context.WithoutCancel(ctx), id)

@@ -77,7 +77,7 @@ func describeGC(report host.GCReport, dryRun bool) string {
 		counts[item.Kind]++
 	}
 	var kinds []string
-	for _, kind := range []host.GarbageKind{host.EndedRun, host.OrphanedArtifacts, host.OrphanedProgram, host.OrphanedScratch, host.BuildCache, host.SourceBuild, host.CompiledProgram} {
+	for _, kind := range []host.GarbageKind{host.EndedRun, host.OrphanedArtifacts, host.OrphanedProgram, host.OrphanedScratch, host.OrphanedDraft, host.BuildCache, host.SourceBuild, host.CompiledProgram} {
 		if counts[kind] > 0 {
 			kinds = append(kinds, display.Count(counts[kind], string(kind)))
 		}

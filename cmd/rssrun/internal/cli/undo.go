@@ -19,7 +19,8 @@ func newUndoCommand() *cobra.Command {
 		Short: "Take back what a run changed in its workspace",
 		Long: `Take back what a run changed, by any tool or command: files, and git's branches, index and
 stash. What you changed stays. A file that you both changed is merged if that is clean, and
-is otherwise left as it is and named, with status 1. "rssrun redo" takes an undo back.`,
+is otherwise left as it is and named, with status 1. "rssrun redo" takes an undo back.
+Once a run's draft has been applied, this takes the apply back.`,
 		Example:           "  rssrun undo last\n  rssrun undo last --to 12",
 		Args:              takes("RUN"),
 		ValidArgsFunction: completeRun,

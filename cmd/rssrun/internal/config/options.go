@@ -20,6 +20,7 @@ import (
 // config.toml, its flag and its stored form, as the type setting describes.
 type Options struct {
 	Workspace string `toml:"-" flag:"workspace" short:"C" stored:"Workspace" help:"{DIR} is the only tree that tools may change"`
+	Draft     bool   `toml:"draft" stored:"Draft" help:"work on a private copy, until rssrun apply"`
 
 	// A run keeps a profile by name only, since it may hold secrets.
 	Provider      string `toml:"provider" label:"provider" help:"{NAME} is openai, openai-responses, anthropic, script, a preset such as ollama, or a profile; by default the model's own"`

@@ -162,8 +162,11 @@ func (c *Conversation) Retry(ctx context.Context, user User) (*host.Run, error) 
 }
 
 // Fork starts a run that shares the last one's journal up to the event at, and takes its place.
-func (c *Conversation) Fork(ctx context.Context, at int64, user User) (*host.Run, error) {
-	return c.track(c.Host.Fork(ctx, c.Last(), at, c.resumption(user, c.Task.Settings)))
+// RewindDraft is [host.Resumption.Rewind].
+func (c *Conversation) Fork(ctx context.Context, at int64, rewindDraft bool, user User) (*host.Run, error) {
+	with := c.resumption(user, c.Task.Settings)
+	with.Rewind = rewindDraft
+	return c.track(c.Host.Fork(ctx, c.Last(), at, with))
 }
 
 func (c *Conversation) resumption(user User, settings host.Settings) host.Resumption {

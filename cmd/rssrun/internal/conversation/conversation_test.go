@@ -115,7 +115,7 @@ func TestAResumeAnswersTheWaitingCallAndAForkTakesItsPlace(t *testing.T) {
 	if written := must(os.ReadFile(filepath.Join(c.Options.Workspace, "a"))); !slices.Equal(written, []byte("x")) {
 		t.Errorf("the file holds %q", written)
 	}
-	fork := must(c.Wait(must(c.Fork(t.Context(), 1, nobody))))
+	fork := must(c.Wait(must(c.Fork(t.Context(), 1, false, nobody))))
 	if fork.Type != host.RunCompleted || fork.RunID == first || c.Last() != fork.RunID {
 		t.Errorf("the fork of %s is %+v, and the last run %s", first, fork, c.Last())
 	}

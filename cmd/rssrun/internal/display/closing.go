@@ -27,7 +27,9 @@ func (t *Transcript) Close(outcome host.Event) {
 	if !t.started.IsZero() {
 		facts = append(facts, roundTime(outcome.Time.Sub(t.started)).String())
 	}
-	if changed := Changed(outcome.FilesChanged, outcome.GitChanged); changed != "" {
+	if changed := Changed(outcome.FilesChanged, outcome.GitChanged); changed != "" && outcome.Draft != "" {
+		facts = append(facts, changed+" changed in the draft (rssrun diff "+outcome.RunID+", rssrun apply "+outcome.RunID+")")
+	} else if changed != "" {
 		facts = append(facts, changed+" changed (rssrun diff "+outcome.RunID+")")
 	}
 	facts = append(facts, "run "+outcome.RunID)

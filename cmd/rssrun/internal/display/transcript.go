@@ -134,6 +134,9 @@ func (t *Transcript) showStart(event host.Event) {
 			t.screen.Note("model      %s", Line(settings.Model, lineWidth))
 			t.screen.Note("workspace  %s", Line(settings.Workspace, lineWidth))
 		}
+		if event.Draft != "" {
+			t.screen.Note("draft      %s", Line(event.Draft, lineWidth))
+		}
 	}
 	if event.From != "" && t.mode != Chat {
 		t.screen.Note("continues  %s", Line(event.From, lineWidth))

@@ -16,3 +16,8 @@ pub fn wait(agents: &[impl AsRef<str>]) -> Result<Vec<Outcome>> {
 pub fn wait_all() -> Result<Vec<Outcome>> {
     Ok(agent_wait(&WaitRequest::default())?.results)
 }
+
+/// Brings in the changes of a child that had a draft, whole or not at all.
+pub fn apply(agent: &str) -> Result<ApplyReply> {
+    agent_apply(&ApplyRequest { agent })
+}

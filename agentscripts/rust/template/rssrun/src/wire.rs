@@ -188,6 +188,7 @@ pub fn agent_spawn(given: &Child) -> Result<SpawnReply> {
         "max_tokens": given.max_tokens,
         "max_cost": given.max_cost,
         "parts": given.parts,
+        "draft": given.draft,
     })
     .map(SpawnReply::read)
 }
@@ -199,6 +200,15 @@ pub fn agent_wait(given: &WaitRequest) -> Result<WaitReply> {
         "agents": given.agents,
     })
     .map(WaitReply::read)
+}
+
+/// agent_apply brings in the changes of a child's draft, whole or not at all.
+pub fn agent_apply(given: &ApplyRequest) -> Result<ApplyReply> {
+    request(object! {
+        "op": "agent.apply",
+        "agent": given.agent,
+    })
+    .map(ApplyReply::read)
 }
 
 /// input_next takes what a person has sent.
@@ -924,6 +934,8 @@ pub struct Child<'a> {
     pub max_cost: Option<f64>,
     /// parts divides what is left of the budgets equally. The default is 2.
     pub parts: Option<usize>,
+    /// draft has it work on a private copy of the workspace, whose changes agent.apply brings in.
+    pub draft: Option<bool>,
 }
 
 /// SpawnReply has the child's name, such as "a1".
@@ -992,6 +1004,34 @@ impl WaitReply {
     pub(crate) fn read(json: Json) -> Self {
         Self {
             results: json.get("results").each(Outcome::read),
+        }
+    }
+}
+
+/// ApplyRequest names a child that had a draft, and has been waited for.
+#[derive(Clone, Debug, Default)]
+pub struct ApplyRequest<'a> {
+    /// agent names the child.
+    pub agent: &'a str,
+}
+
+/// ApplyReply says what became of the draft's changes.
+#[derive(Clone, Debug)]
+pub struct ApplyReply {
+    /// applied is true if they are in the workspace. Otherwise none is.
+    pub applied: bool,
+    /// conflicts are the paths that have changed in the workspace too, in ways that do not merge.
+    pub conflicts: Vec<String>,
+    /// left_out are paths whose changes stay in the draft, such as installed packages.
+    pub left_out: Vec<String>,
+}
+
+impl ApplyReply {
+    pub(crate) fn read(json: Json) -> Self {
+        Self {
+            applied: json.get("applied").is_true(),
+            conflicts: json.get("conflicts").each(|item| item.text()),
+            left_out: json.get("left_out").each(|item| item.text()),
         }
     }
 }

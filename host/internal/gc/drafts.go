@@ -1,0 +1,63 @@
+package gc
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/journal"
+)
+
+// draftIsNeeded reports whether any run that worked on a draft is still stored.
+func (s *Stores) draftIsNeeded(ctx context.Context, id string) bool {
+	return slices.ContainsFunc(s.Drafts.Runs(id), func(run string) bool {
+		_, err := s.Store.Run(ctx, run)
+		return !errors.Is(err, journal.ErrNotFound)
+	})
+}
+
+// RemoveDraft deletes a draft and its records.
+func (s *Stores) RemoveDraft(id string) error {
+	if err := s.Checkpoints.ForgetDraft(id); err != nil {
+		return err
+	}
+	return s.Drafts.Remove(id)
+}
+
+// removeDraftsOf frees the drafts that only a removed run needed.
+func (s *Stores) removeDraftsOf(ctx context.Context, run string) (err error) {
+	for _, id := range s.Drafts.List() {
+		if slices.Contains(s.Drafts.Runs(id), run) && !s.draftIsNeeded(ctx, id) {
+			err = errors.Join(err, s.RemoveDraft(id))
+		}
+	}
+	return err
+}
+
+// surveyDrafts weighs each draft, as a share of its runs, and finds those that a crash left without one.
+func (c *collector) surveyDrafts(ctx context.Context) error {
+	s := c.stores
+	c.drafts = map[string][]*share{}
+	for _, id := range s.Drafts.List() {
+		draft := &share{bytes: s.Drafts.Size(id)}
+		c.report.KeptBytes += draft.bytes
+		for _, run := range s.Drafts.Runs(id) {
+			c.drafts[run] = append(c.drafts[run], draft)
+		}
+		if s.draftIsNeeded(ctx, id) {
+			continue
+		}
+		c.candidates = append(c.candidates, candidate{Garbage: api.Garbage{Kind: api.OrphanedDraft, Name: id, Bytes: draft.bytes}, remove: func() error {
+			err := journal.ErrHeld // its run may be starting
+			lockErr := s.Drafts.Exclusively(func() error {
+				if !s.draftIsNeeded(ctx, id) {
+					err = s.RemoveDraft(id)
+				}
+				return nil
+			})
+			return errors.Join(lockErr, err)
+		}})
+	}
+	return nil
+}
