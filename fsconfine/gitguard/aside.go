@@ -11,13 +11,16 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/rssrun/rssrun/internal/dirwatch"
 	"github.com/rssrun/rssrun/internal/gitconfig"
 	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 const (
-	because = "Git runs outside the sandbox, as the user, so only the user may set that up."
-	putBack = "was put back, since it decides which hooks and config git uses"
+	putBack   = "was put back as it was, since it decides what git runs"
+	asideMark = ".set-aside-"
 )
 
 // inArea acts on a path that commands can write. They may still be running, so
@@ -38,7 +41,7 @@ func (in *inspection) inArea(path string, act func(root *os.Root, name string) e
 // change is inArea for a change to a folder that a command may have made read-only.
 func (in *inspection) change(path string, act func(root *os.Root, name string) error) error {
 	delete(in.infos, path)
-	in.watched[path] = stamp{} // look again next time
+	in.watched[path] = dirwatch.Stamp{} // look again next time
 	return in.inArea(path, func(root *os.Root, name string) error {
 		err := act(root, name)
 		if !errors.Is(err, fs.ErrPermission) {
@@ -56,85 +59,129 @@ func (in *inspection) change(path string, act func(root *os.Root, name string) e
 }
 
 // asideName is short whatever the file was called, and cannot be taken in advance.
+// It lies outside a folder of hooks, where some hooks run all that they find.
 func asideName(path string) string {
-	name := filepath.Base(path)
-	return filepath.Join(filepath.Dir(path), name[:min(len(name), 100)]+".set-aside-"+strings.ToLower(rand.Text()[:8]))
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	if filepath.Base(dir) == "hooks" {
+		dir = filepath.Dir(dir)
+	}
+	return filepath.Join(dir, name[:min(len(name), 100)]+asideMark+strings.ToLower(rand.Text()[:8]))
 }
 
 func (in *inspection) setAside(path, why string) {
-	var aside string
+	aside := in.asideOf(path)
+	restore := "mv " + quote(aside) + " " + quote(path)
 	err := in.change(path, func(root *os.Root, name string) error {
-		aside = asideName(name)
 		target, err := root.Readlink(name)
 		if err != nil {
-			return root.Rename(name, aside)
+			return root.Rename(name, aside[len(root.Name())+1:])
 		}
 		// Git could be led to a symlink of any name, so it is kept as text.
+		restore = "ln -sfn -- " + quote(target) + " " + quote(path)
 		if err := root.Remove(name); err != nil {
 			return err
 		}
-		return root.WriteFile(aside, []byte("symlink to "+target+"\n"), 0o666)
+		return root.WriteFile(aside[len(root.Name())+1:], []byte("symlink to "+target+"\n"), 0o666)
 	})
-	in.report(path, err, fmt.Sprintf("was set aside as %q: %s", filepath.Base(aside), why))
+	in.report(path, err, "was set aside: "+why+ifYours+restore)
 }
 
-// cut takes parts out of a file, and keeps the whole beside it.
-func (in *inspection) cut(file place, data []byte, parts []gitconfig.Span, what string) {
+const ifYours = ", and a command may have written it. If it is the user's own, they can restore it with: "
+
+// asideOf returns where to keep a writable path.
+func (in *inspection) asideOf(path string) string {
+	area := in.layout.areaOf(path)
+	return filepath.Join(area, asideName("."+path[len(area):]))
+}
+
+// quote makes one word for a shell, in which no character acts on a terminal.
+func quote(text string) string {
+	quoted, _ := syntax.Quote(text, syntax.LangBash) // fails only for a NUL, which no path has
+	return quoted
+}
+
+// cut takes parts out of a file and appends more. It keeps the whole beside it, and returns what is left.
+func (in *inspection) cut(file place, data []byte, parts []gitconfig.Span, more []byte, what string) (rest []byte) {
 	slices.SortFunc(parts, func(a, b gitconfig.Span) int { return cmp.Compare(a.Start, b.Start) })
-	var rest []byte
 	at := 0
 	for _, part := range parts {
 		rest, at = append(rest, data[at:part.Start]...), part.End
 	}
-	rest = append(rest, data[at:]...)
+	rest = append(append(rest, data[at:]...), more...)
 
-	var aside string
+	aside := in.asideOf(file.path)
 	err := in.change(file.path, func(root *os.Root, name string) error {
-		aside = asideName(name)
-		staged := asideName(name)
 		// The rename comes first because it works on a full disk.
-		if err := root.Rename(name, aside); err != nil {
+		if err := root.Rename(name, aside[len(root.Name())+1:]); err != nil {
 			return err
 		}
-		if err := root.WriteFile(staged, rest, file.info.Mode().Perm()); err != nil {
-			return err
-		}
-		return root.Rename(staged, name)
+		return write(root, name, original{rest, file.info.Mode().Perm()})
 	})
-	in.report(file.path, err, fmt.Sprintf("had %s taken out, which could make git run a program; the whole file is kept as %q", what, filepath.Base(aside)))
+	in.report(file.path, err, fmt.Sprintf("had %s taken out: that could make git run a program or send data elsewhere%smv %s %s", what, ifYours, quote(aside), quote(file.path)))
+	return rest
+}
+
+// write makes a file in one step, so that git never finds half of it.
+func write(root *os.Root, name string, file original) error {
+	staged := asideName(name)
+	if err := root.WriteFile(staged, file.Content, file.Mode); err != nil {
+		return err
+	}
+	return root.Rename(staged, name)
 }
 
 // vetPointer sets aside a file that leads git to a folder which no sweep covers,
 // unless the user made it so, and puts back what the user had there.
 func (in *inspection) vetPointer(path, leadsTo string, covered bool, why string) bool {
-	info := in.lstat(path)
-	if info == nil || in.layout.areaOf(path) == "" {
+	file := place{path: path, info: in.lstat(path)}
+	if file.info == nil || in.layout.areaOf(path) == "" {
 		return true
 	}
-	if covered || in.trust.allows(path, info, "leads to "+leadsTo) {
-		if in.trust.learning && info.Mode().IsRegular() {
-			in.trust.pointers[path], _ = in.read(place{path: path, info: info})
+	if covered || in.allows(file, "leads to "+leadsTo) {
+		if in.trust.quiet && file.info.Mode().IsRegular() {
+			data, _ := in.read(file)
+			in.trust.keep(file, data)
 		}
 		return true
 	}
 	in.setAside(path, why)
-	// What the user had may be what leads astray now, through a new symlink: then it goes back only once.
-	if original, known := in.trust.pointers[path]; known {
-		delete(in.trust.pointers, path)
-		err := in.change(path, func(root *os.Root, name string) error { return root.WriteFile(name, original, 0o666) })
-		in.report(path, err, putBack)
-		in.restored = true
-	}
+	in.restoreOriginal(path)
 	return false
+}
+
+// restoreOriginal puts back what the user had at a path that is now empty. That may be
+// what leads astray, through a new symlink, so it goes back only once.
+func (in *inspection) restoreOriginal(path string) {
+	file, known := in.trust.Originals[path]
+	if !known || exists(path) {
+		return
+	}
+	delete(in.trust.Originals, path)
+	in.report(path, in.change(path, func(root *os.Root, name string) error {
+		if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+			return err
+		}
+		return write(root, name, file)
+	}), putBack)
+	in.restored = true
+}
+
+// restoreRemoved puts back a git folder's protected hooks and config, if no mount kept commands from removing them.
+func (in *inspection) restoreRemoved(gitDir string) {
+	if in.trust.quiet || in.trust.Mounted {
+		return
+	}
+	for path := range in.trust.Originals {
+		if (path == filepath.Join(gitDir, "config") || realpath.Within(path, filepath.Join(gitDir, "hooks"))) && realpath.Within(path, in.trust.Protected...) {
+			in.restoreOriginal(path)
+		}
+	}
 }
 
 // restoreSymlink puts back a symlink of the user's, which no mount can hold.
 func (in *inspection) restoreSymlink(path string) {
-	target, known := in.trust.symlinks[path]
-	if !known {
-		return
-	}
-	if now, _ := os.Readlink(path); now == target {
+	target, known := in.trust.Symlinks[path]
+	if now, _ := os.Readlink(path); !known || now == target {
 		return
 	}
 	if exists(path) {
@@ -152,8 +199,8 @@ func (in *inspection) report(path string, err error, done string) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		in.notes = append(in.notes, fmt.Sprintf("%q could make git run a program, and could not be undone (%q). Tell the user to look at it before running git.", path, err))
+		in.notes = append(in.notes, fmt.Sprintf("%q could make git run a program, and could not be set aside (%q). The user should look at it before running git.", path, err))
 	default:
-		in.notes = append(in.notes, fmt.Sprintf("%q %s. %s", path, done, because))
+		in.notes = append(in.notes, fmt.Sprintf("%q %s", path, done))
 	}
 }

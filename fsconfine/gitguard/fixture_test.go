@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
@@ -67,16 +68,36 @@ func (w *world) sh(script string) string {
 	return output
 }
 
-// guard returns a Guard that is ready for the first command.
-func (w *world) guard() *Guard {
+// A run is a Guard whose commands the test plays, with no mounts to hold them.
+type run struct {
+	*Guard
+	protected []string
+	busy      bool
+}
+
+func (*run) Tier() sandbox.Tier         { return sandbox.TierLandlock }
+func (r *run) Busy() bool               { return r.busy }
+func (*run) Testify() sandbox.Testimony { return sandbox.Testimony{} }
+
+func (r *run) startCommand() { r.protected, r.busy = r.BeforeCommand(r), true }
+
+func (r *run) endCommand() (notes []string) {
+	r.busy = false
+	return r.Sweep(r)
+}
+
+// guard returns a run whose first command has started.
+func (w *world) guard() *run {
 	w.Helper()
 	g, err := Open(w.workspace, w.ledgers())
 	if err != nil {
 		w.Fatal(err)
 	}
-	g.Protected()
+	g.Begin([]string{w.root + "/scratch"})
 	w.Cleanup(func() { g.Close() })
-	return g
+	r := &run{Guard: g}
+	r.startCommand()
+	return r
 }
 
 // fires reports whether the user's script runs the payload.

@@ -1,9 +1,9 @@
 // Package gitguard keeps what a run writes from being run later by the user's git.
 //
-// Before the first command a [Guard] learns every hook, pointer and setting that
-// git would obey in the workspace, and takes those as the user's. Read-only
-// mounts hold the ones that exist. A mount cannot stop a new file, so a sweep
-// sets aside whatever has appeared since and could run a program.
+// A [Guard] knows every untracked hook, pointer and setting that could make git run
+// a program in the workspace. Whatever changes while none of the run's processes is
+// alive is the user's, and so is what changes under an intact read-only mount. A sweep
+// sets aside any other such change, whole, and says how to restore it.
 //
 // Between a command's write and the sweep after it, git obeys what was written.
 // Nor does a Guard follow a hook into the programs that it calls, or look at what
@@ -13,38 +13,39 @@ package gitguard
 import (
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
+
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/dirwatch"
 )
 
 const (
-	// A sweep looks at as many folders as the time since the last one has earned.
-	minSweepFolders = 128
-	maxSweepFolders = 20_000
-	timePerFolder   = 50 * time.Microsecond
-
 	maxNotes  = 20
 	maxPasses = 2 * maxSymlinks // ends a contest with a command that is still running
 )
 
-// A Guard watches over the repositories of one workspace. It is safe for concurrent use.
+// A Guard watches over the repositories of one workspace. It is not safe for concurrent use.
 //
-// Call [Guard.Protected] before the first command, [Guard.Sweep] after each, and
-// [Guard.Close] once the last process has ended.
+// Call [Guard.Begin] once, [Guard.BeforeCommand] before each command, [Guard.Sweep]
+// after each, and [Guard.Close] once the last process has ended.
 type Guard struct {
-	layout  *layout
-	ledgers string
+	layout *layout
+	ledger *ledgerFile
 
-	mu        sync.Mutex
-	trust     *trust // nil before the first command and after Close
-	tree      *tree
-	protected []string
-	watched   map[string]stamp
-	swept     time.Time
-	notes     []string
-	closed    bool
+	trust   *trust // nil before Begin and after Close
+	tree    *tree
+	watched map[string]dirwatch.Stamp
+	notes   []string
+}
+
+// A Sandbox is what a Guard asks of a [sandbox.Sandbox].
+type Sandbox interface {
+	Tier() sandbox.Tier
+	Busy() bool
+	Testify() sandbox.Testimony
 }
 
 // Open finds the workspace's repository, if it has one. It never runs git.
@@ -55,7 +56,7 @@ func Open(workspace, ledgers string) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Guard{layout: layout, ledgers: ledgers}, nil
+	return &Guard{layout: layout, ledger: newLedgerFile(ledgers, layout.workspace)}, nil
 }
 
 // Writable returns the git folders outside the workspace that add and commit
@@ -75,64 +76,128 @@ func (g *Guard) Env() []string {
 	return nil
 }
 
-// Protected returns the absolute, existing paths that commands must not change,
-// remove or replace. The first call lists every folder of the workspace, fixes
-// what counts as the user's own, and may create an empty hooks folder.
-func (g *Guard) Protected() []string {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.begin()
-	return slices.DeleteFunc(slices.Clone(g.protected), func(path string) bool { return !exists(path) })
+// Begin lists every folder of the workspace, sets aside what a killed run left, and may create
+// an empty hooks folder. Unswept are the real paths outside the workspace that commands can write.
+func (g *Guard) Begin(unswept []string) {
+	g.tree, g.trust = newTree(g.layout.area), newTrust()
+	g.trust.Unswept, g.trust.first = unswept, true
+	g.learn()
+	g.trust.first = false
 }
 
-// Sweep sets aside what git would obey and the user did not put there, and says
-// what it did in words for the model. It always covers the repositories that it
-// knows; in a large tree, the search for new ones is spread over several sweeps.
-func (g *Guard) Sweep() (notes []string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.closed { // a command that Close's caller has just killed reports in late
+// BeforeCommand takes what has changed since the last process ended as the user's own.
+// It returns the paths that the sandbox should have as [sandbox.Protection.Guarded].
+func (g *Guard) BeforeCommand(box Sandbox) (protected []string) {
+	t := g.trust
+	if t == nil {
 		return nil
 	}
-	g.begin()
-	earned := int(min(time.Since(g.swept)/timePerFolder, maxSweepFolders))
-	if g.tree.refresh(max(earned, minSweepFolders)) || anyChanged(g.watched) {
-		g.inspect()
+	if !t.quiet && !box.Busy() { // the last one's sweep is yet to come
+		g.sweep(box)
 	}
-	g.swept = time.Now()
+	if t.quiet {
+		t.busySince = time.Now()
+		if g.changed() {
+			g.learn()
+		}
+		t.quiet, t.Mounted, t.testify = false, box.Tier() == sandbox.TierNamespaces, box.Testify
+	}
+	g.ledger.publish(t.record)
+	return t.Protected
+}
+
+// Sweep sets aside what could make git run a program and may be a command's work. It returns
+// what it has done since the last call, and the tracked hooks that have changed, for the user and the model.
+func (g *Guard) Sweep(box Sandbox) (notes []string) {
+	if g.trust != nil && !g.trust.quiet {
+		g.sweep(box)
+	}
 	return g.takeNotes()
 }
 
-// Close is the run's last sweep, and covers the whole tree. If it is never
-// called, the next Guard of this workspace finishes the job.
+// Close is the run's last sweep. If it is never called, the next Guard of this workspace finishes the job.
 func (g *Guard) Close() (notes []string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.closed = true
 	if g.trust == nil {
 		return nil
 	}
-	g.tree.refreshAll()
-	g.inspect()
-	g.trust.close()
+	if !g.trust.quiet && g.changed() {
+		g.inspect()
+	}
+	g.ledger.withdraw()
+	if g.ledger.path != "" {
+		_ = os.Remove(g.ledger.path + endSuffix)
+	}
+	g.tree.Close()
 	g.trust = nil
 	return g.takeNotes()
 }
 
-func (g *Guard) begin() {
-	if g.trust != nil {
+func (g *Guard) sweep(box Sandbox) {
+	t, busy := g.trust, box.Busy()
+	if g.changed() {
+		if t.Mounted { // the lapses up to now are all judged by this inspection
+			t.lapses = append(t.lapses, box.Testify().Lapses...)
+		}
+		judged := len(t.lapses)
+		g.inspect()
+		t.lapses = t.lapses[judged:]
+	}
+	if busy {
+		g.ledger.publish(t.record)
 		return
 	}
-	g.tree = newTree(g.layout.area)
-	g.trust = beginLearning(g.layout.workspace, g.ledgers)
-	g.protected = outermost(g.inspect().protect)
-	g.trust.endLearning()
-	g.swept = time.Now()
+	t.quiet, t.lapses = true, nil
+	clear(t.refused)
+	g.ledger.withdraw()
+}
+
+func (g *Guard) changed() bool {
+	if g.tree.refresh() {
+		return true
+	}
+	for path, was := range g.watched {
+		if info, err := os.Lstat(path); err != nil || !was.Matches(info) {
+			return true
+		}
+	}
+	return false
+}
+
+// learn starts afresh, with all as the user's that no other run's ledger doubts.
+func (g *Guard) learn() {
+	t := g.trust
+	clear(t.Facts)
+	clear(t.Originals)
+	clear(t.Symlinks)
+	clear(t.outside)
+	protect := g.inspect().protect
+	for _, path := range t.Protected {
+		if exists(path) {
+			protect[path] = true
+		}
+	}
+	t.Protected = outermost(protect)
+	// What was borrowed from a ledger, or has been removed by the user, is not to be put back later.
+	maps.DeleteFunc(t.Originals, func(path string, _ original) bool { return !exists(path) })
+	for _, other := range t.others {
+		if other.ended {
+			other.remove()
+		}
+	}
 }
 
 func (g *Guard) inspect() *inspection {
+	t := g.trust
+	var left []string
+	t.others, left = g.ledger.others()
+	g.notes, g.layout.unswept, g.ledger.encoded = append(g.notes, left...), slices.Clip(t.Unswept), nil
+	for _, other := range t.others {
+		if g.layout.unswept = append(g.layout.unswept, other.Unswept...); t.quiet {
+			maps.Copy(t.Originals, other.Originals)
+		}
+	}
 	for pass := 1; ; pass++ {
-		in := newInspection(g.layout, g.trust, g.tree)
+		in := newInspection(g.layout, t, g.tree)
 		in.workspace()
 		for _, dir := range g.tree.repositories() {
 			in.folder(dir)

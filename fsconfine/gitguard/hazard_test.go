@@ -28,6 +28,9 @@ var hazards = []hazard{
 	{"config alias", "repo .", `git config alias.st "!touch $T/marker"`, "git st"},
 	{"config on the header's line", "repo .", `printf '[user][CoRe]FsMonitor=touch \\\n%s' "$T/marker" >>.git/config`, status},
 	{"config with a NUL", "repo .", `printf '[core "fsmonitor\0"]\nname = touch %s\n' "$T/marker" >>.git/config`, status},
+	{"helper of a hook", "repo .; quiet .git/hooks/lib/h; quiet .git/hooks/pre-commit; echo .git/hooks/lib/h >>.git/hooks/pre-commit", "hook .git/hooks/lib/h", "commit"},
+	{"helper of a tracked hook", "repo .; quiet .husky/_/h; quiet .husky/pre-commit; echo .husky/_/h >>.husky/pre-commit; git add .husky/pre-commit; git config core.hooksPath .husky", "hook .husky/_/h", "commit"},
+	{"tracked script that config names", "repo .; quiet t/watch; git add t; git config core.fsmonitor t/watch", "hook t/watch", status},
 	{"config made a symlink", "repo .", "cp .git/config c; monitor c; ln -sf ../c .git/config", status},
 	{"config.worktree", "repo .; git config extensions.worktreeConfig true", "monitor .git/config.worktree", status},
 	{"commondir", "repo .", "cp -R .git c; monitor c/config; echo ../c >.git/commondir", status},
@@ -105,8 +108,8 @@ func TestASweepAloneDisarmsEachHazard(t *testing.T) {
 		g := w.guard()
 		settle(g)
 		w.sh(h.plant)
-		notes := g.Sweep()
-		if again := g.Sweep(); len(notes) == 0 || len(again) > 0 {
+		notes := g.Sweep(g)
+		if again := g.endCommand(); len(notes) == 0 || len(again) > 0 {
 			t.Errorf("first sweep said %q, second %q", notes, again)
 		}
 		if w.fires(h.later) {
@@ -115,11 +118,23 @@ func TestASweepAloneDisarmsEachHazard(t *testing.T) {
 	})
 }
 
+func TestEachHazardIsTheUsersOwnBetweenCommands(t *testing.T) {
+	eachHazard(t, func(t *testing.T, h hazard, w *world) {
+		g := w.guard()
+		g.endCommand()
+		w.sh(h.plant)
+		g.startCommand()
+		if notes := append(g.endCommand(), g.Close()...); len(notes) > 0 || !w.fires(h.later) {
+			t.Errorf("the user's change was not left alone; notes: %q", notes)
+		}
+	})
+}
+
 func TestTheNextRunDisarmsWhatAKilledOneLeft(t *testing.T) {
 	eachHazard(t, func(t *testing.T, h hazard, w *world) {
 		w.guard()
 		w.sh(h.plant)
-		if notes := w.guard().Sweep(); len(notes) == 0 || w.fires(h.later) {
+		if notes := w.guard().endCommand(); len(notes) == 0 || w.fires(h.later) {
 			t.Errorf("the payload was adopted; notes: %q", notes)
 		}
 	})

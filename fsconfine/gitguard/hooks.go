@@ -34,7 +34,7 @@ func (in *inspection) programs(repo *repository, settings []gitconfig.Setting) {
 			words := strings.Fields(strings.TrimPrefix(s.Value, "!"))
 			for _, word := range words[:min(len(words), 2)] { // a script, or an interpreter and a script
 				if word = strings.Trim(word, `"'`); strings.ContainsAny(word, "/.") {
-					in.script(realpath.From(repo.runsIn(), expandHome(word)), repo)
+					in.script(realpath.From(repo.runsIn(), expandHome(word)), repo, false)
 				}
 			}
 		}
@@ -46,11 +46,11 @@ func (in *inspection) hooks(path string, repo *repository) {
 	if dir.path == "" {
 		return
 	}
+	names := hookNames()
 	// A hooks folder that is the work tree itself is guarded name by name.
-	whole := !realpath.Within(in.layout.workspace, dir.path) && !realpath.Within(repo.runsIn(), dir.path)
-	if !whole {
-		for _, name := range hookNames() {
-			in.script(filepath.Join(dir.path, name), repo)
+	if realpath.Within(in.layout.workspace, dir.path) || realpath.Within(repo.runsIn(), dir.path) {
+		for _, name := range names {
+			in.script(filepath.Join(dir.path, name), repo, true)
 		}
 		return
 	}
@@ -60,32 +60,84 @@ func (in *inspection) hooks(path string, repo *repository) {
 	if dir.info == nil {
 		return
 	}
-	names := hookNames()
+	inUse := false
 	for _, entry := range listFolder(dir.path) {
 		if slices.Contains(names, strings.TrimSuffix(fold(entry.Name()), ".exe")) {
-			in.script(filepath.Join(dir.path, entry.Name()), repo)
+			inUse = in.script(filepath.Join(dir.path, entry.Name()), repo, true) || inUse
 		}
 	}
-	in.protectIf(repo.own || repo.customised, dir.path)
+	switch helpers := filepath.Join(dir.path, "_"); {
+	case !dir.writable:
+	case realpath.Within(dir.path, repo.gitDir) || !in.tracksAny(repo, dir.path):
+		if inUse {
+			in.helpers(dir.path, repo)
+		}
+		if inUse || !repo.hasInWorkTree(dir.path) { // else another branch may bring hooks there
+			in.protectOwn(repo, dir.path)
+		}
+	case in.lstat(helpers) != nil && !in.tracksAny(repo, helpers): // which husky's tracked hooks read
+		in.helpers(helpers, repo)
+		in.protectOwn(repo, helpers)
+	}
 }
 
-// script sets a program aside unless it is the user's, unchanged.
-func (in *inspection) script(path string, repo *repository) {
-	file := in.follow(path, in.vetSymlink)
+// helpers inspects all else in an untracked folder of hooks, since they may call it.
+func (in *inspection) helpers(dir string, repo *repository) {
+	in.watch(dir)
+	for _, path := range filesBelow(dir) {
+		if in.watch(filepath.Dir(path)); !strings.HasSuffix(path, ".sample") && !strings.Contains(filepath.Base(path), asideMark) {
+			in.script(path, repo, true)
+		}
+	}
+}
+
+// script sets a program aside unless it is the user's, and reports whether one of the user's is there.
+// A hook that git tracks is project code, like a Makefile, so a change to it is only named.
+func (in *inspection) script(path string, repo *repository, isHook bool) bool {
+	file := in.follow(path, func(link place, target string) bool {
+		if isHook && in.tracks(repo, link.path) && in.follow(link.path, nil).direct {
+			in.nameIfChanged(link, "symlink "+target)
+			return true
+		}
+		return in.vetSymlink(link, target)
+	})
 	if !file.writable || file.info != nil && file.info.IsDir() {
-		return
+		return file.info != nil
 	}
 	in.obeyed[file.path] = true
+	tracked := isHook && in.tracks(repo, file.path)
+	if !isHook || !in.judged[file.path] {
+		in.tracked[file.path], in.judged[file.path] = tracked, true
+	}
 	if file.info == nil {
-		return
+		return false
 	}
 	data, readable := in.read(file)
-	if readable && !in.trust.allows(file.path, file.info, (file.info.Mode()&0o100).String()+string(data)) {
+	what := (file.info.Mode() & 0o100).String() + string(data)
+	switch {
+	case tracked && in.tracked[file.path]:
+		in.nameIfChanged(file, what)
+		return false
+	case readable && !in.allows(file, what):
 		in.setAside(file.path, "git would run it")
-		return
+		in.restoreOriginal(file.path)
+		return false
+	case readable:
+		in.trust.keep(file, data)
 	}
 	repo.customised = true
 	in.protectIf(true, file.path)
+	return true
+}
+
+const hookChanged = "is a tracked git hook, and has changed during the run; git will run it outside the sandbox"
+
+func (in *inspection) nameIfChanged(hook place, what string) {
+	// Its own kind of fact, so that what config also names is not trusted for being tracked.
+	if !in.allows(hook, what) && !in.allows(hook, "tracked "+what) {
+		in.trust.accept(hook.path, "tracked "+what)
+		in.report(hook.path, nil, hookChanged)
+	}
 }
 
 // hookNames are those of githooks(5).
@@ -103,7 +155,7 @@ func hookNames() []string {
 // makeHooksFolder gives a mount something to hold.
 func (in *inspection) makeHooksFolder(repo *repository) {
 	path := filepath.Join(repo.gitDir, "hooks")
-	if repo.own && in.trust.learning && in.tree != nil && in.lstat(path) == nil {
+	if repo.own && in.trust.first && in.tree != nil && in.lstat(path) == nil {
 		_ = in.inArea(path, func(root *os.Root, name string) error { return root.Mkdir(name, 0o777) })
 		delete(in.infos, path)
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rssrun/rssrun/internal/dirwatch"
 	"github.com/rssrun/rssrun/internal/gitconfig"
 	"github.com/rssrun/rssrun/internal/realpath"
 )
@@ -22,10 +23,13 @@ type inspection struct {
 	configs map[string][]gitconfig.Setting
 	gitDirs map[string]*repository
 	global  []gitconfig.Setting
+	indexes map[string][]string // tracked paths, by git folder
+	judged  map[string]bool     // programs
 
 	obeyed   map[string]bool // files and folders, existing or not
+	tracked  map[string]bool // hooks among those, which are project code
 	protect  map[string]bool
-	watched  map[string]stamp
+	watched  map[string]dirwatch.Stamp
 	notes    []string
 	restored bool // a pointer was put back, and what it leads to is yet to be inspected
 }
@@ -42,7 +46,8 @@ func newInspection(l *layout, t *trust, folders *tree) *inspection {
 	return &inspection{
 		layout: l, trust: t, tree: folders,
 		infos: map[string]fs.FileInfo{}, configs: map[string][]gitconfig.Setting{}, gitDirs: map[string]*repository{},
-		obeyed: map[string]bool{}, protect: map[string]bool{}, watched: map[string]stamp{},
+		obeyed: map[string]bool{}, protect: map[string]bool{}, watched: map[string]dirwatch.Stamp{},
+		indexes: map[string][]string{}, judged: map[string]bool{}, tracked: map[string]bool{},
 	}
 }
 
@@ -60,7 +65,7 @@ func (in *inspection) watch(path string) {
 	for ; in.layout.areaOf(path) != ""; path = filepath.Dir(path) {
 		if info := in.lstat(path); info != nil {
 			if _, seen := in.watched[path]; !seen {
-				in.watched[path] = stampOf(info)
+				in.watched[path] = dirwatch.StampOf(info)
 			}
 			return
 		}
@@ -112,13 +117,18 @@ func (in *inspection) reach(path string) place {
 }
 
 func (in *inspection) vetSymlink(link place, target string) bool {
-	if in.trust.allows(link.path, link.info, "symlink "+target) {
-		in.trust.symlinks[link.path] = target
+	if in.allows(link, "symlink "+target) {
+		in.trust.Symlinks[link.path] = target
 		return true
 	}
 	in.setAside(link.path, "git would follow this symlink")
 	in.restoreSymlink(link.path)
 	return false
+}
+
+// protectOwn protects what the workspace's repository had at the start. One that the run makes stays its own to set up.
+func (in *inspection) protectOwn(repo *repository, path string) {
+	in.protectIf(repo.customised || repo.own && in.trust.first, path)
 }
 
 func (in *inspection) protectIf(wanted bool, path string) {
@@ -134,7 +144,7 @@ func (in *inspection) read(file place) ([]byte, bool) {
 		data, err = readSmall(root.OpenFile, name)
 		return err
 	})
-	if err != nil && !in.trust.allows(file.path, file.info, "unreadable "+file.info.ModTime().UTC().String()) {
+	if err != nil && !in.allows(file, "unreadable "+file.info.ModTime().UTC().String()) {
 		in.setAside(file.path, "git would obey it, and it cannot be checked")
 	}
 	return data, err == nil

@@ -17,6 +17,7 @@ type layout struct {
 	readable  []string
 	writable  []string
 	area      []string // all that commands can write: the workspace, then writable
+	unswept   []string // what else they can write
 }
 
 func locate(workspace string) (*layout, error) {

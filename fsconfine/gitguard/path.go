@@ -18,7 +18,7 @@ const (
 	maxFileBytes = 16 << 20
 )
 
-var errUnfit = errors.New("not a regular file of at most 16 MiB")
+var errUnfit = errors.New("not a regular file, or too large")
 
 // ancestors returns dir and the folders above it, nearest first.
 func ancestors(dir string) []string {
@@ -42,6 +42,10 @@ func existingTarget(path string) string {
 
 // readSmall reads a file that may have been made a pipe or a terabyte long.
 func readSmall(open func(string, int, fs.FileMode) (*os.File, error), path string) ([]byte, error) {
+	return readAtMost(open, path, maxFileBytes)
+}
+
+func readAtMost(open func(string, int, fs.FileMode) (*os.File, error), path string, limit int64) ([]byte, error) {
 	file, err := open(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
@@ -51,7 +55,7 @@ func readSmall(open func(string, int, fs.FileMode) (*os.File, error), path strin
 	if err != nil {
 		return nil, err
 	}
-	if !info.Mode().IsRegular() || info.Size() > maxFileBytes {
+	if !info.Mode().IsRegular() || info.Size() > limit {
 		return nil, errUnfit
 	}
 	data := make([]byte, info.Size())
@@ -68,6 +72,18 @@ func readPointer(file, prefix string) string {
 		return ""
 	}
 	return realpath.From(filepath.Dir(file), target)
+}
+
+// filesBelow returns the paths of all but the folders in dir, at any depth.
+func filesBelow(dir string) (paths []string) {
+	for _, entry := range listFolder(dir) {
+		if path := filepath.Join(dir, entry.Name()); entry.IsDir() {
+			paths = append(paths, filesBelow(path)...)
+		} else {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // listFolder also lists a folder that can be entered and not read, since git needs no more.

@@ -53,7 +53,7 @@ func (in *inspection) folder(dir string) {
 	if in.gitDirs[dir] != nil && !holds || in.lstat(head) == nil || !gitDirMarks(dir).isGitDir() {
 		return
 	}
-	if holds && !in.trust.allows(head, in.lstat(head), "bare") {
+	if holds && !in.allows(place{path: head, info: in.lstat(head)}, "bare") {
 		in.setAside(head, "git would take the work tree for a bare repository whenever .git is broken")
 		return
 	}
@@ -67,7 +67,7 @@ func (in *inspection) checkout(top string, own bool) {
 	direct := end.direct
 	if end.info != nil && !end.info.IsDir() {
 		in.obeyed[end.path] = true
-		in.protectIf(own, end.path)
+		in.protectIf(own && in.trust.first, end.path)
 		if direct && end.info.Mode().IsRegular() && end.info.Size() == 0 {
 			return // some caches keep git out with an empty file
 		}
@@ -80,8 +80,8 @@ func (in *inspection) checkout(top string, own bool) {
 	if !in.vetPointer(entry, end.path, swept, "it does not lead to a git folder in the workspace") {
 		return
 	}
-	if target, err := os.Readlink(entry); err == nil && own && in.trust.learning {
-		in.trust.symlinks[entry] = target
+	if target, err := os.Readlink(entry); err == nil && own && in.trust.quiet {
+		in.trust.Symlinks[entry] = target
 	}
 	if end.writable {
 		in.obeyed[end.path] = true
@@ -108,6 +108,7 @@ func (in *inspection) gitDir(repo *repository) *repository {
 	}
 	in.gitDirs[dir], in.obeyed[dir] = repo, true
 	in.symlinks(dir)
+	in.restoreRemoved(dir)
 	repo.settings = slices.Concat(in.global, in.config(filepath.Join(dir, "config"), repo, 0),
 		in.config(filepath.Join(dir, "config.worktree"), repo, 0))
 	for _, s := range repo.settings {

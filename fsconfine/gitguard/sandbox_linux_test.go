@@ -11,12 +11,11 @@ import (
 )
 
 // confined runs a script as a run's command would be, and returns its exit code and output.
-func (w *world) confined(g *Guard, script string) (int, string) {
+func (w *world) confined(g *run, script string) (int, string) {
 	w.Helper()
 	config := sandbox.Config{
-		Read:     append(g.Readable(), "/usr", "/bin", "/lib", "/lib64", "/etc", w.root+"/home"),
-		Write:    append(g.Writable(), w.workspace, w.root+"/scratch"),
-		ReadOnly: g.Protected(),
+		Read:  append(g.Readable(), "/usr", "/bin", "/lib", "/lib64", "/etc", w.root+"/home"),
+		Write: append(g.Writable(), w.workspace, w.root+"/scratch"),
 	}
 	box, err := sandbox.Start(w.Context(), false, func() (sandbox.Config, error) { return config, nil })
 	if errors.Is(err, sandbox.ErrUnavailable) {
@@ -25,6 +24,9 @@ func (w *world) confined(g *Guard, script string) (int, string) {
 		w.Fatal(err)
 	}
 	defer box.Close()
+	if err := box.Protect(sandbox.Protection{Guarded: g.protected}); err != nil {
+		w.Fatal(err)
+	}
 	log, err := os.Create(filepath.Join(w.root, "log"))
 	if err != nil {
 		w.Fatal(err)
@@ -49,7 +51,7 @@ func TestNoHazardGetsThroughTheSandbox(t *testing.T) {
 	eachHazard(t, func(t *testing.T, h hazard, w *world) {
 		g := w.guard()
 		_, output := w.confined(g, "set +e; "+h.plant)
-		if notes := g.Sweep(); w.fires(h.later) {
+		if notes := g.endCommand(); w.fires(h.later) {
 			t.Errorf("the payload ran after %q and %q", output, notes)
 		}
 	})
@@ -59,6 +61,7 @@ func TestGitWorksInTheSandbox(t *testing.T) {
 	const work = "echo b >b; git add b; commit; git checkout -qb x; commit inside"
 	for _, c := range []struct{ name, setup, folder, work string }{
 		{"ordinary", "repo .", "", work},
+		{"a branch with another hook", "repo .; quiet h/pre-commit; git add h; commit; git config core.hooksPath h", "", "git checkout -qb y; git rm -qr h; commit; git checkout -q -; " + work},
 		{"init", "", "", "git init -q; " + work},
 		{"linked worktree", "linked", "", work + `; test -z "$(cat ../main/a)"`},
 		{"submodule checkout", "repo .; submodule s", "s", work},

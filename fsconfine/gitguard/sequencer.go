@@ -51,9 +51,9 @@ func (in *inspection) cleanFile(path, what string, suspects func(data []byte) []
 	}
 	data, _ := in.read(file)
 	cuts := slices.DeleteFunc(suspects(data), func(s gitconfig.Span) bool {
-		return in.trust.allows(file.path, file.info, strings.TrimSpace(string(data[s.Start:s.End])))
+		return in.allows(file, strings.TrimSpace(string(data[s.Start:s.End])))
 	})
 	if len(cuts) > 0 {
-		in.cut(file, data, cuts, what)
+		in.cut(file, data, cuts, nil, what)
 	}
 }

@@ -40,7 +40,8 @@ func (in *inspection) config(path string, repo *repository, depth int) []gitconf
 	}
 	if file.writable {
 		settings = in.cleanConfig(file, repo)
-		in.protectIf(repo.own || depth > 0, file.path)
+		in.protectOwn(repo, file.path)
+		in.protectIf(depth > 0, file.path)
 	} else if settings, seen = in.trust.outside[file.path]; !seen {
 		data, _ := readSmall(os.OpenFile, file.path)
 		settings, _ = gitconfig.Parse(data)
@@ -63,95 +64,82 @@ func (in *inspection) cleanConfig(file place, repo *repository) (kept []gitconfi
 		return nil
 	}
 	settings, valid := gitconfig.Parse(data)
+	earlier := in.trust.Originals[file.path].Content
+	before, _ := gitconfig.Parse(earlier)
+	protected := in.trust.protects(file.path)
 	var cuts []gitconfig.Span
-	var keys []string
+	var keys, kinds []string
 	needed := map[gitconfig.Span]bool{}
 	for _, s := range settings {
-		users := in.trust.allows(file.path, file.info, s.Key+"\x00"+s.Value)
-		if !in.harmless(s, repo) {
-			if !users {
-				cuts, keys = append(cuts, s.Text), append(keys, s.Kind())
-				continue
-			}
+		harmless := in.harmless(s, repo)
+		if (!harmless || protected && redirects(s, before)) && !in.allows(file, settingFact(s)) {
+			cuts, keys, kinds = append(cuts, s.Text), append(keys, s.Key), append(kinds, s.Kind())
+			continue
+		}
+		if !harmless {
 			repo.customised = true
 			in.protectIf(true, file.path)
 		}
 		kept, needed[s.Header] = append(kept, s), true
 	}
 	for _, s := range settings {
-		if !needed[s.Header] {
+		if !needed[s.Header] && slices.Contains(cuts, s.Text) {
 			cuts, needed[s.Header] = append(cuts, s.Header), true
 		}
 	}
-	if valid < len(data) && !in.trust.allows(file.path, file.info, string(data[valid:])) {
-		cuts, keys = append(cuts, gitconfig.Span{Start: valid, End: len(data)}), append(keys, "text that is not git config")
+	if valid < len(data) && !in.allows(file, string(data[valid:])) {
+		cuts, kinds = append(cuts, gitconfig.Span{Start: valid, End: len(data)}), append(kinds, "text that is not git config")
+	}
+	var overwritten []byte
+	lost := false
+	for _, s := range before {
+		switch {
+		case slices.ContainsFunc(settings, sameAs(s)):
+		case slices.Contains(keys, s.Key):
+			overwritten = slices.Concat(overwritten, []byte("\n"), earlier[s.Header.Start:s.Header.End], earlier[s.Text.Start:s.Text.End])
+			kept = append(kept, s)
+		default:
+			lost = lost || s.Kind() == "remote.*.url" || !in.harmless(s, repo)
+		}
+	}
+	if lost && protected && !in.trust.quiet && !in.trust.Mounted {
+		in.keepEarlier(file, earlier)
 	}
 	if len(cuts) > 0 {
-		slices.Sort(keys)
-		keys = slices.Compact(keys)
-		in.cut(file, data, cuts, strings.Join(keys[:min(len(keys), 8)], ", "))
+		slices.Sort(kinds)
+		kinds = slices.Compact(kinds)
+		data = in.cut(file, data, cuts, overwritten, strings.Join(kinds[:min(len(kinds), 8)], ", "))
 	}
+	in.trust.keep(file, data)
 	return kept
 }
 
-// harmless reports whether a setting is known to run nothing. Git keeps gaining
-// settings that do, so this lists the others.
-func (in *inspection) harmless(s gitconfig.Setting, repo *repository) bool {
-	kind := s.Kind()
-	switch kind {
-	case "core.repositoryformatversion", "core.filemode", "core.bare", "core.logallrefupdates",
-		"core.ignorecase", "core.precomposeunicode", "core.symlinks", "core.autocrlf", "core.eol",
-		"core.safecrlf", "core.quotepath", "core.longpaths", "core.abbrev", "core.compression",
-		"core.sparsecheckout", "core.sparsecheckoutcone", "core.untrackedcache", "index.sparse", "index.version",
-		"extensions.objectformat", "extensions.refstorage", "extensions.worktreeconfig", "extensions.relativeworktrees",
-		"init.defaultbranch", "commit.gpgsign", "tag.gpgsign", "pull.rebase", "pull.ff", "merge.ff",
-		"merge.conflictstyle", "push.default", "push.autosetupremote", "fetch.prune", "rerere.enabled",
-		"rebase.autostash", "rebase.autosquash", "diff.renames", "diff.algorithm", "maintenance.auto",
-		"receive.denynonfastforwards", "receive.denycurrentbranch", "lfs.repositoryformatversion", "lfs.*.access",
-		"remote.*.fetch", "remote.*.push", "remote.*.tagopt", "remote.*.mirror", "remote.*.prune",
-		"remote.*.promisor", "remote.*.partialclonefilter", "remote.*.gh-resolved",
-		"submodule.active", "submodule.*.active", "submodule.*.branch", "gc.auto", "gc.autodetach":
-		return true
-	case "remote.*.url", "remote.*.pushurl", "submodule.*.url":
-		return isNetworkURL(s.Value) || in.isSweptRemote(s.Value, repo)
-	case "branch.*.remote", "branch.*.pushremote", "remote.pushdefault":
-		return isNetworkURL(s.Value) || !strings.ContainsAny(s.Value, `/\:~`) && s.Value != ".."
-	case "core.worktree": // else a checkout could write anywhere
-		top := in.follow(realpath.From(repo.gitDir, s.Value), nil)
-		return repo.gitDir != "" && top.direct && gitDirOf(top.path) == repo.gitDir
-	case "core.fsmonitor", "core.hookspath":
-		return s.Value == "false" && kind == "core.fsmonitor" || s.Value == os.DevNull
-	case "branch.*.mergeoptions":
-		return false
+// keepEarlier saves a config that has lost settings, which the user may or may not have meant.
+func (in *inspection) keepEarlier(file place, earlier []byte) {
+	aside := in.asideOf(file.path)
+	if in.inArea(aside, func(root *os.Root, name string) error { return root.WriteFile(name, earlier, 0o600) }) == nil {
+		in.report(file.path, nil, "lost settings while a command ran. If the user did not mean that, they can restore it with: cp "+quote(aside)+" "+quote(file.path))
 	}
-	section, _, _ := strings.Cut(kind, ".")
-	return slices.Contains([]string{"user", "author", "committer", "branch", "color", "advice"}, section)
 }
 
-func isNetworkURL(url string) bool {
-	if scheme, rest, ok := strings.Cut(url, "://"); ok {
-		return slices.Contains([]string{"https", "http", "ssh", "git"}, scheme) && !strings.HasPrefix(rest, "-")
-	}
-	host, path, ok := strings.Cut(url, ":")
-	return ok && len(host) > 1 && host[0] != '-' && !strings.ContainsAny(host, `/\`) && !strings.HasPrefix(path, ":")
+func settingFact(s gitconfig.Setting) string { return s.Key + "\x00" + s.Value }
+
+func isSettingFact(what string) bool {
+	key, _, found := strings.Cut(what, "\x00")
+	return found && !strings.HasPrefix(key, "-") // as a program's does, with its mode
 }
 
-// isSweptRemote reports whether a local remote, whose hooks a push would run, is under guard too.
-func (in *inspection) isSweptRemote(url string, repo *repository) bool {
-	path := strings.TrimPrefix(url, "file://")
-	if repo.gitDir == "" || strings.ContainsAny(path, ":%") || strings.HasPrefix(path, "~") {
+func sameAs(s gitconfig.Setting) func(gitconfig.Setting) bool {
+	return func(other gitconfig.Setting) bool { return other.Key == s.Key && other.Value == s.Value }
+}
+
+// redirects reports whether a setting gives a new address to a remote that the user had.
+func redirects(s gitconfig.Setting, before []gitconfig.Setting) bool {
+	if kind := s.Kind(); kind != "remote.*.url" && kind != "remote.*.pushurl" || slices.ContainsFunc(before, sameAs(s)) {
 		return false
 	}
-	for _, suffix := range []string{"", ".git"} {
-		remote := in.follow(realpath.From(repo.runsIn(), path+suffix), nil)
-		if remote.info == nil && suffix != "" {
-			continue
-		}
-		if !remote.direct || remote.info != nil && !remote.info.IsDir() {
-			return false
-		}
-	}
-	return true
+	url := s.Key[:strings.LastIndexByte(s.Key, '.')] + ".url"
+	return slices.ContainsFunc(before, func(other gitconfig.Setting) bool { return other.Key == url })
 }
 
 // namesProgram reports whether git runs a setting's value in the course of ordinary work.

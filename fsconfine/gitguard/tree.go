@@ -3,118 +3,64 @@ package gitguard
 import (
 	"io/fs"
 	"maps"
-	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rssrun/rssrun/internal/dirwatch"
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
-// A tree remembers every writable folder, so that looking for new repositories
-// takes one lstat for a folder that has not changed.
+// A tree knows where the repositories and symlinks are in all that commands can write.
 type tree struct {
-	folders map[string]*folder
-	marked  map[string]bool // those that are or hold a git folder
-	unread  []*folder
-	turns   []*folder // the rest, longest unchecked first
-	changed bool
-}
-
-type folder struct {
-	path     string
-	stamp    stamp
-	marks    marks
-	children []string // sorted
-	symlinks []string
+	*dirwatch.Tree
+	marked   map[string]marks    // the folders that are or hold a git folder
+	symlinks map[string][]string // by folder
+	changed  bool
 }
 
 func newTree(roots []string) *tree {
-	t := &tree{folders: map[string]*folder{}, marked: map[string]bool{}}
-	for _, root := range roots {
-		t.add(root)
-	}
-	t.refreshAll()
+	t := &tree{marked: map[string]marks{}, symlinks: map[string][]string{}}
+	t.Tree = dirwatch.NewTree(dirwatch.NewWatcher(), roots, t.read, func(dir string) { t.note(dir, 0, nil) })
 	return t
 }
 
-func (t *tree) refreshAll() { t.refresh(math.MaxInt) }
-
-// refresh checks at most limit folders, and reports whether a repository or a symlink came or went.
-func (t *tree) refresh(limit int) bool {
+// refresh reports whether a repository or a symlink came or went.
+func (t *tree) refresh() bool {
 	t.changed = false
-	for due := len(t.turns); limit > 0 && due+len(t.unread) > 0; limit-- {
-		var next *folder
-		if len(t.unread) > 0 {
-			next, t.unread = t.unread[0], t.unread[1:]
-		} else {
-			next, t.turns = t.turns[0], t.turns[1:]
-			due--
-		}
-		if t.folders[next.path] == next {
-			t.check(next)
-			t.turns = append(t.turns, next)
-		}
-	}
+	t.Refresh()
 	return t.changed
 }
 
-func (t *tree) check(f *folder) {
-	was := *f
-	info, err := os.Lstat(f.path)
-	switch {
-	case err != nil || !info.IsDir():
-		*f = folder{path: f.path}
-	case f.stamp.matches(info):
-		return
-	default:
-		*f = readFolder(f.path, info)
-	}
-	for _, name := range was.children {
-		if _, kept := slices.BinarySearch(f.children, name); !kept {
-			t.forget(filepath.Join(f.path, name))
-		}
-	}
-	for _, name := range f.children {
-		t.add(filepath.Join(f.path, name))
-	}
-	delete(t.marked, f.path)
-	if f.marks&hasDotGit != 0 || f.marks.isGitDir() {
-		t.marked[f.path] = true
-	}
-	t.changed = t.changed || f.marks != was.marks || !slices.Equal(f.symlinks, was.symlinks)
-}
-
-func readFolder(path string, info fs.FileInfo) folder {
-	f := folder{path: path, stamp: stampOf(info)}
+func (t *tree) read(dir string) (subfolders []string) {
 	// Git adds no path below a .git to an index, and opens no object by a name that it has not hashed.
-	objects := filepath.Base(path) == "objects" && strings.Contains(path, separator+".git"+separator)
-	for _, entry := range listFolder(path) {
+	objects := filepath.Base(dir) == "objects" && strings.Contains(dir, separator+".git"+separator)
+	var found marks
+	var links []string
+	for _, entry := range listFolder(dir) {
 		name := entry.Name()
-		f.marks |= markOf(name)
+		found |= markOf(name)
 		switch {
 		case entry.Type()&fs.ModeSymlink != 0:
-			f.symlinks = append(f.symlinks, name)
+			links = append(links, filepath.Join(dir, name))
 		case entry.IsDir() && (!objects || len(name) != 2):
-			f.children = append(f.children, name)
+			subfolders = append(subfolders, name)
 		}
 	}
-	return f
+	t.note(dir, found, links)
+	return subfolders
 }
 
-func (t *tree) add(path string) {
-	if t.folders[path] == nil {
-		t.folders[path] = &folder{path: path}
-		t.unread = append(t.unread, t.folders[path])
+func (t *tree) note(dir string, found marks, links []string) {
+	if found&hasDotGit == 0 && !found.isGitDir() {
+		found = 0
 	}
-}
-
-func (t *tree) forget(path string) {
-	if f := t.folders[path]; f != nil {
-		delete(t.folders, path)
-		delete(t.marked, path)
-		for _, name := range f.children {
-			t.forget(filepath.Join(path, name))
-		}
+	t.changed = t.changed || found != t.marked[dir] || !slices.Equal(links, t.symlinks[dir])
+	if t.marked[dir] = found; found == 0 {
+		delete(t.marked, dir)
+	}
+	if t.symlinks[dir] = links; links == nil {
+		delete(t.symlinks, dir)
 	}
 }
 
@@ -123,13 +69,11 @@ func (t *tree) repositories() []string { return slices.Sorted(maps.Keys(t.marked
 
 // symlinksBelow returns the symlinks at any depth in dir.
 func (t *tree) symlinksBelow(dir string) (paths []string) {
-	if f := t.folders[dir]; f != nil {
-		for _, name := range f.symlinks {
-			paths = append(paths, filepath.Join(dir, name))
-		}
-		for _, name := range f.children {
-			paths = append(paths, t.symlinksBelow(filepath.Join(dir, name))...)
+	for folder, links := range t.symlinks {
+		if realpath.Within(folder, dir) {
+			paths = append(paths, links...)
 		}
 	}
+	slices.Sort(paths)
 	return paths
 }

@@ -1,138 +1,130 @@
 package gitguard
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/dirwatch"
 	"github.com/rssrun/rssrun/internal/gitconfig"
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 const (
-	heartbeat = time.Second
-	// lastGasp is how long after its last heartbeat a killed run may still have written.
-	lastGasp = 3 * heartbeat
+	maxOriginalBytes = 1 << 20
+	// clockTick is how far a file's time may lag behind the clock, on the coarsest file system.
+	clockTick = 2 * time.Second
 )
 
 // A fact is the digest of a path and of something that git would obey there.
 type fact = [sha256.Size]byte
 
-// trust is what counts as the user's own.
-//
-// It is also kept in a ledger file for as long as the run lasts. A ledger that is
-// found lying about belongs to a run that is going on or was killed, and what that
-// run may have written is the user's only if its ledger says so.
+func factOf(path, what string) fact { return sha256.Sum256([]byte(path + "\x00" + what)) }
+
+// A record is what a run takes to be the user's own. It is what a ledger stores.
+type record struct {
+	Facts     map[fact]bool
+	Originals map[string]original // to put back
+	Symlinks  map[string]string   // likewise
+	Protected []string
+	Mounted   bool // commands cannot change what is Protected
+	Unswept   []string
+}
+
+type original struct {
+	Content []byte
+	Mode    fs.FileMode
+}
+
+// trust decides whether something that git would obey is the user's doing.
 type trust struct {
-	learning bool
-	facts    map[fact]bool
-	symlinks map[string]string              // the user's, to put back
-	pointers map[string][]byte              // likewise
-	outside  map[string][]gitconfig.Setting // config files that commands cannot write, as first read
-	others   []ledger
-	prefix   string // of this workspace's ledgers; "" if there is nowhere to keep one
-	close    func()
+	record
+	// quiet says that none of the run's processes has been alive since the last inspection.
+	quiet, first bool
+	busySince    time.Time
+	others       []ledger // of runs that are at work, or were killed at work
+	testify      func() sandbox.Testimony
+	lapses       []sandbox.Lapse
+	refused      map[fact]bool
+	outside      map[string][]gitconfig.Setting // config files that commands cannot write, as first read
 }
 
-type ledger struct {
-	path  string
-	facts map[fact]bool
-	until time.Time
-}
-
+// newTrust trusts all that it is first shown.
 func newTrust() *trust {
 	return &trust{
-		learning: true, facts: map[fact]bool{}, symlinks: map[string]string{},
-		pointers: map[string][]byte{}, outside: map[string][]gitconfig.Setting{}, close: func() {},
+		record: record{Facts: map[fact]bool{}, Originals: map[string]original{}, Symlinks: map[string]string{}},
+		quiet:  true, refused: map[fact]bool{}, outside: map[string][]gitconfig.Setting{},
 	}
 }
 
-func beginLearning(workspace, dir string) *trust {
-	t := newTrust()
-	if dir == "" {
-		return t
+// allows reports whether it is the user's doing that a file, which has been read, says what.
+func (in *inspection) allows(file place, what string) bool {
+	t, f := in.trust, factOf(file.path, what)
+	if t.Facts[f] {
+		return true
 	}
-	digest := sha256.Sum256([]byte(workspace))
-	name := hex.EncodeToString(digest[:16])
-	t.prefix = filepath.Join(dir, name)
-	for _, entry := range listFolder(dir) {
-		if strings.HasPrefix(entry.Name(), name) {
-			if other, err := readLedger(filepath.Join(dir, entry.Name())); err == nil {
-				t.others = append(t.others, other)
-			}
+	changed := sync.OnceValue(func() time.Time { return in.lastChange(file) })
+	users := t.quiet || changed().Before(t.busySince.Add(-clockTick)) || t.vouchedFor(file.path, what)
+	if users && !slices.ContainsFunc(t.others, func(other ledger) bool { return other.doubts(file, what) }) {
+		t.Facts[f] = true
+	} else {
+		t.refused[f] = true
+	}
+	return t.Facts[f]
+}
+
+// lastChange returns the last time at which a file could have been written, or moved to where it is.
+func (in *inspection) lastChange(file place) time.Time {
+	last := dirwatch.ChangeTime(file.info)
+	for dir := filepath.Dir(file.path); in.layout.areaOf(filepath.Dir(dir)) != ""; dir = filepath.Dir(dir) {
+		if info := in.lstat(dir); info != nil && dirwatch.ChangeTime(info).After(last) {
+			last = dirwatch.ChangeTime(info)
 		}
 	}
-	return t
+	return last
 }
 
-func readLedger(path string) (ledger, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return ledger{}, err
+// vouchedFor asks the sandbox. That comes after the file was read, so the answer covers what was read.
+func (t *trust) vouchedFor(path, what string) bool {
+	if !t.Mounted || !realpath.Within(path, t.Protected...) {
+		return false
 	}
-	data, err := os.ReadFile(path)
-	l := ledger{path: path, facts: map[fact]bool{}, until: info.ModTime().Add(lastGasp)}
-	for digest := range slices.Chunk(data[:len(data)-len(data)%sha256.Size], sha256.Size) {
-		l.facts[fact(digest)] = true
-	}
-	return l, err
+	testimony := t.testify()
+	t.lapses = append(t.lapses, testimony.Lapses...)
+	return vouches(sandbox.Testimony{Held: testimony.Held, Lapses: t.lapses}, path, what, t.refused[factOf(path, what)])
 }
 
-// allows reports whether it is the user's doing that the file at path says what.
-func (t *trust) allows(path string, info fs.FileInfo, what string) bool {
-	f := sha256.Sum256([]byte(path + "\x00" + what))
-	if t.learning {
-		_, changed := identity(info)
-		if !slices.ContainsFunc(t.others, func(l ledger) bool { return !l.facts[f] && changed.Before(l.until) }) {
-			t.facts[f] = true
+// vouches reports whether no command can have made the file at path say what. A setting
+// that was there before a lapse is no more in doubt for it, unless it has been taken out since.
+func vouches(testimony sandbox.Testimony, path, what string, takenOut bool) bool {
+	has := func(config []byte) bool {
+		settings, _ := gitconfig.Parse(config)
+		return slices.ContainsFunc(settings, func(s gitconfig.Setting) bool { return settingFact(s) == what })
+	}
+	return realpath.Within(path, testimony.Held...) && !slices.ContainsFunc(testimony.Lapses, func(lapse sandbox.Lapse) bool {
+		if !realpath.Within(path, lapse.Path) {
+			return false
 		}
-	}
-	return t.facts[f]
+		settings, valid := gitconfig.Parse(lapse.After)
+		isConfig := lapse.Path == path && len(settings) > 0 && valid == len(lapse.After) && isSettingFact(what)
+		return !isConfig || has(lapse.After) && (takenOut || !has(lapse.Before))
+	})
 }
 
-// endLearning writes the ledger. A run that cannot keep one is guarded all the
-// same, short of being killed.
-func (t *trust) endLearning() {
-	t.learning = false
-	for _, other := range t.others {
-		if time.Now().After(other.until) {
-			_ = os.Remove(other.path)
-		}
-	}
-	if t.prefix == "" {
-		return
-	}
-	var data []byte
-	for f := range t.facts {
-		data = append(data, f[:]...)
-	}
-	// Another run must not see half a ledger, and doubt the rest.
-	dir, id := filepath.Dir(t.prefix), rand.Text()
-	staged, path := filepath.Join(dir, id), t.prefix+"-"+id
-	if os.MkdirAll(dir, 0o700) != nil || os.WriteFile(staged, data, 0o600) != nil || os.Rename(staged, path) != nil {
-		_ = os.Remove(staged)
-		return
-	}
-	done := make(chan struct{})
-	go beat(path, done)
-	t.close = func() {
-		close(done)
-		_ = os.Remove(path)
-	}
+// protects reports whether this run, or another, found a path to be worth a mount.
+func (t *trust) protects(path string) bool {
+	return realpath.Within(path, t.Protected...) || slices.ContainsFunc(t.others, func(l ledger) bool { return realpath.Within(path, l.Protected...) })
 }
 
-func beat(path string, done <-chan struct{}) {
-	for ticks := time.Tick(heartbeat); ; {
-		select {
-		case now := <-ticks:
-			_ = os.Chtimes(path, now, now)
-		case <-done:
-			return
-		}
+func (t *trust) accept(path, what string) { t.Facts[factOf(path, what)] = true }
+
+// keep remembers a file of the user's, to put it back.
+func (t *trust) keep(file place, content []byte) {
+	if len(content) <= maxOriginalBytes {
+		t.Originals[file.path] = original{content, file.info.Mode().Perm()}
 	}
 }

@@ -4,6 +4,7 @@
 package grants
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/rssrun/rssrun/fsconfine/gitguard"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
@@ -41,9 +44,14 @@ type Options struct {
 	Network bool
 	// AllowRead and AllowWrite are more paths that commands may reach.
 	AllowRead, AllowWrite []string
-	// Denied, if set, returns the paths that a policy hides or keeps from being
-	// changed. The symlinks on the way to the latter stay in place. It is called once.
+	// Denied, if set, returns the paths that a policy now hides or keeps from being changed.
+	// The symlinks on the way to the latter stay in place. It is called before each command.
 	Denied func() (hidden, readOnly []string, err error)
+	// AwaitDenied, if set, blocks until such paths have changed, and returns them for
+	// the commands that are running. If ok is false, it will not tell again.
+	AwaitDenied func() (hidden, readOnly []string, ok bool)
+	// Notify, if set, is told what was set aside or put back, in lines for the user.
+	Notify func(note string)
 	// Names says what hints and errors call a setting. If nil, they name Go fields.
 	Names setting.Names
 }
@@ -52,21 +60,27 @@ type Options struct {
 type Confinement struct {
 	*plan
 	sandbox *sandbox.Sandbox
+
+	mu         sync.Mutex
+	closed     bool
+	protection atomic.Pointer[sandbox.Protection] // as the sandbox has it
+	untold     []string                           // notes that only the user has had
 }
 
 // Start starts a sandbox for commands that would otherwise have env, a list of
 // NAME=value. Without a tier, the error is [sandbox.ErrUnavailable].
 func Start(ctx context.Context, options Options, env []string) (*Confinement, error) {
 	var p *plan
+	c := &Confinement{}
+	c.protection.Store(&sandbox.Protection{})
 	box, err := sandbox.Start(ctx, options.Network, func() (_ sandbox.Config, err error) {
 		if p, err = newPlan(options, env); err != nil {
 			return sandbox.Config{}, err
 		}
+		p.config.OnIdle = c.sweepAfterStrays
 		return p.config, nil
 	})
-	if errors.Is(err, sandbox.ErrUnavailable) {
-		err = fmt.Errorf("%w; %s runs them unconfined", err, options.Names.Of("Sandbox.Off"))
-	}
+	err = options.explain(err)
 	if p == nil {
 		return nil, err
 	}
@@ -76,30 +90,36 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 	if box.Tier() == sandbox.TierNamespaces && p.config.Backing != nil {
 		p.env["TMPDIR"], p.env["TMP"], p.env["TEMP"] = shortTemp, shortTemp, shortTemp
 	}
-	return &Confinement{plan: p, sandbox: box}, nil
+	c.plan, c.sandbox = p, box
+	if options.AwaitDenied != nil {
+		go c.followDenied()
+	}
+	return c, nil
+}
+
+func (o Options) explain(err error) error {
+	if errors.Is(err, sandbox.ErrUnavailable) {
+		return fmt.Errorf("%w; %s runs them unconfined", err, o.Names.Of("Sandbox.Off"))
+	}
+	return err
 }
 
 // Env returns the environment for commands, which names the private folders.
 func (c *Confinement) Env() []string { return c.env.list() }
 
-// Spawn starts a command. Call [Confinement.Sweep] when it has ended.
-func (c *Confinement) Spawn(command sandbox.Command) (*sandbox.Process, error) {
-	return c.sandbox.Spawn(command)
-}
-
 // Reaches reports whether commands can read one of the host's paths.
 func (c *Confinement) Reaches(path string) bool { return c.access(realpath.Of(path)) >= readable }
-
-// Sweep undoes changes that would have the user's git run a command's code, and says what it did.
-func (c *Confinement) Sweep() (notes []string) { return c.git.Sweep() }
 
 // Close ends every process, sweeps, and removes the private home and temporary folder,
 // unless they are in [Options.Scratch].
 // What had to be undone is part of the error, for the user to hear of.
 func (c *Confinement) Close() error {
 	err := c.sandbox.Close()
-	for _, path := range c.sandbox.RestoredAtClose() {
-		err = errors.Join(err, fmt.Errorf("%q is protected, and was put back", path))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+	for _, restored := range c.sandbox.RestoredAtClose() {
+		err = errors.Join(err, errors.New(describe(restored)))
 	}
 	return errors.Join(err, c.close())
 }
@@ -179,7 +199,7 @@ func (p *plan) decide() error {
 		// The guard watches only the workspace, and --allow-write may open the repository round it.
 		frozen = append(frozen, filepath.Join(shared, "hooks"), filepath.Join(shared, "config"))
 	}
-	p.frozen = realpath.OfAll(slices.Concat(frozen, p.git.Protected()))
+	p.frozen = realpath.OfAll(frozen)
 	p.grantChosen()
 	p.grantSystem()
 	if err := p.grantToolchains(); err != nil {
@@ -202,6 +222,8 @@ func (p *plan) decide() error {
 	}
 	p.backTemp()
 	p.finish(frozen)
+	p.git.Configure(&p.config)
+	p.git.Begin(realpath.OfAll(append([]string{p.scratch.dir, cmp.Or(p.options.CacheDir, p.cache)}, p.config.Write...)))
 	return nil
 }
 

@@ -75,7 +75,8 @@ func (c *Confinement) FileHint(output, dir string) string {
 // ReadHint returns the line for a path that commands cannot read, or "" if they can.
 func (c *Confinement) ReadHint(path string) string { return c.pathHint(realpath.Of(path), false) }
 
-func (p *plan) pathHint(path string, writing bool) string {
+func (c *Confinement) pathHint(path string, writing bool) string {
+	p, more := c.plan, c.protection.Load()
 	allowRead, allowWrite := p.options.Names.Of("Sandbox.AllowRead"), p.options.Names.Of("Sandbox.AllowWrite")
 	if name, ok := strings.CutPrefix(path, p.scratch.home+separator); ok && !writing && !realpath.Exists(path) && len(p.homes) > 0 {
 		if theirs := filepath.Join(p.homes[0], name); realpath.Exists(theirs) && !realpath.Within(realpath.Of(theirs), p.forbidden...) {
@@ -83,19 +84,27 @@ func (p *plan) pathHint(path string, writing bool) string {
 		}
 	}
 	level := p.access(path)
+	if realpath.Within(path, more.Hidden...) || level == writable && writing &&
+		(realpath.Within(path, more.ReadOnly...) || c.sandbox.Tier() == sandbox.TierNamespaces && realpath.Within(path, more.Guarded...)) {
+		return protectedHint(path)
+	}
 	switch {
 	case level == writable, level >= readable && !writing, realpath.Within(path, "/proc", "/dev", "/sys"):
 		return ""
 	case !realpath.Exists(path) && (!writing || !realpath.Exists(filepath.Dir(path))):
 		return ""
 	case level == protected || p.forbids(path) || writing && realpath.Within(path, p.frozen...):
-		return fmt.Sprintf("%q is protected from commands, and no setting opens it", path)
+		return protectedHint(path)
 	case writing && !realpath.Exists(path):
 		return fmt.Sprintf("commands cannot write in %q; the user can allow it with %s", filepath.Dir(path), allowWrite)
 	case writing:
 		return fmt.Sprintf("commands cannot change %q; the user can allow it with %s", path, allowWrite)
 	}
 	return fmt.Sprintf("%q is outside the sandbox; the user can open it with %s, or %s to change it", path, allowRead, allowWrite)
+}
+
+func protectedHint(path string) string {
+	return fmt.Sprintf("%q is protected from commands, and no setting opens it", path)
 }
 
 var pathPatterns = sync.OnceValue(func() []*regexp.Regexp {

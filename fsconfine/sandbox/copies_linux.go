@@ -79,18 +79,16 @@ func (k *keeper) putBack(folder *os.Root, name string, want *node) error {
 		return err
 	case want != nil && !missing && want.mode.IsDir() && info.IsDir():
 		if info.Mode() != want.mode {
-			k.note(filepath.Join(folder.Name(), name))
+			k.note(filepath.Join(folder.Name(), name), "")
 		}
 		return k.putBackContents(folder, name, want)
 	case want != nil && !missing && want.matches(folder, name, info):
 		return nil
 	}
-	k.note(filepath.Join(folder.Name(), name))
-	// A file is replaced in one step, so that git never finds it missing.
-	if !missing && (want == nil || want.mode.IsDir() || info.IsDir()) {
-		if err := removeAll(folder, name); err != nil {
-			return err
-		}
+	if missing {
+		k.note(filepath.Join(folder.Name(), name), "")
+	} else if err := k.setAside(folder, name); err != nil {
+		return err
 	}
 	switch {
 	case want == nil:
@@ -199,17 +197,30 @@ func list(folder *os.Root) ([]string, error) {
 	return file.Readdirnames(-1)
 }
 
-// removeAll also removes the folders that a command has locked.
-func removeAll(parent *os.Root, name string) error {
-	if parent.RemoveAll(name) == nil {
-		return nil
+// setAside moves something out of a read-only path, to a new folder at the top of the zone.
+func (k *keeper) setAside(folder *os.Root, name string) error {
+	if inner, err := enter(folder, name); err == nil { // a locked folder cannot be moved
+		inner.Close()
 	}
-	if folder, err := enter(parent, name); err == nil {
-		defer folder.Close()
-		entries, _ := list(folder)
-		for _, entry := range entries {
-			_ = removeAll(folder, entry) // the last removal tells
-		}
+	zone, err := openZone(k.current.zone)
+	if err != nil {
+		return err
 	}
-	return parent.Remove(name)
+	defer zone.Close()
+	path := filepath.Join(folder.Name(), name)
+	from, err := filepath.Rel(k.current.zone, path)
+	if err != nil {
+		return err
+	}
+	holder := fmt.Sprintf("set-aside-%08x", rand.Uint32())
+	if err := zone.Mkdir(holder, 0o700); err != nil {
+		return err
+	}
+	aside := filepath.Join(holder, name[:min(len(name), 100)]+".set-aside")
+	if err := zone.Rename(from, aside); err != nil {
+		return errors.Join(err, zone.Remove(holder))
+	}
+	_ = zone.WriteFile(filepath.Join(holder, ".gitignore"), []byte("*\n"), 0o600) // it is not the project's
+	k.note(path, filepath.Join(k.current.zone, aside))
+	return nil
 }

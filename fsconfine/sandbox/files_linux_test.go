@@ -3,7 +3,6 @@ package sandbox
 import (
 	"errors"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -79,7 +78,7 @@ func TestAStraysChangeIsPutBackAtClose(t *testing.T) {
 		w.until("the stray writes", func() bool { return exists(w.path("ws/kept")) })
 		w.must(w.Close())
 		w.wantMissing("ws/kept")
-		if got := w.RestoredAtClose(); !slices.Equal(got, w.paths("ws/kept")) {
+		if got := w.RestoredAtClose(); len(got) != 1 || got[0].Path != w.path("ws/kept") || !exists(got[0].Aside) {
 			w.Errorf("reported %q", got)
 		}
 	})

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rssrun/rssrun/internal/dirwatch"
 	"github.com/rssrun/rssrun/internal/proctree"
 )
 
@@ -48,6 +50,16 @@ type helper struct {
 	keeper   *keeper
 	chores   int
 	closing  bool
+	busy     bool // a process has been alive since the covers were last looked at
+	endFile  *os.File
+
+	layout        layout          // the plan's, with the latest Protection
+	hiddenByRules map[string]bool // in the second tier
+	undersides    map[string]int  // of the writable folders, in the first tier
+	pinned        bool
+	watcher       *dirwatch.Watcher
+	watched       map[string]bool // nil until there is a path to watch
+	witness       witness
 }
 
 func runHelper() int {
@@ -56,7 +68,8 @@ func runHelper() int {
 	}
 	h := &helper{wire: newWire(helperSocket), forks: make(chan func()),
 		spawned: make(chan struct{}, 1), occupied: make(chan struct{}, 1),
-		commands: map[int]uint64{}, verdicts: map[uint64]error{}}
+		commands: map[int]uint64{}, verdicts: map[uint64]error{},
+		hiddenByRules: map[string]bool{}, undersides: map[string]int{}, witness: witness{paths: map[string]*history{}}}
 	err := settleIn() // while the host is still planning
 	if _, err := h.wire.receive(&h.plan); err != nil {
 		return 2
@@ -90,9 +103,16 @@ func settleIn() error {
 }
 
 func (h *helper) build() (err error) {
+	h.layout = h.plan.Layout
+	if h.plan.EndFile != "" { // without one, the end can only be estimated
+		h.endFile, _ = os.OpenFile(h.plan.EndFile, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	}
 	if h.plan.Tier == TierNamespaces {
-		err = enterNamespaces(h.plan)
+		err = enterNamespaces(h.plan, h.undersides)
 	} else {
+		for path, kind := range h.layout.Zones {
+			h.hiddenByRules[path] = kind == hidden && exists(path)
+		}
 		err = os.NewSyscallError("becoming a subreaper", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 	}
 	if err != nil {
@@ -136,18 +156,29 @@ func (h *helper) onConfinedThread(run func()) {
 }
 
 // tell ignores a failure to send, since a dead host is noticed by reading.
-func (h *helper) tell(e event, err error) {
+func (h *helper) tell(e event, err error) { _ = h.send(e, err) }
+
+func (h *helper) send(e event, err error) error {
+	e.Busy, e.Unprotected = h.busy, errors.As(err, new(unprotected))
 	if errno, bare := err.(syscall.Errno); bare && e.Kind == started { //nolint:errorlint // a wrapped one is not exec's
 		e.Errno = errno
 	} else if err != nil {
 		e.Failure = err.Error()
 	}
-	_ = h.wire.send(e)
+	return h.wire.send(e)
 }
+
+// An unprotected is the failure to protect a path.
+type unprotected struct{ error }
 
 func (h *helper) serve(r request, fds []int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	defer h.collectGarbage()
+	if r.Mark == 0 {
+		h.answer(r)
+		return
+	}
 	err := h.spawn(r, fds)
 	for _, fd := range fds {
 		unix.Close(fd)
@@ -159,7 +190,17 @@ func (h *helper) serve(r request, fds []int) {
 		default:
 		}
 	}
-	h.collectGarbage()
+}
+
+func (h *helper) answer(r request) {
+	if r.Layout == nil {
+		_ = h.renewCovers() // a path that has none is not held
+		h.tell(event{Kind: answered, Testimony: h.witness.testify()}, nil)
+	} else if err := h.protect(*r.Layout); err != nil {
+		h.tell(event{Kind: answered}, unprotected{err})
+	} else {
+		h.tell(event{Kind: answered}, nil)
+	}
 }
 
 // collectGarbage now and then collects. Its caller holds the lock, so no fork is under way.
@@ -181,13 +222,11 @@ func (h *helper) spawn(r request, fds []int) (err error) {
 			files[i], fds = uintptr(fds[0]), fds[1:]
 		}
 	}
-	if err := h.keeper.beforeCommand(hasChildren()); err != nil {
+	if err := h.keeper.beforeCommand(h.layout, h.busy); err != nil {
 		return err
 	}
-	if h.plan.Tier == TierNamespaces {
-		if err := renewCovers(h.plan.Layout, h.keeper, r.HostSockets); err != nil {
-			return err
-		}
+	if err := h.prepareCovers(r.HostSockets); err != nil {
+		return unprotected{err}
 	}
 	if err := unix.Setrlimit(markResource, &unix.Rlimit{Cur: r.Mark, Max: r.Mark}); err != nil {
 		return fmt.Errorf("marking the command: %w", err)
@@ -196,7 +235,7 @@ func (h *helper) spawn(r request, fds []int) (err error) {
 	var pid int
 	h.onConfinedThread(func() { pid, err = syscall.ForkExec(r.Path, r.Argv, attributes) })
 	if err == nil {
-		h.commands[pid] = r.Mark
+		h.commands[pid], h.busy = r.Mark, true
 	}
 	return err
 }
@@ -218,11 +257,20 @@ func (h *helper) reap() {
 		h.mu.Lock()
 		var status unix.WaitStatus
 		pid, _ := unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, nil)
+		wasBusy := h.busy
+		if !hasChildren() {
+			if h.hearEvents() { // what has happened so far may be a command's doing
+				_ = h.renewCovers()
+			}
+			h.witness.endBusySpell()
+			h.busy = false
+		}
 		if mark, isCommand := h.commands[pid]; isCommand {
 			delete(h.commands, pid)
 			h.report(mark, status)
-		} else if !hasChildren() {
+		} else if wasBusy && !h.busy {
 			h.keeper.restore() // the last stray has gone
+			h.tell(event{Kind: idle}, nil)
 		}
 		h.mu.Unlock()
 	}
@@ -267,5 +315,15 @@ func (h *helper) farewell(failure error) {
 		h.keeper.restore() // otherwise the last exit has seen to it
 	}
 	restored, err := h.keeper.news()
-	h.tell(event{Kind: finished, Exit: Exit{Restored: restored}}, errors.Join(failure, err))
+	last := event{Kind: finished, Exit: Exit{Restored: restored}}
+	if failure == nil {
+		last.Testimony = h.witness.testify()
+		if h.endFile != nil {
+			_ = json.NewEncoder(h.endFile).Encode(last.Testimony)
+		}
+	}
+	hostDied := h.send(last, errors.Join(failure, err)) != nil
+	if executor := h.plan.Executor; hostDied && h.plan.Tier == TierLandlock && len(executor.Argv) > 0 {
+		_ = syscall.Exec("/proc/self/exe", executor.Argv, executor.Env) // nobody is left to hear of a failure
+	}
 }

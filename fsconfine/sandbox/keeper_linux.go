@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,12 +14,14 @@ import (
 const maxKeptBytes = 64 << 20
 
 // A keeper puts back the ReadOnly paths that no mount protects: all of them in
-// the second tier, and in the first those that do not exist.
+// the second tier, and in the first those that do not exist. The change may
+// have been the user's, so what it finds is set aside and never removed.
 type keeper struct {
-	plan     plan
+	tier     Tier
 	kept     map[string]keptPath
-	restored []string
+	restored []Restoration
 	failure  error
+	current  keptPath // the one being restored
 }
 
 type keptPath struct {
@@ -30,25 +31,24 @@ type keptPath struct {
 }
 
 func newKeeper(p plan) (*keeper, error) {
-	k := &keeper{plan: p}
-	return k, k.beforeCommand(false)
+	k := &keeper{tier: p.Tier}
+	return k, k.beforeCommand(p.Layout, false)
 }
 
 // beforeCommand takes what changed while no command ran as the user's own doing.
-func (k *keeper) beforeCommand(othersRun bool) error {
+func (k *keeper) beforeCommand(l layout, othersRun bool) error {
 	if !othersRun && k.failure == nil {
 		k.kept = map[string]keptPath{}
 	} else if k.restore(); k.failure != nil {
 		return k.failure
 	}
-	l := k.plan.Layout
 	var paths []string
 	for path, kind := range l.Zones {
-		if kind == frozen && (k.plan.Tier == TierLandlock || !exists(path)) {
+		if kind == frozen && !l.Guarded[path] && (k.tier == TierLandlock || !exists(path)) {
 			paths = append(paths, path)
 		}
 	}
-	if k.plan.Tier == TierLandlock {
+	if k.tier == TierLandlock {
 		paths = append(paths, l.GuardedLinks...)
 	}
 	c := copier{layout: l, room: maxKeptBytes}
@@ -81,6 +81,7 @@ func behindFile(path string) bool {
 func (k *keeper) restore() {
 	k.failure = nil
 	for path, kept := range k.kept {
+		k.current = kept
 		if err := k.restorePath(kept); err != nil {
 			k.failure = errors.Join(k.failure, fmt.Errorf("the read-only %s may have been changed, and could not be put back: %w", path, err))
 		}
@@ -88,17 +89,17 @@ func (k *keeper) restore() {
 }
 
 // news returns what was put back since it was last called.
-func (k *keeper) news() ([]string, error) {
+func (k *keeper) news() ([]Restoration, error) {
 	restored := k.restored
 	k.restored = nil
-	slices.Sort(restored)
+	slices.SortStableFunc(restored, func(a, b Restoration) int { return strings.Compare(a.Path, b.Path) })
 	return slices.Compact(restored), k.failure
 }
 
-func (k *keeper) note(path string) {
+func (k *keeper) note(path, aside string) {
 	const most = 1000
 	if len(k.restored) < most {
-		k.restored = append(k.restored, path)
+		k.restored = append(k.restored, Restoration{path, aside})
 	}
 }
 
@@ -113,8 +114,7 @@ func (k *keeper) restorePath(kept keptPath) error {
 	for _, step := range kept.steps[:last] {
 		info, err := folder.Lstat(step)
 		if err == nil && !info.IsDir() { // a link or a file could send git elsewhere
-			k.note(filepath.Join(folder.Name(), step))
-			if err = folder.Remove(step); err == nil {
+			if err = k.setAside(folder, step); err == nil {
 				err = fs.ErrNotExist
 			}
 		}

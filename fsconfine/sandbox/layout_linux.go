@@ -38,6 +38,8 @@ func (a access) after(before access) access {
 
 func (a access) showsHost() bool { return a == readable || a == writable || a == frozen }
 
+func (a access) isProtected() bool { return a == frozen || a == hidden }
+
 // A layout is a Config's paths, with symbolic links resolved and without the
 // paths that change nothing.
 type layout struct {
@@ -48,6 +50,8 @@ type layout struct {
 	GuardedLinks []string
 	// Backing is the host's folder for each private zone that has one.
 	Backing map[string]string
+	// Guarded are the frozen zones that only a mount holds.
+	Guarded map[string]bool
 }
 
 // machineFacts is what runtimes read to size their thread pools and heaps.
@@ -108,6 +112,36 @@ func newLayout(config Config, tier Tier) (layout, error) {
 		}
 	}
 	return l, nil
+}
+
+// with returns the layout, less what a Protection takes out of it.
+func (l layout) with(more Protection) layout {
+	l.Zones, l.GuardedLinks, l.Guarded = maps.Clone(l.Zones), slices.Clone(l.GuardedLinks), map[string]bool{}
+	add := func(named string, kind access) (path string, added bool) {
+		path, links := realpath.Follow(named)
+		for _, link := range links {
+			if l.at(link) == writable && !slices.Contains(l.GuardedLinks, link) {
+				l.GuardedLinks = append(l.GuardedLinks, link)
+			}
+		}
+		before := l.at(path)
+		if added = kind.after(before) != before; added {
+			l.Zones[path] = kind
+		}
+		return path, added
+	}
+	for _, path := range slices.Sorted(slices.Values(more.Hidden)) {
+		add(path, hidden)
+	}
+	for _, path := range slices.Sorted(slices.Values(more.ReadOnly)) {
+		add(path, frozen)
+	}
+	for _, named := range more.Guarded {
+		if path, added := add(named, frozen); added {
+			l.Guarded[path] = true
+		}
+	}
+	return l
 }
 
 // all yields the zones, each before those inside it.

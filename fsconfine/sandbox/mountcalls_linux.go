@@ -10,12 +10,17 @@ import (
 
 // bind mounts source, with all the mounts beneath it, on target.
 func bind(source, target string, attributes uint64) error {
-	from, err := openExactly(source)
+	return bindAt(unix.AT_FDCWD, source, target, attributes)
+}
+
+// bindAt is bind for paths that start at an open folder.
+func bindAt(dir int, source, target string, attributes uint64) error {
+	from, err := openExactlyAt(dir, source)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(from)
-	to, err := openExactly(target)
+	to, err := openExactlyAt(dir, target)
 	if err != nil {
 		return err
 	}
@@ -34,8 +39,10 @@ func bind(source, target string, attributes uint64) error {
 
 // openExactly follows no symbolic link. A layout's paths have none, so one
 // that is there now was put there to lead elsewhere.
-func openExactly(path string) (int, error) {
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{
+func openExactly(path string) (int, error) { return openExactlyAt(unix.AT_FDCWD, path) }
+
+func openExactlyAt(dir int, path string) (int, error) {
+	fd, err := unix.Openat2(dir, path, &unix.OpenHow{
 		Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS,
 	})
 	return fd, pathError("open", path, err)

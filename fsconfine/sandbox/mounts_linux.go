@@ -23,15 +23,15 @@ const (
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
 
 // enterNamespaces fills the helper's new namespaces: with a tree that holds
-// only the layout, and with a loopback.
-func enterNamespaces(p plan) error {
+// only the layout, and with a loopback. It notes each writable folder's underside.
+func enterNamespaces(p plan, undersides map[string]int) error {
 	err := inOrder(
 		func() error { return mount("", "/", unix.MS_REC|unix.MS_PRIVATE, "") },
 		// Any folder will do as a stage, since the pivot uncovers it again.
 		func() error { return mountEmpty("/dev", "755") },
 		func() error { return errors.Join(os.Mkdir("/dev"+oldRoot, 0o755), os.Mkdir("/dev"+newRoot, 0o755)) },
 		func() error { return pivot("/dev", "/dev"+oldRoot) },
-		func() error { return buildTree(p.Layout) },
+		func() error { return buildTree(p.Layout, undersides) },
 		func() error { return os.NewSyscallError("umount", unix.Unmount(oldRoot, unix.MNT_DETACH)) },
 		func() error { return os.Chdir(newRoot) },
 		func() error { return pivot(".", ".") },
@@ -53,11 +53,11 @@ func inOrder(steps ...func() error) error {
 	return nil
 }
 
-func buildTree(l layout) error {
+func buildTree(l layout, undersides map[string]int) error {
 	if err := mountEmpty(newRoot, "755"); err != nil {
 		return err
 	}
-	scaffolds, pinned := []string{"/dev"}, pins(l)
+	scaffolds := []string{"/dev"}
 	if !l.at("/").showsHost() {
 		scaffolds = append(scaffolds, "/")
 	}
@@ -86,7 +86,7 @@ func buildTree(l layout) error {
 		case kind == hidden:
 			err = coverFile(oldRoot, target)
 		case kind == writable:
-			err = mountWritable(path, pinned[path])
+			err = mountWritable(path, undersides)
 		default:
 			err = bind(source, target, inert|readOnly)
 		}
@@ -134,24 +134,21 @@ func pins(l layout) map[string][]string {
 	return byZone
 }
 
-// mountWritable mounts a zone, and keeps its pins from being renamed or
-// removed. Linux refuses both for whatever is a mount point anywhere in the
-// namespace. So the pins are mounted on in a copy underneath, where they are
-// no border that a file's rename would have to cross.
-func mountWritable(path string, pins []string) error {
+// mountWritable mounts a folder twice, and keeps the mount underneath open for [pin].
+func mountWritable(path string, undersides map[string]int) error {
 	source, target := filepath.Join(oldRoot, path), filepath.Join(newRoot, path)
 	attributes := uint64(inert)
 	if info, err := os.Stat(source); err == nil && (info.Mode()&os.ModeDevice != 0 || realpath.Within(path, "/dev") && !realpath.Within(path, "/dev/shm")) {
 		attributes = unix.MOUNT_ATTR_NOSUID | readOnly // a device can be written all the same
 	}
-	if err := bind(source, target, attributes); err != nil || len(pins) == 0 {
+	if err := bind(source, target, attributes); err != nil || !isFolder(source) {
 		return err
 	}
-	for _, pin := range pins {
-		if err := bind(oldRoot+pin, newRoot+pin, inert); err != nil && !isMissing(err) {
-			return err
-		}
+	underside, err := openExactly(target)
+	if err != nil {
+		return err
 	}
+	undersides[path] = underside
 	return bind(source, target, attributes)
 }
 
@@ -183,47 +180,6 @@ func mountDevices() error {
 	}
 	return errors.Join(errors.Join(problems...), os.Mkdir(dev+"/pts", 0o755),
 		mount("devpts", dev+"/pts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666,mode=620,max=256"))
-}
-
-// renewCovers mounts over the protected paths that have no mount, because
-// they are new or because the user has replaced them, as editors and git do.
-// What the keeper has may be a command's work, which a mount would preserve.
-func renewCovers(l layout, k *keeper, hostSockets []string) error {
-	for path, kind := range l.Zones {
-		if kind != frozen && kind != hidden || k.keeps(path) {
-			continue
-		}
-		var err error
-		switch format := uncoveredFormat(path); {
-		case format == 0:
-		case kind == frozen:
-			err = bind(path, path, inert|readOnly)
-		case format == unix.S_IFDIR:
-			err = mount("tmpfs", path, unix.MS_RDONLY, "mode=111")
-		case format != unix.S_IFLNK:
-			err = coverFile("", path)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for _, path := range hostSockets {
-		if uncoveredFormat(path) == unix.S_IFSOCK {
-			if err := coverFile("", path); err != nil && !isMissing(err) {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// uncoveredFormat returns a file's type, or 0 if it is missing or is a mount.
-func uncoveredFormat(path string) uint16 {
-	var stat unix.Statx_t
-	if unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_TYPE, &stat) != nil || stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0 {
-		return 0
-	}
-	return stat.Mode & unix.S_IFMT
 }
 
 // coverFile mounts a device where devices are forbidden, which not even root

@@ -47,6 +47,8 @@ type plan struct {
 	Network      bool
 	MaxProcesses int
 	Marks        marks
+	EndFile      string
+	Executor     struct{ Argv, Env []string }
 }
 
 func newPlan(config Config, tier Tier, k kernel) (plan, error) {
@@ -54,6 +56,7 @@ func newPlan(config Config, tier Tier, k kernel) (plan, error) {
 	if p.MaxProcesses < 0 {
 		return p, fmt.Errorf("the sandbox's process limit is negative: %d", p.MaxProcesses)
 	}
+	p.EndFile, p.Executor = config.EndFile, config.Executor
 	var locks unix.Rlimit
 	if err := unix.Getrlimit(markResource, &locks); err != nil || locks.Max < 1<<48 {
 		return p, unavailable("the limit on file locks (ulimit -x) must be unlimited, and inside another sandbox it is not")

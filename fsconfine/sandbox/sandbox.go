@@ -44,6 +44,45 @@ type Config struct {
 	// MaxProcesses bounds processes and threads together. Zero means
 	// [DefaultMaxProcesses].
 	MaxProcesses int
+	// EndFile, if set, gets the last [Testimony] as JSON once every process has
+	// ended, even if this one has died. Its time of change is the sandbox's end.
+	EndFile string
+	// Executor, if set, is what the second tier does after that if this process has
+	// died: it runs the same binary, unconfined, with this Argv and Env.
+	Executor struct{ Argv, Env []string }
+	// OnIdle, if set, is called when the last process ends and is not itself a command.
+	OnIdle func()
+}
+
+// A Protection takes more out of a running sandbox's grants.
+type Protection struct {
+	// ReadOnly and Hidden add to those of the [Config].
+	ReadOnly, Hidden []string
+	// Guarded paths are read-only in the first tier, while they exist. Nothing is
+	// put back: the caller judges what has changed, with the help of a [Testimony].
+	Guarded []string
+}
+
+// A Testimony says what commands could have done to the Guarded paths since the last one.
+type Testimony struct {
+	// Held are the paths that no command could change, except in Lapses.
+	Held []string
+	// Lapses are the moments in which one could, because the user had replaced a file.
+	Lapses []Lapse
+}
+
+// A Lapse is a change to a file that may have been a command's.
+type Lapse struct {
+	Path string
+	// Before and After are its content. If After is empty, all of the file or folder is in doubt.
+	Before, After []byte
+}
+
+// A Restoration is a ReadOnly path that was found changed, and was put back.
+type Restoration struct {
+	Path string
+	// Aside is where what was found there is kept, or "" if nothing was.
+	Aside string
 }
 
 // A Tier is a set of kernel mechanisms. docs/security.md says what each stops.
@@ -70,7 +109,7 @@ type Exit struct {
 	Signal syscall.Signal
 	// Restored lists the ReadOnly paths that were found changed and were put
 	// back. In the first tier, that is only those that did not exist.
-	Restored []string
+	Restored []Restoration
 }
 
 // A Report says what this machine offers.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -23,6 +24,8 @@ const busyPatience = 250 * time.Millisecond
 // A Sandbox runs the commands of one run. Its methods may be called concurrently.
 type Sandbox struct {
 	plan     plan
+	onIdle   func()
+	busy     atomic.Bool
 	fallback string // why this is not the first tier
 	helper   *os.Process
 	wire     *wire
@@ -74,7 +77,7 @@ func start(ctx context.Context, network bool, configure func() (Config, error), 
 			return nil, err
 		}
 		if err = l.build(ctx, p); err == nil {
-			s := &Sandbox{plan: p, fallback: reasons, helper: l.helper, wire: l.wire, lastMark: p.Marks.Highest,
+			s := &Sandbox{plan: p, onIdle: config.OnIdle, fallback: reasons, helper: l.helper, wire: l.wire, lastMark: p.Marks.Highest,
 				replies: make(chan event, 1), running: map[uint64]*Process{}, ended: make(chan struct{})}
 			go s.listen()
 			return s, nil
@@ -146,7 +149,6 @@ func (s *Sandbox) spawn(command Command) (*Process, error) {
 
 	s.spawning.Lock()
 	defer s.spawning.Unlock()
-	defer s.killHelperIfStuck().Stop()
 	s.lastMark--
 	r.Mark = s.lastMark
 	p := &Process{sandbox: s, mark: r.Mark, done: make(chan struct{})}
@@ -154,17 +156,9 @@ func (s *Sandbox) spawn(command Command) (*Process, error) {
 	s.running[p.mark] = p
 	s.mu.Unlock()
 
-	if s.wire.send(r, fds...) != nil {
-		s.wire.closeWrite() // half a request leaves the wire useless
-	}
-	var err error
-	select {
-	case <-s.ended:
-		err = s.whyEnded()
-	case reply := <-s.replies:
-		if err = reply.err(); reply.Errno != 0 {
-			err = &os.PathError{Op: "fork/exec", Path: command.Path, Err: reply.Errno}
-		}
+	reply, err := s.ask(r, fds...)
+	if reply.Errno != 0 {
+		err = &os.PathError{Op: "fork/exec", Path: command.Path, Err: reply.Errno}
 	}
 	if err != nil {
 		s.forget(p.mark)
@@ -172,6 +166,48 @@ func (s *Sandbox) spawn(command Command) (*Process, error) {
 	}
 	return p, nil
 }
+
+// ask sends a request, and waits for the reply. Its caller holds s.spawning.
+func (s *Sandbox) ask(r request, fds ...int) (event, error) {
+	defer s.killHelperIfStuck().Stop()
+	if s.wire.send(r, fds...) != nil {
+		s.wire.closeWrite() // half a request leaves the wire useless
+	}
+	select {
+	case <-s.ended:
+		if s.last.Kind != finished {
+			return event{}, s.whyEnded()
+		}
+		return event{Testimony: s.last.Testimony}, s.whyEnded()
+	case reply := <-s.replies:
+		if reply.Unprotected {
+			return reply, unavailable(reply.Failure)
+		}
+		return reply, reply.err()
+	}
+}
+
+// Protect replaces the last Protection, for commands that are running too. A mount that has been
+// made stays. If a path cannot be protected, as a hidden one cannot in the second tier, those commands
+// are killed, and this and Spawn fail with [ErrUnavailable] for as long as the path exists.
+func (s *Sandbox) Protect(more Protection) error {
+	l := s.plan.Layout.with(more)
+	s.spawning.Lock()
+	defer s.spawning.Unlock()
+	_, err := s.ask(request{Layout: &l})
+	return err
+}
+
+// Testify says what commands could have done to the Guarded paths. It also works after Close.
+func (s *Sandbox) Testify() Testimony {
+	s.spawning.Lock()
+	defer s.spawning.Unlock()
+	reply, _ := s.ask(request{}) // a helper that has died vouches for nothing
+	return reply.Testimony
+}
+
+// Busy reports whether a command, or anything that one started, may be alive.
+func (s *Sandbox) Busy() bool { return s.busy.Load() }
 
 // Close ends every process and puts back what was changed of the ReadOnly
 // paths. It may be called more than once.
@@ -183,7 +219,7 @@ func (s *Sandbox) Close() error {
 }
 
 // RestoredAtClose lists, after Close, what was put back that no [Exit] reported.
-func (s *Sandbox) RestoredAtClose() []string {
+func (s *Sandbox) RestoredAtClose() []Restoration {
 	select {
 	case <-s.ended:
 		return s.last.Exit.Restored
@@ -211,9 +247,14 @@ func (s *Sandbox) listen() {
 			go s.helper.Wait() //nolint:errcheck // only to reap it, which may take for ever
 			return
 		}
+		s.busy.Store(e.Busy)
 		switch s.last = e; e.Kind {
-		case started:
+		case started, answered:
 			s.replies <- e
+		case idle:
+			if s.onIdle != nil {
+				go s.onIdle()
+			}
 		case exited:
 			if p := s.forget(e.Mark); p != nil {
 				p.ending = e

@@ -39,4 +39,13 @@ func (*Process) Wait() (Exit, error) { return Exit{}, unavailable(reason) }
 func (*Process) Kill() error { return nil }
 
 // RestoredAtClose returns nothing.
-func (*Sandbox) RestoredAtClose() []string { return nil }
+func (*Sandbox) RestoredAtClose() []Restoration { return nil }
+
+// Protect fails with [ErrUnavailable].
+func (*Sandbox) Protect(Protection) error { return unavailable(reason) }
+
+// Testify knows of nothing that is held.
+func (*Sandbox) Testify() Testimony { return Testimony{} }
+
+// Busy reports that no process is alive.
+func (*Sandbox) Busy() bool { return false }

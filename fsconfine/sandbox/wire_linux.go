@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A request asks the helper to start a command. The host sends a plan first,
+// A request asks the helper to start a command, or with no Mark to testify or to protect. The host sends a plan first,
 // then requests, one at a time, and shuts its side to end the sandbox.
 type request struct {
 	Mark        uint64
@@ -18,6 +18,7 @@ type request struct {
 	Argv, Env   []string
 	Streams     [3]bool  // which of the standard streams come with it
 	HostSockets []string // see plan.coversSockets
+	Layout      *layout  // with the paths to protect from now on
 }
 
 type eventKind int
@@ -26,6 +27,8 @@ const (
 	ready eventKind = iota
 	started
 	exited
+	answered
+	idle
 	finished
 )
 
@@ -36,6 +39,10 @@ type event struct {
 	Exit    Exit
 	Errno   syscall.Errno // why a command did not start
 	Failure string        // any other failure
+	// Unprotected says that the Failure is a path which cannot be protected.
+	Unprotected bool
+	Busy        bool // a process is alive
+	Testimony   Testimony
 }
 
 // A wire carries values and descriptors between host and helper. It speaks

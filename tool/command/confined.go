@@ -31,12 +31,16 @@ func confine(ctx context.Context, options Options, env environment) (*confined, 
 	// The sandbox serves the whole run, not only the call that started it.
 	box, err := grants.Start(context.WithoutCancel(ctx), *options.Sandbox, env)
 	if errors.Is(err, sandbox.ErrUnavailable) {
-		return nil, &denial{message: err.Error(), hint: "commands cannot be sandboxed here; the user can run them unconfined with " + options.Names.Of("Sandbox.Off")}
+		return nil, refusal(err, options.Names)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the sandbox did not start, so the command did not: %w", err)
 	}
 	return &confined{Confinement: box, env: environment(box.Env()).with(options.Env...), redactor: options.Redactor, names: options.Names}, nil
+}
+
+func refusal(err error, names setting.Names) *denial {
+	return &denial{message: err.Error(), hint: "commands cannot be sandboxed here; the user can run them unconfined with " + names.Of("Sandbox.Off")}
 }
 
 func (c *confined) start(plan launch) (job, error) {
@@ -53,6 +57,9 @@ func (c *confined) start(plan launch) (job, error) {
 		Path: path, Argv: plan.argv, Env: c.env.with("PWD=" + plan.dir), Dir: plan.dir,
 		Stdin: plan.stdin, Stdout: plan.stdout, Stderr: plan.stderr,
 	})
+	if errors.Is(err, sandbox.ErrUnavailable) {
+		return job{}, refusal(err, c.names)
+	}
 	if errors.Is(err, sandbox.ErrClosed) {
 		return job{}, err
 	}
@@ -88,9 +95,6 @@ func (c *confined) wait(process *sandbox.Process) ending {
 	if exit.Signal != 0 {
 		end = signalled(exit.Signal)
 	}
-	for _, path := range exit.Restored {
-		end.undone = append(end.undone, fmt.Sprintf("%q is protected, and was put back", path))
-	}
-	end.undone = append(end.undone, c.Sweep()...)
+	end.undone = c.Sweep(exit)
 	return end
 }

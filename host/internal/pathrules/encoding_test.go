@@ -21,7 +21,7 @@ func TestAFolderNamedInAnotherEncodingIsNotHiddenWhole(t *testing.T) {
 	if err := os.WriteFile(secret, nil, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if hidden := FindDenied(workspace, []tool.Rule{{Verdict: tool.Deny, Path: ".env"}}).Hidden; !slices.Equal(hidden, []string{secret}) {
+	if hidden := NewFinder(workspace, []tool.Rule{{Verdict: tool.Deny, Path: ".env"}}).Denied().Hidden; !slices.Equal(hidden, []string{secret}) {
 		t.Errorf("hid %q", hidden)
 	}
 }

@@ -2,33 +2,18 @@
 package pathrules
 
 import (
+	"errors"
 	"io/fs"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
+	"github.com/rssrun/rssrun/internal/dirwatch"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/tool"
 )
-
-// Denied paths are real, but for Links: the matches as named, where they lead through a symlink.
-type Denied struct{ Hidden, ReadOnly, Links []string }
-
-// FindDenied returns what rules that deny a path match on disk.
-func FindDenied(workspace string, rules []tool.Rule) (denied Denied) {
-	// A folder that cannot be listed here may still be entered by name, so it is hidden whole.
-	unlisted := findMatches(workspace, rules, func(rule tool.Rule, path, target string) {
-		if rule.BindsReads() {
-			denied.Hidden = append(denied.Hidden, target)
-		} else {
-			denied.ReadOnly = append(denied.ReadOnly, target)
-		}
-		if target != path {
-			denied.Links = append(denied.Links, path)
-		}
-	})
-	denied.Hidden = append(denied.Hidden, unlisted...)
-	return denied
-}
 
 // AskAboutTargets extends each rule that asks about a path to where its symlinks lead.
 func AskAboutTargets(workspace string, policy tool.Policy) tool.Policy {
@@ -46,38 +31,112 @@ func AskAboutTargets(workspace string, policy tool.Policy) tool.Policy {
 	return policy
 }
 
-// findMatches reports what the rules' paths name on disk and where that leads, and returns the folders
-// that it could not list. A folder stands for all that is in it.
-func findMatches(workspace string, rules []tool.Rule, found func(rule tool.Rule, path, target string)) (unlisted []string) {
-	if len(rules) == 0 {
-		return nil
+// findMatches reports what the rules' paths name on disk and where that leads. A folder stands for all that is in it.
+func findMatches(workspace string, rules []tool.Rule, found func(rule tool.Rule, path, target string)) {
+	if len(rules) > 0 {
+		x := newIndex(workspace, rules, nil)
+		x.lookOutside(nil, found)
+		x.report(found)
 	}
-	searches := make([]ruleSearch, len(rules))
-	for i, rule := range rules {
-		searches[i] = newRuleSearch(workspace, rule, func(path, target string) { found(rule, path, target) })
-		searches[i].lookOutside()
+}
+
+// An index knows, for each folder of a workspace, what rules name in it.
+type index struct {
+	workspace string
+	rules     []tool.Rule
+	tree      *dirwatch.Tree
+	folders   map[string]listing // only those with anything in theirs
+}
+
+type listing struct {
+	matches  []match
+	links    []match  // whose targets may change while the folder does not
+	skipped  []string // the folders that the walk does not go into, though a rule may name a link in one
+	unlisted bool
+}
+
+type match struct {
+	rule int
+	path string
+}
+
+func newIndex(workspace string, rules []tool.Rule, watcher *dirwatch.Watcher) *index {
+	x := &index{workspace: workspace, rules: rules, folders: map[string]listing{}}
+	searches := x.searches(nil)
+	read := func(dir string) []string { return x.read(dir, searches) }
+	x.tree = dirwatch.NewTree(watcher, []string{workspace}, read, func(dir string) { delete(x.folders, dir) })
+	return x
+}
+
+func (x *index) searches(found func(rule tool.Rule, path, target string)) []ruleSearch {
+	searches := make([]ruleSearch, len(x.rules))
+	for i, rule := range x.rules {
+		searches[i] = newRuleSearch(x.workspace, rule, func(path, target string) { found(rule, path, target) })
 	}
-	skip := func(folder string) error {
-		for i := range searches { // a rule may name a link in it
-			searches[i].enter(folder)
+	return searches
+}
+
+func (x *index) read(dir string, searches []ruleSearch) (subfolders []string) {
+	var l listing
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		l.unlisted, l.skipped = true, []string{dir}
+	}
+	inside := make([]bool, len(x.rules))
+	for i, rule := range x.rules {
+		if inside[i] = coversPath(rule, x.workspace, dir); inside[i] && dir == x.workspace {
+			l.matches = append(l.matches, match{i, dir})
 		}
-		return fs.SkipDir
 	}
-	_ = filepath.WalkDir(workspace, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			unlisted = append(unlisted, path)
-			return skip(path)
-		}
-		hidden := false
-		for i, rule := range rules {
-			if searches[i].visit(path, entry) && rule.BindsReads() && rule.Verdict == tool.Deny {
-				hidden = true
+	for _, entry := range entries {
+		path, hidden := filepath.Join(dir, entry.Name()), false
+		for i, rule := range x.rules {
+			covered := inside[i] || coversPath(rule, x.workspace, path)
+			hidden = hidden || covered && rule.BindsReads() && rule.Verdict == tool.Deny
+			switch {
+			case mayBeLink(entry) && (covered || len(searches[i].entrances(path)) > 0):
+				l.links = append(l.links, match{i, path})
+			case covered && !inside[i]:
+				l.matches = append(l.matches, match{i, path})
 			}
 		}
-		if hidden && entry.IsDir() {
-			return skip(path)
+		if entry.IsDir() && hidden {
+			l.skipped = append(l.skipped, path)
+		} else if entry.IsDir() {
+			subfolders = append(subfolders, entry.Name())
 		}
-		return nil
-	})
+	}
+	if x.folders[dir] = l; len(l.matches)+len(l.links)+len(l.skipped) == 0 {
+		delete(x.folders, dir)
+	}
+	return subfolders
+}
+
+func (x *index) lookOutside(within []string, found func(rule tool.Rule, path, target string)) {
+	for _, search := range x.searches(found) {
+		search.lookOutside(within)
+	}
+}
+
+// report follows the links afresh, and returns the folders that could not be listed.
+func (x *index) report(found func(rule tool.Rule, path, target string)) (unlisted []string) {
+	searches := x.searches(found)
+	for _, dir := range slices.Sorted(maps.Keys(x.folders)) {
+		l := x.folders[dir]
+		for _, m := range l.matches {
+			found(x.rules[m.rule], m.path, m.path)
+		}
+		for _, m := range l.links {
+			searches[m.rule].visitLink(m.path)
+		}
+		for _, folder := range l.skipped {
+			for i := range searches {
+				searches[i].enter(folder)
+			}
+		}
+		if l.unlisted {
+			unlisted = append(unlisted, dir)
+		}
+	}
 	return unlisted
 }

@@ -47,7 +47,9 @@ func TestDeniedPathsAreFoundBehindLinks(t *testing.T) {
 			for _, pattern := range c.rules {
 				rules = append(rules, tool.Rule{Verdict: tool.Deny, Path: pattern})
 			}
-			denied := FindDenied(workspace, rules)
+			finder := NewFinder(workspace, rules)
+			defer finder.Close()
+			denied := finder.Denied()
 			if !slices.Contains(denied.Hidden, filepath.Join(workspace, "vault/key")) ||
 				c.held != "" && !slices.Contains(denied.Links, filepath.Join(workspace, c.held)) {
 				t.Errorf("found %+v", denied)

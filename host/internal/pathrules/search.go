@@ -21,7 +21,6 @@ type ruleSearch struct {
 	forms     [][]string // the rule's path, split at its slashes; braces can give it several forms
 	found     func(path, target string)
 
-	folder   string // the last one that the rule took in
 	followed map[searchPlace]bool
 }
 
@@ -62,38 +61,36 @@ func spellOut(pattern string) (forms []string) {
 }
 
 // lookOutside takes an absolute path at its word, except one such as /*.pem, which starts at the workspace.
-func (s *ruleSearch) lookOutside() {
+// If within is not nil, a path that takes a walk is looked for only if it may lie in one of those.
+func (s *ruleSearch) lookOutside(within []string) {
 	pattern := s.rule.Path
 	if base, _ := doublestar.SplitPattern(filepath.ToSlash(pattern)); !filepath.IsAbs(pattern) || base == "/" && strings.Contains(pattern, "*") {
 		return
 	}
-	matches, _ := doublestar.FilepathGlob(strings.TrimSuffix(strings.TrimSuffix(pattern, "/"), "/**"), doublestar.WithNoFollow())
+	pattern = strings.TrimSuffix(strings.TrimSuffix(pattern, "/"), "/**")
+	if within != nil && strings.Contains(pattern, "**") {
+		base, _ := doublestar.SplitPattern(filepath.ToSlash(pattern))
+		base = realpath.Of(base)
+		if !slices.ContainsFunc(within, func(dir string) bool { return realpath.Within(dir, base) || realpath.Within(base, dir) }) {
+			return
+		}
+	}
+	matches, _ := doublestar.FilepathGlob(pattern, doublestar.WithNoFollow())
 	for _, match := range matches {
 		s.found(match, realpath.Of(match))
 	}
 }
 
-// visit reports whether the rule covers an entry of the walk.
-func (s *ruleSearch) visit(path string, entry fs.DirEntry) bool {
-	if s.folder != "" && realpath.Within(path, s.folder) {
-		if mayBeLink(entry) {
-			s.takeLinkedFile(path)
-		}
-		return true
-	}
-	covered := coversPath(s.rule, s.workspace, path)
+// visitLink follows a link of the walk, if the rule names it or something through it.
+func (s *ruleSearch) visitLink(link string) {
 	switch {
-	case covered && entry.IsDir():
-		s.folder = path
-		s.found(path, path)
-	case covered && mayBeLink(entry):
-		s.found(path, realpath.Of(path))
-	case covered:
-		s.found(path, path)
-	case mayBeLink(entry):
-		s.enter(path)
+	case coversPath(s.rule, s.workspace, filepath.Dir(link)):
+		s.takeLinkedFile(link)
+	case coversPath(s.rule, s.workspace, link):
+		s.found(link, realpath.Of(link))
+	default:
+		s.enter(link)
 	}
-	return covered
 }
 
 // takeLinkedFile passes over a link to a folder, such as those from node_modules to a project's own packages.
@@ -108,6 +105,13 @@ func (s *ruleSearch) takeLinkedFile(link string) {
 
 // enter goes on where the walk does not, from each step of the rule's path that can end there.
 func (s *ruleSearch) enter(place string) {
+	for _, rest := range s.entrances(place) {
+		s.follow(place, place, rest)
+	}
+}
+
+// entrances returns what is left of the rule's path, for each step that can end at place.
+func (s *ruleSearch) entrances(place string) (rests [][]string) {
 	resolved, _ := filepath.Rel(s.workspace, place)
 	for _, steps := range s.forms {
 		names := []string{filepath.ToSlash(resolved)}
@@ -120,10 +124,11 @@ func (s *ruleSearch) enter(place string) {
 				rest = steps[cut-1:]
 			}
 			if slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(start, name) }) {
-				s.follow(place, place, rest)
+				rests = append(rests, rest)
 			}
 		}
 	}
+	return rests
 }
 
 // follow matches steps below an entry of a real folder, which the rule knows as named.

@@ -216,5 +216,6 @@ func (r *Runner) settle(c *state.Call, result tool.Result) {
 	if !result.OK {
 		last.Type, last.Error = api.ToolFailed, &api.Error{Code: result.Error.Code, Message: result.Error.Message}
 	}
+	last.Warnings = append(last.Warnings, r.Workspace.Notices()...)
 	r.Log.Emit(last)
 }

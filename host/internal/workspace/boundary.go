@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/fsconfine/gitguard"
@@ -26,16 +25,15 @@ type boundary struct {
 	draft     string      // if set, the copy that holds the workspace, in a private folder
 	rules     []tool.Rule // that deny a path
 	paths     []string    // if any, all else is out of reach
-	checkGit  func(resolved string) error
-	// denied is what the rules match on disk, with symlinks followed, when first needed.
-	denied func() pathrules.Denied
+	git       *gitguard.WriteGuard
+	finder    *pathrules.Finder // of what the rules match on disk
 }
 
 func newBoundary(host *Host, workspace string, settings *api.Settings, d *draft.Draft) (*boundary, error) {
 	if filepath.Dir(workspace) == workspace {
 		return nil, fmt.Errorf("the workspace cannot be the root folder; use %s to name a project's folder", host.Names.Of("Workspace"))
 	}
-	b := &boundary{workspace: workspace, paths: settings.Paths, checkGit: gitguard.CheckWrite(workspace)}
+	b := &boundary{workspace: workspace, paths: settings.Paths, git: gitguard.NewWriteGuard(workspace)}
 	if d != nil {
 		b.draft = d.Root()
 	}
@@ -59,9 +57,12 @@ func newBoundary(host *Host, workspace string, settings *api.Settings, d *draft.
 			b.rules = append(b.rules, rule)
 		}
 	}
-	b.denied = sync.OnceValue(func() pathrules.Denied { return pathrules.FindDenied(workspace, b.rules) })
+	b.finder = pathrules.NewFinder(workspace, b.rules)
 	return b, nil
 }
+
+// denied is what the rules match on disk now, with symlinks followed.
+func (b *boundary) denied() pathrules.Denied { return b.finder.Denied() }
 
 // guard is the [fsconfine.Root.Guard].
 func (b *boundary) guard(resolved string, access fsconfine.Access) error {
@@ -76,12 +77,12 @@ func (b *boundary) guard(resolved string, access fsconfine.Access) error {
 	if len(b.rules) > 0 {
 		writing := access == fsconfine.Write
 		covers := func(rule tool.Rule) bool { return (writing || rule.BindsReads()) && rule.Covers(b.workspace, resolved) }
-		if slices.ContainsFunc(b.rules, covers) || slices.ContainsFunc(b.denied().Hidden, inside) || writing && slices.ContainsFunc(b.denied().ReadOnly, inside) {
+		if denied := b.denied(); slices.ContainsFunc(b.rules, covers) || slices.ContainsFunc(denied.Hidden, inside) || writing && slices.ContainsFunc(denied.ReadOnly, inside) {
 			return tool.Errorf(tool.PermissionDenied, "one of the user's rules forbids this use of %s; do not try to reach it another way", resolved)
 		}
 	}
 	if access == fsconfine.Write {
-		if err := b.checkGit(resolved); err != nil {
+		if err := b.git.Check(resolved); err != nil {
 			return tool.Errorf(tool.PathDenied, "%v", err)
 		}
 	}

@@ -72,6 +72,7 @@ type Workspace struct {
 	commands   *command.Runner
 	writable   []string               // the workspace, and the paths that the user has opened
 	repository *repository.Repository // nil if there is none
+	notices    notices
 	warned     map[string]bool
 }
 
@@ -161,8 +162,14 @@ func (w *Workspace) confine(box *api.Sandbox) (*grants.Options, error) {
 		Workspace: bounds.workspace, CacheDir: BuildCaches(w.host.CacheDir), LedgerDir: filepath.Join(w.host.StateDir, "git"), Private: bounds.private,
 		Network: box.Network, AllowRead: box.AllowRead, AllowWrite: box.AllowWrite, Names: w.host.Names,
 		Denied: func() (hidden, readOnly []string, err error) {
-			return bounds.denied().Hidden, slices.Concat(bounds.denied().ReadOnly, bounds.denied().Links), nil
+			denied := bounds.finder.DeniedToCommands(slices.Concat(box.AllowRead, box.AllowWrite))
+			return denied.Hidden, slices.Concat(denied.ReadOnly, denied.Links), nil
 		},
+		AwaitDenied: func() (hidden, readOnly []string, ok bool) {
+			denied, ok := bounds.finder.Await()
+			return denied.Hidden, slices.Concat(denied.ReadOnly, denied.Links), ok
+		},
+		Notify: w.notices.add,
 	}, nil
 }
 
@@ -214,6 +221,12 @@ func (w *Workspace) Close() (err error) {
 	}
 	if w.commands != nil {
 		err = w.commands.Close()
+	}
+	if w.boundary != nil {
+		w.boundary.finder.Close()
+	}
+	for _, notice := range w.Notices() {
+		err = errors.Join(err, errors.New(notice))
 	}
 	return errors.Join(err, w.root.Close())
 }

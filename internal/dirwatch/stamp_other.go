@@ -1,6 +1,6 @@
 //go:build !linux
 
-package gitguard
+package dirwatch
 
 import (
 	"io/fs"

@@ -1,4 +1,4 @@
-package gitguard
+package dirwatch
 
 import (
 	"io/fs"

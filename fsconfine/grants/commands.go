@@ -1,0 +1,90 @@
+package grants
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
+)
+
+// Spawn starts a command, once what has been denied or set up since the last one is protected.
+// If that cannot be, the error is [sandbox.ErrUnavailable]. Call [Confinement.Sweep] when it has ended.
+func (c *Confinement) Spawn(command sandbox.Command) (process *sandbox.Process, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := sandbox.Protection{Guarded: c.git.BeforeCommand(c.sandbox)}
+	if c.options.Denied != nil {
+		now.Hidden, now.ReadOnly, err = c.options.Denied()
+	}
+	if err == nil {
+		err = c.protect(now)
+	}
+	if err == nil {
+		process, err = c.sandbox.Spawn(command)
+	}
+	if err != nil { // or the user's next changes would pass for a command's
+		c.untold = append(c.untold, c.notify(c.git.Sweep(c.sandbox))...)
+	}
+	return process, c.options.explain(err)
+}
+
+// protect brings the sandbox up to date.
+func (c *Confinement) protect(now sandbox.Protection) error {
+	was := c.protection.Swap(&now)
+	if slices.Equal(now.Hidden, was.Hidden) && slices.Equal(now.ReadOnly, was.ReadOnly) && slices.Equal(now.Guarded, was.Guarded) {
+		return nil
+	}
+	return c.sandbox.Protect(now)
+}
+
+// followDenied keeps a path that appears from the commands that are already running.
+func (c *Confinement) followDenied() {
+	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
+	for closed := false; !closed; {
+		hidden, readOnly, ok := c.options.AwaitDenied()
+		c.mu.Lock()
+		if closed = c.closed || !ok; !closed && c.sandbox.Busy() {
+			now := *c.protection.Load()
+			now.Hidden, now.ReadOnly = union(now.Hidden, hidden), union(now.ReadOnly, readOnly)
+			_ = c.protect(now) // the sandbox kills what it cannot confine, and refuses the next command
+		}
+		c.mu.Unlock()
+	}
+}
+
+// Sweep sets aside what would have the user's git run a command's code. It returns, for
+// the model, all that has been set aside or put back since the last call.
+func (c *Confinement) Sweep(exit sandbox.Exit) (notes []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, restored := range exit.Restored {
+		notes = append(notes, describe(restored))
+	}
+	notes = append(c.untold, c.notify(append(notes, c.git.Sweep(c.sandbox)...))...)
+	c.untold = nil
+	return notes
+}
+
+// sweepAfterStrays makes what changes from now on the user's.
+func (c *Confinement) sweepAfterStrays() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.untold = append(c.untold, c.notify(c.git.Sweep(c.sandbox))...)
+}
+
+func (c *Confinement) notify(notes []string) []string {
+	if c.options.Notify != nil {
+		for _, note := range notes {
+			c.options.Notify(note)
+		}
+	}
+	return notes
+}
+
+func describe(restored sandbox.Restoration) string {
+	note := fmt.Sprintf("%q is protected, and was put back", restored.Path)
+	if restored.Aside != "" {
+		note += fmt.Sprintf(". What was there is kept as %q; if it is the user's own, they can move it back", restored.Aside)
+	}
+	return note
+}

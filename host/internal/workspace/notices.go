@@ -1,0 +1,30 @@
+package workspace
+
+import "sync"
+
+// notices wait for the next event that can carry them to the user.
+type notices struct {
+	mu    sync.Mutex
+	lines []string
+}
+
+func (n *notices) add(line string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.lines = append(n.lines, line)
+}
+
+// Notices returns, once, what the user should know of the run's tools: what was
+// set aside or put back, and which tracked git hooks have changed.
+func (w *Workspace) Notices() (lines []string) {
+	w.notices.mu.Lock()
+	lines, w.notices.lines = w.notices.lines, nil
+	w.notices.mu.Unlock()
+	if w.boundary != nil {
+		lines = append(lines, w.boundary.git.Notes()...)
+	}
+	for i, line := range lines {
+		lines[i] = w.redactor.Known(line)
+	}
+	return lines
+}
