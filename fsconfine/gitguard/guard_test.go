@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
 )
 
 // settle waits until file times can be relied on, so that the next sweep takes the quick way.
@@ -197,6 +200,24 @@ func TestTheNotesRestoreWhatWasSetAside(t *testing.T) {
 	g.startCommand()
 	if again := g.endCommand(); len(again) > 0 || w.sh(state+links) != changed {
 		t.Errorf("not restored by %q; then %q", notes, again)
+	}
+}
+
+func TestAKilledRunsExecutorSweepsAndTheNextRunTells(t *testing.T) {
+	w := newWorld(t, "repo .; quiet .git/hooks/pre-commit")
+	var config sandbox.Config
+	w.guard().Configure(&config)
+	w.sh("hook .git/hooks/pre-commit")
+	program, err := os.Executable()
+	executor := exec.Cmd{Path: program, Args: config.Executor.Argv, Env: config.Executor.Env}
+	if err := errors.Join(err, os.WriteFile(config.EndFile, []byte("{}"), 0o600), executor.Run()); err != nil {
+		t.Fatal(err)
+	}
+	if w.fires("commit") || !exists(w.root+"/users") {
+		t.Error("the user's hook is not back")
+	}
+	if notes := w.guard().endCommand(); len(notes) != 2 || !strings.Contains(notes[0], "restore it with") {
+		t.Errorf("notes: %q", notes)
 	}
 }
 

@@ -96,5 +96,8 @@ func (c *confined) wait(process *sandbox.Process) ending {
 		end = signalled(exit.Signal)
 	}
 	end.undone = c.Sweep(exit)
+	if exit.Signal != 0 && err != nil { // why the sandbox killed it
+		end.undone = append([]string{err.Error()}, end.undone...)
+	}
 	return end
 }
