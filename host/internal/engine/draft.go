@@ -145,7 +145,7 @@ func (e *Engine) changesOf(d *draft.Draft) *checkpoint.Draft {
 }
 
 func (e *Engine) changesFor(d *draft.Draft, target string) *checkpoint.Draft {
-	checkGit, private := gitguard.CheckWrite(target), e.workspaces.PrivateIn(target)
+	checkGit, private := gitguard.NewWriteGuard(target).Check, e.workspaces.PrivateIn(target)
 	return &checkpoint.Draft{
 		Store: e.checkpoints, ID: d.ID, Dir: d.Dir(), Target: target,
 		Generated: func(dir string) bool { return draft.IsGenerated(filepath.Join(d.Dir(), dir)) },
