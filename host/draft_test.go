@@ -66,11 +66,12 @@ func TestADraftHasTheUsersWorkAndLeadsNowhereBack(t *testing.T) {
 			userRuns(t, f.workspace, `git init -q main; cd main; echo .env > .gitignore; seq 9 > a; `+commitAll+`; git worktree add -q ../linked; cd ../`+layout+`
 				echo staged > b; git add b; echo ignored > .env; ln -s "$PWD/a" absolute; ln -s ../`+layout+`/b roundabout; ln -s .. above`)
 			before := listing(t, f.workspace)
-			task := f.draft(terminal(`cat .env; git status --short; echo 10 >> absolute; echo more >> roundabout; echo x > above/x; ` + commitAll + `; git branch other; git worktree prune; git gc -q; git log --oneline | wc -l`))
-			if task.Settings.Workspace, task.Settings.Sandbox = filepath.Join(f.workspace, layout), box; !box.Off {
-				task.Settings.Sandbox.AllowWrite = []string{f.workspace}
-				task = withTurns(f, task, terminal(`cat .env; git status --short; echo 10 >> absolute; echo more >> roundabout; echo x > `+task.Settings.Workspace+`/x; `+commitAll+`; git log --oneline | wc -l`))
+			line, original := `cat .env; git status --short; echo 10 >> absolute; echo more >> roundabout; echo x > above/x; `, filepath.Join(f.workspace, layout)
+			if !box.Off {
+				line, box.AllowWrite = line+"echo x > "+original+"/x; ", []string{f.workspace}
 			}
+			task := f.draft(terminal(line + commitAll + `; git branch other; git worktree prune; git gc -q; git log --oneline | wc -l`))
+			task.Settings.Workspace, task.Settings.Sandbox = original, box
 			events := f.run(task)
 			id := events.last().RunID
 			contains(t, events.output(0), "ignored\nA  b\n")
@@ -85,11 +86,6 @@ func TestADraftHasTheUsersWorkAndLeadsNowhereBack(t *testing.T) {
 			equal(t, userRuns(t, task.Settings.Workspace, "tail -1 a; cat b; git log --oneline | grep -c ."), "10\nstaged\nmore\n1\n")
 		}
 	})
-}
-
-func withTurns(f *fixture, task host.Task, turns ...script.Turn) host.Task {
-	task.Provider = f.draft(turns...).Provider
-	return task
 }
 
 func TestADraftOfASubfolderKeepsItsRepositoryAndRules(t *testing.T) {
@@ -109,6 +105,20 @@ func TestADraftOfASubfolderKeepsItsRepositoryAndRules(t *testing.T) {
 		must(f.Diff(t.Context(), events.last().RunID, &patch))
 		equal(t, userRuns(t, task.Settings.Workspace, "cat a; git apply <<'END'\n"+patch.String()+"END\ncat a"), "a\na\nb\n")
 	})
+}
+
+func TestNoOtherRunReachesADraft(t *testing.T) {
+	if report := sandbox.Probe(t.Context()); report.Tier == sandbox.TierNone {
+		need.Missing(t, "no sandbox:", report.Reason)
+	}
+	f := open(t)
+	theirs := f.run(f.draft(terminal("echo northwind > plan"))).last().Draft
+	for _, hasDraft := range []bool{false, true} {
+		task := f.draft(terminal("cat "+theirs+"/plan"), use("read_file", `{"path":"`+theirs+`/plan"}`))
+		task.Settings.Draft, task.Settings.Sandbox.AllowRead = hasDraft, []string{filepath.Dir(f.options.StateDir), theirs}
+		events := f.run(task)
+		equal(t, []bool{strings.Contains(events.output(0), "northwind"), events.failures() != ""}, []bool{false, true})
+	}
 }
 
 func TestPythonInADraftImportsTheDraft(t *testing.T) {

@@ -84,7 +84,7 @@ func (c *copier) entry(source *os.Root, info fs.FileInfo, to string, at place) e
 	name, path := info.Name(), filepath.Join(source.Name(), info.Name())
 	switch {
 	case name == ".git" && !at.git:
-		return c.repository(source.Name(), to)
+		return c.repository(filepath.Dir(path), to)
 	case at.git && filepath.Ext(name) == ".lock", info.IsDir() && name == "__pycache__" && !at.relocate:
 		return nil // a lock would stop git, and pytest's bytecode names the original's files
 	case info.Mode()&fs.ModeSymlink != 0:
