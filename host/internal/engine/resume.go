@@ -181,7 +181,7 @@ func (e *Engine) Fork(ctx context.Context, id string, seq int64, with Resumption
 	if err != nil {
 		return nil, err
 	}
-	resumed.From = id
+	resumed.From, entries[0].Draft = id, resumed.Draft
 	if err := r.store(ctx, "", journal.Running, append(slices.Clip(entries), resumed)...); err != nil {
 		return nil, err
 	}
