@@ -25,6 +25,8 @@ const (
 	ArtifactRemove Point = "artifact-remove"
 	FileStage      Point = "file-stage" // filling the file that will replace the target
 	FileRename     Point = "file-rename"
+	FileRemove     Point = "file-remove" // by an undo
+	Checkpoint     Point = "checkpoint"  // a commit in the store of checkpoints
 	ModelCall      Point = "model-call"
 	ToolCall       Point = "tool-call"
 )
@@ -33,7 +35,7 @@ const (
 func Points() []Point {
 	return []Point{
 		StoreCreate, Blob, RunCreate, Claim, Append, Signal, Pace, RunRemove,
-		ArtifactSync, ArtifactRemove, FileStage, FileRename, ModelCall, ToolCall,
+		ArtifactSync, ArtifactRemove, FileStage, FileRename, FileRemove, Checkpoint, ModelCall, ToolCall,
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	_ "modernc.org/sqlite" // the driver
 
 	"github.com/rssrun/rssrun/host/internal/vault"
+	"github.com/rssrun/rssrun/internal/failpoint"
 )
 
 const (
@@ -146,6 +147,8 @@ func (s *Store) write(change func(*sql.Tx) error) error {
 	if err := change(tx); err != nil {
 		return errors.Join(err, tx.Rollback())
 	}
+	failpoint.Before(failpoint.Checkpoint)
+	defer failpoint.After(failpoint.Checkpoint)
 	return tx.Commit()
 }
 

@@ -102,7 +102,9 @@ func (w *writer) remove(c Change) error {
 	if err := w.expect(c.Path, c.Before); err != nil {
 		return err
 	}
+	failpoint.Before(failpoint.FileRemove)
 	err := w.root.Remove(c.Path)
+	failpoint.After(failpoint.FileRemove)
 	if errors.Is(err, syscall.ENOTEMPTY) || errors.Is(err, fs.ErrExist) {
 		if c.After.exists {
 			return errConflict
@@ -186,6 +188,8 @@ func (w *writer) stage(staged string, c Change) error {
 	if err != nil {
 		return err
 	}
+	failpoint.Before(failpoint.FileStage)
+	defer failpoint.After(failpoint.FileStage)
 	_, err = io.Copy(file, source)
 	// An undo by root must not take the file from its owner, or else its folder's.
 	for _, name := range []string{c.Path, path.Dir(c.Path)} {

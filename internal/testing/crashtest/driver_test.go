@@ -37,6 +37,8 @@ const (
 	cancel   interruption = "cancel" // as Ctrl-C
 	shutDown interruption = "shut down"
 	remove   interruption = "remove"
+	undo     interruption = "undo"
+	redo     interruption = "redo"
 )
 
 // A driver is the process that gets killed.
@@ -86,8 +88,12 @@ func (d *driver) takeUp(ctx context.Context) (*host.Run, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if d.Interrupt == remove {
+	switch d.Interrupt {
+	case remove:
 		return nil, d.host.Remove(ctx, id)
+	case undo, redo:
+		_, err := rewrite(ctx, d.host, id, d.Interrupt)
+		return nil, err
 	}
 	info, err := d.host.Info(ctx, id)
 	if err != nil || info.Status.Ended() {

@@ -14,7 +14,7 @@ import (
 	"github.com/rssrun/rssrun/tool"
 )
 
-// tour passes every point but those of a removal.
+// tour passes every point but those of a removal or an undo.
 var tour = script{{effect, patch}, {}, {long, read, write}}
 
 func TestARunSurvivesACrashAtEveryPointEachTimeItIsPassed(t *testing.T) {
@@ -23,8 +23,11 @@ func TestARunSurvivesACrashAtEveryPointEachTimeItIsPassed(t *testing.T) {
 			t.Run(moment, func(t *testing.T) {
 				t.Parallel()
 				crash := crashWhileRunning
-				if point == failpoint.RunRemove || point == failpoint.ArtifactRemove {
+				switch point {
+				case failpoint.RunRemove, failpoint.ArtifactRemove:
 					crash = crashWhileRemoving
+				case failpoint.FileRemove:
+					crash = crashWhileUndoing
 				}
 				if !crash(t, moment+":1") {
 					t.Fatal("the point is never reached")

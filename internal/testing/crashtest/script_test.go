@@ -24,6 +24,7 @@ type move string
 const (
 	effect     move = "effect" // a tool of the embedder's
 	command    move = "command"
+	churn      move = "churn" // a command that makes every other kind of change too
 	patch      move = "patch"
 	write      move = "write"
 	read       move = "read"
@@ -33,13 +34,17 @@ const (
 	poll       move = "poll"       // asks after it
 )
 
+const churnLine = `echo ID >> effects; rm -rf doomed; chmod 755 script; ln -sfn nowhere-ID link
+mkdir -p made/ID/empty; mv moved made/ID; echo again > moved; chmod 555 made/ID
+if [ -d swap ]; then rm -r swap; echo file > swap; else rm swap; mkdir swap; echo inside > swap/file; fi`
+
 // A script is the model's turns, after which it is done. A turn with no moves is a question for a person.
 type script [][]move
 
 func callID(turn, index int) string { return fmt.Sprintf("t%dc%d", turn, index) }
 
 func (m move) hasEffect() bool {
-	return slices.Contains([]move{effect, command, patch, write, fill}, m)
+	return slices.Contains([]move{effect, command, churn, patch, write, fill}, m)
 }
 
 func (m move) call(id string, request *provider.Request) provider.Part {
@@ -47,6 +52,8 @@ func (m move) call(id string, request *provider.Request) provider.Part {
 	switch m {
 	case command:
 		name, arguments = "terminal", `{"argv":["sh","-c","echo ID >> effects"]}`
+	case churn:
+		name, arguments = "terminal", string(must(json.Marshal(map[string]string{"command": churnLine})))
 	case patch:
 		name, arguments = "patch", `{"path":"patched","old_string":"end","new_string":"ID\nend"}`
 	case write:

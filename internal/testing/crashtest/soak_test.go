@@ -23,7 +23,7 @@ func TestSoak(t *testing.T) {
 		w := world{Script: make(script, 30), Confined: true, Ask: random.IntN(4) == 0}
 		for turn := range w.Script {
 			for range random.IntN(5) {
-				w.Script[turn] = append(w.Script[turn], []move{command, command, command, patch, write, read, long}[random.IntN(7)])
+				w.Script[turn] = append(w.Script[turn], []move{command, command, churn, patch, write, read, long}[random.IntN(7)])
 			}
 		}
 		w = w.create(t)
@@ -35,7 +35,9 @@ func TestSoak(t *testing.T) {
 			t.Fatalf("got\n%v", events)
 		}
 		done := w.effects()
-		figures["effects"] += len(done) - 1 // the file that is patched starts with a line
+		for _, requested := range events.of(host.ToolRequested) {
+			figures["effects"] += done[requested.CallID]
+		}
 		figures["events"] += len(events)
 		figures["resumes"] += len(events.of(host.RunResumed))
 		figures["model calls cut off"] += len(events.of(host.ModelFailed))

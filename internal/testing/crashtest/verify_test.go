@@ -79,6 +79,7 @@ func (w world) verify(t tester) story {
 	}
 	_, err := replayer.Replay(ctx, must(h.Recording(ctx, runs[0].ID)), nil)
 	a.require(err == nil, "the run does not replay: %#v", err)
+	a.checkUndo(t, h, runs[0].ID)
 	return a.story
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/failpoint"
 )
@@ -26,6 +27,8 @@ type world struct {
 	Ask      bool     // effects need approval
 	Refused  []string // the calls that do not get it
 	Confined bool     // commands run in the sandbox
+
+	before tree // the workspace as the run finds it
 }
 
 // tester is a *testing.T or a *rapid.T.
@@ -37,9 +40,16 @@ type tester interface {
 
 func (w world) create(t tester) world {
 	w.Dir = must(os.MkdirTemp("", "world"))
-	t.Cleanup(func() { os.RemoveAll(w.Dir) })
+	t.Cleanup(func() { _ = grants.RemoveTree(w.Dir) })
 	must(0, os.Mkdir(w.workspace(), 0o700))
 	appendLine(filepath.Join(w.workspace(), "patched"), "end")
+	for _, name := range []string{"doomed/deep/file", "script", "moved", "swap"} {
+		path := filepath.Join(w.workspace(), name)
+		must(0, os.MkdirAll(filepath.Dir(path), 0o750))
+		appendLine(path, name)
+	}
+	must(0, os.Symlink("script", filepath.Join(w.workspace(), "link")))
+	w.before = w.tree()
 	return w
 }
 
