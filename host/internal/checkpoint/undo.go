@@ -75,13 +75,14 @@ func (s *Store) Undo(ctx context.Context, run string, after time.Time, private [
 			return nil
 		}
 		var id int64
+		steps := append(p.sortedSteps(), p.shutFolders()...)
 		err = p.batch.commit(func(tx *sql.Tx) error {
 			now := time.Now()
 			err := tx.QueryRow(`INSERT INTO undos (run, state, time) VALUES (?, ?, ?) RETURNING id`, run, unfinished, now.UnixMicro()).Scan(&id)
 			if err == nil {
 				_, err = tx.Exec(`UPDATE changes SET undo = ? WHERE run = ? AND `+pending, id, run, after.UnixMicro())
 			}
-			return cmp.Or(err, addChanges(tx, run, byUndo, id, now, p.sortedSteps()))
+			return cmp.Or(err, addChanges(tx, run, byUndo, id, now, steps))
 		})
 		if err != nil {
 			return err
@@ -121,17 +122,20 @@ func (s *Store) repeat(ctx context.Context, r record, id int64, state string, re
 		changes = reversed(changes)
 	}
 	var at int64
-	if err := s.db.QueryRow(`SELECT time FROM undos WHERE id = ?`, id).Scan(&at); err != nil {
+	var cutShort bool
+	if err := s.db.QueryRow(`SELECT time, state = ? FROM undos WHERE id = ?`, unfinished, id).Scan(&at, &cutShort); err != nil {
 		return err
+	}
+	if cutShort {
+		if err := s.settle(ctx, r.workspace, changes); err != nil {
+			return err
+		}
 	}
 	p, err := s.newPlan(ctx, r.workspace, changes, time.UnixMicro(at))
 	if err != nil {
 		return err
 	}
 	defer p.close()
-	for _, c := range changes {
-		_ = p.root.Remove(stagedName(c.Path)) // left by a crash
-	}
 	if _, err := s.db.Exec(`UPDATE undos SET state = ? WHERE id = ?`, unfinished, id); err != nil {
 		return err
 	}

@@ -36,6 +36,7 @@ const (
 
 const churnLine = `echo ID >> effects; rm -rf doomed; chmod 755 script; ln -sfn nowhere-ID link
 mkdir -p made/ID/empty; mv moved made/ID; echo again > moved; chmod 555 made/ID
+chmod 775 made; echo more >> shut/file
 if [ -d swap ]; then rm -r swap; echo file > swap; else rm swap; mkdir swap; echo inside > swap/file; fi`
 
 // A script is the model's turns, after which it is done. A turn with no moves is a question for a person.

@@ -88,6 +88,10 @@ func TestAnUndoOrRedoThatCrashesIsCompletedByEither(t *testing.T) {
 }
 
 func TestACrashedRunCanBeUndoneWithoutAResume(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	t.Parallel()
 	for count := 1; ; count++ {
 		at, w := fmt.Sprint("any:", count), world{Script: script{{patch, churn, write}}}.create(t)
 		if !w.live(t, life{CrashAt: at}) {

@@ -43,12 +43,13 @@ func (w world) create(t tester) world {
 	t.Cleanup(func() { _ = grants.RemoveTree(w.Dir) })
 	must(0, os.Mkdir(w.workspace(), 0o700))
 	appendLine(filepath.Join(w.workspace(), "patched"), "end")
-	for _, name := range []string{"doomed/deep/file", "script", "moved", "swap"} {
+	for _, name := range []string{"doomed/deep/file", "script", "moved", "swap", "shut/file"} {
 		path := filepath.Join(w.workspace(), name)
 		must(0, os.MkdirAll(filepath.Dir(path), 0o750))
 		appendLine(path, name)
 	}
 	must(0, os.Symlink("script", filepath.Join(w.workspace(), "link")))
+	must(0, os.Chmod(filepath.Join(w.workspace(), "shut"), 0o500))
 	w.before = w.tree()
 	return w
 }
