@@ -151,7 +151,7 @@ func (c *copier) link(path, to string) error {
 	if err != nil {
 		return err
 	}
-	named, real := target, realpath.Of(path)
+	named, resolved := target, realpath.Of(path)
 	if !filepath.IsAbs(target) {
 		named = filepath.Join(filepath.Dir(path), target)
 	}
@@ -160,9 +160,9 @@ func (c *copier) link(path, to string) error {
 	case !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(inside, target)):
 	case realpath.Within(named, c.from):
 		target, err = filepath.Rel(filepath.Dir(to), move(filepath.Clean(named), c.from, c.to))
-	case realpath.Within(real, c.from):
-		target, err = filepath.Rel(filepath.Dir(to), move(real, c.from, c.to))
-	case realpath.Within(c.from, real), c.common != "" && (realpath.Within(real, c.common) || realpath.Within(c.common, real)):
+	case realpath.Within(resolved, c.from):
+		target, err = filepath.Rel(filepath.Dir(to), move(resolved, c.from, c.to))
+	case realpath.Within(c.from, resolved), c.common != "" && (realpath.Within(resolved, c.common) || realpath.Within(c.common, resolved)):
 		return errLeadsBack
 	default:
 		target = named
