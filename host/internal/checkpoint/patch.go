@@ -57,9 +57,10 @@ func writePatch(w io.Writer, b *batch, prefix string, c Change, file *api.Change
 		}
 		for _, hunk := range hunks.Hunks {
 			for _, line := range hunk.Lines {
-				if line.Kind == udiff.Insert {
+				switch line.Kind {
+				case udiff.Insert:
 					file.Added++
-				} else if line.Kind == udiff.Delete {
+				case udiff.Delete:
 					file.Removed++
 				}
 			}

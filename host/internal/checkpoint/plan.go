@@ -30,8 +30,8 @@ type plan struct {
 // newPlan reads the workspace, and changes nothing in it. The caller closes the plan.
 func (s *Store) newPlan(ctx context.Context, workspace string, changes []Change, since time.Time) (_ *plan, err error) {
 	// A link in the workspace's place would lead an undo elsewhere.
-	if real := realpath.Of(workspace); real != workspace {
-		return nil, fmt.Errorf("the workspace %s now leads to %s", workspace, real)
+	if target := realpath.Of(workspace); target != workspace {
+		return nil, fmt.Errorf("the workspace %s now leads to %s", workspace, target)
 	}
 	root, err := os.OpenRoot(workspace)
 	if err != nil {
