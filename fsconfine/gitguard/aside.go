@@ -1,6 +1,7 @@
 package gitguard
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -111,6 +113,11 @@ func (in *inspection) cut(file place, data []byte, parts []gitconfig.Span, more 
 
 	aside := in.asideOf(file.path)
 	err := in.change(file.path, func(root *os.Root, name string) error {
+		defer lock(root, name)()
+		if now, _ := readSmall(root.OpenFile, name); in.patient && !bytes.Equal(now, data) {
+			in.restored = true
+			return fs.ErrNotExist // what was judged is gone, and the next pass judges what is there
+		}
 		// The rename comes first because it works on a full disk.
 		if err := root.Rename(name, aside[len(root.Name())+1:]); err != nil {
 			return err
@@ -119,6 +126,23 @@ func (in *inspection) cut(file place, data []byte, parts []gitconfig.Span, more 
 	})
 	in.report(file.path, err, fmt.Sprintf("had %s taken out: that could make git run a program or send data elsewhere%smv %s %s", what, ifYours, quote(aside), quote(file.path)))
 	return rest
+}
+
+// lock takes git's lock on a file, or the user's git could write back what it has read.
+// A command may have left the lock lying, so the wait for it is short.
+func lock(root *os.Root, name string) (unlock func()) {
+	const patience = 250 * time.Millisecond
+	for began := time.Now(); time.Since(began) < patience; time.Sleep(time.Millisecond) {
+		file, err := root.OpenFile(name+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err == nil {
+			_ = file.Close()
+			return func() { _ = root.Remove(name + ".lock") }
+		}
+		if !errors.Is(err, fs.ErrExist) {
+			break
+		}
+	}
+	return func() {}
 }
 
 // write makes a file in one step, so that git never finds half of it.

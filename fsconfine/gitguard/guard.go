@@ -198,6 +198,7 @@ func (g *Guard) inspect() *inspection {
 	}
 	for pass := 1; ; pass++ {
 		in := newInspection(g.layout, t, g.tree)
+		in.patient = pass < maxPasses/2
 		in.workspace()
 		for _, dir := range g.tree.repositories() {
 			in.folder(dir)

@@ -31,7 +31,8 @@ type inspection struct {
 	protect  map[string]bool
 	watched  map[string]dirwatch.Stamp
 	notes    []string
-	restored bool // a pointer was put back, and what it leads to is yet to be inspected
+	restored bool // a file was put back or has changed, and is yet to be inspected
+	patient  bool // there will be another pass if so
 }
 
 // A place is where a path leads.

@@ -54,7 +54,7 @@ func (h *helper) hearEvents() (heard bool) {
 	}
 	for _, event := range events {
 		h.witness.hear(event)
-		heard = heard || h.layout.Zones[event.Path].isProtected()
+		heard = heard || h.watched[event.Path]
 	}
 	return heard || !complete
 }
@@ -84,9 +84,10 @@ func (h *helper) renewCovers() (err error) {
 }
 
 func (h *helper) cover(path string, kind access) (err error) {
-	format := uncoveredFormat(path)
-	if format != 0 || !h.watched[path] {
+	var format uint16
+	if _, covered := statMount(unix.AT_FDCWD, path); !covered || !h.watched[path] {
 		h.watch(path)
+		format = uncoveredFormat(path) // it may have come before the watch did
 	}
 	if format == 0 || format == unix.S_IFLNK {
 		return nil
@@ -112,9 +113,13 @@ func (h *helper) watch(path string) {
 		h.watched, h.watcher = map[string]bool{}, dirwatch.NewWatcher()
 		go h.watchCovers()
 	}
-	if h.watched[path] = true; !h.layout.Guarded[path] {
-		h.watcher.Add(filepath.Dir(path))
-	} else if !h.watcher.AddWithWrites(filepath.Dir(path)) {
+	// The user may also replace a folder on the way.
+	zone := h.layout.around(path)
+	for step := path; step != zone && step != "/"; step = filepath.Dir(step) {
+		h.watched[step] = true
+		h.watcher.Add(filepath.Dir(step))
+	}
+	if h.layout.Guarded[path] && !h.watcher.AddWithWrites(filepath.Dir(path)) {
 		h.witness.uncovered(path)
 	}
 }

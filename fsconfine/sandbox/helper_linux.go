@@ -58,7 +58,7 @@ type helper struct {
 	undersides    map[string]int  // of the writable folders, in the first tier
 	pinned        bool
 	watcher       *dirwatch.Watcher
-	watched       map[string]bool // nil until there is a path to watch
+	watched       map[string]bool // the protected paths and the folders above them; nil until there is one
 	witness       witness
 }
 

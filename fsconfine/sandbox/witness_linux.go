@@ -60,16 +60,17 @@ func (w *witness) hear(event dirwatch.Event) {
 	if h == nil {
 		return
 	}
-	h.stale, h.latest = true, nil
 	switch event.Op {
 	case dirwatch.MovedIn:
-		h.doubted = h.doubted || h.exposed || h.drafts > 1
+		// The kernel reports a rename late, so a write that seems to precede it may have followed it.
+		h.doubted = h.doubted || h.stale || h.drafts > 1
 		h.exposed, h.replaced, h.drafts = true, true, 0
 	case dirwatch.Created, dirwatch.Removed:
 		h.doubted, h.exposed, h.replaced = true, true, true
 	default:
 		h.doubted = h.doubted || h.replaced
 	}
+	h.stale, h.latest = true, nil
 }
 
 // uncovered notes that a path has no mount. Unless an event has said why, that is in doubt.

@@ -69,7 +69,7 @@ func TestConfinedCommandGainsNothingWhenTheUserReplacesAConfig(t *testing.T) {
 	f, _ := newRepository(t)
 	process := f.spawn("touch waiting; while test -e waiting; do echo '[core] pager = theirs' >> .git/config && break; done 2>/dev/null")
 	eventually(t, "the command starts", func() bool { return realpath.Exists(f.dir + "/waiting") })
-	asUser(t, f.dir, "for i in 1 2 3 4 5 6 7 8 9; do git config user.name $i; done; rm waiting")
+	asUser(t, f.dir, "for i in 1 2 3 4 5 6 7 8 9; do git config user.name $i || true; done; rm waiting")
 	process("wait", nil)
 	asUser(t, f.dir, "git config user.name && ! git config core.pager")
 }
@@ -102,4 +102,6 @@ func TestConfinedPathThatIsDeniedLaterIsKeptFromCommands(t *testing.T) {
 	f.succeeds("! mv sub other")
 	saved := f.meanwhile(t, "echo CANARY > draft; mv draft sub/key", awaitMount("sub/key")+"cat sub/key")
 	f.expect(saved, "", "Permission denied")
+	swapped := f.meanwhile(t, "mkdir new; echo CANARY > new/key; mv sub old; mv new sub", awaitMount("sub/key")+"cat sub/key")
+	f.expect(swapped, "", "Permission denied")
 }
