@@ -1,12 +1,15 @@
 package host_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -72,4 +75,22 @@ func TestALiveRunCannotBeUndone(t *testing.T) {
 			run.Stop()
 		}
 	})
+}
+
+func TestWhatACommandLeavesRunningChangesFilesAsTheRun(t *testing.T) {
+	for _, off := range []bool{false, true} {
+		f := open(t)
+		task := f.task(use("terminal", shell("true")), use("terminal", shell("(until [ -e go ]; do sleep 0.01; done; echo x >late) >/dev/null 2>&1 &")), say("done"))
+		played := task.Provider
+		task.Settings.Sandbox.Off = off
+		task.Provider = providerFunc(func(ctx context.Context, request *provider.Request) (*provider.Response, error) {
+			f.write([]string{"before", "between", "go"}[request.Turn], "mine")
+			for request.Turn == 2 && f.read("late") == "" && ctx.Err() == nil {
+				time.Sleep(time.Millisecond)
+			}
+			return played.Complete(ctx, request, func(provider.Delta) {})
+		})
+		task.Settings.Limits.Timeout = time.Minute
+		equal(t, must(f.Undo(t.Context(), f.run(task).last().RunID, 0)).Files, []string{"go", "late"})
+	}
 }

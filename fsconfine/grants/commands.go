@@ -88,3 +88,6 @@ func describe(restored sandbox.Restoration) string {
 	}
 	return note
 }
+
+// Busy reports whether a command, or anything that one started, may be alive.
+func (c *Confinement) Busy() bool { return c.sandbox.Busy() }

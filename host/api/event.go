@@ -35,8 +35,8 @@ const (
 	ToolRequested EventType = "tool.requested" // CallID, Name, Thread (as in all tool events), Arguments
 	ToolStarted   EventType = "tool.started"   // Summary, Diff
 	ToolOutput    EventType = "tool.output"    // Result
-	ToolCompleted EventType = "tool.completed"
-	ToolFailed    EventType = "tool.failed" // Error; Result too if the call never started
+	ToolCompleted EventType = "tool.completed" // Warnings of what the git guard set aside, as on ToolFailed
+	ToolFailed    EventType = "tool.failed"    // Error; Result too if the call never started
 
 	ApprovalRequested EventType = "approval.requested" // CallID, Name, Arguments, Summary, Diff, Input
 	ApprovalDecided   EventType = "approval.decided"   // CallID, Name, Decision

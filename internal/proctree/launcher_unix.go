@@ -63,6 +63,11 @@ func (l *Launcher) Start(command Command) (*Process, error) {
 	}
 }
 
+// Busy reports whether a process is alive in the group of any command that was started.
+func (l *Launcher) Busy() bool {
+	return l.groups != nil && slices.ContainsFunc(l.groups.of(nil), hasMembers)
+}
+
 // Close ends all that was ever started.
 func (l *Launcher) Close() error {
 	if l.groups == nil {

@@ -104,3 +104,6 @@ func (p *Process) Wait() (*os.ProcessState, error) {
 
 // Kill ends the command and all that it started.
 func (p *Process) Kill() error { return p.kill() }
+
+// Busy is always false here: what a command leaves behind is not followed.
+func (*Launcher) Busy() bool { return false }

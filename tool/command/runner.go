@@ -80,11 +80,14 @@ func (r *Runner) Tools() []tool.Tool {
 	}
 }
 
-// Working reports whether a command of the run is still running.
+// Working reports whether a command of the run, or a process that one left behind, is still running.
 func (r *Runner) Working() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.ContainsFunc(r.running, func(p *process) bool { return !p.ended() })
+	if r.closed {
+		return false
+	}
+	return slices.ContainsFunc(r.running, func(p *process) bool { return !p.ended() }) || r.launcher.Busy() || r.confined != nil && r.confined.Busy()
 }
 
 // Close ends every process of the run, and all that they started, within a few
