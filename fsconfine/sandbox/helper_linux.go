@@ -165,7 +165,7 @@ func (h *helper) send(e event, err error) error {
 	} else if err != nil {
 		e.Failure = err.Error()
 	}
-	return h.wire.send(e)
+	return h.wire.send(e, e.fds...)
 }
 
 // An unprotected is the failure to protect a path.
@@ -193,7 +193,9 @@ func (h *helper) serve(r request, fds []int) {
 }
 
 func (h *helper) answer(r request) {
-	if r.Layout == nil {
+	if r.Socket != nil {
+		h.serveSocket(*r.Socket)
+	} else if r.Layout == nil {
 		_ = h.renewCovers() // a path that has none is not held
 		h.tell(event{Kind: answered, Testimony: h.witness.testify()}, nil)
 	} else if err := h.protect(*r.Layout); err != nil {

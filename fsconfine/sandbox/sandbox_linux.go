@@ -238,9 +238,11 @@ func (s *Sandbox) killHelperIfStuck() *time.Timer {
 func (s *Sandbox) listen() {
 	defer close(s.ended)
 	defer s.wire.socket.Close()
+	var arrived []int // a reply's descriptors may be read along with an earlier event
 	for s.last.Kind != finished {
 		var e event
-		if _, err := s.wire.receive(&e); err != nil {
+		fds, err := s.wire.receive(&e)
+		if arrived = append(arrived, fds...); err != nil {
 			_ = s.helper.Kill()
 			// No namespace takes the second tier's commands down with their helper.
 			s.failure = errors.Join(errors.New("its helper process died"), s.plan.Marks.end(s.helper.Pid))
@@ -250,6 +252,7 @@ func (s *Sandbox) listen() {
 		s.busy.Store(e.Busy)
 		switch s.last = e; e.Kind {
 		case started, answered:
+			e.fds, arrived = arrived, nil
 			s.replies <- e
 		case idle:
 			if s.onIdle != nil {

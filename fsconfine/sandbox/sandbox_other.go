@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"context"
+	"net"
 	"runtime"
 )
 
@@ -49,3 +50,9 @@ func (*Sandbox) Testify() Testimony { return Testimony{} }
 
 // Busy reports that no process is alive.
 func (*Sandbox) Busy() bool { return false }
+
+// Listen fails with [ErrUnavailable].
+func (*Sandbox) Listen() (net.Listener, error) { return nil, unavailable(reason) }
+
+// Dial fails with [ErrUnavailable].
+func (*Sandbox) Dial(context.Context, int) (net.Conn, error) { return nil, unavailable(reason) }

@@ -19,6 +19,7 @@ type request struct {
 	Streams     [3]bool  // which of the standard streams come with it
 	HostSockets []string // see plan.coversSockets
 	Layout      *layout  // with the paths to protect from now on
+	Socket      *socketRequest
 }
 
 type eventKind int
@@ -43,6 +44,7 @@ type event struct {
 	Unprotected bool
 	Busy        bool // a process is alive
 	Testimony   Testimony
+	fds         []int // travel beside it
 }
 
 // A wire carries values and descriptors between host and helper. It speaks
