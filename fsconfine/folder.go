@@ -85,11 +85,10 @@ func (r *Root) reach(dir string) (*Folder, error) {
 
 // nearest opens as much of dir as exists, and returns the names that remain.
 func (r *Root) nearest(dir string) (folder *Folder, missing []string, err error) {
-	folder = &Folder{root: r, handle: r.handle, path: "."}
-	if dir == "." {
-		return folder, nil, nil
+	folder, names, err := r.origin(dir)
+	if err != nil {
+		return nil, nil, err
 	}
-	names := strings.Split(dir, "/")
 	for i, name := range names {
 		child, err := folder.enter(name)
 		if errors.Is(err, fs.ErrNotExist) {

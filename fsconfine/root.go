@@ -39,6 +39,9 @@ type Root struct {
 	// is opened, listed, created or replaced. It gets a resolved path, from many
 	// goroutines at once, and its error is returned as it is.
 	Guard func(path string, access Access) error
+	// GuardOutside, if set before first use, is the Guard for reading beyond the workspace:
+	// see [Root.ResolveToRead]. It gets a real, absolute path. Nothing there is ever written.
+	GuardOutside func(path string) error
 
 	handle  *os.Root
 	dir     string
@@ -130,6 +133,9 @@ func splitFrom(dir, path string) (start string, steps []string) {
 
 // permit is the one gate in front of every access.
 func (r *Root) permit(path string, access Access) error {
+	if r.GuardOutside != nil && filepath.IsAbs(path) {
+		return r.permitAbsolute(path, access)
+	}
 	if !fs.ValidPath(strings.ToValidUTF8(path, "_")) {
 		return pathError("open", path, fs.ErrInvalid)
 	}

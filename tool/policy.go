@@ -76,8 +76,8 @@ func (p Policy) Admit(spec Spec) error {
 	return nil
 }
 
-// AsksToRead reports whether a rule has the user asked before a path of the
-// workspace is read. A tool must then not show it to a call that does not name it.
+// AsksToRead reports whether a rule has the user asked before a resolved
+// path is read. A tool must then not show it to a call that does not name it.
 func (p Policy) AsksToRead(workspace, path string) bool {
 	return slices.ContainsFunc(p.Rules, func(rule Rule) bool {
 		return rule.Verdict == Ask && rule.Path != "" && rule.BindsReads() && rule.Covers(workspace, path)

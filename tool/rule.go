@@ -113,8 +113,19 @@ func (r Rule) matches(workspace, name string, action *Action) bool {
 	return binds && (covers(action.Path) || r.Verdict != Allow && covers(action.Alias))
 }
 
-// Covers reports whether the rule's Path takes in a resolved path of the workspace.
+// Covers reports whether the rule's Path takes in a resolved path, which is relative to
+// the workspace or absolute. Outside the workspace, only an absolute Path allows.
 func (r Rule) Covers(workspace, resolved string) bool {
+	if !filepath.IsAbs(resolved) {
+		return r.matchesPath(workspace, resolved)
+	}
+	if relative, err := filepath.Rel(workspace, resolved); err == nil && filepath.IsLocal(relative) {
+		return r.matchesPath(workspace, filepath.ToSlash(relative))
+	}
+	return (r.Verdict != Allow || filepath.IsAbs(r.Path)) && r.matchesPath("", filepath.ToSlash(resolved))
+}
+
+func (r Rule) matchesPath(workspace, resolved string) bool {
 	pattern := strings.TrimSuffix(filepath.ToSlash(r.Path), "/")
 	workspace = filepath.ToSlash(workspace)
 	if runtime.GOOS != "linux" { // where names usually ignore case

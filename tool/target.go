@@ -45,12 +45,7 @@ func (r Rule) coversSpelling(workspace, spelled string) bool {
 		}
 		return workspace + string(filepath.Separator) + path
 	}
-	covers := func(path string) bool {
-		if relative, err := filepath.Rel(workspace, path); err == nil && filepath.IsLocal(relative) {
-			return r.Covers(workspace, filepath.ToSlash(relative))
-		}
-		return (r.Verdict != Allow || filepath.IsAbs(r.Path)) && r.Covers("", filepath.ToSlash(path))
-	}
+	covers := func(path string) bool { return r.Covers(workspace, path) }
 	cleaned := filepath.Clean(absolute(spelled))
 	opened, openedClean := realpath.Of(absolute(spelled)), realpath.Of(cleaned)
 	if r.Verdict == Allow {

@@ -44,6 +44,9 @@ type Options struct {
 	Network bool
 	// AllowRead and AllowWrite are more paths that commands may reach.
 	AllowRead, AllowWrite []string
+	// ReadOnly lets commands change only folders that end with the run, and gives them no network,
+	// whatever else is set. In a tier that cannot hold them to that, the error is [sandbox.ErrUnavailable].
+	ReadOnly bool
 	// Denied, if set, returns the paths that a policy now hides or keeps from being changed.
 	// The symlinks on the way to the latter stay in place. It is called before each command.
 	Denied func() (hidden, readOnly []string, err error)
@@ -192,6 +195,7 @@ func (p *plan) decide() error {
 		}
 	}
 
+	lastingCache := p.setCacheAside()
 	if err := p.openCache(); err != nil {
 		return fmt.Errorf("cannot make the workspace's build cache: %w", err)
 	}
@@ -211,7 +215,7 @@ func (p *plan) decide() error {
 	maps.Copy(p.env, parseVariables(p.git.Env()))
 	for _, path := range private {
 		// Left missing, a command could make it, and so configure the next run.
-		if p.access(filepath.Dir(path)) == writable && !realpath.Exists(path) {
+		if !p.options.ReadOnly && p.access(filepath.Dir(path)) == writable && !realpath.Exists(path) {
 			if err := os.MkdirAll(path, 0o700); err != nil {
 				return fmt.Errorf("cannot keep commands out of %s: %w", path, err)
 			}
@@ -222,6 +226,10 @@ func (p *plan) decide() error {
 	}
 	p.backTemp()
 	p.finish(frozen)
+	if p.options.ReadOnly { // git then needs no guard
+		p.makeReadOnly(lastingCache)
+		return nil
+	}
 	p.git.Configure(&p.config)
 	p.git.Begin(realpath.OfAll(append([]string{p.scratch.dir, cmp.Or(p.options.CacheDir, p.cache)}, p.config.Write...)))
 	return nil

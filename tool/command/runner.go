@@ -80,6 +80,9 @@ func (r *Runner) Tools() []tool.Tool {
 	}
 }
 
+// Env returns the NAME=value settings that commands start from, before a sandbox changes them.
+func (r *Runner) Env() []string { return slices.Clone(r.env()) }
+
 // Working reports whether a command of the run, or a process that one left behind, is still running.
 func (r *Runner) Working() bool {
 	r.mu.Lock()

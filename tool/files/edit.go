@@ -29,7 +29,7 @@ type target struct {
 }
 
 func (t *toolset) loadTarget(ctx context.Context, call tool.Call, path string) (*target, error) {
-	at, err := t.locate(call, path)
+	at, err := t.locate(call, path, fsconfine.Write)
 	switch {
 	case err != nil:
 		return nil, err

@@ -44,7 +44,7 @@ func (t *toolset) describe(err error) (code, message string) {
 	case errors.Is(err, context.Canceled):
 		return tool.Interrupted, "the call was cancelled; nothing was changed"
 	case errors.Is(err, fsconfine.ErrOutside):
-		return tool.PathDenied, fmt.Sprintf("%s leads outside the workspace. Use a path inside %s", name, t.Root.Dir())
+		return tool.PathDenied, t.describeOutside(name)
 	case errors.Is(err, fs.ErrNotExist):
 		return tool.NotFound, name + " does not exist"
 	case errors.Is(err, syscall.ENOTDIR):
@@ -55,6 +55,15 @@ func (t *toolset) describe(err error) (code, message string) {
 		return tool.InvalidArguments, fmt.Sprintf("%s is not a usable path: %v", name, reason)
 	}
 	return tool.Failed, err.Error()
+}
+
+func (t *toolset) describeOutside(name string) string {
+	message := fmt.Sprintf("%s leads outside the workspace. Use a path inside %s", name, t.Root.Dir())
+	if t.Root.GuardOutside != nil {
+		message += ". Elsewhere nothing can be edited, and only toolchains, dependencies, the repository and what the user opens with " +
+			t.Names.Of("Sandbox.AllowRead") + " can be read"
+	}
+	return message
 }
 
 // mentionable lists what a hint may name in a folder.

@@ -15,6 +15,7 @@ import (
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/internal/redact"
+	"github.com/rssrun/rssrun/internal/setting"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -30,6 +31,8 @@ type Options struct {
 	// Policy is the caller's to enforce. What it asks about is left out of
 	// searches from above and of hints, which nobody is asked about. It may be nil.
 	Policy func() tool.Policy
+	// Names says what errors call a setting. If nil, they name Go fields.
+	Names setting.Names
 }
 
 type toolset struct {

@@ -74,7 +74,7 @@ func (s *search) selects(file string) bool {
 		if g.byName {
 			matched = doublestar.MatchUnvalidated(g.pattern, path.Base(file))
 		} else {
-			matched = doublestar.MatchUnvalidated(g.pattern, file) ||
+			matched = doublestar.MatchUnvalidated(g.pattern, strings.TrimPrefix(file, "/")) ||
 				doublestar.MatchUnvalidated(g.pattern, strings.TrimPrefix(file, s.at.path+"/"))
 		}
 		if matched == g.exclude {

@@ -31,6 +31,10 @@ func outerRules(workspace string) gitignore.Rules {
 
 func readIgnoreFile(root *fsconfine.Root, file string) string {
 	const maxBytes = 4 << 20
-	text, _, _ := ReadText(root, nil, file, maxBytes)
+	resolved, err := root.ResolveToRead(file)
+	if err != nil {
+		return ""
+	}
+	text, _, _ := readText(root, nil, resolved, maxBytes)
 	return text
 }

@@ -23,7 +23,7 @@ func readSpec() tool.Spec {
 			"A long file comes in pages; the last line says how to read on. " +
 			"A secret shows as a REDACTED marker; an edit that copies the marker keeps the secret.",
 		Schema: json.RawMessage(`{"type":"object","properties":{` +
-			`"path":{"type":"string","minLength":1,"description":"Relative to the workspace"},` +
+			`"path":{"type":"string","minLength":1,"description":"Relative to the workspace, or absolute for what commands can read outside it"},` +
 			`"offset":{"type":"integer","minimum":1,"description":"First line to read, from 1"},` +
 			`"limit":{"type":"integer","minimum":1,"description":"Most lines to read"},` +
 			`"column":{"type":"integer","minimum":1,"description":"Only for very long lines: the byte of the first line to start at, from 1"}` +
@@ -38,7 +38,7 @@ type readArgs struct {
 }
 
 func (t *toolset) prepareRead(_ context.Context, call tool.Call, args readArgs) (*tool.Action, error) {
-	at, err := t.locate(call, args.Path)
+	at, err := t.locate(call, args.Path, fsconfine.Read)
 	if err != nil {
 		return nil, err
 	}
@@ -116,6 +116,10 @@ func ReadText(root *fsconfine.Root, redactor *redact.Redactor, path string, maxB
 	if err != nil {
 		return "", false, err
 	}
+	return readText(root, redactor, resolved, maxBytes)
+}
+
+func readText(root *fsconfine.Root, redactor *redact.Redactor, resolved string, maxBytes int) (text string, truncated bool, err error) {
 	file, err := root.OpenFile(resolved)
 	if err != nil {
 		return "", false, err

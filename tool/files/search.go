@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/internal/schema"
 	"github.com/rssrun/rssrun/tool"
@@ -88,7 +89,7 @@ func (t *toolset) prepareSearch(_ context.Context, call tool.Call, args searchAr
 // star, it starts in the folder before that, and returns the path as a glob.
 // A placeholder that names nothing stands for the workspace.
 func (s *search) startAt(call tool.Call, path string) (glob string, err error) {
-	if s.at, err = s.locate(call, path); err != nil {
+	if s.at, err = s.locate(call, path, fsconfine.Read); err != nil {
 		return "", err
 	}
 	s.approved = s.asks(s.at)

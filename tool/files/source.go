@@ -19,7 +19,7 @@ type source struct {
 	size int64
 }
 
-// A location is a resolved path in the workspace, or an artifact's address.
+// A location is a resolved path, or an artifact's address.
 type location struct {
 	path     string
 	alias    string // the path as it was named, if a symlink made it another
@@ -36,7 +36,7 @@ func Origin(call tool.Call, artifact string) (path, alias string, found bool) {
 	return strings.Cut(recall(call, originKey(artifacts.Scheme+strings.TrimPrefix(artifact, artifacts.Scheme))), "\x00")
 }
 
-func (t *toolset) locate(call tool.Call, path string) (location, error) {
+func (t *toolset) locate(call tool.Call, path string, access fsconfine.Access) (location, error) {
 	if strings.HasPrefix(path, artifacts.Scheme) {
 		at := location{path: path, artifact: true}
 		if file, alias, found := Origin(call, path); found {
@@ -52,12 +52,20 @@ func (t *toolset) locate(call tool.Call, path string) (location, error) {
 		}
 		path = filepath.Join(home, rest)
 	}
-	resolved, err := t.Root.Resolve(path)
+	resolve := t.Root.Resolve
+	if access == fsconfine.Read {
+		resolve = t.Root.ResolveToRead
+	}
+	resolved, err := resolve(path)
 	at := location{path: resolved}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(t.Root.Dir(), path)
 	}
-	if named, _ := filepath.Rel(t.Root.Dir(), path); filepath.IsLocal(named) && filepath.ToSlash(named) != resolved {
+	named, _ := filepath.Rel(t.Root.Dir(), path)
+	if !filepath.IsLocal(named) && filepath.IsAbs(resolved) {
+		named = filepath.Clean(path)
+	}
+	if (filepath.IsLocal(named) || filepath.IsAbs(named)) && filepath.ToSlash(named) != resolved {
 		at.alias = filepath.ToSlash(named)
 	}
 	return at, err

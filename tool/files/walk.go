@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"iter"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/rssrun/rssrun/fsconfine"
@@ -70,16 +71,20 @@ func (s *search) descend(ctx context.Context, folder *fsconfine.Folder, rules gi
 // are none if they would hide that folder or all that is in it: it was named.
 func (s *search) startingRules() gitignore.Rules {
 	const anyName = "\x00"
-	rules := outerRules(s.Root.Dir())
-	if rules.Ignore(anyName, true) {
-		rules = nil
+	var rules gitignore.Rules
+	dir, below := ".", s.at.path
+	if filepath.IsAbs(below) { // outside the workspace, whose rules do not reach there
+		dir, below, _ = strings.Cut(below, "/")
+		dir += "/"
+	} else {
+		if rules = outerRules(s.Root.Dir()); rules.Ignore(anyName, true) {
+			rules = nil
+		}
+		if rules = rulesWithin(rules, s.Root, ".", s.entries(".")); below == "." {
+			return rules
+		}
 	}
-	rules = rulesWithin(rules, s.Root, ".", s.entries("."))
-	if s.at.path == "." {
-		return rules
-	}
-	dir := "."
-	for name := range strings.SplitSeq(s.at.path, "/") {
+	for name := range strings.SplitSeq(below, "/") {
 		if dir = path.Join(dir, name); rules.Ignore(dir, true) {
 			rules = nil
 		}

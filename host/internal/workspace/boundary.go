@@ -78,7 +78,7 @@ func (b *boundary) guard(resolved string, access fsconfine.Access) error {
 		writing := access == fsconfine.Write
 		covers := func(rule tool.Rule) bool { return (writing || rule.BindsReads()) && rule.Covers(b.workspace, resolved) }
 		if denied := b.denied(); slices.ContainsFunc(b.rules, covers) || slices.ContainsFunc(denied.Hidden, inside) || writing && slices.ContainsFunc(denied.ReadOnly, inside) {
-			return tool.Errorf(tool.PermissionDenied, "one of the user's rules forbids this use of %s; do not try to reach it another way", resolved)
+			return forbiddenByRule(resolved)
 		}
 	}
 	if access == fsconfine.Write {
@@ -87,6 +87,10 @@ func (b *boundary) guard(resolved string, access fsconfine.Access) error {
 		}
 	}
 	return nil
+}
+
+func forbiddenByRule(path string) error {
+	return tool.Errorf(tool.PermissionDenied, "one of the user's rules forbids this use of %s; do not try to reach it another way", path)
 }
 
 // withinPaths reports whether a resolved path is in one of paths, or there are none.

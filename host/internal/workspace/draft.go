@@ -30,10 +30,9 @@ func (h *Host) Original(given *api.Settings) (dir string, private []string, err 
 
 // inDraft returns settings in which each path of the original is that of its copy. Those that are stored name the original.
 func inDraft(d *draft.Draft, stored *api.Settings) (*api.Settings, error) {
-	if stored.Workspace = d.Workspace; !stored.Sandbox.Off {
-		if err := resolveAllowed(&stored.Sandbox); err != nil {
-			return nil, err
-		}
+	stored.Workspace = d.Workspace
+	if err := resolveAllowed(&stored.Sandbox); err != nil {
+		return nil, err
 	}
 	copies := func(paths []string) (moved []string) {
 		for _, path := range paths {

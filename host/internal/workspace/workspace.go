@@ -125,7 +125,7 @@ func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if confinement != nil && options.Run != "" {
+	if options.Run != "" {
 		confinement.Scratch = grants.Scratch{Dir: filepath.Join(Scratches(w.host.StateDir), options.Run), Key: grants.CacheName(string(options.Seed))}
 	}
 	policy, limit := given.Policy, given.Limits.MaxToolOutputBytes
@@ -140,20 +140,22 @@ func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 		keepToDraft(&commands, d)
 		w.writable, ceilings = append(w.writable, d.Workspace), append(ceilings, filepath.Dir(d.Root()))
 	}
-	w.commands = command.New(commands)
+	if given.Sandbox.Off {
+		commands.Sandbox = nil
+	}
+	if w.commands = command.New(commands); len(given.Paths) == 0 {
+		w.root.GuardOutside = w.boundary.guardOutside(*confinement, w.commands.Env)
+	}
 	w.repository = repository.Find(repository.Options{Workspace: dir, Homes: ceilings, Writable: w.writable, Scratch: realpath.Of(w.host.CacheDir)})
-	tools = files.Tools(files.Options{Root: w.root, Artifacts: options.Artifacts, MaxOutputBytes: limit, Redactor: w.redactor, Policy: w.Policy})
+	tools = files.Tools(files.Options{Root: w.root, Artifacts: options.Artifacts, MaxOutputBytes: limit, Redactor: w.redactor, Policy: w.Policy, Names: w.host.Names})
 	if len(given.Paths) == 0 {
 		tools = append(tools, w.commands.Tools()...)
 	}
 	return tools, nil
 }
 
-// confine says what commands may reach. It returns nil if the sandbox is off.
+// confine says what commands may reach in a sandbox. The file tools go by it even if that is off.
 func (w *Workspace) confine(box *api.Sandbox) (*grants.Options, error) {
-	if box.Off {
-		return nil, nil
-	}
 	if err := resolveAllowed(box); err != nil {
 		return nil, err
 	}
@@ -178,7 +180,7 @@ func resolveAllowed(box *api.Sandbox) error {
 	for _, allowed := range []*[]string{&box.AllowRead, &box.AllowWrite} {
 		*allowed = slices.Clone(*allowed)
 		for i, path := range *allowed {
-			if _, err := os.Stat(path); err != nil {
+			if _, err := os.Stat(path); err != nil && !box.Off {
 				return fmt.Errorf("cannot let commands reach %q: %w", path, errors.Unwrap(err))
 			}
 			(*allowed)[i] = realpath.Of(path)
