@@ -1,4 +1,4 @@
-// Package sandbox runs commands under the Linux kernel's confinement.
+// Package sandbox runs commands under the kernel's confinement, on Linux and macOS.
 //
 // [Start] re-executes the running binary as a helper, which confines itself
 // once and then starts every command of a run. This package's init function
@@ -92,6 +92,7 @@ type Tier string
 const (
 	TierNamespaces Tier = "namespaces" // namespaces and mounts, with Landlock and seccomp on top
 	TierLandlock   Tier = "landlock"   // Landlock and seccomp alone
+	TierSeatbelt   Tier = "seatbelt"   // the only one on macOS
 	TierNone       Tier = "none"
 )
 
