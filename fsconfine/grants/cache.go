@@ -32,6 +32,7 @@ func (p *plan) openCache() error {
 	if err := os.Chmod(p.cache, 0o700); err != nil {
 		return err
 	}
+	p.lockCache()
 	return os.Chtimes(p.cache, time.Time{}, time.Now())
 }
 

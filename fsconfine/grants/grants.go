@@ -90,9 +90,7 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 	if err != nil {
 		return nil, errors.Join(err, p.close())
 	}
-	if box.Tier() == sandbox.TierNamespaces && p.config.Backing != nil {
-		p.env["TMPDIR"], p.env["TMP"], p.env["TEMP"] = shortTemp, shortTemp, shortTemp
-	}
+	p.settle(box.Tier())
 	c.plan, c.sandbox = p, box
 	if options.AwaitDenied != nil {
 		go c.followDenied()
@@ -128,7 +126,7 @@ func (c *Confinement) Close() error {
 }
 
 func (p *plan) close() error {
-	err := p.scratch.remove()
+	err := errors.Join(p.unlockCache(), p.scratch.remove())
 	for _, note := range p.git.Close() {
 		err = errors.Join(err, errors.New(note))
 	}
@@ -143,6 +141,7 @@ type plan struct {
 	git     *gitguard.Guard
 	scratch *scratch
 	cache   string
+	view
 
 	chosen    []string // the workspace and the allowed paths
 	forbidden []string // what no option opens
@@ -225,6 +224,7 @@ func (p *plan) decide() error {
 		p.withhold(path)
 	}
 	p.backTemp()
+	p.backHome()
 	p.finish(frozen)
 	if p.options.ReadOnly { // git then needs no guard
 		p.makeReadOnly(lastingCache)

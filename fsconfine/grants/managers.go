@@ -1,6 +1,7 @@
 package grants
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -84,6 +85,7 @@ func (s *search) locate(variable, usual string) string {
 
 // grantStores grants what programs on PATH keep in the user's home.
 func (s *search) grantStores() {
+	s.homeLinks = map[string]string{}
 	if rustup := s.locate("RUSTUP_HOME", ".rustup"); rustup != "" && s.has("rustup") {
 		s.grantParts(rustup, "toolchains settings.toml update-hashes")
 		s.env["RUSTUP_HOME"] = rustup
@@ -111,8 +113,8 @@ func (s *search) grantStores() {
 		for _, home := range s.homes {
 			for _, path := range matches(home, store.path) {
 				if s.has(store.program) && s.grantTool(path) {
-					// The program looks in the private home. If two homes have one, the first stays.
-					_ = s.scratch.link(strings.TrimPrefix(path, home+separator), path)
+					name := strings.TrimPrefix(path, home+separator)
+					s.homeLinks[name] = cmp.Or(s.homeLinks[name], path)
 				}
 			}
 		}

@@ -74,7 +74,7 @@ func restrictFiles(p plan) error {
 func (r ruleset) allowMounted(l layout) error {
 	problems := []error{r.allow("/", readRights), r.allow("/dev", deviceRights)}
 	for path, kind := range l.Zones {
-		if kind == writable || kind == private && path != "/dev" && path != "/proc" {
+		if kind == writable || kind == readable && l.Overlays[path] != "" || kind == private && path != "/dev" && path != "/proc" {
 			problems = append(problems, r.allow(path, writeRights))
 		}
 	}

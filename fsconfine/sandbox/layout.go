@@ -52,6 +52,10 @@ type layout struct {
 	GuardedLinks []string
 	// Backing is the host's folder for each private zone that has one.
 	Backing map[string]string
+	// Home is the backed zone that stands in the place of the user's home, or "".
+	Home string
+	// Overlays is the host's folder for each readable zone that takes private writes.
+	Overlays map[string]string
 	// Guarded are the frozen zones that only a mount holds.
 	Guarded map[string]bool
 }
@@ -71,7 +75,8 @@ func newLayout(config Config, tier Tier) (layout, error) {
 	wanted := map[string][]access{}
 	if tier == TierNamespaces {
 		wanted = map[string][]access{"/dev": {private}, "/dev/shm": {private}, "/proc": {private}, "/tmp": {private}}
-		l.Backing = config.Backing
+		l.Backing, l.Overlays = config.Backing, config.Overlays
+		l.placeHome(config.Home)
 		for path := range l.Backing {
 			wanted[path] = []access{private}
 		}
@@ -103,7 +108,7 @@ func newLayout(config Config, tier Tier) (layout, error) {
 		for _, kind := range wanted[path] {
 			result = kind.after(result)
 		}
-		if result != outer || result == private {
+		if result != outer || result == private || result == readable && l.Overlays[path] != "" {
 			l.Zones[path] = result
 		}
 	}

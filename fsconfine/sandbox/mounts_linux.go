@@ -78,7 +78,10 @@ func buildTree(l layout, undersides map[string]int) error {
 		var err error
 		switch {
 		case kind == private && l.Backing[path] != "":
-			err = bind(oldRoot+l.Backing[path], target, inert)
+			err = mountTwice(oldRoot+l.Backing[path], path, inert, undersides)
+			if err == nil && path == l.Home {
+				scaffolds, err = mountHomeScaffolds(l, scaffolds)
+			}
 		case kind == private:
 			err = mountPrivate(path)
 		case kind == hidden && folder:
@@ -87,6 +90,7 @@ func buildTree(l layout, undersides map[string]int) error {
 			err = coverFile(oldRoot, target)
 		case kind == writable:
 			err = mountWritable(path, undersides)
+		case kind == readable && l.Overlays[path] != "" && mountOverlay(source, target, oldRoot+l.Overlays[path]):
 		default:
 			err = bind(source, target, inert|readOnly)
 		}
@@ -112,12 +116,12 @@ func buildTree(l layout, undersides map[string]int) error {
 	return nil
 }
 
-// pins returns, for each writable zone, what must stay where it is: the
+// pins returns, for each writable or backed zone, what must stay where it is: the
 // folders and links that lead to the zones inside it.
 func pins(l layout) map[string][]string {
 	byZone := map[string][]string{}
 	add := func(zone, path string) {
-		for ; l.Zones[zone] == writable && path != zone; path = filepath.Dir(path) {
+		for ; (l.Zones[zone] == writable || l.Backing[zone] != "") && path != zone; path = filepath.Dir(path) {
 			byZone[zone] = append(byZone[zone], path)
 		}
 	}
@@ -134,13 +138,18 @@ func pins(l layout) map[string][]string {
 	return byZone
 }
 
-// mountWritable mounts a folder twice, and keeps the mount underneath open for [pin].
 func mountWritable(path string, undersides map[string]int) error {
-	source, target := filepath.Join(oldRoot, path), filepath.Join(newRoot, path)
+	source := filepath.Join(oldRoot, path)
 	attributes := uint64(inert)
 	if info, err := os.Stat(source); err == nil && (info.Mode()&os.ModeDevice != 0 || realpath.Within(path, "/dev") && !realpath.Within(path, "/dev/shm")) {
 		attributes = unix.MOUNT_ATTR_NOSUID | readOnly // a device can be written all the same
 	}
+	return mountTwice(source, path, attributes, undersides)
+}
+
+// mountTwice keeps a folder's mount underneath open for [pin].
+func mountTwice(source, path string, attributes uint64, undersides map[string]int) error {
+	target := filepath.Join(newRoot, path)
 	if err := bind(source, target, attributes); err != nil || !isFolder(source) {
 		return err
 	}

@@ -39,6 +39,11 @@ type Config struct {
 	// Backing maps the first tier's private /tmp, and folders in it, to the host's
 	// folders that hold their contents. Without it, /tmp ends with the sandbox.
 	Backing map[string]string
+	// Home, if set, names one more folder of Backing, perhaps through symbolic links.
+	Home string
+	// Overlays maps Read folders to the host's folders in which the first tier keeps what
+	// commands write to them. See [Overlaid].
+	Overlays map[string]string
 	// Network grants the host's TCP and UDP, its loopback included.
 	Network bool
 	// MaxProcesses bounds processes and threads together. Zero means
