@@ -12,7 +12,11 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/internal/failpoint"
+	"github.com/rssrun/rssrun/internal/folderlock"
 )
+
+// ErrLocked reports a write that gave up waiting for another writer in its folder.
+var ErrLocked = folderlock.ErrLocked
 
 // CheckWrite reports why [Root.WriteFile] would refuse a resolved path, and changes nothing.
 func (r *Root) CheckWrite(resolved string) error {
@@ -183,7 +187,7 @@ func (f *Folder) stage(name string, data []byte, predecessor *File) error {
 }
 
 func (f *Folder) swap(staged, name string, confirm func(*File) error) error {
-	unlock, err := f.lock()
+	unlock, err := folderlock.Lock(f.handle)
 	if err != nil {
 		return pathError("write", f.Path(name), err)
 	}

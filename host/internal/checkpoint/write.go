@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/rssrun/rssrun/internal/failpoint"
+	"github.com/rssrun/rssrun/internal/folderlock"
 )
 
 // errConflict means that a step found something other than it was planned for.
@@ -89,29 +90,42 @@ func (w *writer) unlock(dir string) {
 	}
 }
 
-// expect checks, at the last moment, that a path holds what the plan found there.
-func (w *writer) expect(name string, version Version) error {
-	current, err := w.current(name)
-	if err == nil && current != version && (!current.isDir() || !version.isDir()) {
+// replace changes a path if it still holds what the plan found there. It holds
+// the lock that the file tools take, so no run's edit can come in between.
+func (w *writer) replace(name string, expected Version, change func() error) error {
+	folder, err := openFolder(w.root, path.Dir(name))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	unlock, err := folderlock.Lock(folder)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if current, err := w.current(name); err != nil {
+		return err
+	} else if current != expected && (!current.isDir() || !expected.isDir()) {
 		return errConflict
 	}
-	return err
+	return change()
 }
 
 func (w *writer) remove(c Change) error {
-	if err := w.expect(c.Path, c.Before); err != nil {
-		return err
-	}
-	failpoint.Before(failpoint.FileRemove)
-	err := w.root.Remove(c.Path)
-	failpoint.After(failpoint.FileRemove)
+	err := w.replace(c.Path, c.Before, func() error {
+		failpoint.Before(failpoint.FileRemove)
+		defer failpoint.After(failpoint.FileRemove)
+		return w.root.Remove(c.Path)
+	})
 	if errors.Is(err, syscall.ENOTEMPTY) || errors.Is(err, fs.ErrExist) {
 		if c.After.exists {
 			return errConflict
 		}
 		return nil // it stays, for what someone else has put in it
 	}
-	delete(w.modes, c.Path)
+	if err == nil {
+		delete(w.modes, c.Path)
+	}
 	return err
 }
 
@@ -131,12 +145,11 @@ func (w *writer) create(c Change) error {
 	staged := stagedName(c.Path)
 	err := w.stage(staged, c)
 	if err == nil {
-		err = w.expect(c.Path, there)
-	}
-	if err == nil {
-		failpoint.Before(failpoint.FileRename)
-		err = w.root.Rename(staged, c.Path)
-		failpoint.After(failpoint.FileRename)
+		err = w.replace(c.Path, there, func() error {
+			failpoint.Before(failpoint.FileRename)
+			defer failpoint.After(failpoint.FileRename)
+			return w.root.Rename(staged, c.Path)
+		})
 	}
 	if err != nil {
 		_ = w.root.Remove(staged)

@@ -1,16 +1,17 @@
-package fsconfine
+package folderlock
 
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"golang.org/x/sys/windows"
 )
 
 // tryLock creates a kernel object named after the folder, which cannot itself be locked.
 // The object lasts while a handle to it is open, and whoever created it has the lock.
-func (f *Folder) tryLock() (unlock func(), err error) {
-	dir, err := f.handle.Open(".")
+func tryLock(folder *os.Root) (unlock func(), err error) {
+	dir, err := folder.Open(".")
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,10 @@
-package fsconfine
+package folderlock
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
 
 // lockedByte is the offset that stands for the lock. Every release must agree on it.
 const lockedByte = 0x72737372
@@ -8,8 +12,8 @@ const lockedByte = 0x72737372
 // tryLock does not use flock, which scripts take on folders for as long as they run.
 // A folder allows only read locks on a range, so each writer takes one and then looks
 // for another's. Of two that meet, at least one sees the other and steps back.
-func (f *Folder) tryLock() (unlock func(), err error) {
-	dir, err := f.handle.Open(".")
+func tryLock(folder *os.Root) (unlock func(), err error) {
+	dir, err := folder.Open(".")
 	if err != nil {
 		return nil, err
 	}

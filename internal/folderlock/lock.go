@@ -1,8 +1,10 @@
-package fsconfine
+// Package folderlock has the writers of a folder take turns between checking a file and replacing it.
+package folderlock
 
 import (
 	"errors"
 	"math/rand/v2"
+	"os"
 	"sync"
 	"time"
 )
@@ -16,12 +18,12 @@ const lockPatience = 5 * time.Second
 // fallbackLock serves file systems that have no locks, and so holds only within this process.
 var fallbackLock sync.Mutex
 
-// lock keeps every other Root, in any process, from replacing a file in the folder.
+// Lock keeps out everyone else, in any process, who locks the folder.
 // The kernel holds the lock, so it leaves no file behind and ends with its process.
-func (f *Folder) lock() (unlock func(), err error) {
+func Lock(folder *os.Root) (unlock func(), err error) {
 	giveUp := time.Now().Add(lockPatience)
 	for pause := 100 * time.Microsecond; time.Now().Before(giveUp); pause = min(2*pause, 10*time.Millisecond) {
-		unlock, err := f.tryLock()
+		unlock, err := tryLock(folder)
 		if err == nil {
 			return unlock, nil
 		}

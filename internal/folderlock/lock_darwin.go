@@ -1,13 +1,14 @@
-package fsconfine
+package folderlock
 
 import (
 	"errors"
+	"os"
 
 	"golang.org/x/sys/unix"
 )
 
-func (f *Folder) tryLock() (unlock func(), err error) {
-	dir, err := f.handle.Open(".")
+func tryLock(folder *os.Root) (unlock func(), err error) {
+	dir, err := folder.Open(".")
 	if err != nil {
 		return nil, err
 	}
