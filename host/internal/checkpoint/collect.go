@@ -68,6 +68,17 @@ func (s *Store) exclusively(collect func() error) error {
 	return collect()
 }
 
+// Runs returns the ids of the runs that have a record.
+func (s *Store) Runs() ([]string, error) {
+	if s.unused() {
+		return nil, nil
+	}
+	if err := s.open(); err != nil {
+		return nil, err
+	}
+	return query(s, scanOne[string], `SELECT id FROM runs WHERE id NOT GLOB ?`, draftPrefix+"*")
+}
+
 // Forget drops a run's record. Its content goes at the next [Store.Sweep].
 func (s *Store) Forget(run string) error {
 	if s.unused() {

@@ -56,7 +56,7 @@ func (s *Stores) Collect(ctx context.Context, options api.GCOptions) (api.GCRepo
 		}
 	}
 	if !options.DryRun {
-		c.failures = append(c.failures, s.Checkpoints.Sweep())
+		c.failures = append(c.failures, s.forgetRemovedRuns(ctx), s.Checkpoints.Sweep())
 	}
 	return c.report, errors.Join(append(c.failures, ctx.Err())...)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/journal"
 )
@@ -35,13 +36,10 @@ func (s *Stores) remove(ctx context.Context, id string) error {
 		err = s.remove(ctx, children[i].ID)
 	}
 	if err == nil {
-		err = s.Checkpoints.Forget(id)
-	}
-	if err == nil {
 		err = s.Store.Remove(ctx, lease)
 	}
 	if err == nil {
-		err = errors.Join(s.removeUnneededArtifacts(ctx, owners), workspace.RemoveScratch(s.StateDir, id), s.removeDraftsOf(ctx, id))
+		err = errors.Join(s.Checkpoints.Forget(id), s.removeUnneededArtifacts(ctx, owners), workspace.RemoveScratch(s.StateDir, id), s.removeDraftsOf(ctx, id))
 	}
 	return errors.Join(err, s.Store.Release(ctx, lease))
 }
@@ -57,4 +55,18 @@ func (s *Stores) removeUnneededArtifacts(ctx context.Context, owners []string) e
 		}
 	}
 	return nil
+}
+
+// forgetRemovedRuns drops the checkpoints that a crash during a removal left.
+func (s *Stores) forgetRemovedRuns(ctx context.Context) error {
+	ids, err := s.Checkpoints.Runs()
+	for _, id := range ids {
+		if _, missing := s.Store.Run(ctx, id); !errors.Is(missing, journal.ErrNotFound) {
+			continue
+		}
+		if failure := s.Checkpoints.Forget(id); !errors.Is(failure, checkpoint.ErrBusy) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
 }

@@ -58,7 +58,7 @@ func crashWhileRemoving(t *testing.T, at string) (reached bool) {
 	h := w.open()
 	defer h.Close()
 	if len(must(h.Runs(t.Context(), 0))) > 0 {
-		w.verifyJournal(t) // it is all there or not at all, but for its checkpoints, which go first
+		w.verify(t) // it is all there, or not at all
 		must(0, h.Remove(t.Context(), id))
 	}
 	must(h.GC(t.Context(), host.GCOptions{}))

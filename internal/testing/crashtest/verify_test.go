@@ -61,14 +61,6 @@ func (w world) finish(t tester) story {
 
 func (w world) verify(t tester) story {
 	t.Helper()
-	events, h := w.verifyJournal(t), w.open()
-	defer h.Close()
-	w.checkUndo(t, h, events.last().RunID)
-	return events
-}
-
-func (w world) verifyJournal(t tester) story {
-	t.Helper()
 	ctx, h, a := context.Background(), w.open(), audit{t: t, world: w}
 	defer h.Close()
 	runs := must(h.Runs(ctx, 0))
@@ -87,6 +79,7 @@ func (w world) verifyJournal(t tester) story {
 	}
 	_, err := replayer.Replay(ctx, must(h.Recording(ctx, runs[0].ID)), nil)
 	a.require(err == nil, "the run does not replay: %#v", err)
+	a.checkUndo(t, h, runs[0].ID)
 	return a.story
 }
 
