@@ -28,3 +28,26 @@ func TestAnUndoWaitsForAnEditThatIsUnderWay(t *testing.T) {
 	f.equal((<-undone).Conflicts, []string{"a"})
 	f.equal(f.sh("cat a"), "edit\n")
 }
+
+func TestAnotherRunsEditsDuringACommandStay(t *testing.T) {
+	f := newFixture(t)
+	f.sh("seq 9 >both; echo old >theirs")
+	other := f.Track("other", f.dir, nil, 1<<30)
+	edit := func(file, line string) {
+		end := must(other.Begin(t.Context(), file))
+		f.sh(line)
+		must(0, end(nil))
+	}
+	f.effect(func() {
+		f.sh("echo run >ours; (echo run; seq 9) >both")
+		edit("theirs", "echo one >theirs")
+		edit("theirs", "echo two >theirs")
+		edit("new", "echo new >new")
+		edit("both", "echo other >>both")
+	})
+	must(0, other.Close())
+	f.equal(f.undo().Files, []string{"both", "ours"})
+	f.equal(f.sh("cat both theirs new"), f.sh("seq 9; echo other; echo two; echo new"))
+	f.equal(must(f.Undo(t.Context(), "other", time.Time{}, nil)).Files, []string{"both", "new", "theirs"})
+	f.equal(f.sh("cat both theirs"), f.sh("seq 9; echo old"))
+}

@@ -14,6 +14,8 @@ const (
 	byRun   author = "run"
 	byOther author = "other" // kept only until the tracker closes, for a crash
 	byUndo  author = "undo"
+	// byEdit repeats a run's change to the one file that its call named, which is surely its own.
+	byEdit author = "edit"
 )
 
 // ErrNoRecord means that a run has no checkpoints: it had no effect, took none, or they have been freed.
@@ -43,15 +45,20 @@ func (s *Store) record(id string) (record, error) {
 
 // changes returns some of a run's changes, oldest first.
 func (s *Store) changes(run, where string, args ...any) ([]Change, error) {
-	return query(s, func(rows *sql.Rows, c *Change) error {
-		var before, after []byte
-		err := rows.Scan(&c.Path, &before, &after)
-		c.Before, c.After = decodeVersion(before), decodeVersion(after)
-		return err
-	}, `SELECT path, before, after FROM changes WHERE run = ? AND `+where+` ORDER BY id`, append([]any{run}, args...)...)
+	return query(s, scanChange, `SELECT path, before, after FROM changes WHERE run = ? AND `+where+` ORDER BY id`, append([]any{run}, args...)...)
+}
+
+func scanChange(rows *sql.Rows, c *Change) error {
+	var before, after []byte
+	err := rows.Scan(&c.Path, &before, &after)
+	c.Before, c.After = decodeVersion(before), decodeVersion(after)
+	return err
 }
 
 func addChanges(tx *sql.Tx, run string, by author, undo int64, at time.Time, changes []Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
 	insert, err := tx.Prepare(`INSERT INTO changes (run, author, undo, time, path, before, after) VALUES (?, ?, ?, ?, ?, ?, ?)`)
 	if err != nil {
 		return err

@@ -58,6 +58,7 @@ CREATE TABLE IF NOT EXISTS changes (
 	after BLOB
 );
 CREATE INDEX IF NOT EXISTS changes_by_run ON changes (run, id);
+CREATE INDEX IF NOT EXISTS edits_by_time ON changes (time) WHERE author = 'edit';
 PRAGMA user_version = 1`
 )
 

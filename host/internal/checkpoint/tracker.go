@@ -53,11 +53,11 @@ func (t *Tracker) Begin(ctx context.Context, file string) (end func(alive func()
 	if t.tree == nil {
 		err = t.baseline(ctx)
 	} else {
-		err = t.sync(ctx, t.busy())
+		err = t.sync(ctx, t.busy(), "")
 	}
 	if err == nil && file != "" {
 		if t.tree.pin(file); t.tree.pinned[file] {
-			err = t.sync(ctx, false)
+			err = t.sync(ctx, false, "")
 		}
 	}
 	if err == nil {
@@ -72,7 +72,7 @@ func (t *Tracker) Begin(ctx context.Context, file string) (end func(alive func()
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		lingers := alive != nil && alive() // asked first, since they may end during the look
-		err := t.sync(context.WithoutCancel(ctx), true)
+		err := t.sync(context.WithoutCancel(ctx), true, file)
 		if t.calls--; file == "" {
 			t.commands = append(t.commands, period{began, time.Now()})
 		}
@@ -100,7 +100,7 @@ func (t *Tracker) checkProcesses() {
 		time.AfterFunc(processPoll, t.checkProcesses)
 		return
 	}
-	_ = t.sync(context.Background(), true) // if it fails, the next baseline takes it up
+	_ = t.sync(context.Background(), true, "") // if it fails, the next baseline takes it up
 	t.commands = append(t.commands, period{t.lastCommandEnd(), time.Now()})
 	t.rest()
 }
@@ -198,7 +198,7 @@ func (s *Store) lastTree(b *batch, dir string, private []string) (_ *tree, manif
 
 // sync records what has changed since the last look. If that cannot be stored, it
 // drops the tree, so that the next baseline finds those changes as it would after a crash.
-func (t *Tracker) sync(ctx context.Context, ours bool) error {
+func (t *Tracker) sync(ctx context.Context, ours bool, file string) error {
 	if t.tree == nil {
 		return errors.New("an earlier change could not be stored")
 	}
@@ -208,13 +208,14 @@ func (t *Tracker) sync(ctx context.Context, ours bool) error {
 	b := t.store.newBatch()
 	b.limit = t.maxSize
 	defer b.close()
+	lastLook := t.tree.began
 	changes, err := t.tree.look(ctx, b)
 	if changes = append(changes, t.outerGit.look()...); err == nil && len(changes) > 0 {
-		by := byOther
 		if ours {
-			by = byRun
+			err = t.recordOwn(b, changes, lastLook, file)
+		} else {
+			err = b.commit(func(tx *sql.Tx) error { return addChanges(tx, t.run, byOther, 0, time.Now(), changes) })
 		}
-		err = b.commit(func(tx *sql.Tx) error { return addChanges(tx, t.run, by, 0, time.Now(), changes) })
 	}
 	if b.close(); b.added > 0 {
 		err = cmp.Or(err, t.store.makeRoom(t.maxSize, err != nil))
@@ -242,7 +243,7 @@ func (t *Tracker) Close() (err error) {
 	}
 	if t.tree != nil && t.busy() {
 		t.commands = append(t.commands, period{t.lastCommandEnd(), time.Now()})
-		err = t.sync(context.Background(), true)
+		err = t.sync(context.Background(), true, "")
 	}
 	t.heartbeat.stop(t.tree != nil)
 	if t.tree != nil {
