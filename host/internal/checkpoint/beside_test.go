@@ -51,3 +51,13 @@ func TestAnotherRunsEditsDuringACommandStay(t *testing.T) {
 	f.equal(must(f.Undo(t.Context(), "other", time.Time{}, nil)).Files, []string{"both", "new", "theirs"})
 	f.equal(f.sh("cat both theirs"), f.sh("seq 9; echo old"))
 }
+
+func TestAWorkspaceThatACommandReplacesComesBack(t *testing.T) {
+	scannedAndWatched(t, func(f *fixture) {
+		f.sh("echo uncommitted | tee a b")
+		before := f.tree()
+		f.run(`d=$PWD; cd ..; rm -r "$d"; mkdir "$d"; echo fresh | tee "$d/a" "$d/c"`)
+		f.equal(f.undo().Conflicts, []string(nil))
+		f.equal(f.tree(), before)
+	})
+}

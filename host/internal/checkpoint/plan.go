@@ -34,7 +34,9 @@ func (s *Store) newPlan(ctx context.Context, workspace string, changes []Change,
 		return nil, fmt.Errorf("the workspace %s now leads to %s", workspace, target)
 	}
 	root, err := os.OpenRoot(workspace)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the workspace %s is gone; move it back, or make an empty folder there, and try again", workspace)
+	} else if err != nil {
 		return nil, fmt.Errorf("the workspace: %w", err)
 	}
 	p := &plan{root: root, batch: s.newBatch(), since: since, steps: map[string]Change{}, conflicts: map[string]bool{}, leftOut: map[string]bool{}}

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // A node is a path as it was last seen.
@@ -87,6 +89,7 @@ func (t *tree) link(name string) {
 // look brings the tree up to date, and returns what has changed, with an error too.
 func (t *tree) look(ctx context.Context, b *batch) ([]Change, error) {
 	t.ctx, t.batch, t.began, t.changes, t.restamped = ctx, b, time.Now(), nil, 0
+	t.followReplacement()
 	t.ignores.forget()
 	dirty, known := t.watcher.dirty()
 	if !known {
@@ -102,6 +105,19 @@ func (t *tree) look(ctx context.Context, b *batch) ([]Change, error) {
 		t.watcher.lose()
 	}
 	return t.changes, err
+}
+
+// followReplacement moves to a folder that has taken the workspace's place, as a fresh clone does.
+func (t *tree) followReplacement() {
+	dir := t.root.Name()
+	now, err := os.Lstat(dir)
+	if was, _ := t.root.Stat("."); err != nil || !now.IsDir() || os.SameFile(now, was) || realpath.Of(dir) != dir {
+		return
+	}
+	if root, err := os.OpenRoot(dir); err == nil {
+		t.close()
+		t.root, t.ignores, t.watcher = root, newIgnores(root), nil
+	}
 }
 
 // lookAt looks at one path, and if deep, at all that is below it.
