@@ -52,6 +52,8 @@ func (c *Capture) marker(artifact string, omitted, firstLine, lastLine int64) st
 	const usage = "page it with read_file (offset, limit) or search it with search_files"
 	gap := fmt.Sprintf("%d bytes omitted, in lines %d-%d", omitted, firstLine, lastLine)
 	switch {
+	case c.scope.NoReader:
+		return fmt.Sprintf("[%s. To see them, ask for less at a time]\n", gap)
 	case artifact == "":
 		return fmt.Sprintf("[%s, and not stored (%v)]\n", gap, cause(c.failure))
 	case c.failure != nil:
@@ -64,6 +66,8 @@ func (c *Capture) marker(artifact string, omitted, firstLine, lastLine int64) st
 // briefMarker is for a limit that the full marker would use up.
 func (c *Capture) briefMarker(artifact string, _, _, _ int64) string {
 	switch {
+	case c.scope.NoReader:
+		return "[cut]\n"
 	case artifact == "":
 		return "[cut, not stored]\n"
 	case c.failure != nil:

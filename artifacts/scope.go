@@ -13,6 +13,10 @@ import (
 
 // A Scope is one owner's view of a [Store]. It is safe for concurrent use.
 type Scope struct {
+	// NoReader says that the owner's model has no tool that reads artifacts, so
+	// previews do not send it to one. Set it before the first capture.
+	NoReader bool
+
 	store    *Store
 	owner    string
 	readable []string

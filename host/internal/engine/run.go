@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/host/api"
@@ -23,6 +24,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/programcache"
+	"github.com/rssrun/rssrun/tool"
 	"github.com/rssrun/rssrun/vm"
 )
 
@@ -106,6 +108,9 @@ func (r *Run) openWorkspace(given *api.Settings, setup *state.Setup, only []stri
 		Run: r.ID, Seed: setup.Seed,
 		Settings: given, Draft: r.draft, Artifacts: r.artifacts, Redactor: r.redactor, Tools: r.with.Tools, Only: only, Stored: setup.Tools,
 	})
+	if err == nil {
+		r.artifacts.NoReader = !slices.ContainsFunc(r.workspace.Tools.Specs(), func(s tool.Spec) bool { return s.Name == "read_file" || s.Name == "search_files" })
+	}
 	return err
 }
 
