@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -68,15 +69,25 @@ func (s *Store) exclusively(collect func() error) error {
 	return collect()
 }
 
-// Runs returns the ids of the runs that have a record.
-func (s *Store) Runs() ([]string, error) {
-	if s.unused() {
-		return nil, nil
+const removingSuffix = ".removing"
+
+// MarkRemoving notes that a run is about to be removed, until [Store.Forget]. A run that
+// a journal lacks may be another journal's, so only this says that its record can go.
+func (s *Store) MarkRemoving(run string) {
+	if !s.unused() {
+		_ = os.WriteFile(s.path("runs", run+removingSuffix), nil, 0o600) // a full disk must not stop a removal
 	}
-	if err := s.open(); err != nil {
-		return nil, err
+}
+
+// Removing returns the runs that are marked so.
+func (s *Store) Removing() (runs []string) {
+	entries, _ := os.ReadDir(s.path("runs"))
+	for _, entry := range entries {
+		if run, marked := strings.CutSuffix(entry.Name(), removingSuffix); marked {
+			runs = append(runs, run)
+		}
 	}
-	return query(s, scanOne[string], `SELECT id FROM runs WHERE id NOT GLOB ?`, draftPrefix+"*")
+	return runs
 }
 
 // Forget drops a run's record. Its content goes at the next [Store.Sweep].
@@ -97,7 +108,9 @@ func (s *Store) forget(run string) error {
 	}
 	_, err = s.db.Exec(`DELETE FROM runs WHERE id = ?`, run)
 	err = errors.Join(err, lock.Close())
-	_, _ = os.Remove(s.path("runs", run)), os.Remove(s.path("runs", run+".alive"))
+	for _, suffix := range []string{"", ".alive", removingSuffix} {
+		_ = os.Remove(s.path("runs", run+suffix))
+	}
 	return err
 }
 

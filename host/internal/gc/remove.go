@@ -36,6 +36,7 @@ func (s *Stores) remove(ctx context.Context, id string) error {
 		err = s.remove(ctx, children[i].ID)
 	}
 	if err == nil {
+		s.Checkpoints.MarkRemoving(id)
 		err = s.Store.Remove(ctx, lease)
 	}
 	if err == nil {
@@ -58,9 +59,8 @@ func (s *Stores) removeUnneededArtifacts(ctx context.Context, owners []string) e
 }
 
 // forgetRemovedRuns drops the checkpoints that a crash during a removal left.
-func (s *Stores) forgetRemovedRuns(ctx context.Context) error {
-	ids, err := s.Checkpoints.Runs()
-	for _, id := range ids {
+func (s *Stores) forgetRemovedRuns(ctx context.Context) (err error) {
+	for _, id := range s.Checkpoints.Removing() {
 		if _, missing := s.Store.Run(ctx, id); !errors.Is(missing, journal.ErrNotFound) {
 			continue
 		}

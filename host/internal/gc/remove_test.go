@@ -16,15 +16,20 @@ func TestCheckpointsThatOutliveTheirRunAreFreed(t *testing.T) {
 	defer store.Close()
 	s := &Stores{Store: store, Checkpoints: checkpoint.New(t.TempDir())}
 	defer s.Checkpoints.Close()
-	tracker := s.Checkpoints.Track("removed", t.TempDir(), nil, 1<<30)
-	end, err := tracker.Begin(t.Context(), "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := errors.Join(end(nil), tracker.Close(), s.forgetRemovedRuns(t.Context())); err != nil {
-		t.Fatal(err)
-	}
-	if left, err := s.Checkpoints.Runs(); len(left) > 0 || err != nil {
-		t.Fatalf("left %v: %v", left, err)
+	for id, want := range map[string]error{"removed": checkpoint.ErrNoRecord, "in-another-journal": nil} {
+		tracker := s.Checkpoints.Track(id, t.TempDir(), nil, 1<<30)
+		end, err := tracker.Begin(t.Context(), "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if id == "removed" {
+			s.Checkpoints.MarkRemoving(id)
+		}
+		if err := errors.Join(end(nil), tracker.Close(), s.forgetRemovedRuns(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := s.Checkpoints.Diff(t.Context(), id, nil, nil); !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v", id, err, want)
+		}
 	}
 }
