@@ -109,9 +109,12 @@ func (b *batch) keep(folder *os.Root, name string, info fs.FileInfo, limit int64
 	return version, err
 }
 
-// allowReading lifts, until restore, a mode that keeps the user from a file of their own.
-func allowReading(folder *os.Root, info fs.FileInfo) (restore func()) {
-	if mode := info.Mode(); mode.IsRegular() && mode&0o400 == 0 && folder.Chmod(info.Name(), mode|0o400) == nil {
+// openToRead are the bits that let a folder's owner list and enter it.
+const openToRead = 0o500
+
+// allowReading gives the user, until restore, the bits that they need for a file or folder of their own.
+func allowReading(folder *os.Root, info fs.FileInfo, bits fs.FileMode) (restore func()) {
+	if mode := info.Mode(); mode.Type()&^fs.ModeDir == 0 && mode&bits != bits && folder.Chmod(info.Name(), mode|bits) == nil {
 		return func() { _ = folder.Chmod(info.Name(), mode) }
 	}
 	return func() {}

@@ -95,7 +95,7 @@ func (p *plan) current(name string) (Version, error) {
 	case info.Mode().Type()&^fs.ModeSymlink != 0:
 		return Version{true, info.Mode(), leftOut, stampDigest(info)}, nil
 	}
-	defer allowReading(folder, info)()
+	defer allowReading(folder, info, 0o400)()
 	return p.batch.keep(folder, name, info, maxFileBytes)
 }
 

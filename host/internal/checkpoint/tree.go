@@ -197,7 +197,7 @@ func (t *tree) visit(folder *os.Root, name string, info fs.FileInfo, deep bool) 
 		limit = maxIgnoredFileBytes
 	}
 	if old != nil && old.keeping != leftOut {
-		defer allowReading(folder, info)()
+		defer allowReading(folder, info, 0o400)()
 	}
 	version, err := t.batch.keep(folder, name, info, limit)
 	if errors.Is(err, errReplaced) {
@@ -211,6 +211,9 @@ func (t *tree) visit(folder *os.Root, name string, info fs.FileInfo, deep bool) 
 
 func (t *tree) visitFolder(parent *os.Root, name string, info fs.FileInfo, deep bool) error {
 	old, now := t.nodes[name], stampOf(info)
+	if !t.baseline && (old == nil || old.mode&openToRead == openToRead) { // it may have been changed, and then shut
+		defer allowReading(parent, info, openToRead)()
+	}
 	folder, err := enter(parent, path.Base(name), info)
 	if errors.Is(err, errReplaced) {
 		return t.lookAt(name, true)

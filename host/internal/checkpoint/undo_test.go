@@ -273,3 +273,13 @@ func TestAModeThatShutsTheUserOutIsTakenBack(t *testing.T) {
 	f.equal(f.undo().Files, []string{"a", "d/a"})
 	f.equal(f.tree(), before)
 }
+
+func TestAChangeInAFolderThatIsThenShutIsTakenBack(t *testing.T) {
+	scannedAndWatched(t, func(f *fixture) {
+		f.sh("mkdir d e; echo a | tee d/a e/a")
+		before := f.tree()
+		f.run("mkdir new; echo b | tee d/a e/a new/a; chmod 000 d new; chmod 644 e")
+		f.equal(f.undo().Files, []string{"d/a", "e/a", "new/a"})
+		f.equal(f.tree(), before)
+	})
+}
