@@ -94,7 +94,7 @@ func (d *Draft) carryOut(ctx context.Context, p *plan, pending []Change) error {
 	id, now := d.applyID(), time.Now()
 	err := p.batch.commit(func(tx *sql.Tx) error {
 		_, err := tx.Exec(`INSERT OR IGNORE INTO runs VALUES (?, ?, NULL, 0, 0, ?)`, id, []byte(d.Target), now.UnixMicro())
-		return cmp.Or(err, addChanges(tx, id, applying, 0, now, p.sortedSteps()))
+		return cmp.Or(err, addChanges(tx, id, applying, 0, now, append(p.sortedSteps(), p.shutFolders()...)))
 	})
 	if err != nil {
 		return err
@@ -114,14 +114,14 @@ func (d *Draft) rollBack(ctx context.Context, report *api.Restored) error {
 	if err != nil || len(steps) == 0 {
 		return err
 	}
+	if err := d.Store.settle(ctx, d.Target, steps); err != nil {
+		return err
+	}
 	p, err := d.Store.newPlan(ctx, d.Target, reversed(steps), time.Now())
 	if err != nil {
 		return err
 	}
 	defer p.close()
-	for _, c := range steps {
-		_ = p.root.Remove(stagedName(c.Path)) // left by a crash
-	}
 	err = p.carryOut()
 	if p.describe(report); err != nil {
 		return err

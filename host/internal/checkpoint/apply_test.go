@@ -62,3 +62,15 @@ func TestADraftIsNeverFreedToMakeRoom(t *testing.T) {
 	f.equal(f.makeRoom(1, false), ErrFull)
 	f.equal(must(d.Apply(t.Context())).Files, []string{"a"})
 }
+
+func TestAnApplyThatCrashedInsideAStepLosesNothing(t *testing.T) {
+	f := newFixture(t)
+	f.sh("echo mine > swapped; mkdir shut; echo a > shut/a; chmod 555 shut")
+	d, before := f.newDraft("rm swapped; mkdir swapped; echo b > shut/a"), f.tree()
+	must(d.Apply(t.Context()))
+	f.sh("rmdir swapped; chmod 755 shut")
+	must(f.db.Exec(`DELETE FROM changes WHERE author = 'applied'; UPDATE changes SET author = 'applying'`))
+	must(d.Undo(t.Context(), time.Time{}))
+	f.equal(f.tree(), before)
+	f.sh("chmod 755 " + d.Dir + "/shut") // for the clean-up
+}

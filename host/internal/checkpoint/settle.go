@@ -30,7 +30,7 @@ func (p *plan) shutFolders() (folders []Change) {
 	return folders
 }
 
-// settle brings each path that a crashed undo or redo left half way to one side of its
+// settle brings each path that a crashed undo, redo or apply left half way to one side of its
 // change. Otherwise a new plan would take what it finds there for the user's work.
 func (s *Store) settle(ctx context.Context, workspace string, changes []Change) error {
 	p, err := s.newPlan(ctx, workspace, nil, time.Time{})
