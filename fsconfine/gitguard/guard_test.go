@@ -248,17 +248,6 @@ func TestATrackedHookIsNamedAndLeftAlone(t *testing.T) {
 	}
 }
 
-func FuzzIndexNames(f *testing.F) {
-	for _, version := range []string{"2", "4"} {
-		f.Add([]byte(newWorld(f, "repo .; touch ab abc; git add .; git update-index --index-version "+version).sh("cat .git/index")))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if names := indexNames(data, 20); len(names)*62 > len(data) {
-			t.Errorf("%d names in %d bytes", len(names), len(data))
-		}
-	})
-}
-
 func TestCheckWrite(t *testing.T) {
 	w := newWorld(t, `git init -q --separate-git-dir store; git config core.hooksPath .husky/_; git config include.path ../shared
 		ln -s ../../s/check store/hooks/pre-commit; repo n; git -C n config core.hooksPath h

@@ -3,6 +3,7 @@ package gitindex
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/binary"
@@ -17,6 +18,7 @@ const (
 	statBytes    = 40 // times, device, inode, mode, owner and size
 	extendedFlag = 0x4000
 	nameMask     = 0x0fff
+	maxNameBytes = 256 << 20 // version 4 can repeat a long name at no cost
 )
 
 // ErrUnsupported is for an index that is damaged, or that is split or sparse.
@@ -52,6 +54,22 @@ func Same(a, b []Entry) bool {
 
 // Parse reads an index of version 2, 3 or 4. It drops the extensions, which git rebuilds.
 func Parse(data []byte) (*Index, error) {
+	if index, whole := read(data); whole {
+		return index, nil
+	}
+	return nil, ErrUnsupported
+}
+
+// Names lists the paths that one index file holds, in no order, even if it is split or sparse.
+func Names(data []byte) []string {
+	if index, _ := read(data); index != nil {
+		return slices.Collect(maps.Keys(index.Paths))
+	}
+	return nil
+}
+
+// read returns nil for a damaged file, and reports whether its entries are all that is staged.
+func read(data []byte) (found *Index, whole bool) {
 	for _, hashSize := range []int{sha1.Size, sha256.Size} {
 		end := len(data) - hashSize
 		if end < 12 || string(data[:4]) != "DIRC" {
@@ -59,19 +77,21 @@ func Parse(data []byte) (*Index, error) {
 		}
 		// With index.skipHash, the checksum is zero.
 		if sum := data[end:]; bytes.Equal(sum, checksum(data[:end], hashSize)) || len(bytes.Trim(sum, "\x00")) == 0 {
-			if index, ok := parse(string(data[:end]), hashSize); ok {
-				return index, nil
+			index, whole := parse(string(data[:end]), hashSize)
+			if whole {
+				return index, true
 			}
+			found = cmp.Or(found, index)
 		}
 	}
-	return nil, ErrUnsupported
+	return found, false
 }
 
-func parse(data string, hashSize int) (_ *Index, ok bool) {
+func parse(data string, hashSize int) (_ *Index, whole bool) {
 	number := func(text string) int { return int(binary.BigEndian.Uint32([]byte(text[:4]))) }
 	version, count, rest := number(data[4:]), number(data[8:]), data[12:]
 	index, name := &Index{Paths: map[string][]Entry{}, hashSize: hashSize}, ""
-	for ; count > 0; count-- {
+	for room := maxNameBytes; count > 0; count-- {
 		at := statBytes + hashSize + 2
 		if len(rest) < at+2 {
 			return nil, false
@@ -95,7 +115,7 @@ func parse(data string, hashSize int) (_ *Index, ok bool) {
 		if at += len(ending) + 1; version != 4 {
 			at = (at + 7) &^ 7
 		}
-		if !found || kept < 0 || at > len(rest) {
+		if room -= kept; !found || kept < 0 || room < 0 || at > len(rest) {
 			return nil, false
 		}
 		name, rest = name[:kept]+ending, rest[at:]
