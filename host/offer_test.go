@@ -23,7 +23,7 @@ func TestAToolThatIsAlwaysRefusedIsNotOffered(t *testing.T) {
 		policy        tool.Policy
 		call, offered string
 	}{
-		{tool.Policy{Mode: tool.ReadOnlyMode}, `{"op":"provider.call"}`, "read_file search_files"},
+		{tool.Policy{Mode: tool.ReadOnlyMode}, `{"op":"provider.call"}`, "read_file search_files" + readOnlyCommands(t)},
 		{tool.Policy{Mode: tool.ReadOnlyMode}, `{"op":"provider.call","tools":["write_file"]}`, ""},
 		{tool.Policy{Rules: []tool.Rule{{Verdict: tool.Deny, Tool: "*_file*"}, {Verdict: tool.Deny, Tool: "patch", Path: "a"}}}, `{"op":"provider.call"}`, "patch terminal process"},
 	} {
@@ -40,7 +40,7 @@ func TestAChildIsNotOfferedWhatItsParentsPolicyRefuses(t *testing.T) {
 	task := f.puppet(`{"op":"agent.spawn","prompt":"go"}, {"op":"agent.wait"}`, write, submit)
 	task.Settings.Policy.Mode = tool.ReadOnlyMode
 	child := f.run(task).of(host.AgentSpawned)[0].Child
-	equal(t, []string{offered(requestsOf(task)[0]), f.stored(child).failures()}, []string{"read_file search_files submit", "permission_denied"})
+	equal(t, []string{offered(requestsOf(task)[0]), f.stored(child).failures()}, []string{"read_file search_files" + readOnlyCommands(t) + " submit", "permission_denied"})
 }
 
 func TestTheOfferFollowsTheModeOfAResume(t *testing.T) {

@@ -26,7 +26,7 @@ func TestReadOnlyModeBindsTheModelAndTheLoop(t *testing.T) {
 	f := open(t)
 	task := f.puppet(`{"op":"provider.call"}, {"op":"tool.dispatch"}, {"op":"tool.call","name":"write_file","arguments":`+writeA+`}`,
 		use("write_file", writeA, "terminal", shell("touch a"), "search_files", `{"pattern":"x"}`))
-	task.Settings.Policy.Mode = tool.ReadOnlyMode
+	task.Settings.Policy.Mode, task.Settings.Sandbox.Off = tool.ReadOnlyMode, true
 	equal(t, f.run(task).failures(), "permission_denied permission_denied permission_denied")
 	equal(t, len(must(os.ReadDir(f.workspace))), 0)
 }

@@ -141,7 +141,7 @@ func TestARequestCannotWidenOrNameTheServersThings(t *testing.T) {
 	run := s.submit(object{"mode": "read-only", "max_turns": 3, "max_tokens": 9, "timeout": "1m", "rules": []object{{"action": "deny", "path": "*.key"}}}, think)
 	got, limits := must(s.api.host.Settings(t.Context(), path.Base(run))), host.DefaultLimits()
 	limits.MaxTurns, limits.MaxTokens, limits.Timeout = 3, 9, time.Minute
-	if policy := (tool.Policy{Mode: tool.ReadOnlyMode, Rules: []tool.Rule{{Verdict: tool.Deny, Path: "*.key"}}}); got.Limits != limits || !reflect.DeepEqual(got.Policy, policy) {
+	if policy := (tool.Policy{Mode: tool.ReadOnlyMode, Rules: []tool.Rule{{Verdict: tool.Ask, Tool: "terminal"}, {Verdict: tool.Deny, Path: "*.key"}}}); got.Limits != limits || !reflect.DeepEqual(got.Policy, policy) {
 		t.Errorf("got %+v", got)
 	}
 }

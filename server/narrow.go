@@ -66,6 +66,9 @@ func (n *narrowing) narrowPolicy(policy *tool.Policy) error {
 			return invalid("rule %d: give its path from the workspace", i+1)
 		}
 	}
+	if n.Mode == tool.ReadOnlyMode {
+		*policy = policy.ReadOnly()
+	}
 	policy.Mode, policy.Rules = cmp.Or(n.Mode, policy.Mode), slices.Concat(policy.Rules, n.Rules)
 	return nil
 }

@@ -11,7 +11,7 @@ type Mode string
 
 // The modes. The empty Mode is WorkspaceMode.
 const (
-	ReadOnlyMode  Mode = "read-only" // refused, whatever the rules say
+	ReadOnlyMode  Mode = "read-only" // refused, whatever the rules say, but for commands in a read-only sandbox
 	WorkspaceMode Mode = "workspace" // allowed, within the workspace and the sandbox
 	AskMode       Mode = "ask"       // asked about
 )
@@ -48,6 +48,16 @@ func (p Policy) Check() error {
 	return nil
 }
 
+// ReadOnly returns the policy in [ReadOnlyMode]. If it asked about commands, it still
+// does, so that it allows nothing that it did not before.
+func (p Policy) ReadOnly() Policy {
+	if p.Mode == AskMode {
+		p.Rules = append(slices.Clip(p.Rules), Rule{Verdict: Ask, Tool: "terminal"})
+	}
+	p.Mode = ReadOnlyMode
+	return p
+}
+
 // Unmatched describes the rules that name none of a run's tools, as a misspelt one
 // does, and those whose Path or Argv none of the tools that they name declares.
 func (p Policy) Unmatched(specs []Spec) (warnings []string) {
@@ -65,7 +75,7 @@ func (p Policy) Unmatched(specs []Spec) (warnings []string) {
 
 // Admit refuses a tool that no arguments could make acceptable.
 func (p Policy) Admit(spec Spec) error {
-	if p.Mode == ReadOnlyMode && !spec.ReadOnly {
+	if p.Mode == ReadOnlyMode && !spec.ReadOnly && !spec.ReadOnlySandbox {
 		return Errorf(PermissionDenied, "%s is not allowed, because the run is read-only", spec.Name)
 	}
 	for _, rule := range p.Rules {

@@ -126,6 +126,7 @@ func Restore(specs []Spec, available []Tool) []Tool {
 			if tool.Name == spec.Name {
 				tools[i] = tool
 				tools[i].Spec, tools[i].ReadOnly = spec, spec.ReadOnly && tool.ReadOnly
+				tools[i].ReadOnlySandbox = tool.ReadOnlySandbox
 				tools[i].PathArgument, tools[i].ArgvArgument = tool.PathArgument, tool.ArgvArgument
 			}
 		}

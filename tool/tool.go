@@ -37,6 +37,10 @@ type Spec struct {
 	// ReadOnly promises that no call has an effect, so that calls may run
 	// side by side, and again after a crash.
 	ReadOnly bool `json:"read_only,omitempty"`
+	// ReadOnlySandbox promises that calls run where they can change nothing that outlasts
+	// the run, and reach no network, so that [ReadOnlyMode] allows them. They may still
+	// affect each other, so they run one at a time, and never again after a crash.
+	ReadOnlySandbox bool `json:"-"`
 	// PathArgument names the string argument that holds the path a call acts on,
 	// so that rules with a [Rule.Path] bind the tool. They take a relative path
 	// to start at the workspace, and so must the tool. A call that leaves the

@@ -73,6 +73,7 @@ type Confinement struct {
 // Start starts a sandbox for commands that would otherwise have env, a list of
 // NAME=value. Without a tier, the error is [sandbox.ErrUnavailable].
 func Start(ctx context.Context, options Options, env []string) (*Confinement, error) {
+	options.Network = options.Network && !options.ReadOnly
 	var p *plan
 	c := &Confinement{}
 	c.protection.Store(&sandbox.Protection{})
@@ -89,6 +90,9 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 	}
 	if err != nil {
 		return nil, errors.Join(err, p.close())
+	}
+	if options.ReadOnly && !box.Tier().StopsAllChanges() {
+		return nil, errors.Join(fmt.Errorf("%w: this machine cannot keep the workspace read-only", sandbox.ErrUnavailable), box.Close(), p.close())
 	}
 	p.settle(box.Tier())
 	c.plan, c.sandbox = p, box

@@ -23,6 +23,9 @@ func (c *Confinement) NetworkHint(output string) string {
 	}
 	network := c.options.Names.Of("Sandbox.Network")
 	needsNetwork := "commands have no network; the user can allow it with " + network
+	if c.options.ReadOnly {
+		needsNetwork = c.options.readOnlyHint("have no network")
+	}
 	output = strings.ToLower(output)
 	switch {
 	case containsAny(output, "network is unreachable", "enetunreach", "could not resolve host", "couldn't resolve host",
@@ -37,6 +40,9 @@ func (c *Confinement) NetworkHint(output string) string {
 		containsAny(output, "not permitted", "permission denied", "family not supported", "eperm", "eacces"):
 		return "on this machine commands have no sockets, even on loopback; the user can allow them with " + network
 	case containsAny(output, "connection refused", "econnrefused", "couldn't connect to server", "could not connect to server"):
+		if c.options.ReadOnly {
+			return needsNetwork
+		}
 		return "commands have a loopback of their own; to reach a server outside this run, the user can pass " + network
 	}
 	return ""
@@ -95,6 +101,8 @@ func (c *Confinement) pathHint(path string, writing bool) string {
 		return ""
 	case level == protected || p.forbids(path) || writing && realpath.Within(path, p.frozen...):
 		return protectedHint(path)
+	case writing && p.options.ReadOnly:
+		return p.options.readOnlyHint(fmt.Sprintf("cannot change %q", path))
 	case writing && !realpath.Exists(path):
 		return fmt.Sprintf("commands cannot write in %q; the user can allow it with %s", filepath.Dir(path), allowWrite)
 	case writing:

@@ -80,7 +80,9 @@ func (s *Supervisor) narrow(spec *state.ChildSpec) error {
 	}
 	granted := []string{}
 	for _, candidate := range s.Log.State.Setup.Tools {
-		if (spec.Tools == nil || slices.Contains(spec.Tools, candidate.Name)) && (candidate.ReadOnly || !spec.ReadOnly) {
+		// The child's own policy refuses commands unless its sandbox is read-only.
+		mayOnlyRead := candidate.ReadOnly || candidate.Name == "terminal" || candidate.Name == "process"
+		if (spec.Tools == nil || slices.Contains(spec.Tools, candidate.Name)) && (mayOnlyRead || !spec.ReadOnly) {
 			granted = append(granted, candidate.Name)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rssrun/rssrun/host/api"
@@ -127,7 +128,9 @@ func (s *Supervisor) childSettings(spec *state.ChildSpec) api.Settings {
 	if spec.Model != "" && spec.Model != settings.Model {
 		settings.Model, settings.ContextWindow, settings.Fallbacks = spec.Model, 0, nil
 	}
-	if settings.Paths = spec.Paths; spec.ReadOnly {
+	if settings.Paths = spec.Paths; spec.ReadOnly && slices.Contains(spec.Tools, "terminal") {
+		settings.Policy = settings.Policy.ReadOnly()
+	} else if spec.ReadOnly {
 		settings.Policy.Mode = tool.ReadOnlyMode
 	}
 	limits := &settings.Limits

@@ -171,14 +171,18 @@ func withCheckpoints[T any](ctx context.Context, e *Engine, id string, work func
 func (e *Engine) hadEffects(ctx context.Context, id string) bool {
 	entries, err := e.Runs.Entries(ctx, id)
 	had := err != nil && !errors.Is(err, journal.ErrNotFound)
+	readOnly := false
 	for _, entry := range entries {
+		if entry.Settings != nil {
+			readOnly = entry.Settings.Policy.Mode == tool.ReadOnlyMode
+		}
 		switch entry.Type {
 		case api.RunResumed:
 			had = had && entry.From == "" // a fork's changes begin here
 		case api.AgentSpawned:
 			had = had || !entry.Spawn.Draft && e.hadEffects(ctx, entry.Child)
 		case api.ToolStarted:
-			had = had || entry.Name == wire.AgentApply.Name || slices.ContainsFunc(entries[0].Setup.Tools, func(spec tool.Spec) bool { return spec.Name == entry.Name && !spec.ReadOnly })
+			had = had || entry.Name == wire.AgentApply.Name || !readOnly && slices.ContainsFunc(entries[0].Setup.Tools, func(spec tool.Spec) bool { return spec.Name == entry.Name && !spec.ReadOnly })
 		}
 	}
 	return had

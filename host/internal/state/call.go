@@ -99,6 +99,9 @@ func (s *State) noteActivity(c *Call, ended time.Time) {
 	if spec, known := s.Spec(c.Name); !known || spec.ReadOnly || c.Name == "write_file" || c.Name == "patch" {
 		return
 	}
+	if s.Settings.Policy.Mode == tool.ReadOnlyMode {
+		return // its commands change no file
+	}
 	if failure := c.Result.Error; failure != nil && (failure.Code == tool.Interrupted || failure.Code == tool.NotExecuted) {
 		return // its result may come long after a crash
 	}

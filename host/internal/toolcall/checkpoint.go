@@ -13,7 +13,7 @@ import (
 
 // beginCheckpoint makes the workspace's content durable before an effect, or refuses the call. End is never nil.
 func (r *Runner) beginCheckpoint(ctx context.Context, c *state.Call, action *tool.Action) (end func(), err error) {
-	if r.Checkpoints == nil {
+	if spec, _ := r.Workspace.Tools.Spec(c.Name); r.Checkpoints == nil || spec.ReadOnlySandbox {
 		return func() {}, nil
 	}
 	file := ""

@@ -121,7 +121,7 @@ func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 		return nil, err
 	}
 	w.root.Guard = w.boundary.guard
-	confinement, err := w.confine(&given.Sandbox)
+	confinement, err := w.confine(&given.Sandbox, given.Policy.Mode)
 	if err != nil {
 		return nil, err
 	}
@@ -149,18 +149,20 @@ func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 	w.repository = repository.Find(repository.Options{Workspace: dir, Homes: ceilings, Writable: w.writable, Scratch: realpath.Of(w.host.CacheDir)})
 	tools = files.Tools(files.Options{Root: w.root, Artifacts: options.Artifacts, MaxOutputBytes: limit, Redactor: w.redactor, Policy: w.Policy, Names: w.host.Names})
 	if len(given.Paths) == 0 {
-		tools = append(tools, w.commands.Tools()...)
+		tools = append(tools, w.commandTools(given)...)
 	}
 	return tools, nil
 }
 
 // confine says what commands may reach in a sandbox. The file tools go by it even if that is off.
-func (w *Workspace) confine(box *api.Sandbox) (*grants.Options, error) {
+func (w *Workspace) confine(box *api.Sandbox, mode tool.Mode) (*grants.Options, error) {
 	if err := resolveAllowed(box); err != nil {
 		return nil, err
 	}
 	bounds := w.boundary
+	box = sandboxIn(mode, box)
 	return &grants.Options{
+		ReadOnly:  mode == tool.ReadOnlyMode,
 		Workspace: bounds.workspace, CacheDir: BuildCaches(w.host.CacheDir), LedgerDir: filepath.Join(w.host.StateDir, "git"), Private: bounds.private,
 		Network: box.Network, AllowRead: box.AllowRead, AllowWrite: box.AllowWrite, Names: w.host.Names,
 		Denied: func() (hidden, readOnly []string, err error) {

@@ -36,7 +36,7 @@ type Options struct {
 	FirstByteTimeout Duration           `toml:"first_byte_timeout" label:"first_byte_timeout" zero:"means no limit" help:"the {TIME} to wait for an answer to begin; 0 is no limit"`
 	IdleTimeout      Duration           `toml:"idle_timeout" label:"idle_timeout" zero:"means no limit" help:"the {TIME} that an answer may stall; 0 is no limit"`
 
-	Mode       string      `toml:"mode" stored:"Policy.Mode" help:"writes and commands are refused, allowed or asked about: {read-only|workspace|ask}"`
+	Mode       string      `toml:"mode" stored:"Policy.Mode" help:"changes are refused, allowed or asked about: {read-only|workspace|ask}"`
 	Rules      []tool.Rule `toml:"rule"`
 	Sandbox    Switch      `toml:"sandbox" stored:"Sandbox.Off" help:"confine commands; off gives them all of your authority"`
 	Network    bool        `toml:"network" stored:"Sandbox.Network" help:"let commands use the network"`

@@ -1,0 +1,25 @@
+package workspace
+
+import (
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/tool"
+)
+
+// sandboxIn returns the settings that hold in a mode. The stored ones stay whole, for a resume in another.
+// Read-only mode keeps only what it names, so that no setting for the network can reach it.
+func sandboxIn(mode tool.Mode, box *api.Sandbox) *api.Sandbox {
+	if mode != tool.ReadOnlyMode {
+		return box
+	}
+	return &api.Sandbox{Off: box.Off, AllowRead: box.AllowRead, AllowWrite: box.AllowWrite}
+}
+
+// commandTools returns terminal and process. Read-only mode admits them only where the sandbox can enforce it.
+func (w *Workspace) commandTools(given *api.Settings) []tool.Tool {
+	tools := w.commands.Tools()
+	enforced := given.Policy.Mode == tool.ReadOnlyMode && !given.Sandbox.Off && w.host.SandboxTier().StopsAllChanges()
+	for i := range tools {
+		tools[i].ReadOnlySandbox = enforced
+	}
+	return tools
+}
