@@ -44,6 +44,9 @@ type Options struct {
 	Network bool
 	// AllowRead and AllowWrite are more paths that commands may reach.
 	AllowRead, AllowWrite []string
+	// MaxMemory and MaxTempSize are those of [sandbox.Limits], and MaxProcesses that of [sandbox.Config].
+	MaxMemory, MaxTempSize int64
+	MaxProcesses           int
 	// ReadOnly lets commands change only folders that end with the run, and gives them no network,
 	// whatever else is set. In a tier that cannot hold them to that, the error is [sandbox.ErrUnavailable].
 	ReadOnly bool
@@ -82,6 +85,7 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 			return sandbox.Config{}, err
 		}
 		p.config.OnIdle = c.sweepAfterStrays
+		c.limit(p)
 		return p.config, nil
 	})
 	err = options.explain(err)

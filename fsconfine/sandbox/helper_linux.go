@@ -99,6 +99,7 @@ func settleIn() error {
 	}
 	ignoreSignals()
 	reserveThreads()
+	volunteerForOOM()
 	return nil
 }
 

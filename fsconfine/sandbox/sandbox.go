@@ -49,6 +49,8 @@ type Config struct {
 	// MaxProcesses bounds processes and threads together. Zero means
 	// [DefaultMaxProcesses].
 	MaxProcesses int
+	// Limits bound memory and temporary space.
+	Limits Limits
 	// EndFile, if set, gets the last [Testimony] as JSON once every process has
 	// ended, even if this one has died. Its time of change is the sandbox's end.
 	EndFile string

@@ -29,6 +29,7 @@ type Sandbox struct {
 	fallback string // why this is not the first tier
 	helper   *os.Process
 	wire     *wire
+	usage    *usageWatcher
 
 	spawning sync.Mutex
 	lastMark uint64
@@ -79,6 +80,7 @@ func start(ctx context.Context, network bool, configure func() (Config, error), 
 		if err = l.build(ctx, p); err == nil {
 			s := &Sandbox{plan: p, onIdle: config.OnIdle, fallback: reasons, helper: l.helper, wire: l.wire, lastMark: p.Marks.Highest,
 				replies: make(chan event, 1), running: map[uint64]*Process{}, ended: make(chan struct{})}
+			s.usage = watchUsage(s, config.Limits)
 			go s.listen()
 			return s, nil
 		}
@@ -164,6 +166,7 @@ func (s *Sandbox) spawn(command Command) (*Process, error) {
 		s.forget(p.mark)
 		return nil, err
 	}
+	s.usage.wake()
 	return p, nil
 }
 
@@ -297,6 +300,7 @@ func (p *Process) Wait() (Exit, error) {
 	}
 	select {
 	case <-p.done:
+		p.sandbox.usage.afterCommand()
 		return p.ending.Exit, p.ending.err()
 	default:
 		return Exit{}, p.sandbox.whyEnded()

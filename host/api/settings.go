@@ -59,6 +59,15 @@ type Sandbox struct {
 	Network    bool     `json:"network,omitempty"`
 	AllowRead  []string `json:"allow_read,omitempty"`
 	AllowWrite []string `json:"allow_write,omitempty"`
+
+	// MaxMemory bounds the bytes that a run's commands use together; past it, the largest
+	// is killed. The default is three quarters of the machine's or container's memory.
+	MaxMemory int64 `json:"max_memory,omitempty"`
+	// MaxTempSize bounds the bytes in their temporary and home folders. The default
+	// is 16 GiB, or half of the disk's free space if that is less.
+	MaxTempSize int64 `json:"max_temp_size,omitempty"`
+	// MaxProcesses bounds their processes and threads together. The default is 4,096.
+	MaxProcesses int `json:"max_processes,omitempty"`
 }
 
 // Checkpoints are on by default. They are kept in the host's StateDir, on this machine only.

@@ -17,7 +17,7 @@ func (c *confined) hint(p *process, output string) string {
 		// A script carries on after a denial. Any other success may only be showing a log.
 		return c.FileHint(linesNaming(output, p.summary), p.dir)
 	}
-	return cmp.Or(c.FileHint(output, p.dir), c.NetworkHint(output), c.variableHint(output))
+	return cmp.Or(c.FileHint(output, p.dir), c.NetworkHint(output), c.variableHint(output), c.ProcessHint(fmt.Sprint(output, p.ending.err)))
 }
 
 // linesNaming keeps the lines of output that have a path of the command's own in them.

@@ -36,6 +36,7 @@ func Check(s *api.Settings) error {
 	switch {
 	case limits.MaxTurns < api.Unlimited, limits.MaxToolCalls < api.Unlimited, limits.Timeout < api.Unlimited,
 		limits.MaxMemory < 0, limits.MaxGuestTime < 0, s.ContextWindow < 0, s.MaxOutputTokens < 0, s.Checkpoints.MaxSize < 0,
+		s.Sandbox.MaxMemory < 0, s.Sandbox.MaxTempSize < 0, s.Sandbox.MaxProcesses < 0,
 		limits.MaxTokens < api.Unlimited, limits.MaxCost < api.Unlimited, s.Rate.RequestsPerMinute < 0, s.Rate.TokensPerMinute < 0:
 		return errors.New("a limit cannot be negative")
 	case s.Workspace == "" && len(s.Paths) > 0:

@@ -11,7 +11,10 @@ func sandboxIn(mode tool.Mode, box *api.Sandbox) *api.Sandbox {
 	if mode != tool.ReadOnlyMode {
 		return box
 	}
-	return &api.Sandbox{Off: box.Off, AllowRead: box.AllowRead, AllowWrite: box.AllowWrite}
+	return &api.Sandbox{
+		Off: box.Off, AllowRead: box.AllowRead, AllowWrite: box.AllowWrite,
+		MaxMemory: box.MaxMemory, MaxTempSize: box.MaxTempSize, MaxProcesses: box.MaxProcesses,
+	}
 }
 
 // commandTools returns terminal and process. Read-only mode admits them only where the sandbox can enforce it.

@@ -162,7 +162,7 @@ func (w *Workspace) confine(box *api.Sandbox, mode tool.Mode) (*grants.Options, 
 	bounds := w.boundary
 	box = sandboxIn(mode, box)
 	return &grants.Options{
-		ReadOnly:  mode == tool.ReadOnlyMode,
+		ReadOnly: mode == tool.ReadOnlyMode, MaxMemory: box.MaxMemory, MaxTempSize: box.MaxTempSize, MaxProcesses: box.MaxProcesses,
 		Workspace: bounds.workspace, CacheDir: BuildCaches(w.host.CacheDir), LedgerDir: filepath.Join(w.host.StateDir, "git"), Private: bounds.private,
 		Network: box.Network, AllowRead: box.AllowRead, AllowWrite: box.AllowWrite, Names: w.host.Names,
 		Denied: func() (hidden, readOnly []string, err error) {

@@ -44,6 +44,10 @@ type Options struct {
 	AllowWrite []string    `toml:"allow_write" path:"yes" stored:"Sandbox.AllowWrite" help:"let commands change {PATH} too; can be repeated"`
 	Env        []string    `toml:"env" commas:"yes" stored:"Env" help:"let commands see the variable {NAME}; can be repeated"`
 
+	MaxCommandMemory Size `toml:"max_command_memory" stored:"Sandbox.MaxMemory" help:"the {SIZE} of all commands' memory; 0 is three quarters of the machine's"`
+	MaxTempSize      Size `toml:"max_temp_size" stored:"Sandbox.MaxTempSize" help:"the {SIZE} of commands' temporary files; 0 is up to 16GiB"`
+	MaxProcesses     int  `toml:"max_processes" stored:"Sandbox.MaxProcesses" help:"let commands have {N} processes and threads; 0 is 4096"`
+
 	Checkpoints       Switch `toml:"checkpoints" stored:"Checkpoints.Off" help:"keep what a run changes, for diff and undo"`
 	MaxCheckpointSize Size   `toml:"max_checkpoint_size" stored:"Checkpoints.MaxSize" help:"the {SIZE} of all runs' checkpoints; 0 is 5GiB"`
 
