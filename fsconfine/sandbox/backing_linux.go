@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // clearWay readies a path in a backed zone for a mount point or a link. Commands of an
@@ -45,18 +43,6 @@ func mountPointKind(folder bool) fs.FileMode {
 		return fs.ModeDir
 	}
 	return 0
-}
-
-// placeHome keeps the links by which the user names their home.
-func (l *layout) placeHome(named string) {
-	if named == "" {
-		return
-	}
-	var links []string
-	l.Home, links = realpath.Follow(named)
-	for _, link := range links {
-		l.Links[link], _ = os.Readlink(link) // it was read a moment ago
-	}
 }
 
 // mountHomeScaffolds adds to scaffolds the folders of the home that only lead to a grant. They

@@ -121,6 +121,18 @@ func newLayout(config Config, tier Tier) (layout, error) {
 	return l, nil
 }
 
+// placeHome keeps the links by which the user names their home.
+func (l *layout) placeHome(named string) {
+	if named == "" {
+		return
+	}
+	var links []string
+	l.Home, links = realpath.Follow(named)
+	for _, link := range links {
+		l.Links[link], _ = os.Readlink(link) // it was read a moment ago
+	}
+}
+
 // with returns the layout, less what a Protection takes out of it.
 func (l layout) with(more Protection) layout {
 	l.Zones, l.GuardedLinks, l.Guarded = maps.Clone(l.Zones), slices.Clone(l.GuardedLinks), map[string]bool{}
