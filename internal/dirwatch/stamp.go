@@ -31,7 +31,7 @@ func (s Stamp) Matches(info fs.FileInfo) bool {
 	return s != Stamp{} && s == Stamp{inode, changed.UnixNano()}
 }
 
-// ChangeTime returns when a file last changed. On Linux, no command can set that back.
+// ChangeTime returns when a file last changed. On Linux and macOS, no command can set that back.
 func ChangeTime(info fs.FileInfo) time.Time {
 	_, changed := identity(info)
 	return changed

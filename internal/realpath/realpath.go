@@ -55,12 +55,12 @@ func Follow(path string) (target string, links []string) {
 			target = next
 			continue
 		}
-		links, rest = append(links, next), text+separator+rest
+		links, rest = append(links, spelling(next)), text+separator+rest
 		if filepath.IsAbs(text) {
 			target = volume + separator
 		}
 	}
-	return target, links
+	return spelling(target), links
 }
 
 // longName also spells out Windows' short names, such as PROGRA~1, which are not links.

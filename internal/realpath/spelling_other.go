@@ -1,0 +1,5 @@
+//go:build !darwin
+
+package realpath
+
+func spelling(path string) string { return path }
