@@ -26,6 +26,8 @@ type Machine struct {
 	NoNamespaces bool
 	// NoMounts allows them and denies the mounts that follow, as Ubuntu 24.04 does.
 	NoMounts bool
+	// NoLandlock imitates a kernel without it. With NoNamespaces, that leaves no tier.
+	NoLandlock bool
 	// OrdinaryUser gives up root. It changes nothing for anyone else.
 	OrdinaryUser bool
 }

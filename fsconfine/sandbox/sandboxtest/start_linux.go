@@ -23,6 +23,9 @@ func (m Machine) Start(child *exec.Cmd) error {
 	if m.NoMounts {
 		denials = append(denials, seccomp.SyscallGroup{Action: seccomp.ActionErrno, Names: []string{"mount"}})
 	}
+	if m.NoLandlock {
+		denials = append(denials, seccomp.SyscallGroup{Action: seccomp.ActionErrno | seccomp.Action(unix.ENOSYS), Names: []string{"landlock_create_ruleset"}})
+	}
 	if m.NoNamespaces {
 		newUser := seccomp.ArgumentConditions{{Operation: seccomp.BitsSet, Value: unix.CLONE_NEWUSER}}
 		denials = append(denials,
