@@ -26,6 +26,7 @@ func TestThePromptSaysWhatCommandsLack(t *testing.T) {
 				contains(t, system(host.Sandbox{}), map[sandbox.Tier]string{
 					sandbox.TierNamespaces: "no network (only a private loopback), without the user's home",
 					sandbox.TierLandlock:   "no network, not even loopback",
+					sandbox.TierSeatbelt:   "no network, not even loopback",
 					sandbox.TierNone:       "Commands: refused",
 				}[tier])
 				contains(t, system(host.Sandbox{Off: true}), "sh; the sandbox is off")

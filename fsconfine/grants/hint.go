@@ -36,7 +36,7 @@ func (c *Confinement) NetworkHint(output string) string {
 	case strings.Contains(output, "reading file://") && strings.Contains(output, "/cache/download/"),
 		strings.Contains(output, "cannot find module providing package"):
 		return needsNetwork
-	case c.sandbox.Tier() == sandbox.TierLandlock && containsAny(output, "socket", "listen", "connect") &&
+	case c.sandbox.Tier() != sandbox.TierNamespaces && containsAny(output, "socket", "listen", "connect") &&
 		containsAny(output, "not permitted", "permission denied", "family not supported", "eperm", "eacces"):
 		return "on this machine commands have no sockets, even on loopback; the user can allow them with " + network
 	case containsAny(output, "connection refused", "econnrefused", "couldn't connect to server", "could not connect to server"):
@@ -69,7 +69,7 @@ func (c *Confinement) FileHint(output, dir string) string {
 				path = filepath.Join(dir, path)
 			}
 			// The second tier says no more than "permission denied" of a write.
-			unsure := refused && c.sandbox.Tier() == sandbox.TierLandlock && !realpath.Exists(path)
+			unsure := refused && c.sandbox.Tier() != sandbox.TierNamespaces && !realpath.Exists(path)
 			if hint := c.pathHint(realpath.Of(path), writing || unsure); hint != "" {
 				return hint
 			}
@@ -91,7 +91,7 @@ func (c *Confinement) pathHint(path string, writing bool) string {
 	}
 	level := p.access(path)
 	if realpath.Within(path, more.Hidden...) || level == writable && writing &&
-		(realpath.Within(path, more.ReadOnly...) || c.sandbox.Tier() == sandbox.TierNamespaces && realpath.Within(path, more.Guarded...)) {
+		(realpath.Within(path, more.ReadOnly...) || c.sandbox.Tier() != sandbox.TierLandlock && realpath.Within(path, more.Guarded...)) {
 		return protectedHint(path)
 	}
 	switch {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +28,9 @@ func (p *plan) grantSystem() {
 	system := strings.Fields(systemPaths)
 	for _, path := range system {
 		p.grant(path, readable)
+	}
+	if runtime.GOOS == "darwin" {
+		p.grantMacOS("/opt/homebrew", "/usr/local")
 	}
 	for _, home := range p.homes {
 		// A service account's home may be a folder of programs.

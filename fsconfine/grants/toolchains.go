@@ -92,7 +92,7 @@ func (p *plan) anyWritable(paths []string) bool {
 
 // tooWide reports whether a real path is, or holds, a folder of mixed contents.
 func (p *plan) tooWide(path string) bool {
-	if filepath.Dir(filepath.Dir(path)) == filepath.Dir(path) && !realpath.Exists(path, "bin") || filepath.Dir(path) == "/home" {
+	if filepath.Dir(filepath.Dir(path)) == filepath.Dir(path) && !realpath.Exists(path, "bin") || filepath.Dir(path) == "/home" || filepath.Dir(path) == "/Users" {
 		return true
 	}
 	for _, home := range p.homes {

@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !linux && !darwin
 
 package sandbox
 
@@ -8,7 +8,7 @@ import (
 	"runtime"
 )
 
-const reason = "the sandbox needs Linux, and this is " + runtime.GOOS
+const reason = "the sandbox needs Linux or macOS, and this is " + runtime.GOOS
 
 // A Sandbox cannot be started on this system.
 type Sandbox struct{}

@@ -51,6 +51,9 @@ func reportSandbox(ctx context.Context, row func(topic, finding string)) {
 	case sandbox.TierNamespaces:
 		row("sandbox", fmt.Sprintf("first tier: namespaces (Landlock ABI %d)", report.LandlockABI))
 		return
+	case sandbox.TierSeatbelt:
+		row("sandbox", "seatbelt, which passed its probe; commands have no loopback without --network")
+		return
 	case sandbox.TierLandlock:
 		row("sandbox", fmt.Sprintf("second tier: landlock (ABI %d); commands have no loopback without --network", report.LandlockABI))
 	default:
