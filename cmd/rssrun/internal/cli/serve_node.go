@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -102,6 +103,8 @@ func (n *node) openStores(ctx context.Context, secrets []string) (err error) {
 		}
 		if n.fleet != nil {
 			n.queue, options.Store, options.Artifacts = n.fleet, n.fleet.Store(), n.fleet.Artifacts()
+			// Or a local `rssrun gc`, which does not know the fleet's runs, would free their folders as orphans.
+			options.Private, options.StateDir = append(options.Private, options.StateDir), filepath.Join(options.StateDir, "fleet")
 		}
 	})
 	if err == nil && n.fleet == nil {
