@@ -36,16 +36,6 @@ func newWork(t *testing.T, programs ...string) (f *fixture, home string) {
 	return newConfined(t, grants.Options{Network: tier().Tier == sandbox.TierLandlock}), home
 }
 
-// asUser runs a script outside the sandbox.
-func asUser(t *testing.T, dir, script string) {
-	t.Helper()
-	command := exec.Command("sh", "-c", script)
-	command.Dir = dir
-	if out, err := command.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", script, err, out)
-	}
-}
-
 const (
 	goSeedVariable = "RSSRUN_TEST_GO_SEED"
 	quickGoFlags   = "-gcflags='all=-N -l -dwarf=false'"

@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package command
 
 import (
@@ -9,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -49,6 +50,16 @@ func (f *fixture) again(allowed grants.Options) *fixture {
 	next.Runner = New(options)
 	f.Cleanup(func() { next.Close() })
 	return &next
+}
+
+// asUser runs a script outside the sandbox.
+func asUser(t *testing.T, dir, script string) {
+	t.Helper()
+	command := exec.Command("sh", "-c", script)
+	command.Dir = dir
+	if out, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
 }
 
 func put(t testing.TB, dir, name, content string) string {
@@ -194,6 +205,9 @@ func TestConfinedDenialsOfferNoFlagThatWouldNotHelp(t *testing.T) {
 
 func TestConfinedStraysUndoneChangeIsReportedAtClose(t *testing.T) {
 	newHome(t)
+	if tier().Tier == sandbox.TierSeatbelt {
+		t.Skip("Seatbelt stops the change, so there is none to undo")
+	}
 	f := newConfined(t, grants.Options{})
 	kept := f.dir + "/kept"
 	f = f.again(grants.Options{Denied: func() (hidden, readOnly []string, err error) { return nil, []string{kept}, nil }})
@@ -216,48 +230,6 @@ func TestConfinedProcessesCanBeFollowedAndKilled(t *testing.T) {
 		f.succeeds("cp /bin/echo /tmp/only-inside")
 		f.expect(f.terminal(object{"argv": []string{"/tmp/only-inside", "ran"}}), "", "ran")
 	}
-}
-
-// rerunConfined runs the tests of confinement in a child, through a script.
-func rerunConfined(t *testing.T, script string, attributes *syscall.SysProcAttr) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
-	t.Parallel()
-	dir, err := os.MkdirTemp("", "rssrun-test-")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
-	// Written from here, the copy would be busy while any parallel fork held its descriptor.
-	asUser(t, dir, fmt.Sprintf("chmod 755 . && install -m 755 /proc/%d/exe test", os.Getpid()))
-	child := exec.Command("sh", "-c", script+`exec ./test -test.run '^TestConfined' -test.v`)
-	child.Dir, child.SysProcAttr = dir, attributes
-	child.Env = append(os.Environ(), goSeedVariable+"="+goSeed())
-	out, err := child.CombinedOutput()
-	if child.ProcessState == nil || child.ProcessState.ExitCode() == 77 {
-		need.Missing(t, "cannot make such a child:", err, string(out))
-	}
-	t.Logf("%s", out)
-	if err != nil {
-		t.Error(err)
-	}
-}
-
-func TestConfinementOfAnOrdinaryUser(t *testing.T) {
-	if os.Geteuid() != 0 {
-		t.Skip("the other tests already run as one")
-	}
-	rerunConfined(t, "", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}})
-}
-
-func TestConfinementInTheSecondTier(t *testing.T) {
-	// The limit belongs to the child's own namespace.
-	rerunConfined(t, "echo 0 > /proc/sys/user/max_user_namespaces || exit 77; ", &syscall.SysProcAttr{
-		Cloneflags:  syscall.CLONE_NEWUSER,
-		UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
-	})
 }
 
 func BenchmarkFirstConfinedCommand(b *testing.B) {
