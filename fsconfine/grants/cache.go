@@ -38,24 +38,23 @@ func (p *plan) openCache() error {
 
 // redirectCaches points programs at the private folders.
 func (p *plan) redirectCaches() {
-	p.env.unset("XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME")
+	p.env.unset("XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME YARN_CACHE_FOLDER PRE_COMMIT_HOME COREPACK_HOME NPM_CONFIG_CACHE")
 	p.env["HOME"], p.env["TMPDIR"] = p.scratch.home, p.scratch.temp
 	p.env["TMP"], p.env["TEMP"] = p.scratch.temp, p.scratch.temp
 	for name, folder := range map[string]string{
-		"XDG_CACHE_HOME":    "xdg",
-		"GOCACHE":           "go-build",
-		"GOPATH":            "go",
-		"GOMODCACHE":        "go/pkg/mod",
-		"CARGO_HOME":        "cargo",
-		"npm_config_cache":  "npm",
-		"YARN_CACHE_FOLDER": "yarn",
-		"PIP_CACHE_DIR":     "pip",
-		"UV_CACHE_DIR":      "uv",
-		"CONDA_PKGS_DIRS":   "conda",
-		"GRADLE_USER_HOME":  "gradle",
-		"DENO_DIR":          "deno",
-		"NUGET_PACKAGES":    "nuget",
-		"CCACHE_DIR":        "ccache",
+		"XDG_CACHE_HOME":   "xdg",
+		"GOCACHE":          "go-build",
+		"GOPATH":           "go",
+		"GOMODCACHE":       "go/pkg/mod",
+		"CARGO_HOME":       "cargo",
+		"npm_config_cache": "npm",
+		"PIP_CACHE_DIR":    "pip",
+		"UV_CACHE_DIR":     "uv",
+		"CONDA_PKGS_DIRS":  "conda",
+		"GRADLE_USER_HOME": "gradle",
+		"DENO_DIR":         "deno",
+		"NUGET_PACKAGES":   "nuget",
+		"CCACHE_DIR":       "ccache",
 
 		"BUN_INSTALL_CACHE_DIR": "bun",
 	} {

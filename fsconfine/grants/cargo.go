@@ -5,9 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // prepareCargo gives Cargo a home of its own in the build cache. Without the
@@ -20,7 +21,7 @@ func (s *search) prepareCargo() error {
 	}
 	defer cache.Close()
 	// A command can run a Cargo that is not on PATH, or that the user has no home for.
-	if err := resetCargoSettings(cache); err != nil || !s.has("cargo") {
+	if err := clearSettings(cache, "cargo", "credentials"); err != nil || !s.has("cargo") {
 		return err
 	}
 	if !s.options.Network {
@@ -48,20 +49,14 @@ func (s *search) prepareCargo() error {
 	for _, config := range matches(user, "git/db/*/config") {
 		s.withholdIfLogin(config)
 	}
-	return s.copyCargoConfig(cache, user)
-}
-
-// resetCargoSettings removes what an earlier command left for Cargo to read.
-// Settings can name programs, which a later fetch would run with the network.
-func resetCargoSettings(cache *os.Root) error {
-	if info, err := cache.Lstat("cargo"); err != nil || !info.IsDir() {
-		return cache.RemoveAll("cargo")
+	for _, found := range s.settings {
+		// Cargo also reads it as that of a folder above the workspace, and stops if it cannot.
+		above := realpath.Within(s.options.Workspace, realpath.Of(filepath.Dir(user)))
+		if found.programs == "cargo" && above && !containsAny(readSettings(found.path), "token", "@") {
+			s.grantTool(found.path)
+		}
 	}
-	err := cache.Chmod("cargo", 0o700)
-	for _, name := range []string{"config", "config.toml", "credentials", "credentials.toml"} {
-		err = errors.Join(err, cache.RemoveAll(filepath.Join("cargo", name)))
-	}
-	return err
+	return nil
 }
 
 // makeFolders makes each folder, in place of anything else that a command left there.
@@ -104,40 +99,13 @@ func removeLinks(root *os.Root, name string) {
 	})
 }
 
-// copyCargoConfig passes on the user's mirrors and build settings, less any login.
-func (s *search) copyCargoConfig(cache *os.Root, user string) error {
-	for _, name := range []string{"config", "config.toml"} {
-		path := filepath.Join(user, name)
-		var config map[string]any
-		if toml.Unmarshal([]byte(readSettings(path)), &config) != nil || len(config) == 0 {
-			continue
-		}
-		if dropLogins(config) {
-			s.withhold(path)
-		} else {
-			s.grantTool(path) // Cargo also reads it as that of a folder above the workspace
-		}
-		if build, ok := config["build"].(map[string]any); ok {
+// cargoTables leaves out a target folder that all the user's projects share, as commands cannot write there.
+func cargoTables(s *scrubber, text string) (string, error) {
+	return cleanTables(s, text, func(text []byte, into any) error {
+		err := toml.Unmarshal(text, into)
+		if build, ok := (*into.(*map[string]any))["build"].(map[string]any); ok {
 			delete(build, "target-dir")
 		}
-		text, err := toml.Marshal(config)
-		if err != nil {
-			return err
-		}
-		return cache.WriteFile("cargo/config.toml", text, 0o600)
-	}
-	return nil
-}
-
-func dropLogins(table map[string]any) (dropped bool) {
-	for key, value := range table {
-		text, _ := value.(string)
-		if slices.Contains([]string{"token", "secret-key", "env"}, key) || addressLogin().MatchString(text) {
-			delete(table, key)
-			dropped = true
-		} else if inner, ok := value.(map[string]any); ok && dropLogins(inner) {
-			dropped = true
-		}
-	}
-	return dropped
+		return err
+	}, toml.Marshal)
 }

@@ -17,7 +17,7 @@ func (s *search) prepareGo() {
 	}
 	user := s.goSettings()
 	for name, value := range user {
-		if s.env[name] == "" && name != "GOAUTH" && !addressLogin().MatchString(value) {
+		if s.env[name] == "" {
 			s.env[name] = value
 		}
 	}
@@ -56,17 +56,15 @@ func (s *search) prepareGo() {
 	}
 }
 
-// goSettings reads what `go env -w` wrote. The file is not granted, as a proxy
-// in it may have a login.
+// goSettings returns what `go env -w` wrote.
 func (s *search) goSettings() variables {
-	path := s.locate("GOENV", ".config/go/env")
-	switch config := s.host["XDG_CONFIG_HOME"]; {
-	case s.host["GOENV"] == "off":
-		return nil
-	case s.host["GOENV"] == "" && config != "":
-		path = filepath.Join(config, "go", "env")
+	settings := variables{}
+	for _, found := range s.settings {
+		if found.programs == "go" && len(found.kept) > 0 {
+			settings = parseGoEnv(found.text)
+		}
 	}
-	return s.readGoEnv(path)
+	return settings
 }
 
 // defaultGoProxy is the one in the toolchain's go.env. There is none if the go
@@ -90,7 +88,11 @@ func (s *search) readGoEnv(path string) variables {
 	if s.planted(path) {
 		return nil
 	}
-	lines := strings.FieldsFunc(readSettings(path), func(r rune) bool { return r == '\n' || r == '\r' })
+	return parseGoEnv(readSettings(path))
+}
+
+func parseGoEnv(text string) variables {
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
 	settings := parseVariables(lines)
 	for name := range settings {
 		if name == "" || name[0] < 'A' || name[0] > 'Z' {

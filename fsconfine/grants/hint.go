@@ -31,7 +31,7 @@ func (c *Confinement) NetworkHint(output string) string {
 	case containsAny(output, "network is unreachable", "enetunreach", "could not resolve host", "couldn't resolve host",
 		"name resolution", "name or service not known", "no such host", "getaddrinfo", "unknownhostexception",
 		"unable to resolve host", "temporary failure resolving", "dns error", "dial udp", "no route to host",
-		"goproxy=off", "offline mode (", "--offline was specified", "`--offline` was specified"):
+		"goproxy=off", "could not be found in registry index", "offline mode (", "--offline was specified", "`--offline` was specified"):
 		return needsNetwork
 	case strings.Contains(output, "reading file://") && strings.Contains(output, "/cache/download/"),
 		strings.Contains(output, "cannot find module providing package"):
@@ -57,7 +57,7 @@ func (c *Confinement) FileHint(output, dir string) string {
 		words := strings.ToLower(line)
 		refused := containsAny(words, "permission denied", "not permitted", "eacces", "can only add regular files")
 		readOnly := containsAny(words, "read-only file system", "erofs", "resource busy")
-		if !refused && !readOnly && !containsAny(words, "no such file", "not found", "nonexistent", "enoent", "does not exist", "can't cd", "cannot open") {
+		if !refused && !readOnly && !containsAny(words, "no such file", "not found", "nonexistent", "enoent", "does not exist", "can't cd", "cannot find module", "cannot open") {
 			continue
 		}
 		writing := readOnly || containsAny(words, "cannot create", "cannot touch", "cannot remove", "cannot move", "mkdir", "for writing")

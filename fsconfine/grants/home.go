@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -18,7 +19,9 @@ const homeLink = "home"
 type view struct {
 	mountedHome string            // the real path at which the private home is mounted, if it is
 	homeLinks   map[string]string // what programs look for in the home, and where the user has it
-	cacheLock   *flock.Flock      // nil if another sandbox has it
+	settings    []*userSettings
+	caches      []*store
+	cacheLock   *flock.Flock // nil if another sandbox has it
 }
 
 // lockCache claims the parts of the build cache that only one sandbox can use at a time, if they are free.
@@ -69,6 +72,11 @@ func (p *plan) settle(tier sandbox.Tier) {
 	} else if p.cacheLock != nil && p.linkHome() == nil {
 		p.env["HOME"] = filepath.Join(p.cache, homeLink)
 	}
+	// Java asks the system for the home. Maven splits this variable at spaces, and knows no quotes.
+	if !strings.Contains(p.env["HOME"], " ") {
+		p.env.extend("MAVEN_OPTS", "-Duser.home="+p.env["HOME"])
+	}
+	p.useCaches()
 	for name, target := range p.homeLinks {
 		if p.mountedHome == "" || realpath.Of(target) != realpath.Of(filepath.Join(p.mountedHome, name)) {
 			_ = p.scratch.link(name, target) // the program then says what it misses

@@ -90,14 +90,8 @@ func (s *search) grantStores() {
 		s.grantParts(rustup, "toolchains settings.toml update-hashes")
 		s.env["RUSTUP_HOME"] = rustup
 	}
-	if packages := s.locate("", ".npm/_cacache"); packages != "" && s.has("npm") {
-		s.grantTool(packages)
-	}
 	if packages := s.locate("", ".conda/pkgs"); packages != "" && s.has("conda") && s.grantTool(packages) {
 		s.installs = append(s.installs, filepath.Dir(packages))
-	}
-	if packages := s.locate("", ".m2/repository"); s.has("mvn") && s.grantTool(packages) && !strings.Contains(packages, " ") {
-		s.env.extend("MAVEN_OPTS", "-Dmaven.repo.local.tail="+packages)
 	}
 	if gradle := s.locate("GRADLE_USER_HOME", ".gradle"); s.has("java") && s.grantTool(filepath.Join(gradle, "caches", "modules-2")) {
 		s.env["GRADLE_RO_DEP_CACHE"] = filepath.Join(gradle, "caches")

@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/rssrun/rssrun/internal/realpath"
 )
 
@@ -40,6 +43,6 @@ func readSettings(path string) string {
 		return ""
 	}
 	defer file.Close()
-	text, _ := io.ReadAll(io.LimitReader(file, 1<<20))
-	return strings.TrimPrefix(string(text), "\ufeff")
+	text, _ := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), 1<<20))
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }

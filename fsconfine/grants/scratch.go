@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -64,6 +66,19 @@ func (s *scratch) write(name string, content []byte) error {
 		}
 		_, err = file.Write(content)
 		return errors.Join(err, file.Close())
+	})
+}
+
+// setLine makes a file in the private home end with the only line that has a prefix. If a command
+// has put something in the way, the file is that command's business.
+func (s *scratch) setLine(name, prefix, value string) {
+	_ = s.create(name, func(home *os.Root) error {
+		var text []byte
+		if info, err := home.Lstat(name); err == nil && info.Mode().IsRegular() && info.Size() < 1<<20 {
+			text, _ = home.ReadFile(name)
+		}
+		lines := slices.DeleteFunc(slices.Collect(strings.Lines(string(text))), func(line string) bool { return strings.HasPrefix(line, prefix) })
+		return errors.Join(home.RemoveAll(name), home.WriteFile(name, []byte(strings.Join(lines, "")+prefix+value+"\n"), 0o600))
 	})
 }
 

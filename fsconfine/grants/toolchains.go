@@ -53,6 +53,8 @@ func (p *plan) grantToolchains() error {
 		s.basePython(filepath.Join(p.options.Workspace, name))
 	}
 	s.grantStores()
+	s.readToolSettings()
+	s.grantCaches()
 	for _, dir := range s.installs {
 		for name := range strings.FieldsSeq(credentialFiles) {
 			p.withhold(filepath.Join(dir, name))
@@ -61,6 +63,9 @@ func (p *plan) grantToolchains() error {
 	}
 	s.redirectCaches()
 	s.prepareGo()
+	if err := s.copyToolSettings(); err != nil {
+		return err
+	}
 	return s.prepareCargo()
 }
 

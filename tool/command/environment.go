@@ -5,24 +5,26 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/rssrun/rssrun/fsconfine/grants"
 )
 
-// inherited names the host's variables that commands see, besides LC_*. None of
-// them is meant for a secret.
+// inherited names the host's variables that commands see, besides LC_* and package
+// managers' settings. None of them is meant for a secret.
 const inherited = `
 	PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE
 	XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_DATA_DIRS XDG_STATE_HOME
-	SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO PIP_CERT
+	SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO
 	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
 	CC CXX AR CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH LD_LIBRARY_PATH
 	PKG_CONFIG_PATH CMAKE_PREFIX_PATH SDKROOT DEVELOPER_DIR MACOSX_DEPLOYMENT_TARGET
 	GOROOT GOPATH GOBIN GOCACHE GOMODCACHE GOENV GOFLAGS GOTOOLCHAIN GOEXPERIMENT GOTMPDIR
-	GOPROXY GOPRIVATE GONOPROXY GOSUMDB GONOSUMDB CGO_ENABLED CGO_CFLAGS CGO_LDFLAGS
-	CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS
-	VIRTUAL_ENV PYTHONPATH PYTHONHOME PYENV_ROOT PYENV_VERSION PIP_INDEX_URL UV_CACHE_DIR
+	GOPRIVATE GONOPROXY GOSUMDB GONOSUMDB
+	RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS
+	VIRTUAL_ENV PYTHONPATH PYTHONHOME PYENV_ROOT PYENV_VERSION
 	CONDA_PREFIX CONDA_DEFAULT_ENV MAMBA_ROOT_PREFIX
-	NODE_PATH NVM_DIR NVM_BIN VOLTA_HOME PNPM_HOME BUN_INSTALL DENO_DIR NPM_CONFIG_PREFIX NPM_CONFIG_REGISTRY
-	JAVA_HOME MAVEN_HOME GRADLE_USER_HOME ANDROID_HOME DOTNET_ROOT
+	NODE_PATH NVM_DIR NVM_BIN VOLTA_HOME BUN_INSTALL DENO_DIR
+	JAVA_HOME ANDROID_HOME DOTNET_ROOT
 	GEM_HOME GEM_PATH RBENV_ROOT PERL5LIB ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR SDKMAN_DIR FNM_DIR
 	GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL
 	SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT TEMP TMP USERNAME USERPROFILE HOMEDRIVE HOMEPATH
@@ -46,7 +48,12 @@ func newEnvironment(extra []string, rewrite func(string) string) environment {
 	env := environment{"PATH=/usr/local/bin:/usr/bin:/bin"}
 	for _, setting := range os.Environ() {
 		name := nameOf(setting)
-		if (slices.Contains(allowed, name) || strings.HasPrefix(name, "LC_")) && !hasURLCredentials(setting) {
+		_, value, _ := strings.Cut(setting, "=")
+		value, isToolSetting := grants.ToolSetting(name, value)
+		if isToolSetting {
+			setting = name + "=" + value
+		}
+		if isToolSetting || (slices.Contains(allowed, name) || strings.HasPrefix(name, "LC_")) && !hasURLCredentials(setting) {
 			if rewrite != nil {
 				setting = rewrite(setting)
 			}

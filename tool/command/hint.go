@@ -13,11 +13,35 @@ import (
 // hint names the setting that would have helped a process that has ended, if its
 // output shows that the sandbox stood in its way.
 func (c *confined) hint(p *process, output string) string {
+	command := p.summary
 	if p.ending.code == 0 && p.ending.signal == "" {
-		// A script carries on after a denial. Any other success may only be showing a log.
-		return c.FileHint(linesNaming(output, p.summary), p.dir)
+		switch {
+		case !runsMoreThanViewers(command): // it may only be showing a log
+			return c.FileHint(linesNaming(output, command), p.dir)
+		case !hidesFailure().MatchString(command):
+			return cmp.Or(c.FileHint(output, p.dir), c.OmissionHint(command))
+		}
 	}
-	return cmp.Or(c.FileHint(output, p.dir), c.NetworkHint(output), c.variableHint(output), c.ProcessHint(fmt.Sprint(output, p.ending.err)))
+	hint := cmp.Or(c.FileHint(output, p.dir), c.SettingsHint(command, output), c.NetworkHint(output), c.variableHint(output),
+		c.ProcessHint(fmt.Sprint(output, p.ending.err)), c.OmissionHint(command))
+	if hint == "" && (p.killed.Load() || p.expired.Load() || p.ending.code == timeoutStatus) {
+		return c.TimeoutHint(command)
+	}
+	return hint
+}
+
+// timeoutStatus is how timeout(1) says that it ended a command.
+const timeoutStatus = 124
+
+var (
+	hidesFailure = lazyregexp.New(`[|;\n]`)
+	commandBreak = lazyregexp.New(`[|;\n]|&&`)
+	viewer       = lazyregexp.New(`^[\s'"(]*((ba)?sh -l?c [\s'"$]*)?((cat|head|tail|grep|rg|sed|awk|echo|printf|sort|uniq|wc|cut|jq|cd|true|git (log|show|diff|grep|blame))\b|$)`)
+)
+
+// runsMoreThanViewers reports whether a command line's output can be a complaint of its own, not only text that it shows.
+func runsMoreThanViewers(command string) bool {
+	return slices.ContainsFunc(commandBreak().Split(command, -1), func(part string) bool { return !viewer().MatchString(part) })
 }
 
 // linesNaming keeps the lines of output that have a path of the command's own in them.
