@@ -25,8 +25,8 @@ func TestThePromptSaysWhatCommandsLack(t *testing.T) {
 				tier := sandbox.Probe(t.Context()).Tier
 				contains(t, system(host.Sandbox{}), map[sandbox.Tier]string{
 					sandbox.TierNamespaces: "no network (only a private loopback), without the user's home",
-					sandbox.TierLandlock:   "no network, not even loopback",
 					sandbox.TierSeatbelt:   "no network, not even loopback",
+					sandbox.TierLandlock:   "no network (only a private loopback)",
 					sandbox.TierNone:       "Commands: refused",
 				}[tier])
 				contains(t, system(host.Sandbox{Off: true}), "sh; the sandbox is off")

@@ -38,7 +38,7 @@ func (c *Confinement) NetworkHint(output string) string {
 		return needsNetwork
 	case c.sandbox.Tier() != sandbox.TierNamespaces && containsAny(output, "socket", "listen", "connect") &&
 		containsAny(output, "not permitted", "permission denied", "family not supported", "eperm", "eacces"):
-		return "on this machine commands have no sockets, even on loopback; the user can allow them with " + network
+		return "on this machine commands have only TCP on loopback, and no UDP or Unix sockets; the user can allow more with " + network
 	case containsAny(output, "connection refused", "econnrefused", "couldn't connect to server", "could not connect to server"):
 		if c.options.ReadOnly {
 			return needsNetwork

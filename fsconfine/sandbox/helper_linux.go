@@ -40,7 +40,8 @@ type helper struct {
 	plan  plan
 	wire  *wire
 	null  int
-	forks chan func() // run on the confined thread
+	board *switchboard // in the second tier
+	forks chan func()  // run on the confined thread
 	// Each start wakes the reaper and the watcher of the process count.
 	spawned, occupied chan struct{}
 
@@ -136,7 +137,9 @@ func (h *helper) build() (err error) {
 		return err
 	}
 	if listener >= 0 {
-		go referee{listener, h.plan.Marks}.serve()
+		if err := h.startReferee(listener); err != nil {
+			return err
+		}
 	}
 	if !limitProcesses(h.plan) {
 		go h.watchProcessCount()

@@ -17,6 +17,8 @@ var loopbackAddresses = []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), net
 // A socketRequest asks the helper for a TCP socket on the run's loopback.
 type socketRequest struct {
 	Dial netip.AddrPort // if this is not valid, the socket listens
+	// Claim, if set, asks for no socket, but whether the run made this connection.
+	Claim *connection
 }
 
 // Listen returns a listener on a free port of 127.0.0.1, as commands see that address. It accepts
@@ -27,7 +29,36 @@ func (s *Sandbox) Listen() (net.Listener, error) {
 		return nil, fmt.Errorf("listening in the sandbox: %w", err)
 	}
 	defer file.Close()
-	return net.FileListener(file)
+	listener, err := net.FileListener(file)
+	if err != nil || s.Tier() == TierNamespaces {
+		return listener, err
+	}
+	return sharedListener{listener, s}, nil
+}
+
+// A sharedListener is on the machine's real loopback, and turns away whoever is not of the run.
+type sharedListener struct {
+	net.Listener
+	sandbox *Sandbox
+}
+
+func (l sharedListener) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if err != nil || l.sandbox.made(conn) {
+			return conn, err
+		}
+		conn.Close()
+	}
+}
+
+func (s *Sandbox) made(conn net.Conn) bool {
+	from, _ := netip.ParseAddrPort(conn.RemoteAddr().String()) // an invalid one matches nothing
+	to, _ := netip.ParseAddrPort(conn.LocalAddr().String())
+	s.spawning.Lock()
+	defer s.spawning.Unlock()
+	reply, err := s.ask(request{Socket: &socketRequest{Claim: &connection{from, to}}})
+	return err == nil && reply.Errno == 0
 }
 
 // Dial connects to the port on which a command listens, at 127.0.0.1 or else at ::1. If none does,
@@ -109,30 +140,30 @@ func (s *Sandbox) socket(r socketRequest) (*os.File, error) {
 // serveSocket is the helper's side of [Sandbox.socket].
 func (h *helper) serveSocket(r socketRequest) {
 	reply := event{Kind: answered}
-	fd, err := h.openSocket(r)
-	if err == nil {
+	if r.Claim != nil {
+		if !h.board.claim(*r.Claim) {
+			reply.Errno = unix.EACCES
+		}
+	} else if fd, err := h.openSocket(r.Dial); err == nil {
 		defer unix.Close(fd)
 		reply.fds = []int{fd}
-	} else if errors.As(err, &reply.Errno) {
-		err = nil
+	} else if !errors.As(err, &reply.Errno) {
+		reply.Failure = err.Error()
 	}
-	h.tell(reply, err)
+	h.tell(reply, nil)
 }
 
-func (h *helper) openSocket(r socketRequest) (int, error) {
-	if h.plan.Tier != TierNamespaces {
-		return -1, errors.New("the second tier has no loopback")
-	}
+func (h *helper) openSocket(to netip.AddrPort) (int, error) {
 	family := unix.AF_INET
-	if r.Dial.Addr().Is6() {
+	if to.Addr().Is6() {
 		family = unix.AF_INET6
 	}
 	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 	if err == nil {
-		if r.Dial.IsValid() {
-			err = unix.Connect(fd, socketAddress(r.Dial))
-		} else if err = unix.Bind(fd, socketAddress(netip.AddrPortFrom(loopbackAddresses[0], 0))); err == nil {
-			err = unix.Listen(fd, unix.SOMAXCONN)
+		if to.IsValid() {
+			err = h.connect(fd, to)
+		} else {
+			err = h.listen(fd)
 		}
 		if err == nil || errors.Is(err, unix.EINPROGRESS) {
 			return fd, nil
@@ -143,6 +174,36 @@ func (h *helper) openSocket(r socketRequest) (int, error) {
 		err = unix.ECONNREFUSED
 	}
 	return -1, err
+}
+
+func (h *helper) listen(fd int) error {
+	if err := unix.Bind(fd, socketAddress(netip.AddrPortFrom(loopbackAddresses[0], 0))); err != nil {
+		return err
+	}
+	if h.board != nil {
+		h.board.add(inodeOf(fd), true)
+	}
+	return unix.Listen(fd, unix.SOMAXCONN)
+}
+
+func (h *helper) connect(fd int, to netip.AddrPort) error {
+	if h.board == nil {
+		return unix.Connect(fd, socketAddress(to))
+	}
+	if err := unix.BindToDevice(fd, "lo"); err != nil {
+		return err
+	}
+	if err := h.board.connect(fd, to); !errors.Is(err, unix.EINPROGRESS) {
+		return err
+	}
+	watched, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
+	if err == nil {
+		go func() {
+			defer unix.Close(watched)
+			h.board.await(watched, to)
+		}()
+	}
+	return err
 }
 
 func socketAddress(a netip.AddrPort) unix.Sockaddr {

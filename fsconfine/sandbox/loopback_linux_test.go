@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"io"
 	"net"
 	"net/netip"
 	"os"
@@ -26,16 +27,21 @@ func (w *world) serve(address string) (*Process, int) {
 
 func TestTheHostListensAndDialsOnTheRunsLoopback(t *testing.T) {
 	everywhere(t, func(w *world) {
-		if w.tier != TierNamespaces {
-			w.Skip("the second tier has socket pairs only")
-		}
 		w.start(Config{})
 		listener, err := w.Listen()
 		w.must(err)
 		defer listener.Close()
+		if w.tier == TierLandlock {
+			stranger, err := net.Dial("tcp", listener.Addr().String())
+			w.must(err)
+			stranger.Close()
+		}
 		w.allows("$trick send tcp " + listener.Addr().String())
 		conn, err := listener.Accept()
 		w.must(err)
+		if got, err := io.ReadAll(conn); string(got) != "x" {
+			w.Errorf("accepted a connection that sent %q (%v)", got, err)
+		}
 		conn.Close()
 
 		p, port := w.serve("127.0.0.1:0")

@@ -43,13 +43,13 @@ func TestTheHostsSocketsAreOutOfReach(t *testing.T) {
 	})
 }
 
-func TestCommandsReachEachOtherInTheFirstTier(t *testing.T) {
+func TestCommandsReachEachOther(t *testing.T) {
 	everywhere(t, func(w *world) {
-		if w.tier != TierNamespaces {
-			w.Skip("the second tier has socket pairs only")
-		}
 		w.start(Config{})
 		for _, server := range [][2]string{{"tcp", "127.0.0.1:0"}, {"unix", "socket"}, {"unix", "@name"}} {
+			if server[0] == "unix" && w.tier == TierLandlock {
+				continue // it has socket pairs only
+			}
 			p := w.spawn("$trick listen "+server[0]+" "+server[1], nil)
 			w.until("it listens", func() bool { _, exit := w.run("test -s address"); return exit.Code == 0 })
 			w.allows("$trick send " + server[0] + " $(cat address)")

@@ -1,27 +1,67 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"unsafe"
 
+	"github.com/elastic/go-seccomp-bpf/arch"
 	"golang.org/x/sys/unix"
 )
 
 // A referee decides, in the second tier, the system calls that a filter cannot.
-// It judges numbers only, never memory, which the caller could change meanwhile.
+// It lets a call continue only on the strength of numbers, never of memory, which the
+// caller could change meanwhile. Any other call it makes itself, from its own copy.
 type referee struct {
 	listener int
 	marks    marks
+	layout   layout
+	board    *switchboard
+	sockets  *madeSockets
+}
+
+// startReferee gives it a thread that has no more right to change files than commands have.
+func (h *helper) startReferee(listener int) error {
+	h.board = newSwitchboard()
+	r := referee{listener, h.plan.Marks, h.plan.Layout, h.board, newMadeSockets()}
+	native, err := arch.GetInfo("")
+	if err != nil {
+		return err
+	}
+	calls := map[int32]attributeCall{}
+	for name, call := range attributeCalls() {
+		if number, known := native.SyscallNames[name]; known {
+			calls[int32(number)] = call
+		}
+	}
+	keep := h.plan.keptCapabilities()
+	if keep != 0 {
+		keep |= 1 << unix.CAP_FOWNER
+	}
+	dropped := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		dropped <- dropCapabilities(keep | 1<<unix.CAP_SYS_PTRACE)
+		r.serve(calls, func() {
+			if h.mu.TryLock() { // whoever holds it may be waiting for a command, and that for the referee
+				defer h.mu.Unlock()
+				runtime.GC()
+			}
+		})
+	}()
+	return <-dropped
 }
 
 // These mirror the structures of seccomp_unotify(2).
 type (
 	question struct {
 		id        uint64
-		pid, _    uint32
+		caller    caller
+		_         uint32
 		call      int32
 		_         uint32
 		_         uint64
@@ -39,25 +79,76 @@ type (
 	}
 )
 
-func (r referee) serve() {
+func (r referee) serve(attributeCalls map[int32]attributeCall, collectGarbage func()) {
 	// A signal fails a call that is still waiting to be heard, so be woken at
 	// once where the kernel can (Linux 6.6).
 	_ = unix.IoctlSetInt(r.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	for {
+	for count := 1; ; count++ {
 		var q question
-		if _, errno := r.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q)); errno != 0 {
+		if _, err := r.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q)); err != nil {
 			continue // the caller was interrupted
 		}
-		a := answer{id: q.id}
-		var errno unix.Errno
-		if q.call == unix.SYS_IOCTL {
-			a.value, errno = r.openTerminal(q)
-		} else if errno = r.judgeTarget(q); errno == 0 {
-			a.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+		if call, found := attributeCalls[q.call]; found {
+			r.reply(q, 0, r.changeAttribute(q, call))
+		} else {
+			r.decide(q)
 		}
-		a.errno = -int32(errno)
-		_, _ = r.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)) // or the caller has died
+		if count%1024 == 0 {
+			collectGarbage()
+		}
 	}
+}
+
+func (r referee) decide(q question) {
+	switch q.call {
+	case unix.SYS_IOCTL:
+		fd, err := r.openTerminal(q)
+		r.reply(q, fd, err)
+	case unix.SYS_SOCKET:
+		fd, err := r.makeSocket(q)
+		r.reply(q, fd, err)
+	case unix.SYS_CONNECT:
+		r.connect(q)
+	case unix.SYS_SETSOCKOPT: // see sharedLoopbackRules
+		r.reply(q, 0, nil)
+	case unix.SYS_BIND:
+		r.beforeBind(q)
+		r.letContinue(q)
+	case unix.SYS_LISTEN:
+		r.beforeListen(q)
+		r.letContinue(q)
+	default:
+		if errno := r.judgeTarget(q); errno != 0 {
+			r.reply(q, 0, errno)
+		} else {
+			r.letContinue(q)
+		}
+	}
+}
+
+func (r referee) reply(q question, value int64, err error) {
+	a := answer{id: q.id, value: value}
+	if err != nil {
+		errno := unix.EIO
+		errors.As(err, &errno)
+		a = answer{id: q.id, errno: -int32(errno)}
+	}
+	_, _ = r.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)) // or the caller has died
+}
+
+func (r referee) letContinue(q question) {
+	_, _ = r.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer{id: q.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}))
+}
+
+// stillWaits shows that what was read of the caller was not of a later process with its ID.
+func (r referee) stillWaits(q question) bool {
+	_, err := r.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&q.id))
+	return err == nil
+}
+
+// give puts a duplicate of fd in the caller, and returns its number there.
+func (r referee) give(q question, fd, flags int) (int64, error) {
+	return r.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&gift{id: q.id, fd: uint32(fd), descriptorFlags: uint32(flags)}))
 }
 
 // judgeTarget lets a call act on the sandbox's own processes only.
@@ -97,8 +188,8 @@ func (r referee) judgeTarget(q question) unix.Errno {
 
 // openTerminal answers TIOCGPTPEER, with which openpty(3) asks for the other
 // end of a pseudo-terminal that the caller holds.
-func (r referee) openTerminal(q question) (int64, unix.Errno) {
-	details, _ := os.ReadFile(fmt.Sprintf("/proc/%d/fdinfo/%d", q.pid, int32(q.arguments[0])))
+func (r referee) openTerminal(q question) (int64, error) {
+	details, _ := os.ReadFile(fmt.Sprintf("/proc/%d/fdinfo/%d", q.caller.pid, int32(q.arguments[0])))
 	_, index, _ := strings.Cut(string(details), "\ntty-index:")
 	number, err := strconv.Atoi(strings.TrimSpace(index))
 	if err != nil {
@@ -110,10 +201,13 @@ func (r referee) openTerminal(q question) (int64, unix.Errno) {
 		return 0, unix.EIO
 	}
 	defer unix.Close(fd)
-	return r.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&gift{id: q.id, fd: uint32(fd), descriptorFlags: uint32(flags & unix.O_CLOEXEC)}))
+	return r.give(q, fd, flags&unix.O_CLOEXEC)
 }
 
-func (r referee) ioctl(request uintptr, argument unsafe.Pointer) (int64, unix.Errno) {
+func (r referee) ioctl(request uintptr, argument unsafe.Pointer) (int64, error) {
 	result, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(r.listener), request, uintptr(argument))
-	return int64(result), errno
+	if errno != 0 {
+		return 0, errno
+	}
+	return int64(result), nil
 }

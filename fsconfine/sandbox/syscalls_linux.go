@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	allow   = seccomp.ActionAllow
-	ask     = seccomp.ActionUserNotify // the referee
-	refuse  = seccomp.ActionErrno | seccomp.Action(unix.EPERM)
-	unknown = seccomp.ActionErrno | seccomp.Action(unix.ENOSYS) // programs then try an older way
+	allow       = seccomp.ActionAllow
+	ask         = seccomp.ActionUserNotify // the referee
+	refuse      = seccomp.ActionErrno | seccomp.Action(unix.EPERM)
+	unknown     = seccomp.ActionErrno | seccomp.Action(unix.ENOSYS) // programs then try an older way
+	unsupported = seccomp.ActionErrno | seccomp.Action(unix.EOPNOTSUPP)
 )
 
 const (
@@ -72,11 +73,18 @@ func sharedProcessRules(p plan) []rule {
 	return rules
 }
 
-// sharedFileRules do a little of what read-only mounts would.
+// sharedFileRules do what read-only mounts would, and Landlock does not.
 func sharedFileRules(p plan) []rule {
+	const setExtendedFlags, setGeneration = 0x401c5820, 0x40087602 // FS_IOC_FSSETXATTR, FS_IOC_SETVERSION
 	rules := []rule{
 		on("chmod fchmod", refuse, hasAny(1, unix.S_ISUID)),
 		on("fchmodat fchmodat2", refuse, hasAny(2, unix.S_ISUID)),
+		on(attributeCallNames(), ask),
+		on("setxattrat removexattrat", unknown),
+	}
+	// These change a file that is open only for reading.
+	for _, request := range []int{unix.FS_IOC_SETFLAGS, setExtendedFlags, setGeneration, unix.FS_IOC_ENABLE_VERITY, unix.FS_IOC_SET_ENCRYPTION_POLICY} {
+		rules = append(rules, on("ioctl", unsupported, is(1, request)))
 	}
 	if p.Kernel.LandlockABI < abiTruncate {
 		// Landlock then asks for the right to write only of an open for writing.
@@ -104,15 +112,37 @@ func socketRules(p plan) []rule {
 			rules = append(rules, on("socketpair", allow, is(0, unix.AF_UNIX)))
 		}
 	}
-	if p.Network || p.Tier == TierNamespaces {
-		for _, family := range []int{unix.AF_INET, unix.AF_INET6} {
-			rules = append(rules,
-				on("socket", allow, is(0, family), ofType(unix.SOCK_STREAM), is(2, 0)),
-				on("socket", allow, is(0, family), ofType(unix.SOCK_STREAM), is(2, unix.IPPROTO_TCP)),
-				on("socket", allow, is(0, family), ofType(unix.SOCK_DGRAM)))
-		}
-		// This is how programs list interfaces. Changing any takes a capability.
-		rules = append(rules, on("socket", allow, is(0, unix.AF_NETLINK), is(2, unix.NETLINK_ROUTE)))
+	tcp, udp := allow, allow
+	if !p.Network && p.Tier == TierLandlock {
+		tcp, udp = ask, refuse // each datagram names its address where a filter cannot look
+		rules = append(rules, sharedLoopbackRules()...)
 	}
+	for _, family := range []int{unix.AF_INET, unix.AF_INET6} {
+		rules = append(rules,
+			on("socket", tcp, is(0, family), ofType(unix.SOCK_STREAM), is(2, 0)),
+			on("socket", tcp, is(0, family), ofType(unix.SOCK_STREAM), is(2, unix.IPPROTO_TCP)),
+			on("socket", udp, is(0, family), ofType(unix.SOCK_DGRAM)))
+	}
+	// This is how programs list interfaces. Changing any takes a capability.
+	rules = append(rules, on("socket", allow, is(0, unix.AF_NETLINK), is(2, unix.NETLINK_ROUTE)))
 	return append(rules, on("socket socketpair", refuse))
+}
+
+// sharedLoopbackRules leave the referee the only way to connect a socket.
+func sharedLoopbackRules() []rule {
+	option := func(level, name int) []seccomp.Condition { return slices.Concat(is(1, level), is(2, name)) }
+	return []rule{
+		on("bind listen connect", ask),
+		// Fast open connects by sending.
+		on("sendto sendmmsg", unsupported, hasAny(3, unix.MSG_FASTOPEN)),
+		on("sendmsg", unsupported, hasAny(2, unix.MSG_FASTOPEN)),
+		on("setsockopt", unsupported, option(unix.IPPROTO_TCP, unix.TCP_FASTOPEN_CONNECT)),
+		// These can send packets by way of another address.
+		on("setsockopt", refuse, option(unix.IPPROTO_IP, unix.IP_OPTIONS)),
+		on("setsockopt", refuse, option(unix.IPPROTO_IPV6, unix.IPV6_RTHDR)),
+		on("setsockopt", refuse, option(unix.IPPROTO_IPV6, unix.IPV6_2292PKTOPTIONS)),
+		// This would share a port of the host's, and take its connections. Many servers
+		// ask for it and never need it, so the referee reports success and does nothing.
+		on("setsockopt", ask, option(unix.SOL_SOCKET, unix.SO_REUSEPORT)),
+	}
 }

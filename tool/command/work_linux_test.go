@@ -15,7 +15,6 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
-	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/testing/need"
 )
@@ -32,8 +31,7 @@ func newWork(t *testing.T, programs ...string) (f *fixture, home string) {
 		t.Setenv("RUSTUP_HOME", os.Getenv("HOME")+"/.rustup")
 	}
 	home = newHome(t)
-	// Without a loopback of its own, the second tier needs the host's.
-	return newConfined(t, grants.Options{Network: tier().Tier == sandbox.TierLandlock}), home
+	return newConfined(t, grants.Options{}), home
 }
 
 const (

@@ -45,10 +45,10 @@ func describeSandbox(e *wire.Environment, box api.Sandbox, tier func() sandbox.T
 		return
 	case box.Network:
 		e.Network = "host"
-	case tier() == sandbox.TierNamespaces:
-		e.Network = "loopback"
-	default:
+	case tier() == sandbox.TierSeatbelt:
 		e.Network = "none"
+	default:
+		e.Network = "loopback"
 	}
 	e.Sandbox, e.AllowedPaths = "on", append(e.AllowedPaths, slices.Concat(box.AllowRead, box.AllowWrite)...)
 }

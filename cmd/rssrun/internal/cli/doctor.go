@@ -55,7 +55,7 @@ func reportSandbox(ctx context.Context, row func(topic, finding string)) {
 		row("sandbox", "seatbelt, which passed its probe; commands have no loopback without --network")
 		return
 	case sandbox.TierLandlock:
-		row("sandbox", fmt.Sprintf("second tier: landlock (ABI %d); commands have no loopback without --network", report.LandlockABI))
+		row("sandbox", fmt.Sprintf("second tier: landlock (ABI %d)", report.LandlockABI))
 	default:
 		row("sandbox", "no tier: commands are refused unless you pass --sandbox off")
 	}
