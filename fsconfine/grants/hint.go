@@ -52,6 +52,9 @@ func (c *Confinement) NetworkHint(output string) string {
 // of a command that ran in dir complains of a path that the sandbox keeps from
 // it. Otherwise it returns "".
 func (c *Confinement) FileHint(output, dir string) string {
+	if c.sandbox.RefusesMoves() && containsAny(strings.ToLower(output), "cross-device link", "exdev") {
+		return "this kernel's sandbox cannot rename or link a file into another folder; copy it instead, or the user can run `rssrun doctor` for a cure"
+	}
 	budget := maxSuspects
 	for _, line := range slices.Backward(strings.Split(output, "\n")) {
 		words := strings.ToLower(line)

@@ -125,6 +125,8 @@ type Report struct {
 	Tier        Tier
 	LandlockABI int    // 0 without Landlock
 	Reason      string // why no better tier is available; empty for the first
+	// Shortfalls each name something that the machine lacks, and how to get it.
+	Shortfalls []string
 }
 
 func unavailable(reason string) error {

@@ -125,3 +125,6 @@ func (p *Process) Wait() (Exit, error) { return p.process.wait() }
 
 // Kill ends the command's process group: first with SIGTERM and, half a second later, SIGKILL.
 func (p *Process) Kill() error { return p.process.tree.Kill() }
+
+// RefusesMoves reports false, since only Landlock does.
+func (*Sandbox) RefusesMoves() bool { return false }

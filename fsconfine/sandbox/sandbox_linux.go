@@ -104,10 +104,10 @@ func Probe(ctx context.Context) Report {
 	k := runningKernel()
 	s, err := start(ctx, false, Config{}.itself, k)
 	if err != nil {
-		return Report{Tier: TierNone, LandlockABI: k.LandlockABI, Reason: err.Error()}
+		return Report{Tier: TierNone, LandlockABI: k.LandlockABI, Reason: err.Error(), Shortfalls: shortfalls(os.DirFS("/"), TierNone, k.LandlockABI)}
 	}
 	defer s.Close()
-	return Report{Tier: s.Tier(), LandlockABI: k.LandlockABI, Reason: s.fallback}
+	return Report{Tier: s.Tier(), LandlockABI: k.LandlockABI, Reason: s.fallback, Shortfalls: shortfalls(os.DirFS("/"), s.Tier(), k.LandlockABI)}
 }
 
 // Tier returns the tier in use.

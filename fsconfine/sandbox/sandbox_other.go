@@ -56,3 +56,6 @@ func (*Sandbox) Listen() (net.Listener, error) { return nil, unavailable(reason)
 
 // Dial fails with [ErrUnavailable].
 func (*Sandbox) Dial(context.Context, int) (net.Conn, error) { return nil, unavailable(reason) }
+
+// RefusesMoves reports false, since only Landlock does.
+func (*Sandbox) RefusesMoves() bool { return false }

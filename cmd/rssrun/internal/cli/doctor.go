@@ -50,16 +50,19 @@ func reportSandbox(ctx context.Context, row func(topic, finding string)) {
 	switch report.Tier {
 	case sandbox.TierNamespaces:
 		row("sandbox", fmt.Sprintf("first tier: namespaces (Landlock ABI %d)", report.LandlockABI))
-		return
 	case sandbox.TierSeatbelt:
 		row("sandbox", "seatbelt, which passed its probe; commands have no loopback without --network")
-		return
 	case sandbox.TierLandlock:
 		row("sandbox", fmt.Sprintf("second tier: landlock (ABI %d)", report.LandlockABI))
 	default:
 		row("sandbox", "no tier: commands are refused unless you pass --sandbox off")
 	}
-	row("", "no better, because "+report.Reason)
+	if report.Reason != "" {
+		row("", "no better, because "+report.Reason)
+	}
+	for _, shortfall := range report.Shortfalls {
+		row("", shortfall)
+	}
 }
 
 // reportFiles returns the configured options, and what would keep a run from starting.
