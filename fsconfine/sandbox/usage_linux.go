@@ -32,6 +32,7 @@ type usageWatcher struct {
 	Limits
 	sandbox *Sandbox
 	wakers  [2]chan struct{} // by Resource
+	killing sync.Mutex
 
 	mu        sync.Mutex
 	tempUsed  int64
@@ -122,8 +123,11 @@ func (w *usageWatcher) checkTemp() (room int64) {
 	return w.TempSize - w.tempUsed
 }
 
-// afterCommand notices a command that passed the limit on temporary space between two counts.
+// afterCommand waits until all of a command that is being killed has gone. It also
+// notices one that passed the limit on temporary space between two counts.
 func (w *usageWatcher) afterCommand() {
+	w.killing.Lock()
+	w.killing.Unlock() //nolint:staticcheck // only to wait
 	if w.TempDir == "" || !w.mu.TryLock() {
 		return
 	}
@@ -154,6 +158,8 @@ func (w *usageWatcher) measure(of func(pid int) int64) (byMark map[uint64]int64,
 
 // kill stops the command first, so that it neither grows nor ends before the breach is known.
 func (w *usageWatcher) kill(mark uint64, breach Breach) {
+	w.killing.Lock()
+	defer w.killing.Unlock()
 	only(mark).freeze(w.sandbox.helper.Pid)
 	w.report(breach)
 	only(mark).kill(w.sandbox.helper.Pid)
