@@ -52,6 +52,7 @@ func reviewReadOnly(t *testing.T) {
 	contains(t, outputs[0].Result.Content, "-old\n+new\nAM a\nenif")
 	contains(t, outputs[1].Result.Content, "the run is read-only")
 	contains(t, requestsOf(task)[0].System, "no network")
+	contains(t, requestsOf(task)[0].System, "a read-only workspace")
 }
 
 func TestAReadOnlyRunLeavesNothingInTheBuildCache(t *testing.T) {

@@ -77,7 +77,11 @@ func describeCommands(e rssrun.Environment) string {
 	case "loopback":
 		network = "no network (only a private loopback)"
 	}
-	text := e.Shell + ", in a sandbox with " + network + ", without the user's home or logins, and with no lasting writes outside the workspace"
+	writes := "no lasting writes outside the workspace"
+	if e.Mode == "read-only" {
+		writes = "a read-only workspace: git diff and the like work, and only $TMPDIR and $HOME can be written"
+	}
+	text := e.Shell + ", in a sandbox with " + network + ", without the user's home or logins, and with " + writes
 	if len(e.AllowedPaths) > 0 {
 		text += ". The user has also opened " + strings.Join(e.AllowedPaths, ", ")
 	}
