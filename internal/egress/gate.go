@@ -1,0 +1,250 @@
+// Package egress lets confined code reach the hosts that a user has allowed, and no
+// others. A [Gate] holds the policy and dials, and a [Proxy] serves one to commands.
+//
+// A gate does not look inside a tunnel. An allowed host can be sent anything, and may pass it on.
+package egress
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"sync"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+// These bound what is kept between two reports. They are apart, so that refusals cannot hide what was reached.
+const maxReached, maxRefused = 1024, 64
+
+// Options configure a [Gate].
+type Options struct {
+	// Allowed is a list that has passed [Check].
+	Allowed []string
+	// Registries returns the hosts that [Packages] stands for. It is called once, if need be.
+	// The user's own settings name them, so they may have private addresses, though not link-local ones.
+	Registries func() []string
+	// Ask, if set, decides on a host that is not allowed. It is called for one host at a time.
+	Ask func(ctx context.Context, host string) Answer
+	// Upstream is the user's own proxy. If nil, it is that of the environment.
+	Upstream *httpproxy.Config
+	// Resolve and Dial replace the system's resolver and dialer.
+	Resolve func(ctx context.Context, name string) ([]netip.Addr, error)
+	Dial    func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// An Answer says for how long a host is allowed.
+type Answer int
+
+// The answers.
+const (
+	Unanswered Answer = iota // refused, and asked about again in the next call
+	No                       // refused, and not asked about again
+	Once                     // until the call ends; see [Gate.BeginCall]
+	Always
+)
+
+// An Access is a HOST:PORT that was reached or refused.
+type Access struct {
+	Host    string
+	Refused bool
+}
+
+// A Refusal is the error for a destination that is not allowed.
+type Refusal struct {
+	// Host is the entry that would allow it.
+	Host string
+	// Name is set if Host is the private address of this name, which itself is allowed.
+	Name string
+	// Declined means that the user was asked, and said no.
+	Declined bool
+}
+
+func (r *Refusal) Error() string {
+	switch {
+	case r.Declined:
+		return "the user said no to " + r.Host
+	case r.Name != "":
+		return r.Name + " has the private address " + r.Host + ", which is not allowed"
+	}
+	return r.Host + " is not an allowed host"
+}
+
+// A Gate connects to allowed hosts, and keeps a record. It is safe for concurrent use.
+type Gate struct {
+	options    Options
+	registries func() []pattern
+	// One dials only addresses that were checked, and the other only the user's proxy.
+	direct, proxied *http.Transport
+	asking          chan struct{}
+
+	mu       sync.Mutex
+	allowed  []pattern
+	declined []pattern
+	call     *call // nil between calls
+	reached  []Access
+	refused  []Access
+	refusals []Refusal
+	granted  []string
+}
+
+// A call is a time in which the user can be asked.
+type call struct {
+	ctx       context.Context
+	answers   map[pattern]Answer
+	questions sync.WaitGroup
+}
+
+// NewGate returns a gate. It opens nothing until it is used.
+func NewGate(options Options) *Gate {
+	if options.Upstream == nil {
+		options.Upstream = httpproxy.FromEnvironment()
+	}
+	if options.Resolve == nil {
+		options.Resolve = func(ctx context.Context, name string) ([]netip.Addr, error) {
+			return net.DefaultResolver.LookupNetIP(ctx, "ip", name)
+		}
+	}
+	if options.Dial == nil {
+		options.Dial = (&net.Dialer{Timeout: dialTimeout}).DialContext
+	}
+	g := &Gate{options: options, allowed: parsePatterns(options.Allowed), asking: make(chan struct{}, 1)}
+	g.registries = sync.OnceValue(func() []pattern {
+		if !slices.Contains(options.Allowed, Packages) || options.Registries == nil {
+			return nil
+		}
+		return parsePatterns(options.Registries())
+	})
+	g.direct, g.proxied = newTransport(g.dialDirect), newTransport(options.Dial)
+	g.proxied.Proxy = g.upstreamOf
+	return g
+}
+
+// Allowed returns the hosts that the gate started with.
+func (g *Gate) Allowed() []string { return g.options.Allowed }
+
+// Allows reports whether HOST:PORT can be reached without a question.
+func (g *Gate) Allows(address string) bool {
+	to, err := parseDestination(address)
+	return err == nil && g.allows(to)
+}
+
+func (g *Gate) allows(to pattern) bool {
+	g.mu.Lock()
+	allowed := to.coveredBy(g.allowed) || g.call != nil && g.call.answers[to.suggestion()] == Once
+	g.mu.Unlock()
+	return allowed || to.coveredBy(g.registries())
+}
+
+// AllowsLoopback reports whether some port of the host's own loopback is allowed.
+func (g *Gate) AllowsLoopback() bool {
+	return slices.ContainsFunc(slices.Concat(parsePatterns(g.options.Allowed), g.registries()), pattern.isLoopback)
+}
+
+// BeginCall lets the gate ask until end is called, which withdraws any open question.
+// At other times, a host that is not allowed is refused at once. Calls must not overlap.
+func (g *Gate) BeginCall(ctx context.Context) (end func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	c := &call{ctx: ctx, answers: map[pattern]Answer{}}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.call = c
+	return func() {
+		g.mu.Lock()
+		g.call = nil
+		g.mu.Unlock()
+		cancel()
+		c.questions.Wait()
+		g.direct.CloseIdleConnections() // one may lead to an address that was allowed once
+	}
+}
+
+// permit returns nil if a destination may be reached, and otherwise a [*Refusal]. See that for name.
+func (g *Gate) permit(to pattern, name string) error {
+	if g.allows(to) {
+		return nil
+	}
+	offered := to.suggestion()
+	answer := g.ask(offered)
+	if answer == Once || answer == Always {
+		return nil
+	}
+	refusal := Refusal{Host: offered.String(), Name: name, Declined: answer == No}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.refused, g.refusals = keep(g.refused, Access{to.String(), true}, maxRefused), keep(g.refusals, refusal, maxRefused)
+	return &refusal
+}
+
+// ask outlasts the request that led to it, since a program may give up and try again while the user reads.
+func (g *Gate) ask(host pattern) Answer {
+	g.mu.Lock()
+	c, declined := g.call, slices.Contains(g.declined, host)
+	if declined {
+		g.mu.Unlock()
+		return No
+	}
+	if c == nil || g.options.Ask == nil {
+		g.mu.Unlock()
+		return Unanswered
+	}
+	c.questions.Add(1)
+	defer c.questions.Done()
+	g.mu.Unlock()
+
+	g.asking <- struct{}{}
+	defer func() { <-g.asking }()
+	answer, asked := c.answers[host] // only the holder of asking writes it
+	if asked || c.ctx.Err() != nil {
+		return answer
+	}
+	answer = g.options.Ask(c.ctx, host.String())
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	c.answers[host] = answer
+	if answer == Always {
+		g.allowed, g.granted = append(g.allowed, host), append(g.granted, host.String())
+	} else if answer == No {
+		g.declined = append(g.declined, host)
+	}
+	return answer
+}
+
+func (g *Gate) noteReached(to pattern) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.reached = keep(g.reached, Access{Host: to.String()}, maxReached)
+}
+
+func keep[T comparable](list []T, item T, most int) []T {
+	if len(list) >= most || slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// Report returns, once, what has been reached and refused, and the hosts that got the answer [Always].
+func (g *Gate) Report() (accesses []Access, granted []string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	accesses, granted = slices.Concat(g.reached, g.refused), g.granted
+	g.reached, g.refused, g.granted = nil, nil, nil
+	slices.SortStableFunc(accesses, func(a, b Access) int { return cmp.Compare(a.Host, b.Host) })
+	return accesses, granted
+}
+
+// Refusals returns, once, why requests have been refused.
+func (g *Gate) Refusals() (refusals []Refusal) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	refusals, g.refusals = g.refusals, nil
+	return refusals
+}
+
+// CloseIdleConnections closes the connections that are kept for later requests.
+func (g *Gate) CloseIdleConnections() {
+	g.direct.CloseIdleConnections()
+	g.proxied.CloseIdleConnections()
+}
