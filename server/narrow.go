@@ -9,10 +9,11 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/egress"
 	"github.com/rssrun/rssrun/tool"
 )
 
-const maxRules, maxRuleBytes = 100, 1024
+const maxRules, maxRuleBytes, maxHosts = 100, 1024, 100
 
 // A narrowing is what a request takes away from the server's settings.
 type narrowing struct {
@@ -21,6 +22,8 @@ type narrowing struct {
 	Rules   []tool.Rule `json:"rules,omitempty"`
 	Sandbox string      `json:"sandbox,omitempty"`
 	Network *bool       `json:"network,omitempty"`
+	// AllowHosts is a pointer, so that an empty list is kept when the request is encoded.
+	AllowHosts *[]string `json:"allow_hosts,omitempty"`
 
 	MaxTurns           *int     `json:"max_turns,omitempty"`
 	MaxToolCalls       *int     `json:"max_tool_calls,omitempty"`
@@ -92,6 +95,36 @@ func (n *narrowing) narrowSandbox(sandbox *host.Sandbox) error {
 	default:
 		sandbox.Network = *n.Network
 	}
+	sandbox.Publish = nil // runs would compete for the ports
+	return n.narrowHosts(sandbox, hasNetwork)
+}
+
+// narrowHosts takes a request's hosts in place of the server's, or of its whole network.
+func (n *narrowing) narrowHosts(sandbox *host.Sandbox, hasNetwork bool) error {
+	if n.AllowHosts == nil {
+		if n.Network != nil && !*n.Network {
+			sandbox.AllowHosts = nil
+		}
+		return nil
+	}
+	hosts := *n.AllowHosts
+	switch {
+	case len(hosts) > maxHosts:
+		return invalid("a request may have %d hosts", maxHosts)
+	case sandbox.Off:
+		return invalid(`only the sandbox can keep commands to allow_hosts; add "sandbox": "on"`)
+	case n.Network != nil && *n.Network:
+		return invalid(`"network": true allows every host; drop it, or drop allow_hosts`)
+	}
+	if err := egress.Check(hosts); err != nil {
+		return invalid("allow_hosts: %.300s", err.Error())
+	}
+	for _, entry := range hosts {
+		if !hasNetwork && !egress.Covers(sandbox.AllowHosts, entry) {
+			return tooWide("commands may not reach %.300q", entry)
+		}
+	}
+	sandbox.Network, sandbox.AllowHosts = false, hosts
 	return nil
 }
 

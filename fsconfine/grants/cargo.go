@@ -24,7 +24,8 @@ func (s *search) prepareCargo() error {
 	if err := clearSettings(cache, "cargo", "credentials"); err != nil || !s.has("cargo") {
 		return err
 	}
-	if !s.options.Network {
+	offline := !s.reachesRegistry("https://index.crates.io")
+	if offline {
 		s.env["CARGO_NET_OFFLINE"] = "true"
 	}
 	user := s.locate("CARGO_HOME", ".cargo")
@@ -40,7 +41,7 @@ func (s *search) prepareCargo() error {
 	s.grantTool(filepath.Join(user, "registry"))
 	for _, store := range []string{"registry/index", "registry/cache", "git/db"} {
 		theirs, ours := filepath.Join(user, store), filepath.Join("cargo", store)
-		if s.grantTool(theirs) && !s.options.Network {
+		if s.grantTool(theirs) && offline {
 			linkMissing(cache, ours, theirs)
 		} else {
 			removeLinks(cache, ours)

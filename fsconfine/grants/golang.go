@@ -38,11 +38,12 @@ func (s *search) prepareGo() {
 	}
 
 	proxies := cmp.Or(s.env["GOPROXY"], s.defaultGoProxy())
+	first, _, _ := strings.Cut(strings.ReplaceAll(proxies, "|", ","), ",")
 	switch {
 	case strings.HasPrefix(proxies, "file://") && local != "off":
 		s.env["GOPROXY"] = local + "," + proxies
 	case strings.HasPrefix(proxies, "file://"):
-	case !s.options.Network || proxies == "off":
+	case !s.reachesRegistry(first) || proxies == "off":
 		// The user's modules were checked when they were downloaded, and go.sum still applies.
 		s.env["GOPROXY"], s.env["GONOPROXY"], s.env["GOSUMDB"] = local, "none", "off"
 	case proxies == "": // only Go knows its default, so nothing can be put after it

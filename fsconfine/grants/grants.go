@@ -17,6 +17,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/gitguard"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/egress"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/setting"
 )
@@ -42,6 +43,10 @@ type Options struct {
 	Draft string
 	// Network lets commands use the host's network.
 	Network bool
+	// Gate, if set, lets commands without Network reach the hosts that it allows; see [Confinement.WithProxy].
+	Gate *egress.Gate
+	// Publish lists the ports of the commands' loopback that the host's also has. It needs a Gate.
+	Publish []int
 	// AllowRead and AllowWrite are more paths that commands may reach.
 	AllowRead, AllowWrite []string
 	// MaxMemory and MaxTempSize are those of [sandbox.Limits], and MaxProcesses that of [sandbox.Config].
@@ -66,6 +71,7 @@ type Options struct {
 type Confinement struct {
 	*plan
 	sandbox *sandbox.Sandbox
+	network network
 
 	mu         sync.Mutex
 	closed     bool
@@ -100,6 +106,9 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 	}
 	p.settle(box.Tier())
 	c.plan, c.sandbox = p, box
+	if err := c.openNetwork(); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
 	if options.AwaitDenied != nil {
 		go c.followDenied()
 	}
@@ -124,6 +133,7 @@ func (c *Confinement) Reaches(path string) bool { return c.access(realpath.Of(pa
 // What had to be undone is part of the error, for the user to hear of.
 func (c *Confinement) Close() error {
 	err := c.sandbox.Close()
+	c.network.close()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.closed = true

@@ -15,39 +15,6 @@ import (
 // maxSuspects bounds the paths that are looked up for one hint.
 const maxSuspects = 200
 
-// NetworkHint returns a line that names the network setting, if a failed command's output
-// shows that it wanted the network. Otherwise it returns "".
-func (c *Confinement) NetworkHint(output string) string {
-	if c.options.Network {
-		return ""
-	}
-	network := c.options.Names.Of("Sandbox.Network")
-	needsNetwork := "commands have no network; the user can allow it with " + network
-	if c.options.ReadOnly {
-		needsNetwork = c.options.readOnlyHint("have no network")
-	}
-	output = strings.ToLower(output)
-	switch {
-	case containsAny(output, "network is unreachable", "enetunreach", "could not resolve host", "couldn't resolve host",
-		"name resolution", "name or service not known", "no such host", "getaddrinfo", "unknownhostexception",
-		"unable to resolve host", "temporary failure resolving", "dns error", "dial udp", "no route to host",
-		"goproxy=off", "could not be found in registry index", "offline mode (", "--offline was specified", "`--offline` was specified"):
-		return needsNetwork
-	case strings.Contains(output, "reading file://") && strings.Contains(output, "/cache/download/"),
-		strings.Contains(output, "cannot find module providing package"):
-		return needsNetwork
-	case c.sandbox.Tier() != sandbox.TierNamespaces && containsAny(output, "socket", "listen", "connect") &&
-		containsAny(output, "not permitted", "permission denied", "family not supported", "eperm", "eacces"):
-		return "on this machine commands have only TCP on loopback, and no UDP or Unix sockets; the user can allow more with " + network
-	case containsAny(output, "connection refused", "econnrefused", "couldn't connect to server", "could not connect to server"):
-		if c.options.ReadOnly {
-			return needsNetwork
-		}
-		return "commands have a loopback of their own; to reach a server outside this run, the user can pass " + network
-	}
-	return ""
-}
-
 // FileHint returns a line that names the setting that opens a path, if the output
 // of a command that ran in dir complains of a path that the sandbox keeps from
 // it. Otherwise it returns "".

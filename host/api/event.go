@@ -99,6 +99,8 @@ type Event struct {
 	Input     string       `json:"input,omitempty"` // what a command is fed
 	Decision  Decision     `json:"decision,omitempty"`
 	Result    *tool.Result `json:"result,omitempty"`
+	// Hosts is on ToolCompleted, ToolFailed and a run's last event, if commands have used the proxy since the one before.
+	Hosts *Hosts `json:"hosts,omitempty"`
 
 	Text      string          `json:"text,omitempty"`
 	Value     json.RawMessage `json:"value,omitempty"`
@@ -131,6 +133,15 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		Turns     int             `json:"turns"`
 		ToolCalls int             `json:"tool_calls"`
 	}{(*fields)(&e), e.Text, e.Value, e.Turns, e.ToolCalls})
+}
+
+// Hosts say what commands have asked of the network.
+type Hosts struct {
+	// Reached and Refused hold each HOST:PORT once, up to 1,024 and 64 of them.
+	Reached []string `json:"reached,omitempty"`
+	Refused []string `json:"refused,omitempty"`
+	// Granted are those for which a [HostApprover] said [ApproveForRun].
+	Granted []string `json:"granted,omitempty"`
 }
 
 // A Splice replaces the messages of a thread from Start up to End.

@@ -68,6 +68,14 @@ type Sandbox struct {
 	MaxTempSize int64 `json:"max_temp_size,omitempty"`
 	// MaxProcesses bounds their processes and threads together. The default is 4,096.
 	MaxProcesses int `json:"max_processes,omitempty"`
+
+	// AllowHosts are those that commands may reach through the host's proxy, by HTTP or HTTPS. Each is
+	// HOST, HOST:PORT, *.DOMAIN, or "packages" for the user's package registries. A name that leads
+	// to a private address needs that address allowed too. Network makes this and Publish needless.
+	AllowHosts []string `json:"allow_hosts,omitempty"`
+	// Publish lists ports of the run's loopback that also answer on the host's 127.0.0.1,
+	// from the run's first command on. One that is taken gives a warning. Children publish none.
+	Publish []int `json:"publish,omitempty"`
 }
 
 // Checkpoints are on by default. They are kept in the host's StateDir, on this machine only.

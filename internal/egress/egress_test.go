@@ -170,10 +170,8 @@ func TestAnAnswerHoldsForAsLongAsItSays(t *testing.T) {
 	if got := w.fetch("GET", "http://once.test"); got == "plain" || !slices.Equal(asked, []string{"once.test", "always.test", "no.test", "once.test"}) {
 		t.Errorf("asked about %q, and got %q between calls", asked, got)
 	}
-	accesses, granted := w.Report()
-	want := []Access{{"always.test:80", false}, {"no.test:80", true}, {"once.test:80", false}, {"once.test:80", true}}
-	if !slices.Equal(accesses, want) || !slices.Equal(granted, []string{"always.test"}) {
-		t.Errorf("reported %v and %q", accesses, granted)
+	if got := fmt.Sprint(w.Report()); got != "{[once.test:80 always.test:80] [no.test:80 once.test:80] [always.test]}" {
+		t.Errorf("reported %s", got)
 	}
 }
 

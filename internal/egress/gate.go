@@ -5,11 +5,11 @@
 package egress
 
 import (
-	"cmp"
 	"context"
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"sync"
 
@@ -46,10 +46,12 @@ const (
 	Always
 )
 
-// An Access is a HOST:PORT that was reached or refused.
-type Access struct {
-	Host    string
-	Refused bool
+// A Report says what has been asked of a gate.
+type Report struct {
+	// Reached and Refused hold HOST:PORT.
+	Reached, Refused []string
+	// Granted are the hosts that got the answer [Always].
+	Granted []string
 }
 
 // A Refusal is the error for a destination that is not allowed.
@@ -84,10 +86,8 @@ type Gate struct {
 	allowed  []pattern
 	declined []pattern
 	call     *call // nil between calls
-	reached  []Access
-	refused  []Access
+	report   Report
 	refusals []Refusal
-	granted  []string
 }
 
 // A call is a time in which the user can be asked.
@@ -125,9 +125,13 @@ func NewGate(options Options) *Gate {
 // Allowed returns the hosts that the gate started with.
 func (g *Gate) Allowed() []string { return g.options.Allowed }
 
-// Allows reports whether HOST:PORT can be reached without a question.
-func (g *Gate) Allows(address string) bool {
-	to, err := parseDestination(address)
+// AllowsURL reports whether the host of a URL can be reached without a question.
+func (g *Gate) AllowsURL(address string) bool {
+	target, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	to, err := destinationOf(target)
 	return err == nil && g.allows(to)
 }
 
@@ -174,7 +178,7 @@ func (g *Gate) permit(to pattern, name string) error {
 	refusal := Refusal{Host: offered.String(), Name: name, Declined: answer == No}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.refused, g.refusals = keep(g.refused, Access{to.String(), true}, maxRefused), keep(g.refusals, refusal, maxRefused)
+	g.report.Refused, g.refusals = keep(g.report.Refused, to.String(), maxRefused), keep(g.refusals, refusal, maxRefused)
 	return &refusal
 }
 
@@ -205,7 +209,7 @@ func (g *Gate) ask(host pattern) Answer {
 	defer g.mu.Unlock()
 	c.answers[host] = answer
 	if answer == Always {
-		g.allowed, g.granted = append(g.allowed, host), append(g.granted, host.String())
+		g.allowed, g.report.Granted = append(g.allowed, host), append(g.report.Granted, host.String())
 	} else if answer == No {
 		g.declined = append(g.declined, host)
 	}
@@ -215,7 +219,7 @@ func (g *Gate) ask(host pattern) Answer {
 func (g *Gate) noteReached(to pattern) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.reached = keep(g.reached, Access{Host: to.String()}, maxReached)
+	g.report.Reached = keep(g.report.Reached, to.String(), maxReached)
 }
 
 func keep[T comparable](list []T, item T, most int) []T {
@@ -225,14 +229,12 @@ func keep[T comparable](list []T, item T, most int) []T {
 	return append(list, item)
 }
 
-// Report returns, once, what has been reached and refused, and the hosts that got the answer [Always].
-func (g *Gate) Report() (accesses []Access, granted []string) {
+// Report returns what has happened since the last report.
+func (g *Gate) Report() (report Report) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	accesses, granted = slices.Concat(g.reached, g.refused), g.granted
-	g.reached, g.refused, g.granted = nil, nil, nil
-	slices.SortStableFunc(accesses, func(a, b Access) int { return cmp.Compare(a.Host, b.Host) })
-	return accesses, granted
+	report, g.report = g.report, Report{}
+	return report
 }
 
 // Refusals returns, once, why requests have been refused.

@@ -36,7 +36,7 @@ func confine(ctx context.Context, options Options, env environment) (*confined, 
 	if err != nil {
 		return nil, fmt.Errorf("the sandbox did not start, so the command did not: %w", err)
 	}
-	return &confined{Confinement: box, env: environment(box.Env()).with(options.Env...), redactor: options.Redactor, names: options.Names}, nil
+	return &confined{Confinement: box, env: box.WithProxy(environment(box.Env()).with(options.Env...)), redactor: options.Redactor, names: options.Names}, nil
 }
 
 func refusal(err error, names setting.Names) *denial {

@@ -37,12 +37,17 @@ func (r *Runner) report(p *process, failure *tool.Error) tool.Result {
 	if failure != nil {
 		status = tool.Failure(failure).Content + "\n" + status
 	}
-	if p.confined != nil && data["running"] == nil {
-		if len(p.ending.undone) > 0 {
+	if p.confined != nil {
+		ended := data["running"] == nil
+		if ended && len(p.ending.undone) > 0 {
 			status += remark(strings.Join(p.ending.undone, "; "))
 			data["undone"] = p.ending.undone
 		}
-		if hint := p.confined.hint(p, preview.Text); hint != "" {
+		hint := r.options.Redactor.Known(p.confined.RefusalHint())
+		if hint == "" && ended {
+			hint = p.confined.hint(p, preview.Text)
+		}
+		if hint != "" {
 			status += remark(hint)
 			data["hint"] = hint
 		}

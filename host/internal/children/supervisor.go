@@ -133,6 +133,7 @@ func (s *Supervisor) childSettings(spec *state.ChildSpec) api.Settings {
 	} else if spec.ReadOnly {
 		settings.Policy.Mode = tool.ReadOnlyMode
 	}
+	settings.Sandbox.Publish = nil // the parent has those ports
 	limits := &settings.Limits
 	limits.MaxTurns, limits.MaxToolCalls = spec.Turns, cmp.Or(spec.ToolCalls, api.Unlimited)
 	limits.MaxTokens, limits.MaxCost = spec.Tokens, spec.Cost

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/rssrun/rssrun/host/api"
@@ -19,6 +20,7 @@ type parentage struct {
 	parent   string
 	agent    string // see [state.Setup]
 	tools    []string
+	hosts    []string // that were granted to the parent
 	tracker  *checkpoint.Tracker
 	draft    *draft.Draft // the parent's, if any
 	ownDraft bool         // the child gets a copy of where the parent works
@@ -59,10 +61,10 @@ func (d childDriver) Start(ctx context.Context, child children.Launch) (children
 	return asChild(r.Engine.start(ctx, Task{
 		ID: child.ID, Owner: r.owner, Program: program, Prompt: child.Prompt, Input: child.Spec.Input, OutputSchema: child.Spec.OutputSchema,
 		UserRules: setup.UserRules, Settings: child.Settings,
-		Provider: r.with.Provider, Tools: r.with.Tools, Programs: r.with.Programs, Approver: r.with.Approver, Secrets: r.with.Secrets,
+		Provider: r.with.Provider, Tools: r.with.Tools, Programs: r.with.Programs, Approver: r.with.Approver, HostApprover: r.with.HostApprover, Secrets: r.with.Secrets,
 	}, parentage{
 		parent: r.ID, agent: strings.TrimPrefix(setup.Agent+"/"+child.Name, "/"), tools: child.Spec.Tools, tracker: r.tracker, draft: r.draft, ownDraft: child.Spec.Draft,
-		markerKey: r.log.State.MarkerKey, promptSecrets: r.log.State.PromptSecrets,
+		markerKey: r.log.State.MarkerKey, promptSecrets: r.log.State.PromptSecrets, hosts: slices.Concat(setup.GrantedHosts, r.log.State.GrantedHosts),
 		skipGit: setup.Environment != nil && setup.Environment.GitStatus == string(repository.Unknown),
 	}))
 }

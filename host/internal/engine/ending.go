@@ -79,6 +79,7 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 	if err := r.workspace.Close(); err != nil {
 		last.Warnings = []string{"clean-up: " + err.Error()}
 	}
+	last.Hosts = r.workspace.Hosts()
 	b.FlushLog(true)
 	_ = e.deliverSignals(r) // if the store fails, so will the commit
 	if last.Type == api.RunSuspended && r.inbox.StopAsked() {

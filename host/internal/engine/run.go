@@ -104,8 +104,9 @@ func (r *Run) leaveOn(err *error) {
 // openWorkspace gives the run its tools: all of them if only is nil, or else those that it names.
 func (r *Run) openWorkspace(given *api.Settings, setup *state.Setup, only []string) (err error) {
 	r.artifacts = r.Engine.Artifacts.Scope(r.ID, setup.Ancestors...)
+	granted := slices.Concat(setup.GrantedHosts, r.log.State.GrantedHosts)
 	r.workspace, err = workspace.Open(r.Engine.workspaces, workspace.Options{
-		Run: r.ID, Seed: setup.Seed,
+		Run: r.ID, Seed: setup.Seed, HostApprover: r.with.HostApprover, GrantedHosts: granted,
 		Settings: given, Draft: r.draft, Artifacts: r.artifacts, Redactor: r.redactor, Tools: r.with.Tools, Only: only, Stored: setup.Tools,
 	})
 	if err == nil {

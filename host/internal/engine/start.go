@@ -93,7 +93,7 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 	maps.Copy(secrets, e.vault.Seal(added))
 	given := task.Settings
 	given.Limits = settings.FillLimits(given.Limits, api.DefaultLimits())
-	setup := &state.Setup{Seed: randomBytes(32), Input: task.Input, OutputSchema: task.OutputSchema, Agent: from.agent}
+	setup := &state.Setup{Seed: randomBytes(32), Input: task.Input, OutputSchema: task.OutputSchema, Agent: from.agent, GrantedHosts: from.hosts}
 	first := &state.Entry{
 		Event:   api.Event{Type: api.RunStarted, Program: r.program.Digest, Name: r.program.Name, Prompt: task.Prompt, Attachments: task.Attachments, Settings: &given},
 		Private: state.Private{Setup: setup, MarkerKey: markerKey, PromptSecrets: secrets},
@@ -160,6 +160,7 @@ func (e *Engine) inherit(id string, before *state.State, first *state.Entry) (er
 		return fmt.Errorf("run %s has not ended, so it cannot be continued: resume it, or stop it first", id)
 	}
 	first.From, first.Setup.History, first.Setup.Notes = id, before.Threads[state.MainThread].Messages, before.Notes()
+	first.Setup.GrantedHosts = slices.Concat(before.Setup.GrantedHosts, before.GrantedHosts)
 	if before.Settings.Model == first.Settings.Model {
 		first.Setup.Gauge = before.Gauge
 		if before.Settings.ContextWindow == first.Settings.ContextWindow {

@@ -32,6 +32,7 @@ type Task struct {
 	Tools        []tool.Tool
 	Programs     map[string]*programcache.Program
 	Approver     api.Approver
+	HostApprover api.HostApprover
 	Prompter     api.Prompter
 	Secrets      []string
 	Settings     api.Settings
@@ -92,5 +93,5 @@ func (t *Task) redact(redactor *redact.Redactor, child bool, env string) (secret
 }
 
 func (t *Task) resumption() Resumption {
-	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, Prompter: t.Prompter, Secrets: t.Secrets}
+	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, HostApprover: t.HostApprover, Prompter: t.Prompter, Secrets: t.Secrets}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/internal/egress"
 	"github.com/rssrun/rssrun/provider"
 )
 
@@ -44,6 +45,12 @@ func Check(s *api.Settings) error {
 	case limits.MaxToolOutputBytes < minToolOutputBytes, limits.MaxToolOutputBytes > maxToolOutputBytes:
 		return fmt.Errorf("the tool output limit is %d bytes, and must be between %d and %d",
 			limits.MaxToolOutputBytes, minToolOutputBytes, maxToolOutputBytes)
+	}
+	if err := egress.Check(s.Sandbox.AllowHosts); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(s.Sandbox.Publish, func(port int) bool { return !egress.IsPort(port) }) {
+		return errors.New("a published port is a number from 1 to 65535")
 	}
 	for model, price := range s.Prices {
 		if err := price.Check(); err != nil {

@@ -88,6 +88,8 @@ type Setup struct {
 	Window       int                 `json:"window,omitempty"`
 	// Draft is the id of the draft in which the run works, if any.
 	Draft string `json:"draft,omitempty"`
+	// GrantedHosts are those that the user allowed in the runs before, or in the parent.
+	GrantedHosts []string `json:"granted_hosts,omitempty"`
 	// Ancestors are the runs whose artifacts this one may read.
 	Ancestors []string `json:"ancestors,omitempty"`
 }

@@ -27,6 +27,8 @@ type State struct {
 	MarkerKey     []byte // see [Private] for both
 	PromptSecrets map[string][]byte
 
+	GrantedHosts []string // by the user, in this run
+
 	Threads     map[string]*Thread
 	ThreadBytes int              // of text that the loop has put on them
 	Open        map[string]*Call // by id, until they have a result
@@ -99,6 +101,9 @@ func (s *State) Apply(e *Entry) {
 		s.MarkerKey = e.MarkerKey
 	}
 	maps.Copy(s.PromptSecrets, e.PromptSecrets)
+	if e.Hosts != nil {
+		s.GrantedHosts = append(s.GrantedHosts, e.Hosts.Granted...)
+	}
 	switch e.Type {
 	case api.RunStarted:
 		s.start(e)

@@ -103,7 +103,7 @@ func (r *Runner) runTogether(ctx context.Context, calls []*state.Call) error {
 		}
 		actions[i] = action
 	}
-	endCheckpoint := func() {}
+	endCheckpoint, endCall := func() {}, func() {}
 	if actions[0] != nil && !r.onlyReads(calls[0]) { // such a call is alone
 		var err error
 		if endCheckpoint, err = r.beginCheckpoint(ctx, calls[0], actions[0]); err != nil {
@@ -122,6 +122,9 @@ func (r *Runner) runTogether(ctx context.Context, calls []*state.Call) error {
 		endCheckpoint()
 		return err
 	}
+	if !r.onlyReads(calls[0]) {
+		endCall = r.Workspace.BeginCall(ctx)
+	}
 	var running sync.WaitGroup
 	for i, action := range actions {
 		run := func() { results[i] = r.runAction(ctx, action) }
@@ -134,6 +137,7 @@ func (r *Runner) runTogether(ctx context.Context, calls []*state.Call) error {
 		}
 	}
 	running.Wait()
+	endCall()
 	endCheckpoint()
 	for i, c := range calls {
 		r.settle(c, results[i])
@@ -217,5 +221,6 @@ func (r *Runner) settle(c *state.Call, result tool.Result) {
 		last.Type, last.Error = api.ToolFailed, &api.Error{Code: result.Error.Code, Message: result.Error.Message}
 	}
 	last.Warnings = append(last.Warnings, r.Workspace.Notices()...)
+	last.Hosts = r.Workspace.Hosts()
 	r.Log.Emit(last)
 }

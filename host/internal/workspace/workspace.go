@@ -19,6 +19,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/pathrules"
 	"github.com/rssrun/rssrun/host/internal/repository"
 	"github.com/rssrun/rssrun/host/internal/settings"
+	"github.com/rssrun/rssrun/internal/egress"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/internal/setting"
@@ -55,6 +56,9 @@ type Options struct {
 	Only  []string
 	// Stored are the tools that the run started with, if it has started.
 	Stored []tool.Spec
+	// GrantedHosts join those that the settings allow, and HostApprover, if set, decides on others.
+	GrantedHosts []string
+	HostApprover api.HostApprover
 }
 
 // A Workspace is everything through which a run touches the world. If the run has
@@ -72,6 +76,7 @@ type Workspace struct {
 	commands   *command.Runner
 	writable   []string               // the workspace, and the paths that the user has opened
 	repository *repository.Repository // nil if there is none
+	gate       *egress.Gate           // nil if commands have all of the network, or must have none
 	notices    notices
 	warned     map[string]bool
 }
@@ -128,6 +133,7 @@ func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 	if options.Run != "" {
 		confinement.Scratch = grants.Scratch{Dir: filepath.Join(Scratches(w.host.StateDir), options.Run), Key: grants.CacheName(string(options.Seed))}
 	}
+	w.openGate(confinement, given, options)
 	policy, limit := given.Policy, given.Limits.MaxToolOutputBytes
 	w.Policy = sync.OnceValue(func() tool.Policy { return pathrules.AskAboutTargets(dir, policy) })
 	commands := command.Options{

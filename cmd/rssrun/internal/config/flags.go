@@ -51,6 +51,8 @@ func newFlags(pointer any) *Flags {
 			set.Float64VarP(value, name, short, *value, help)
 		case *bool:
 			set.BoolVarP(value, name, short, *value, help)
+		case *[]int:
+			set.IntSliceVarP(value, name, short, *value, help)
 		case *[]string:
 			if s.Get("commas") != "" {
 				set.StringSliceVarP(value, name, short, *value, help)

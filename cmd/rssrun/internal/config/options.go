@@ -40,6 +40,8 @@ type Options struct {
 	Rules      []tool.Rule `toml:"rule"`
 	Sandbox    Switch      `toml:"sandbox" stored:"Sandbox.Off" help:"confine commands; off gives them all of your authority"`
 	Network    bool        `toml:"network" stored:"Sandbox.Network" help:"let commands use the network"`
+	AllowHosts []string    `toml:"allow_hosts" flag:"allow-host" commas:"yes" stored:"Sandbox.AllowHosts" help:"let commands reach {HOST[:PORT]}, *.DOMAIN, or packages; can be repeated"`
+	Publish    []int       `toml:"publish" stored:"Sandbox.Publish" help:"let you open {PORT} of the run's loopback; can be repeated"`
 	AllowRead  []string    `toml:"allow_read" path:"yes" stored:"Sandbox.AllowRead" help:"let commands read {PATH} too; can be repeated"`
 	AllowWrite []string    `toml:"allow_write" path:"yes" stored:"Sandbox.AllowWrite" help:"let commands change {PATH} too; can be repeated"`
 	Env        []string    `toml:"env" commas:"yes" stored:"Env" help:"let commands see the variable {NAME}; can be repeated"`
@@ -191,5 +193,5 @@ func (o *Options) check() error {
 			return fmt.Errorf("env takes the name of a variable, with no value: export it, and pass --env %s", cmp.Or(name, "NAME"))
 		}
 	}
-	return cmp.Or(checkNotNegative(o), o.checkProviders(), o.checkAgents(), tool.Policy{Mode: tool.Mode(o.Mode), Rules: o.Rules}.Check())
+	return cmp.Or(checkNotNegative(o), o.checkProviders(), o.checkAgents(), o.checkNetwork(), tool.Policy{Mode: tool.Mode(o.Mode), Rules: o.Rules}.Check())
 }

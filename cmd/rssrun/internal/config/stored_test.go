@@ -32,7 +32,7 @@ func later(t *testing.T, settle func(Dirs, *Flags, host.Settings) (Options, erro
 
 func TestAStoredRunKeepsEverySettingThatNoFlagChanges(t *testing.T) {
 	want, err := resolve(t, "[[rule]]\naction = 'deny'\npath = 'x'", "http://first", strings.Fields(`-C=/w --model=m --context-window=9 --mode=ask
-		--sandbox=off --network --allow-read=/r --allow-write=/x --env=A --max-turns=0 --max-tool-calls=7 --timeout=2d
+		--sandbox=off --network --allow-host=a.test --publish=3000 --allow-read=/r --allow-write=/x --env=A --max-turns=0 --max-tool-calls=7 --timeout=2d
 		--max-tool-output-bytes=999 --max-memory=1MiB --max-guest-time=3s --max-tokens=5 --max-cost=0.5 --temperature=0
 		--max-output-tokens=6 --reasoning-effort=low --first-byte-timeout=1s --idle-timeout=0 --agent=a=a.wasm --mcp-config=m.json`)...)
 	if err != nil {

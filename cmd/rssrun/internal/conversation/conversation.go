@@ -33,6 +33,8 @@ type Progress interface {
 type User struct {
 	Approver host.Approver
 	Prompter host.Prompter
+	// HostApprover may also answer [ApproveForWorkspace]. If it is nil, a host is refused instead.
+	HostApprover host.HostApprover
 }
 
 // A Conversation is a chain of runs, each of which continues the last. It is for one goroutine.
@@ -42,6 +44,7 @@ type Conversation struct {
 	Task host.Task
 
 	extensions *Extensions
+	granted    *grantedHosts
 	outcomes   map[string]host.Event // of the runs that were waited for, by id
 }
 
@@ -53,6 +56,10 @@ func New(h *host.Host, options config.Options, last string, progress Progress) (
 		Loader:   Loader{Host: h, Progress: progress},
 		Task:     host.Task{Continue: last, Secrets: options.Secrets()},
 		outcomes: map[string]host.Event{},
+		granted:  &grantedHosts{turn: make(chan struct{}, 1)},
+	}
+	if err := options.AllowSavedHosts(); err != nil {
+		return nil, err
 	}
 	if err := c.configure(options); err != nil {
 		return nil, err
@@ -121,7 +128,7 @@ func (c *Conversation) Compact(ctx context.Context, user User) (*host.Run, error
 }
 
 func (c *Conversation) start(ctx context.Context, task host.Task, user User) (*host.Run, error) {
-	task.Approver, task.Prompter = user.Approver, user.Prompter
+	task.Approver, task.HostApprover, task.Prompter = user.Approver, c.hostApprover(user), user.Prompter
 	return c.track(c.Host.Start(ctx, task))
 }
 
@@ -172,7 +179,7 @@ func (c *Conversation) Fork(ctx context.Context, at int64, rewindDraft bool, use
 func (c *Conversation) resumption(user User, settings host.Settings) host.Resumption {
 	return host.Resumption{
 		Provider: c.Task.Provider, Tools: c.Task.Tools, Programs: c.Task.Programs, Secrets: c.Task.Secrets,
-		Approver: user.Approver, Prompter: user.Prompter, Settings: &settings,
+		Approver: user.Approver, HostApprover: c.hostApprover(user), Prompter: user.Prompter, Settings: &settings,
 	}
 }
 

@@ -3,6 +3,7 @@ package display
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,46 +15,54 @@ func (w *Watcher) Approver() host.Approver {
 	if w.Ask == nil {
 		return nil
 	}
-	turn := make(chan struct{}, 1) // a run's children ask too, and at the same time
 	return func(ctx context.Context, request host.Event) (host.Decision, error) {
-		select {
-		case turn <- struct{}{}:
-			defer func() { <-turn }()
-		case <-ctx.Done():
-			return "", ctx.Err()
-		}
-		if err := w.catchUp(ctx); err != nil {
-			return "", err
-		}
-		request.Agent = agentPath(ctx, w.Host, request.RunID)
-
-		w.mu.Lock() // nothing comes between a request and its question
-		defer w.mu.Unlock()
-		if request.RunID != w.shown.RunID && w.DropTypeahead != nil { // a child's request is not among the events that we show
-			w.DropTypeahead()
-		}
-		w.shownRequest = identify(request)
-		w.Transcript.ShowRequest(request)
-		if w.JSON == nil {
-			defer w.Screen.Wait("working")
-		}
-		return w.decide(ctx)
+		return w.inTurn(ctx, request.RunID, func(agent string) (host.Decision, error) {
+			request.Agent = agent
+			if request.RunID != w.shown.RunID && w.DropTypeahead != nil { // a child's request is not among the events that we show
+				w.DropTypeahead()
+			}
+			w.shownRequest = identify(request)
+			w.Transcript.ShowRequest(request)
+			return w.decide(ctx, "Allow? [y] once, [a] this again for the whole run, [n] no:", map[host.Decision]string{
+				host.ApproveOnce: "y yes o once", host.ApproveForRun: "a always r run", host.Refuse: "n no",
+			})
+		})
 	}
 }
 
-func (w *Watcher) decide(ctx context.Context) (host.Decision, error) {
+// inTurn gives the screen to one question of a run at a time, since its children ask too.
+func (w *Watcher) inTurn(ctx context.Context, runID string, ask func(agent string) (host.Decision, error)) (host.Decision, error) {
+	w.makeTurn.Do(func() { w.turn = make(chan struct{}, 1) })
+	select {
+	case w.turn <- struct{}{}:
+		defer func() { <-w.turn }()
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	if err := w.catchUp(ctx); err != nil {
+		return "", err
+	}
+	agent := agentPath(ctx, w.Host, runID)
+
+	w.mu.Lock() // nothing comes between a request and its question
+	defer w.mu.Unlock()
+	if w.JSON == nil {
+		defer w.Screen.Wait("working")
+	}
+	return ask(agent)
+}
+
+// decide asks until the answer is one of the words of a decision.
+func (w *Watcher) decide(ctx context.Context, question string, answers map[host.Decision]string) (host.Decision, error) {
 	for {
-		answer, err := w.Ask(ctx, "Allow? [y] once, [a] this again for the whole run, [n] no:")
+		answer, err := w.Ask(ctx, question)
 		if err != nil {
 			return "", err
 		}
-		switch strings.ToLower(strings.TrimSpace(answer)) {
-		case "y", "yes", "o", "once":
-			return host.ApproveOnce, nil
-		case "a", "always", "r", "run":
-			return host.ApproveForRun, nil
-		case "n", "no":
-			return host.Refuse, nil
+		for decision, words := range answers {
+			if slices.Contains(strings.Fields(words), strings.ToLower(strings.TrimSpace(answer))) {
+				return decision, nil
+			}
 		}
 	}
 }

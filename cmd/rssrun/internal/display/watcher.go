@@ -20,6 +20,9 @@ type Watcher struct {
 	// DropTypeahead, if set, is called before a request is shown, which earlier typing must not answer.
 	DropTypeahead func()
 
+	turn     chan struct{}
+	makeTurn sync.Once
+
 	mu           sync.Mutex // guards the transcript and what follows
 	shown        host.Event // the last journaled one
 	shownRequest requestID  // the last approval.requested in the transcript
