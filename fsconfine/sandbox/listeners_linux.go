@@ -10,6 +10,9 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // A tcpListener is a listening socket of anybody's on this machine.
@@ -18,8 +21,83 @@ type tcpListener struct {
 	inode   uint64
 }
 
-// tcpListeners reads the kernel's tables, in which listeners come first.
-func tcpListeners() (all []tcpListener, err error) {
+func tcpListeners() ([]tcpListener, error) {
+	if all, err := listenersByNetlink(); err == nil {
+		return all, nil
+	}
+	return listenersInProc() // slower, but in every kernel
+}
+
+// These mirror the structures of sock_diag(7).
+type (
+	diagRequest struct {
+		Header           unix.NlMsghdr
+		Family, Protocol uint8
+		_                uint16
+		States           uint32
+		_                [48]byte
+	}
+	diagReply struct {
+		Family  uint8
+		_       [3]byte
+		Port    [2]byte
+		_       [2]byte
+		Address [16]byte
+		_       [44]byte
+		Inode   uint32
+	}
+)
+
+func listenersByNetlink() (all []tcpListener, err error) {
+	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
+		r := diagRequest{Family: family, Protocol: unix.IPPROTO_TCP, States: 1 << unix.BPF_TCP_LISTEN}
+		r.Header = unix.NlMsghdr{Len: uint32(binary.Size(r)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP}
+		request, _ := binary.Append(nil, binary.NativeEndian, r) // its size is fixed
+		if _, err := unix.Write(fd, request); err != nil {
+			return nil, err
+		}
+		if all, err = appendReplies(all, fd); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func appendReplies(all []tcpListener, fd int) ([]tcpListener, error) {
+	buffer := make([]byte, 8<<10) // the most that the kernel sends to a reader of this size
+	for {
+		n, err := unix.Read(fd, buffer)
+		if err != nil {
+			return nil, err
+		}
+		messages, err := syscall.ParseNetlinkMessage(buffer[:n])
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range messages {
+			if m.Header.Type == unix.NLMSG_DONE && len(m.Data) >= 4 && binary.NativeEndian.Uint32(m.Data) == 0 {
+				return all, nil
+			}
+			var reply diagReply
+			if _, err := binary.Decode(m.Data, binary.NativeEndian, &reply); err != nil || m.Header.Type != unix.SOCK_DIAG_BY_FAMILY {
+				return nil, errors.ErrUnsupported
+			}
+			address := netip.AddrFrom16(reply.Address).Unmap()
+			if reply.Family == unix.AF_INET {
+				address = netip.AddrFrom4([4]byte(reply.Address[:]))
+			}
+			all = append(all, tcpListener{netip.AddrPortFrom(address, binary.BigEndian.Uint16(reply.Port[:])), uint64(reply.Inode)})
+		}
+	}
+}
+
+// listenersInProc reads the kernel's tables, in which listeners come first.
+func listenersInProc() (all []tcpListener, err error) {
 	for _, name := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
 		table, err := os.Open(name)
 		if errors.Is(err, fs.ErrNotExist) { // no IPv6

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -161,6 +162,29 @@ func TestAbandonedSocketsDoNotPileUp(t *testing.T) {
 	}
 	for _, socket := range sockets.byInode {
 		socket.letGo()
+	}
+}
+
+func TestBothSourcesListAListener(t *testing.T) {
+	for _, address := range []string{"127.0.0.1:0", "[::1]:0"} {
+		listener, err := net.Listen("tcp", address)
+		if err != nil {
+			continue // no IPv6
+		}
+		defer listener.Close()
+		file, err := listener.(*net.TCPListener).File()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		want := tcpListener{localAddress(int(file.Fd())), inodeOf(int(file.Fd()))}
+		for name, source := range map[string]func() ([]tcpListener, error){"netlink": listenersByNetlink, "proc": listenersInProc} {
+			if all, err := source(); err != nil && name == "netlink" {
+				t.Log("this kernel has no sock_diag:", err)
+			} else if !slices.Contains(all, want) {
+				t.Errorf("%s lacks %v: %v (%v)", name, want, all, err)
+			}
+		}
 	}
 }
 
