@@ -8,13 +8,14 @@ import (
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/fsconfine/sandbox/sandboxtest"
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/tool"
 )
 
 // readOnlyCommands is what this machine adds to the tools that read-only mode offers.
 func readOnlyCommands(t *testing.T) string {
-	if sandbox.Probe(t.Context()).Tier.StopsAllChanges() {
+	if sandbox.Probe(t.Context()).Tier.KeepsReadOnly(realpath.Of(os.TempDir())) {
 		return " terminal process"
 	}
 	return ""
@@ -38,7 +39,7 @@ func reviewReadOnly(t *testing.T) {
 	const snapshot = "ls -lAR --time-style=full-iso . && cat a"
 	before := userRuns(t, f.workspace, snapshot)
 	task := f.task(use("terminal", shell(`git diff; git status --short; echo fine > "$TMPDIR/t" && rev "$TMPDIR/t"`),
-		"terminal", shell("chmod 777 a; touch a; rm a; git add a; touch "+opened+"/b; touch ./b")), say("done"))
+		"terminal", shell("chmod 777 a . .git; touch a; truncate -s 0 a; ln a c; rm a; git add a; touch "+opened+"/b; touch ./b")), say("done"))
 	task.Settings.Policy.Mode, task.Settings.Sandbox = tool.ReadOnlyMode, host.Sandbox{Network: true, AllowWrite: []string{opened}}
 	task.Settings.Checkpoints.MaxSize = 1 // which would refuse an effect
 	events := f.run(task)

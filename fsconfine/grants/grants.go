@@ -101,7 +101,7 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 	if err != nil {
 		return nil, errors.Join(err, p.close())
 	}
-	if options.ReadOnly && !box.Tier().StopsAllChanges() {
+	if options.ReadOnly && !box.Tier().KeepsReadOnly(p.options.Workspace) {
 		return nil, errors.Join(fmt.Errorf("%w: this machine cannot keep the workspace read-only", sandbox.ErrUnavailable), box.Close(), p.close())
 	}
 	p.settle(box.Tier())

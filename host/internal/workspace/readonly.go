@@ -20,7 +20,7 @@ func sandboxIn(mode tool.Mode, box *api.Sandbox) *api.Sandbox {
 // commandTools returns terminal and process. Read-only mode admits them only where the sandbox can enforce it.
 func (w *Workspace) commandTools(given *api.Settings) []tool.Tool {
 	tools := w.commands.Tools()
-	enforced := given.Policy.Mode == tool.ReadOnlyMode && !given.Sandbox.Off && w.host.SandboxTier().StopsAllChanges()
+	enforced := given.Policy.Mode == tool.ReadOnlyMode && !given.Sandbox.Off && w.host.SandboxTier().KeepsReadOnly(w.Dir())
 	for i := range tools {
 		tools[i].ReadOnlySandbox = enforced
 	}
