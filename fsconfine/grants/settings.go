@@ -128,6 +128,13 @@ func (p *plan) readToolSettings() {
 			p.withhold(found.path)
 		}
 	}
+	for path := range strings.FieldsSeq(systemSettings) {
+		for _, programs := range []string{"npm npx pnpm yarn", "pip pip3", "uv uvx"} {
+			if first, _, _ := strings.Cut(programs, " "); strings.Contains(path, first) && p.rules[realpath.Of(path)] == concealed {
+				p.settings = append(p.settings, &userSettings{settingsFile: settingsFile{programs: programs}, path: path, problem: "the system's file holds a login"})
+			}
+		}
+	}
 	for _, path := range places {
 		if !strings.Contains(readSettings(path), "PRIVATE KEY") {
 			p.grantTool(path)
