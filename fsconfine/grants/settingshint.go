@@ -17,13 +17,16 @@ var (
 	cacheComplaint = lazyregexp.New(`(?i)enotcached|no_offline|not found in the cache|offline mode|network (connectivity )?(is|was) disabled`)
 )
 
-// OmissionHint says which file of settings a command's programs had to do without, or returns "".
+// OmissionHint says which of the user's settings a command's programs had to do without, or returns "".
 // They may well succeed, with another result than the user's.
 func (c *Confinement) OmissionHint(command string) string {
 	for _, found := range c.settings {
 		if found.problem != "" && runsAny(command, found.programs) {
 			return fmt.Sprintf("the settings in %q do not apply here, as %s, so the user's own result may differ", found.path, found.problem)
 		}
+	}
+	if runsAny(command, "pnpm") && fetching().MatchString(command) && c.installedFrom(filepath.Join(c.cache, "pnpm")) {
+		return "on this machine pnpm has a store of its own for commands, so the user must run pnpm install again before they use it here"
 	}
 	return ""
 }

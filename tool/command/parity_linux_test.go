@@ -202,3 +202,14 @@ func TestConfinedFailuresAreExplainedHoweverTheCommandEnds(t *testing.T) {
 	f.expect(late, tool.Timeout)
 	f.hints(late, "Network")
 }
+
+func TestConfinedPnpmKeepsTheUsersStoreOrSaysSo(t *testing.T) {
+	home := newHome(t)
+	forgetToolSettings(t)
+	put(t, home, ".local/share/pnpm/store/v10/file", "")
+	f := newConfined(t, grants.Options{})
+	f.file("pnpm", "#!/bin/sh\nmkdir node_modules; echo \"storeDir: $pnpm_config_store_dir/v10\" | tee node_modules/.modules.yaml\n", 0o755)
+	if result := f.sh("./pnpm install"); !strings.Contains(result.Content, home+"/.local/share/pnpm/store/v10") {
+		f.hints(result, "pnpm install again")
+	}
+}
