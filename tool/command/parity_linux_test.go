@@ -103,7 +103,7 @@ var setUps = map[string]setUp{
 		},
 		before: `echo '<project><modelVersion>4.0.0</modelVersion><artifactId>app</artifactId>
 			<parent><groupId>g</groupId><artifactId>parent</artifactId><version>1</version></parent></project>' > pom.xml && mvn -q validate`,
-		script: "mvn -B -o validate | grep -oE 'BUILD.*|ERROR.*'", want: "BUILD SUCCESS",
+		script: "mvn -B -o validate 2>&1 | grep -oE 'BUILD.*|ERROR.*'", want: "BUILD SUCCESS",
 	},
 	"gradle": {
 		programs: "gradle", optIn: true, env: []string{"GRADLE_USER_HOME=HOME/.gradle"},
