@@ -46,6 +46,7 @@ func TestCommandsReachOnlyAllowedHosts(t *testing.T) {
 		task := f.task(terminal("curl -s a.example.test; env | grep -i proxy | rev"), terminal("curl -s https://b.example.test | tail -c 0"), say("done"))
 		task.Settings.Sandbox.AllowHosts, task.Settings.Env = []string{"a.example.test"}, []string{"https_proxy"}
 		events := f.run(task)
+		contains(t, requestsOf(task)[0].System, "HTTP and HTTPS only to a.example.test")
 		contains(t, events.output(0), "from a.example.test")
 		equal(t, strings.Contains(events.output(0), "drownialp"), false)
 		contains(t, events.output(1), "Settings.Sandbox.AllowHosts b.example.test")

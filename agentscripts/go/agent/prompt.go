@@ -81,11 +81,24 @@ func describeCommands(e rssrun.Environment) string {
 	if e.Mode == "read-only" {
 		writes = "a read-only workspace: git diff and the like work, and only $TMPDIR and $HOME can be written"
 	}
+	if len(e.AllowedHosts) > 0 {
+		network = "HTTP and HTTPS only to " + describeHosts(e.AllowedHosts) + " (through the proxy that their environment names)"
+	}
 	text := e.Shell + ", in a sandbox with " + network + ", without the user's home or logins, and with " + writes
 	if len(e.AllowedPaths) > 0 {
 		text += ". The user has also opened " + strings.Join(e.AllowedPaths, ", ")
 	}
 	return text
+}
+
+func describeHosts(hosts []string) string {
+	names := make([]string, len(hosts))
+	for i, name := range hosts {
+		if names[i] = name; name == "packages" {
+			names[i] = "the user's package registries"
+		}
+	}
+	return strings.Join(names, ", ")
 }
 
 // DescribeInput is the part that gives the run's input, if it has any.

@@ -194,6 +194,8 @@ type Environment struct {
 	Network string
 	// AllowedPaths are those that the user has opened to the sandbox.
 	AllowedPaths []string
+	// AllowedHosts are those that commands also reach, by HTTP or HTTPS through a proxy. "packages" is the user's package registries.
+	AllowedHosts []string
 	// GitStatus is "clean", "changed", "unknown", or "none" without a repository.
 	GitStatus string
 	// GitBranch is the branch that is checked out or being rebased. It is untrusted text.
@@ -212,6 +214,7 @@ func decodeEnvironment(f fields) Environment {
 		Sandbox:      f.Get("sandbox").String(),
 		Network:      f.Get("network").String(),
 		AllowedPaths: each(f.Get("allowed_paths"), Value.String),
+		AllowedHosts: each(f.Get("allowed_hosts"), Value.String),
 		GitStatus:    f.Get("git_status").String(),
 		GitBranch:    f.Get("git_branch").String(),
 		GitCommit:    f.Get("git_commit").String(),

@@ -126,6 +126,8 @@ export interface Environment {
   network: "host" | "loopback" | "none" | "";
   /** allowed_paths are those that the user has opened to the sandbox. */
   allowed_paths: string[];
+  /** allowed_hosts are those that commands also reach, by HTTP or HTTPS through a proxy. "packages" is the user's package registries. */
+  allowed_hosts?: string[];
   /** git_status is "clean", "changed", "unknown", or "none" without a repository. */
   git_status: "clean" | "changed" | "unknown" | "none";
   /** git_branch is the branch that is checked out or being rebased. It is untrusted text. */

@@ -61,6 +61,8 @@ type Environment struct {
 	Network string `json:"network" enum:"host,loopback,none,"`
 	// AllowedPaths are those that the user has opened to the sandbox.
 	AllowedPaths []string `json:"allowed_paths"`
+	// AllowedHosts are those that commands also reach, by HTTP or HTTPS through a proxy. "packages" is the user's package registries.
+	AllowedHosts []string `json:"allowed_hosts,omitempty"`
 	// GitStatus is "clean", "changed", "unknown", or "none" without a repository.
 	GitStatus string `json:"git_status" enum:"clean,changed,unknown,none"`
 	// GitBranch is the branch that is checked out or being rebased. It is untrusted text.

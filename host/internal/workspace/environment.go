@@ -28,6 +28,9 @@ func (w *Workspace) Survey(ctx context.Context, given *api.Settings, skipGit boo
 		if terminal, known := w.Tools.Spec("terminal"); known && w.commands != nil && given.Policy.Admit(terminal) == nil {
 			e.Shell = w.commands.Shell()
 			describeSandbox(e, *sandboxIn(given.Policy.Mode, &given.Sandbox), w.host.SandboxTier)
+			if w.gate != nil && e.Sandbox == "on" {
+				e.AllowedHosts = w.gate.Allowed()
+			}
 		}
 		git := <-states
 		e.GitStatus, e.GitBranch, e.GitCommit, e.GitOperation = string(git.Status), plainName(w.redactor.String(git.Branch)), git.Commit, git.Operation

@@ -158,6 +158,8 @@ export class Environment {
   readonly network: string;
   /** allowedPaths are those that the user has opened to the sandbox. */
   readonly allowedPaths: string[];
+  /** allowedHosts are those that commands also reach, by HTTP or HTTPS through a proxy. "packages" is the user's package registries. */
+  readonly allowedHosts: string[];
   /** gitStatus is "clean", "changed", "unknown", or "none" without a repository. */
   readonly gitStatus: string;
   /** gitBranch is the branch that is checked out or being rebased. It is untrusted text. */
@@ -174,6 +176,7 @@ export class Environment {
     this.sandbox = json.get("sandbox").text;
     this.network = json.get("network").text;
     this.allowedPaths = json.get("allowed_paths").items.map<string>((item) => item.text);
+    this.allowedHosts = json.get("allowed_hosts").items.map<string>((item) => item.text);
     this.gitStatus = json.get("git_status").text;
     this.gitBranch = json.get("git_branch").text;
     this.gitCommit = json.get("git_commit").text;

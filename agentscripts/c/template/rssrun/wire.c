@@ -19,6 +19,8 @@ static rss_environment read_rss_environment(rss_json json) {
   got.network = rss_to_text(rss_get(json, "network"));
   READ_EACH(got.allowed_paths, rss_get(json, "allowed_paths"), rss_to_text);
   got.allowed_path_count = rss_items(rss_get(json, "allowed_paths")).count;
+  READ_EACH(got.allowed_hosts, rss_get(json, "allowed_hosts"), rss_to_text);
+  got.allowed_host_count = rss_items(rss_get(json, "allowed_hosts")).count;
   got.git_status = rss_to_text(rss_get(json, "git_status"));
   got.git_branch = rss_to_text(rss_get(json, "git_branch"));
   got.git_commit = rss_to_text(rss_get(json, "git_commit"));

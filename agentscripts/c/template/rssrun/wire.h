@@ -30,6 +30,9 @@ typedef struct {
   // allowed_paths are those that the user has opened to the sandbox.
   const char *const *allowed_paths;
   size_t allowed_path_count;
+  // allowed_hosts are those that commands also reach, by HTTP or HTTPS through a proxy. "packages" is the user's package registries.
+  const char *const *allowed_hosts;
+  size_t allowed_host_count;
   // git_status is "clean", "changed", "unknown", or "none" without a repository.
   const char *git_status;
   // git_branch is the branch that is checked out or being rebased. It is untrusted text.

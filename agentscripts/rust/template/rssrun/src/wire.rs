@@ -266,6 +266,8 @@ pub struct Environment {
     pub network: String,
     /// allowed_paths are those that the user has opened to the sandbox.
     pub allowed_paths: Vec<String>,
+    /// allowed_hosts are those that commands also reach, by HTTP or HTTPS through a proxy. "packages" is the user's package registries.
+    pub allowed_hosts: Vec<String>,
     /// git_status is "clean", "changed", "unknown", or "none" without a repository.
     pub git_status: String,
     /// git_branch is the branch that is checked out or being rebased. It is untrusted text.
@@ -285,6 +287,7 @@ impl Environment {
             sandbox: json.get("sandbox").text(),
             network: json.get("network").text(),
             allowed_paths: json.get("allowed_paths").each(|item| item.text()),
+            allowed_hosts: json.get("allowed_hosts").each(|item| item.text()),
             git_status: json.get("git_status").text(),
             git_branch: json.get("git_branch").text(),
             git_commit: json.get("git_commit").text(),
