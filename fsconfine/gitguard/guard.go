@@ -39,6 +39,10 @@ type Guard struct {
 	tree    *tree
 	watched map[string]dirwatch.Stamp
 	notes   []string
+
+	beyond   []string
+	gitDirs  map[string]*repository // as last inspected
+	standIns standIns
 }
 
 // A Sandbox is what a Guard asks of a [sandbox.Sandbox].
@@ -56,21 +60,28 @@ func Open(workspace, ledgers string) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Guard{layout: layout, ledger: newLedgerFile(ledgers, layout.workspace)}, nil
+	layout.findCheckouts()
+	return &Guard{layout: layout, ledger: newLedgerFile(ledgers, layout.workspace), standIns: newStandIns()}, nil
 }
 
-// Writable returns the git folders outside the workspace that add and commit
-// need. There are some only if that repository names the workspace as its checkout.
+// Writable returns the repository's git folder, if it lies outside the workspace
+// and belongs to the checkout that the workspace is, or is a subfolder of.
 func (g *Guard) Writable() []string { return slices.Clone(g.layout.writable) }
 
-// Readable returns the git folders outside the workspace that git needs to read.
-// A workspace that is a subfolder of a repository may read its history, and not add to it.
+// Readable returns the checkout that the workspace is a subfolder of, unless it holds the user's home.
 func (g *Guard) Readable() []string { return slices.Clone(g.layout.readable) }
+
+// Checkouts returns the .git files of the repository's other worktrees. Git prunes a worktree unless it finds that file.
+func (g *Guard) Checkouts() []string { return slices.Clone(g.layout.checkouts) }
+
+// Needs returns the hooks and settings files that [Guard.Begin] found in use. Git passes
+// over one that it cannot find. The repository chose them, so they are no reason for a grant.
+func (g *Guard) Needs() []string { return slices.Clone(g.beyond) }
 
 // Env returns the NAME=value settings that git needs in the sandbox, where the
 // workspace is a mount point, at which git stops looking for a repository above.
 func (g *Guard) Env() []string {
-	if len(g.layout.readable) > 0 && g.layout.top != g.layout.workspace {
+	if len(g.layout.readable) > 0 {
 		return []string{"GIT_DISCOVERY_ACROSS_FILESYSTEM=1"}
 	}
 	return nil
@@ -83,6 +94,7 @@ func (g *Guard) Begin(unswept []string) {
 	g.trust.Unswept, g.trust.first = unswept, true
 	g.learn()
 	g.trust.first = false
+	g.removeAbandonedStandIns()
 }
 
 // BeforeCommand takes what has changed since the last process ended as the user's own.
@@ -123,6 +135,8 @@ func (g *Guard) Close() (notes []string) {
 	if !g.trust.quiet && g.changed() {
 		g.inspect()
 	}
+	g.takeBackConfigs()
+	g.removeStandIns()
 	g.ledger.withdraw()
 	if g.ledger.path != "" {
 		_ = os.Remove(g.ledger.path + endSuffix)
@@ -142,6 +156,7 @@ func (g *Guard) sweep(box Sandbox) {
 		g.inspect()
 		t.lapses = t.lapses[judged:]
 	}
+	g.takeBackConfigs()
 	if busy {
 		g.ledger.publish(t.record)
 		return
@@ -203,7 +218,10 @@ func (g *Guard) inspect() *inspection {
 		for _, dir := range g.tree.repositories() {
 			in.folder(dir)
 		}
-		g.watched = in.watched
+		g.watched, g.gitDirs = in.watched, in.gitDirs
+		if t.first {
+			g.beyond = slices.Sorted(maps.Keys(in.beyond))
+		}
 		g.notes = append(g.notes, in.notes...)
 		if !in.restored || pass == maxPasses {
 			return in

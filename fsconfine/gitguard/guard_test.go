@@ -82,9 +82,9 @@ func TestPathsForTheSandbox(t *testing.T) {
 	for _, c := range []struct{ name, setup, readable, writable, protected string }{
 		{"no repository", "", "", "", ""},
 		{"ordinary", "repo .; rm -r .git/hooks; repo scratch", "", "", "ws/.git/config ws/.git/hooks"},
-		{"husky", "repo .; quiet .husky/_/pre-commit; git config core.hooksPath .husky/_", "", "", "ws/.git/config ws/.git/hooks ws/.husky/_"},
+		{"husky", "repo .; quiet .husky/_/pre-commit; git config core.hooksPath .husky/_", "", "", "ws/.git/config ws/.git/hooks"},
 		{"tracked hooks", "repo .; quiet h/pre-commit; git add h; git config core.hooksPath h", "", "", "ws/.git/config ws/.git/hooks"},
-		{"linked", "linked", "main/.git", own + " main/.git/objects main/.git/refs main/.git/logs", own + "/commondir " + own + "/gitdir ws/.git"},
+		{"linked", "linked", "", "main/.git", "main/.git/config main/.git/hooks " + own + "/commondir " + own + "/gitdir ws/.git"},
 		{"someone else's repository", `repo ../o; echo "gitdir: $T/o/.git" >.git`, "", "", "ws/.git"},
 		{"someone else's by symlink", `repo ../o; ln -s ../o/.git .git`, "", "", ""},
 		{"someone else's worktree", `repo ../o; git -C ../o worktree add -q ../p; ln -s ../p/.git .git`, "", "", ""},
@@ -101,11 +101,12 @@ func TestPathsForTheSandbox(t *testing.T) {
 	}
 }
 
-func TestASubfolderMayOnlyReadItsRepository(t *testing.T) {
-	w := newWorld(t, "repo .; mkdir s")
-	w.workspace += "/s"
-	if g := w.guard(); w.relative(g.Readable()) != "ws/.git" || len(g.Writable()) > 0 {
-		t.Error(g.Readable(), g.Writable())
+func TestAnOldSettingCannotBeLedAstray(t *testing.T) {
+	w := newWorld(t, "repo .; git remote add backup ./r; touch .git/config; sleep 2.1")
+	g := w.guard()
+	w.sh(`git init -q --bare "$T/scratch/r"; hook "$T/scratch/r/hooks/pre-receive"; ln -s "$T/scratch/r" r`)
+	if notes := g.endCommand(); w.fires("git push backup HEAD") {
+		t.Errorf("the payload ran after %q", notes)
 	}
 }
 

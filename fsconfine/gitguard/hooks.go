@@ -27,6 +27,10 @@ func (in *inspection) programs(repo *repository, settings []gitconfig.Setting) {
 					in.hooks(filepath.Dir(filepath.Clean(path)), repo)
 				}
 			}
+		case (kind == "core.excludesfile" || kind == "core.attributesfile") && in.trust.first:
+			if file := existingTarget(realpath.From(repo.runsIn(), expandHome(s.Value))); file != "" {
+				in.beyond[file] = true
+			}
 		case kind == "init.templatedir" && filepath.IsAbs(expandHome(s.Value)):
 			in.hooks(realpath.From(expandHome(s.Value), "hooks"), &repository{own: true})
 			in.config(realpath.From(expandHome(s.Value), "config"), &repository{own: true}, 0)
@@ -77,7 +81,6 @@ func (in *inspection) hooks(path string, repo *repository) {
 		}
 	case in.lstat(helpers) != nil && !in.tracksAny(repo, helpers): // which husky's tracked hooks read
 		in.helpers(helpers, repo)
-		in.protectOwn(repo, helpers)
 	}
 }
 
@@ -101,6 +104,9 @@ func (in *inspection) script(path string, repo *repository, isHook bool) bool {
 		}
 		return in.vetSymlink(link, target)
 	})
+	if isHook && !file.writable && file.info != nil {
+		in.beyond[file.path] = true
+	}
 	if !file.writable || file.info != nil && file.info.IsDir() {
 		return file.info != nil
 	}

@@ -29,6 +29,7 @@ type inspection struct {
 	obeyed   map[string]bool // files and folders, existing or not
 	tracked  map[string]bool // hooks among those, which are project code
 	protect  map[string]bool
+	beyond   map[string]bool // hooks and settings files that commands cannot write
 	watched  map[string]dirwatch.Stamp
 	notes    []string
 	restored bool // a file was put back or has changed, and is yet to be inspected
@@ -48,7 +49,7 @@ func newInspection(l *layout, t *trust, folders *tree) *inspection {
 		layout: l, trust: t, tree: folders,
 		infos: map[string]fs.FileInfo{}, configs: map[string][]gitconfig.Setting{}, gitDirs: map[string]*repository{},
 		obeyed: map[string]bool{}, protect: map[string]bool{}, watched: map[string]dirwatch.Stamp{},
-		indexes: map[string][]string{}, judged: map[string]bool{}, tracked: map[string]bool{},
+		indexes: map[string][]string{}, judged: map[string]bool{}, tracked: map[string]bool{}, beyond: map[string]bool{},
 	}
 }
 
@@ -122,6 +123,9 @@ func (in *inspection) vetSymlink(link place, target string) bool {
 		in.trust.Symlinks[link.path] = target
 		return true
 	}
+	if isStandIn(target) && filepath.Base(link.path) == "config" && in.adoptStandIn(link.path, target) {
+		return false
+	}
 	in.setAside(link.path, "git would follow this symlink")
 	in.restoreSymlink(link.path)
 	return false
@@ -133,7 +137,9 @@ func (in *inspection) protectOwn(repo *repository, path string) {
 }
 
 func (in *inspection) protectIf(wanted bool, path string) {
-	if wanted && in.layout.areaOf(path) != "" && in.lstat(path) != nil {
+	// Husky writes its stubs again at each install, which fails if they are read-only.
+	isStub := filepath.Base(path) == "_" || filepath.Base(filepath.Dir(path)) == "_"
+	if wanted && !isStub && in.layout.areaOf(path) != "" && in.lstat(path) != nil {
 		in.protect[path] = true
 	}
 }

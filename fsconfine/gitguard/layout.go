@@ -13,7 +13,9 @@ import (
 // A layout is where the workspace's own repository lies.
 type layout struct {
 	workspace string
-	top       string // the folder that holds its .git: the workspace, one above it, or ""
+	top       string   // the folder that holds its .git: the workspace, one above it, or ""
+	common    string   // the git folder that its checkouts share, if commands may use it
+	checkouts []string // the .git files of its other worktrees, when the run began
 	readable  []string
 	writable  []string
 	area      []string // all that commands can write: the workspace, then writable
@@ -42,22 +44,34 @@ func locate(workspace string) (*layout, error) {
 
 func (l *layout) grant() {
 	gitDir, common := ownGitDir(l.top)
-	switch {
-	case gitDir == "" || realpath.Within(gitDir, l.workspace) || realpath.Within(l.workspace, common):
-	case l.top != l.workspace:
-		// The rest of the work tree looks deleted from here, and a commit would record that.
-		// A repository of the home folder would show the files in it.
-		if home, err := os.UserHomeDir(); err != nil || !realpath.Within(realpath.Of(home), l.top) {
-			l.readable = []string{common}
-		}
-	case gitDir == common:
-		l.readable, l.writable = []string{common}, []string{gitDir}
-	default:
-		l.readable, l.writable = []string{common}, []string{gitDir}
-		for _, name := range []string{"objects", "refs", "logs", "reftable", "lfs", "rr-cache"} {
-			if dir := filepath.Join(common, name); existingTarget(dir) == dir {
-				l.writable = append(l.writable, dir)
+	if gitDir == "" || realpath.Within(l.workspace, common) {
+		return
+	}
+	if l.top != l.workspace {
+		home, _ := os.UserHomeDir()
+		for _, mixed := range append(realpath.Homes(home), realpath.Of(os.TempDir())) {
+			if realpath.Within(mixed, l.top) {
+				return // such a repository would show far more than a project
 			}
+		}
+		l.readable = []string{l.top}
+	}
+	l.common = common
+	if !realpath.Within(gitDir, l.workspace) {
+		// All of it, since git deletes no ref without a lock file at the top.
+		l.writable = []string{common}
+	}
+}
+
+func (l *layout) findCheckouts() {
+	if l.common == "" {
+		return
+	}
+	worktrees := filepath.Join(l.common, "worktrees")
+	for _, entry := range listFolder(worktrees) {
+		gitDir := filepath.Join(worktrees, entry.Name())
+		if top := checkoutOf(gitDir); top != "" && top != l.top && gitDirOf(top) == gitDir {
+			l.checkouts = append(l.checkouts, filepath.Join(top, ".git"))
 		}
 	}
 }

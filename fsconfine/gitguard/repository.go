@@ -31,9 +31,6 @@ func (in *inspection) workspace() {
 		in.checkout(top, true)
 	}
 	in.folder(dir)
-	for _, shared := range in.layout.writable {
-		in.symlinks(shared)
-	}
 	if !exists(filepath.Join(dir, ".git")) {
 		in.programs(&repository{top: dir}, in.global) // for a git init to come
 	}
@@ -76,7 +73,7 @@ func (in *inspection) checkout(top string, own bool) {
 			end = in.follow(pointer, nil)
 		}
 	}
-	swept := direct && (end.direct || in.isKnownWorktree(end.path, top))
+	swept := direct && end.direct
 	if !in.vetPointer(entry, end.path, swept, "it does not lead to a git folder in the workspace") {
 		return
 	}
@@ -92,13 +89,6 @@ func (in *inspection) checkout(top string, own bool) {
 			in.programs(&repository{gitDir: repo.gitDir, top: top, own: repo.own}, repo.settings)
 		}
 	}
-}
-
-// isKnownWorktree recognises what the user's "git worktree add" makes beside the run.
-func (in *inspection) isKnownWorktree(gitDir, top string) bool {
-	worktrees := filepath.Dir(gitDir)
-	return filepath.Base(worktrees) == "worktrees" && slices.Contains(in.layout.readable, filepath.Dir(worktrees)) &&
-		checkoutOf(gitDir) == top && readPointer(filepath.Join(top, ".git"), "gitdir: ") == gitDir
 }
 
 func (in *inspection) gitDir(repo *repository) *repository {
@@ -159,6 +149,9 @@ func (in *inspection) commonDir(repo *repository) string {
 	for _, name := range []string{"commondir", "gitdir", "config.worktree"} {
 		in.protectIf(lasting, in.follow(filepath.Join(repo.gitDir, name), nil).path)
 	}
+	// Git would prune a worktree that came too late for the sandbox to show it.
+	unseen := lasting && top != in.layout.top && !slices.Contains(in.layout.checkouts, filepath.Join(top, ".git"))
+	in.protectIf(unseen && !realpath.Within(top, slices.Concat(in.layout.area, in.layout.readable, in.layout.unswept)...), repo.gitDir)
 	return common.path
 }
 

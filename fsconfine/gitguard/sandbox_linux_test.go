@@ -65,7 +65,7 @@ func TestGitWorksInTheSandbox(t *testing.T) {
 		{"init", "", "", "git init -q; " + work},
 		{"linked worktree", "linked", "", work + `; test -z "$(cat ../main/a)"`},
 		{"submodule checkout", "repo .; submodule s", "s", work},
-		{"subfolder", "repo .; mkdir s; echo a >s/a; git add s; commit inside", "s", "echo b >a; git status -s .; git diff . | grep +b; git log; test -z \"$(cat ../a)\""},
+		{"subfolder", "repo .; mkdir s; echo a >s/a; git add s; commit inside", "s", "echo b >a; git status -s .; git diff . | grep +b; test \"$(cat ../a)\" = a; commit inside"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := newWorld(t, c.setup)

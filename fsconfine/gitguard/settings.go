@@ -38,6 +38,9 @@ func (in *inspection) config(path string, repo *repository, depth int) []gitconf
 	if seen {
 		return settings
 	}
+	if !file.writable && repo.gitDir != "" {
+		in.beyond[file.path] = true
+	}
 	if file.writable {
 		settings = in.cleanConfig(file, repo)
 		in.protectOwn(repo, file.path)
@@ -72,7 +75,7 @@ func (in *inspection) cleanConfig(file place, repo *repository) (kept []gitconfi
 	needed := map[gitconfig.Span]bool{}
 	for _, s := range settings {
 		harmless := in.harmless(s, repo)
-		if (!harmless || protected && redirects(s, before)) && !in.allows(file, settingFact(s)) {
+		if in.ledAstray(file.path, s, repo) || (!harmless || protected && redirects(s, before)) && !in.allows(file, settingFact(s)) {
 			cuts, keys, kinds = append(cuts, s.Text), append(keys, s.Key), append(kinds, s.Kind())
 			continue
 		}
@@ -112,6 +115,24 @@ func (in *inspection) cleanConfig(file place, repo *repository) (kept []gitconfi
 	}
 	in.trust.keep(file, data)
 	return kept
+}
+
+// ledAstray reports whether a setting names a path that was safe when it was last
+// seen, and that a command has since made lead elsewhere. It notes those that are safe.
+func (in *inspection) ledAstray(config string, s gitconfig.Setting, repo *repository) bool {
+	var safe bool
+	switch s.Kind() {
+	case "core.worktree":
+		safe = in.follow(realpath.From(repo.gitDir, s.Value), nil).direct
+	case "remote.*.url", "remote.*.pushurl", "submodule.*.url":
+		safe = in.harmless(s, repo)
+	default:
+		return false
+	}
+	if safe {
+		in.trust.accept(config, "safe "+settingFact(s))
+	}
+	return !safe && !in.trust.quiet && in.trust.Facts[factOf(config, "safe "+settingFact(s))]
 }
 
 // keepEarlier saves a config that has lost settings, which the user may or may not have meant.

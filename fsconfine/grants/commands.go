@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/realpath"
 )
 
 // Spawn starts a command, once what has been denied or set up since the last one is protected.
@@ -17,6 +18,9 @@ func (c *Confinement) Spawn(command sandbox.Command) (process *sandbox.Process, 
 		now.Hidden, now.ReadOnly, err = c.options.Denied()
 	}
 	if err == nil {
+		now.StandInSuffix = c.git.LendConfigs(func(path string) bool {
+			return c.access(path) == writable && !realpath.Within(path, slices.Concat(now.Hidden, now.ReadOnly)...)
+		})
 		err = c.protect(now)
 	}
 	if err == nil {

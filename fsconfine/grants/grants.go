@@ -109,6 +109,7 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 	if err := c.openNetwork(); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
+	c.untold = c.notify(p.missedByGit())
 	if options.AwaitDenied != nil {
 		go c.followDenied()
 	}
@@ -216,10 +217,6 @@ func (p *plan) decide() error {
 	if err := p.openCache(); err != nil {
 		return fmt.Errorf("cannot make the workspace's build cache: %w", err)
 	}
-	for _, shared := range p.git.Readable() {
-		// The guard watches only the workspace, and --allow-write may open the repository round it.
-		frozen = append(frozen, filepath.Join(shared, "hooks"), filepath.Join(shared, "config"))
-	}
 	p.frozen = realpath.OfAll(frozen)
 	p.grantChosen()
 	p.grantSystem()
@@ -241,6 +238,7 @@ func (p *plan) decide() error {
 	for _, path := range <-secrets {
 		p.withhold(path)
 	}
+	p.showCheckouts()
 	p.backTemp()
 	p.backHome()
 	p.finish(frozen)

@@ -137,17 +137,6 @@ func TestSettingsAreKnownByTheirLogins(t *testing.T) {
 	}
 }
 
-func TestGitGetsOnlyTheIdentityThatApplies(t *testing.T) {
-	dir := newTree(t,
-		"home/.gitconfig: \ufeff[User]\r\n Name = \"A \\\"B\\\"\" ; note\r\n email = home@example.test\r\n signingkey = k\r\n"+
-			"[includeIf \"gitdir:@/ws/\"]\n path = work\n[includeIf \"gitdir:~/other/\"]\n path = ~/other.inc\n[include]\n path = absent",
-		"home/work: [user] email = work@example.test", "home/other.inc: [user]\nemail = other@example.test")
-	got := readSettings(planIn(t, dir, Options{}, "").scratch.home + "/.gitconfig")
-	if want := "[user]\n\tname = \"A \\\"B\\\"\"\n\temail = \"work@example.test\"\n"; !strings.HasSuffix(got, want) {
-		t.Errorf("got %q", got)
-	}
-}
-
 func TestFoldersOfADeadHostAreRemovedAndThoseOfALiveOneStay(t *testing.T) {
 	dir := newTree(t)
 	t.Setenv("TMPDIR", t.TempDir())

@@ -2,9 +2,11 @@ package sandbox
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,7 +76,7 @@ func (h *helper) renewCovers() (err error) {
 				err = cmp.Or(err, h.cover(path, kind))
 			}
 		}
-		h.witness.read()
+		h.witness.read(h.openUnderCover)
 		again := h.hearEvents()
 		if h.witness.settle(h.busy); !again {
 			break
@@ -95,6 +97,7 @@ func (h *helper) cover(path string, kind access) (err error) {
 	h.hearEvents() // which may explain the loss
 	h.witness.uncovered(path)
 	switch {
+	case kind == frozen && h.layout.Guarded[path] && format == unix.S_IFREG && h.coverWithStandIn(path):
 	case kind == frozen:
 		err = bind(path, path, inert|readOnly)
 	case format == unix.S_IFDIR:
@@ -106,6 +109,27 @@ func (h *helper) cover(path string, kind access) (err error) {
 		return nil
 	}
 	return err
+}
+
+// coverWithStandIn mounts a symlink on a file. Git follows it to lock and replace a config, which it cannot do to a mount.
+func (h *helper) coverWithStandIn(path string) bool {
+	suffix := h.layout.StandInSuffix
+	if suffix == "" || !exists(path+suffix) {
+		return false
+	}
+	link := "/dev/shm/" + rand.Text() // a mount outlasts its source's name
+	defer os.Remove(link)
+	return os.Symlink(filepath.Base(path)+suffix, link) == nil && bind(link, path, inert|readOnly) == nil
+}
+
+// openUnderCover opens a covered file itself, where commands may see a symlink.
+func (h *helper) openUnderCover(path string) (int, error) {
+	how := &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_NONBLOCK | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	zone := h.layout.around(path)
+	if underside, ok := h.undersides[zone]; ok {
+		return unix.Openat2(underside, "."+path[len(zone):], how)
+	}
+	return unix.Openat2(unix.AT_FDCWD, path, how)
 }
 
 func (h *helper) watch(path string) {

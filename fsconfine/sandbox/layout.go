@@ -58,6 +58,8 @@ type layout struct {
 	Overlays map[string]string
 	// Guarded are the frozen zones that only a mount holds.
 	Guarded map[string]bool
+	// StandInSuffix is that of the Protection.
+	StandInSuffix string
 }
 
 // machineFacts is what runtimes read to size their thread pools and heaps.
@@ -136,6 +138,7 @@ func (l *layout) placeHome(named string) {
 // with returns the layout, less what a Protection takes out of it.
 func (l layout) with(more Protection) layout {
 	l.Zones, l.GuardedLinks, l.Guarded = maps.Clone(l.Zones), slices.Clone(l.GuardedLinks), map[string]bool{}
+	l.StandInSuffix = more.StandInSuffix
 	add := func(named string, kind access) (path string, added bool) {
 		path, links := realpath.Follow(named)
 		for _, link := range links {

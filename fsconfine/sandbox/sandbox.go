@@ -68,6 +68,9 @@ type Protection struct {
 	// Guarded paths are read-only in the first tier, while they exist. Nothing is
 	// put back: the caller judges what has changed, with the help of a [Testimony].
 	Guarded []string
+	// StandInSuffix, if set, names stand-ins. Where a Guarded file has a neighbour whose name ends
+	// so, commands see a symlink to that neighbour in its place, if the kernel can mount one.
+	StandInSuffix string
 }
 
 // A Testimony says what commands could have done to the Guarded paths since the last one.

@@ -88,12 +88,12 @@ func (w *witness) doubtAll() {
 }
 
 // read takes the content of what has changed. Unless an event comes first, settle accepts it.
-func (w *witness) read() {
+func (w *witness) read(open func(path string) (fd int, err error)) {
 	for path, h := range w.paths {
 		if _, covered := statMount(unix.AT_FDCWD, path); !covered {
 			w.uncovered(path)
 		} else if h.stale {
-			if h.latest = readUnshared(path); h.latest == nil && h.replaced {
+			if h.latest = readUnshared(open, path); h.latest == nil && h.replaced {
 				h.doubted = true
 			}
 		}
@@ -140,11 +140,12 @@ func (w *witness) testify() Testimony {
 
 // readUnshared returns nil for a file that could still be written by another name
 // or through an open descriptor. A folder reads as empty.
-func readUnshared(path string) []byte {
-	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0)
+func readUnshared(open func(string) (int, error), path string) []byte {
+	fd, err := open(path)
 	if err != nil {
 		return nil
 	}
+	file := os.NewFile(uintptr(fd), path)
 	defer file.Close()
 	info, err := file.Stat()
 	if err == nil && info.IsDir() {

@@ -170,3 +170,22 @@ func (s Setting) Kind() string {
 	}
 	return s.Key[:first] + ".*" + s.Key[last:]
 }
+
+// Format writes a setting of the file data with its section's header, and without any comment.
+// It returns "" if git would not read that as the same setting.
+func (s Setting) Format(data []byte) string {
+	section, name := s.Key[:max(strings.LastIndexByte(s.Key, '.'), 0)], s.Key[strings.LastIndexByte(s.Key, '.')+1:]
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
+	if first, sub, ok := strings.Cut(section, "."); ok {
+		section = first + ` "` + escape(sub) + `"`
+	}
+	text := "[" + section + "]\n\t" + name
+	if s.Value != "" || bytes.Contains(data[s.Text.Start:s.Text.End], []byte("=")) { // a bare name means true
+		text += ` = "` + escape(s.Value) + `"`
+	}
+	text += "\n"
+	if again, valid := Parse([]byte(text)); valid < len(text) || len(again) != 1 || again[0].Key != s.Key || again[0].Value != s.Value {
+		return ""
+	}
+	return text
+}

@@ -191,10 +191,9 @@ func TestConfinedDenialsOfferNoFlagThatWouldNotHelp(t *testing.T) {
 	f := newConfined(t, grants.Options{})
 	asUser(t, home, "git init -q main && cd main && git -c user.name=t -c user.email=t@example.test commit -q --allow-empty -m first && "+
 		"git worktree add -q -b side '"+f.dir+"'")
-	f.hints(f.sh("echo true > "+home+"/main/.git/hooks/pre-commit"), "no setting opens it")
 	f.hints(f.sh("ln -s "+put(t, home, "notes", "CANARY")+" link; cat link"), "Settings.Sandbox.AllowRead")
 	if tier().Tier == sandbox.TierNamespaces {
-		f.hints(f.sh("git config user.name other"), "no setting opens it")
+		f.hints(f.sh("echo true > "+home+"/main/.git/hooks/pre-commit"), "no setting opens it")
 	}
 	f = f.again(grants.Options{AllowWrite: []string{home + "/main"}})
 	f.sh("echo true > " + home + "/main/.git/hooks/pre-commit")

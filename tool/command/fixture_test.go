@@ -32,7 +32,12 @@ type fixture struct {
 
 func newFixture(t testing.TB, options Options) *fixture {
 	t.Helper()
-	root, err := fsconfine.Open(t.TempDir())
+	return newFixtureIn(t, t.TempDir(), options)
+}
+
+func newFixtureIn(t testing.TB, dir string, options Options) *fixture {
+	t.Helper()
+	root, err := fsconfine.Open(dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,6 +14,9 @@ import (
 // output shows that the sandbox stood in its way.
 func (c *confined) hint(p *process, output string) string {
 	command := p.summary
+	if hint := c.GitHint(output); hint != "" && (p.ending.code != 0 || runsMoreThanViewers(command)) {
+		return hint
+	}
 	if p.ending.code == 0 && p.ending.signal == "" {
 		switch {
 		case !runsMoreThanViewers(command): // it may only be showing a log

@@ -186,7 +186,8 @@ func TestConfinedGitCommitsAsTheUser(t *testing.T) {
 	}
 	config := put(t, home, ".gitconfig", "[user]\n name = Test User\n email = user@example.test\n[commit]\n gpgsign = true\n[github]\n token = CANARY\n")
 	asUser(t, f.dir, "git init -q && echo a > a")
-	f.succeeds("git add . && git commit -qm first && git log --format='%an <%ae>' && ! git config github.token", "Test User <user@example.test>")
+	f.hints(f.sh("git add . && git commit -qm first"), "--no-gpg-sign")
+	f.succeeds("git commit --no-gpg-sign -qm first && git log --format='%an <%ae>' && ! git config github.token", "Test User <user@example.test>")
 	f.cannotRead(config)
 	f.sh("echo true > .git/hooks/pre-commit")
 	if realpath.Exists(f.dir + "/.git/hooks/pre-commit") {

@@ -1,0 +1,32 @@
+package grants
+
+import (
+	"fmt"
+	"strings"
+)
+
+// GitHint returns a line that says why git failed, if a command's output shows that the sandbox is the cause.
+func (c *Confinement) GitHint(output string) string {
+	var complaints strings.Builder
+	for line := range strings.Lines(output) {
+		if word, _, _ := strings.Cut(line, ": "); word == "error" || word == "fatal" || word == "warning" || word == "mv" ||
+			strings.HasPrefix(word, "git@") || strings.HasPrefix(word, "Host key") {
+			complaints.WriteString(line)
+		}
+	}
+	output = strings.ToLower(complaints.String())
+	outer := c.git.Readable()
+	switch {
+	case containsAny(output, "gpg failed to sign", "unable to sign the tag", "user.signingkey or gpg.ssh.defaultkeycommand", "user.signingkey needs to be set"):
+		return "git is set to sign, and the sandbox keeps the user's keys from commands; ask the user to commit, or whether to do it unsigned, with --no-gpg-sign"
+	case containsAny(output, "could not read username for", "could not read password for", "permission denied (publickey", "host key verification failed"):
+		return "the sandbox keeps the user's git logins and SSH keys from commands; the user can fetch or push outside it"
+	case containsAny(output, ".git/config", "config file") && containsAny(output, "resource busy", "read-only file system") && !c.options.ReadOnly:
+		return "the sandbox keeps .git/config from being replaced; use git config, or git -c for one command, or ask the user to change it"
+	case len(outer) > 0 && !c.options.ReadOnly && containsAny(output, "error: unable to unlink", "warning: unable to unlink", "error: unable to create file", "fatal: cannot create directory at") &&
+		containsAny(output, "read-only file system", "permission denied"):
+		return fmt.Sprintf("git could not update files outside the workspace, so check git status; the user can allow it with %s for %q",
+			c.options.Names.Of("Sandbox.AllowWrite"), outer[0])
+	}
+	return ""
+}

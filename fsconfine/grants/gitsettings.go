@@ -1,0 +1,214 @@
+package grants
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rssrun/rssrun/internal/gitconfig"
+	"github.com/rssrun/rssrun/internal/lazyregexp"
+	"github.com/rssrun/rssrun/internal/realpath"
+)
+
+const (
+	systemGitConfig = "/etc/gitconfig"
+	maxGitIncludes  = 10 // git's own depth
+	// gitPathKinds name a file or folder that git reads.
+	gitPathKinds = `core.excludesfile core.attributesfile core.hookspath init.templatedir commit.template blame.ignorerevsfile
+		diff.orderfile mailmap.file fsck.skiplist gpg.ssh.allowedsignersfile http.sslcainfo http.*.sslcainfo http.sslcapath http.*.sslcapath`
+	// gitCommandKinds are run by a shell, as is an alias that starts with "!".
+	gitCommandKinds = `filter.*.clean filter.*.smudge filter.*.process diff.external diff.*.command diff.*.textconv merge.*.driver hook.*.command`
+	// withheldCommand stands for one that holds a login. Left out, a filter would store the wrong content.
+	withheldCommand = `echo "the sandbox withholds this git setting, as it holds a login; the user can run it outside" >&2; false`
+)
+
+var (
+	gitLoginName = lazyregexp.New(`token|pass|pwd|secret|key|cookie|credential|extraheader|auth($|[^o])|authoriz|^pat$|^sslcert$`)
+	gitLoginText = lazyregexp.New(`(?i)://[^/\s]*:[^/\s]*@|(https?|ftps?|imaps?|smtps?)://[^/\s]+@|\bbearer\s+[^\s$]|\bcurl\b.*\s(-u|--user)\s*\S+:|` +
+		`(token|password|passwd|secret|api[_-]?key|authorization)["']?\s*[=:]\s*["']?[^\s$"']|--(token|password|secret|api-key)\s+["']?[^\s$"'-]|` +
+		`\b(gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-)[\w-]{16}`)
+)
+
+// A gitSettings copies the user's git settings, less logins, and opens the files that they name.
+type gitSettings struct {
+	*plan
+	dir    string            // holds the copies of files that are included on a condition
+	copies map[string]string // by the original's path
+	err    error
+}
+
+// writeGitConfig gives commands a global git config that stands for all of the user's.
+func (p *plan) writeGitConfig() error {
+	g := &gitSettings{plan: p, dir: filepath.Join(p.scratch.dir, "git"), copies: map[string]string{}}
+	if err := os.MkdirAll(g.dir, 0o700); err != nil {
+		return err
+	}
+	p.add(g.dir, readable)
+	xdg := filepath.Join(cmp.Or(p.host["XDG_CONFIG_HOME"], g.expand("~/.config")), "git")
+	var config string
+	for _, name := range [][2]string{{"core.excludesfile", "ignore"}, {"core.attributesfile", "attributes"}} {
+		if path := filepath.Join(xdg, name[1]); filepath.IsAbs(path) && realpath.Exists(path) {
+			config += g.setting(gitconfig.Setting{Key: name[0], Value: path}, nil, true)
+		}
+	}
+	if skip := strings.ToLower(p.host["GIT_CONFIG_NOSYSTEM"]); slices.Contains([]string{"", "0", "false", "no", "off"}, skip) {
+		system := cmp.Or(p.host["GIT_CONFIG_SYSTEM"], systemGitConfig)
+		// Git can read the usual one for itself, unless what comes before would override it.
+		if text := g.file(system, 0); config != "" || system != systemGitConfig || p.access(realpath.Of(system)) < readable || strings.Contains(readSettings(system), "[include") {
+			config, p.env["GIT_CONFIG_NOSYSTEM"] = config+text, "1"
+		}
+	}
+	if global, set := p.host["GIT_CONFIG_GLOBAL"]; set {
+		config += g.file(global, 0)
+	} else {
+		config += g.file(filepath.Join(xdg, "config"), 0) + g.file(g.expand("~/.gitconfig"), 0)
+	}
+	p.env.unset("GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM")
+	// Other users' files seem to be nobody's in the sandbox, where a repository can do no more than a command.
+	config += "[safe]\n\tdirectory = *\n"
+
+	// What commands have set stays for as long as the user's settings are the same.
+	if last := filepath.Join(g.dir, "global"); readSettings(last) != config {
+		g.err = errors.Join(g.err, os.WriteFile(last, []byte(config), 0o600), RemoveTree(filepath.Join(p.scratch.home, ".gitconfig")))
+	}
+	return errors.Join(g.err, p.scratch.write(".gitconfig", []byte(config)))
+}
+
+// file returns the settings of a file, with those that it always includes.
+func (g *gitSettings) file(path string, depth int) string {
+	if depth > maxGitIncludes || g.forbids(realpath.Of(path)) {
+		return ""
+	}
+	data := []byte(readSettings(path))
+	settings, _ := gitconfig.Parse(data)
+	byUser := !g.planted(path)
+	var text strings.Builder
+	for _, s := range settings {
+		switch included := realpath.From(filepath.Dir(path), g.expand(s.Value)); s.Kind() {
+		case "include.path":
+			text.WriteString(g.file(included, depth+1))
+		case "includeif.*.path": // git decides, for each repository and branch
+			s.Key, s.Value = g.anchorCondition(s.Key, path), g.copyOf(included, depth+1)
+			if !gitLoginText().MatchString(s.Key) {
+				text.WriteString(s.Format(data))
+			}
+		default:
+			text.WriteString(g.setting(s, data, byUser))
+		}
+	}
+	return text.String()
+}
+
+func (g *gitSettings) copyOf(path string, depth int) string {
+	if g.copies[path] == "" {
+		g.copies[path] = filepath.Join(g.dir, "include-"+strconv.Itoa(len(g.copies)))
+		text := g.file(path, depth)
+		g.err = errors.Join(g.err, os.WriteFile(g.copies[path], []byte(text), 0o600))
+	}
+	return g.copies[path]
+}
+
+// anchorCondition spells out a gitdir pattern that starts at the home or at the config file.
+func (g *gitSettings) anchorCondition(key, config string) string {
+	kind, pattern, _ := strings.Cut(key, ":")
+	if kind != "includeif.gitdir" && kind != "includeif.gitdir/i" {
+		return key
+	}
+	if rest, ok := strings.CutPrefix(pattern, "./"); ok {
+		pattern = realpath.Pattern(filepath.Dir(realpath.Of(config))) + "/" + rest
+	} else if rest, ok := strings.CutPrefix(pattern, "~/"); ok && len(g.homes) > 0 {
+		pattern = g.homes[0] + "/" + rest
+	}
+	return kind + ":" + pattern
+}
+
+// setting returns one setting as commands get it. A file that they could have written opens nothing.
+func (g *gitSettings) setting(s gitconfig.Setting, data []byte, byUser bool) string {
+	kind := s.Kind()
+	isAlias, isCommand := strings.HasPrefix(kind, "alias."), slices.Contains(strings.Fields(gitCommandKinds), kind)
+	isSwitch := slices.Contains([]string{"", "true", "false"}, s.Value)
+	switch name := kind[strings.LastIndexByte(kind, '.')+1:]; {
+	case gitLoginText().MatchString(s.Key):
+		return ""
+	case isAlias && gitLoginText().MatchString(s.Value):
+		s.Value = "!" + withheldCommand
+	case isCommand && gitLoginText().MatchString(s.Value):
+		s.Value = withheldCommand
+	case isCommand || isAlias && strings.HasPrefix(s.Value, "!"):
+		s.Value = g.openPrograms(s.Value, byUser)
+	case isAlias:
+	case strings.HasPrefix(kind, "credential."), gitLoginText().MatchString(s.Value), gitLoginName().MatchString(name) && !isSwitch,
+		name == "proxy" && (!g.options.Network || strings.Contains(s.Value, "@")):
+		return ""
+	case slices.Contains(strings.Fields(gitPathKinds), kind):
+		if s.Value = g.expand(s.Value); byUser {
+			g.openPath(kind, s.Value)
+		}
+	}
+	return s.Format(data)
+}
+
+func (g *gitSettings) openPath(kind, path string) {
+	if !g.grantTool(path) {
+		return
+	}
+	if kind == "init.templatedir" {
+		g.withholdIfLogin(filepath.Join(path, "config"))
+		path = filepath.Join(path, "hooks")
+	} else if kind != "core.hookspath" {
+		return
+	}
+	for _, hook := range matches(path, "*") { // each may be a link into the user's dotfiles
+		if isProgram(hook) {
+			g.grantTool(hook)
+		}
+	}
+}
+
+// openPrograms opens a command's program, or its interpreter and script, and spells out their paths.
+func (g *gitSettings) openPrograms(command string, byUser bool) string {
+	words := strings.Fields(strings.TrimPrefix(command, "!"))
+	for _, word := range words[:min(len(words), 2)] {
+		word = strings.Trim(word, `"'`)
+		path := g.expand(strings.Replace(word, "$HOME/", "~/", 1))
+		isScript := slices.Contains([]string{".sh", ".py", ".pl", ".rb", ".js"}, filepath.Ext(path))
+		if byUser && (isProgram(path) || isScript) && g.grantTool(path) && !strings.ContainsAny(path, " \t\n'\"$`\\;&|<>()*?") {
+			command = strings.Replace(command, word, path, 1)
+		}
+	}
+	return command
+}
+
+func (g *gitSettings) expand(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok && filepath.IsAbs(g.host["HOME"]) {
+		return filepath.Join(g.host["HOME"], rest)
+	}
+	return path
+}
+
+// missedByGit says what the user's git obeys and commands cannot read, since git would not.
+func (p *plan) missedByGit() (notes []string) {
+	const most = 5
+	for _, path := range p.git.Needs() {
+		if p.access(path) < readable && !realpath.Within(path, "/dev") && !p.forbids(path) && len(notes) < most {
+			notes = append(notes, fmt.Sprintf("%q is a hook or settings file of this repository that git in the sandbox goes without; the user can open it with %s",
+				path, p.options.Names.Of("Sandbox.AllowRead")))
+		}
+	}
+	return notes
+}
+
+// showCheckouts lets git see that other worktrees exist, and no more. With a .git that
+// could be read, such a folder would pass for a checkout whose files were all deleted.
+func (p *plan) showCheckouts() {
+	for _, pointer := range p.git.Checkouts() {
+		if p.access(pointer) == unreachable && !realpath.Within(pointer, "/dev") {
+			p.config.Read, p.config.Hidden = append(p.config.Read, pointer), append(p.config.Hidden, pointer)
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package command
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rssrun/rssrun/fsconfine/grants"
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/internal/testing/need"
+)
+
+// gitPrelude fixes the dates, so that the same work gives the same commits.
+const gitPrelude = `set -e; export GIT_AUTHOR_DATE='1700000000 +0000' GIT_COMMITTER_DATE='1700000000 +0000'
+commit() { git add -A; git commit -q --allow-empty -m "$1"; }
+repo() { git init -q -b main "$1"; (cd "$1"; mkdir app lib; echo a >app/a; echo l >lib/l; commit first); }
+script() { mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\n%s\n' "$2" >"$1"; chmod +x "$1"; }
+`
+
+// newGitUser makes a home, runs setup in a folder of it, and returns a run in a workspace there.
+func newGitUser(t *testing.T, setup, workspace string) (f *fixture, home string) {
+	home = realpath.Of(newHome(t))
+	need.Program(t, "git")
+	t.Setenv("GIT_CONFIG_GLOBAL", "")
+	os.Unsetenv("GIT_CONFIG_GLOBAL")
+	asUser(t, home, gitPrelude+"git config --global user.name t; git config --global user.email t@example.test; mkdir src; cd src; "+setup)
+	dir := filepath.Join(home, "src", workspace)
+	return newFixtureIn(t, dir, Options{Sandbox: &grants.Options{Workspace: dir}}), home
+}
+
+func TestConfinedGitDoesWhatItDoesOutside(t *testing.T) {
+	const branches = `git branch old; git pack-refs --all; git switch -qc fix; echo f >f; commit fix; git switch -q main; echo m >m; commit more`
+	for _, c := range []struct{ name, needs, setup, workspace, work string }{
+		{"ignore and attributes", "", `repo r; mkdir -p ~/.config/git; echo .envrc >~/.config/git/ignore; echo '*.txt text' >~/.config/git/attributes`,
+			"r", `touch .envrc; printf 'a\r\n' >a.txt; commit x`},
+		{"includes", "", `repo r; echo '*.log' >~/ignored; git config -f ~/one core.excludesFile '~/ignored'; git config --global include.path one
+			git config -f ~/work user.email work@example.test; git config --global 'includeIf.gitdir:~/src/.path' '~/work'
+			git config -f ~/topic user.name topic; git config --global includeIf.onbranch:topic.path topic; printf '[commit]\nverbose\n' >>~/one`,
+			"r", `touch a.log; commit x; git switch -qc topic; commit y; git config --bool commit.verbose >out`},
+		{"aliases, filters, hooks and templates", "", `repo r; script ~/s/up 'tr a-z A-Z'; git config --global filter.up.clean '~/s/up'
+			git config --global alias.ci 'commit -q'; script ~/s/msg 'echo Checked >>"$1"'; mkdir ~/hooks; ln -s ../s/msg ~/hooks/commit-msg
+			git config --global core.hooksPath '~/hooks'; mkdir ~/template; echo mine >~/template/description; git config --global init.templateDir '~/template'`,
+			"r", `echo '*.up filter=up' >.gitattributes; echo a >a.up; git add .; git ci -m x; git init -q "$TMPDIR/n"; cp "$TMPDIR/n/.git/description" .; commit y`},
+		{"lfs", "git-lfs", `repo r; cd r; git lfs install; git lfs track '*.bin'; echo one >a.bin; commit one`,
+			"r", `echo two >a.bin; commit two; git reset -q --hard HEAD~; cp a.bin was; echo three >a.bin; commit three`},
+		{"config", "", `repo r; cd r; ` + branches + `; git remote add origin https://example.test/a; git update-ref refs/remotes/origin/t HEAD; git config branch.old.description d`,
+			"r", `git config pull.rebase true; git branch -d old; git switch -q --track origin/t; git remote add up https://example.test/b; git branch -m t u`},
+		{"init again, and a copy", "", `repo r`, "r", `cp -a . "$TMPDIR/c"; git -C "$TMPDIR/c" config user.name other; git init -q`},
+		{"linked worktree", "", `repo r; cd r; git worktree add -q ../w; ` + branches,
+			"w", `git cherry-pick fix; git rebase main; git branch -d old; git config pull.rebase true; git worktree prune; git gc -q`},
+		{"prune", "", `repo r; cd r; git worktree add -q ../w; git worktree add -q ../gone; rm -r ../gone`, "r", `git worktree prune; git gc -q; ls .git/worktrees >out; commit x`},
+		{"subfolder", "", `repo r; echo changed >r/lib/l`, "r/app", `git status -s >status; git diff >diff; cat ../lib/l >a; git add .; git commit -qam x`},
+		{"submodule", "", `repo l; repo r; cd r; git -c protocol.file.allow=always submodule -q add ../l s; commit s`,
+			"r", `(cd s; git config user.name sub; commit x); commit y; git checkout -q HEAD~; git submodule -q update --init`},
+		{"husky", "", `repo r; cd r; script .husky/_/commit-msg 'sh .husky/commit-msg "$1"'; echo '*' >.husky/_/.gitignore
+			echo 'echo Checked >>"$1"' >.husky/commit-msg; git config core.hooksPath .husky/_; commit h`,
+			"r", `git config core.hooksPath .husky/_; script .husky/_/commit-msg 'sh .husky/commit-msg "$1"'; commit x`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if c.needs != "" {
+				need.Program(t, c.needs)
+			}
+			var states [2]string
+			for i := range states {
+				f, home := newGitUser(t, c.setup, c.workspace)
+				if i == 0 {
+					asUser(t, f.dir, gitPrelude+"TMPDIR="+t.TempDir()+"; "+c.work)
+				} else if result := f.sh(gitPrelude + c.work); !strings.HasSuffix(strings.TrimSpace(result.Content), "[exit code 0]") {
+					t.Error(result.Content)
+				}
+				if err := f.Close(); err != nil {
+					t.Error(err)
+				}
+				show := exec.Command("sh", "-c", `git log --all --format='%H %d %ae %B'; git status; git config --local -l; cat out; ls "$(git rev-parse --git-common-dir)" | grep config`)
+				show.Dir = f.dir
+				output, _ := show.CombinedOutput()
+				states[i] = strings.ReplaceAll(string(output), home, "~")
+			}
+			if states[0] != states[1] || !strings.Contains(states[0], "first") {
+				t.Errorf("outside:\n%s\ninside:\n%s", states[0], states[1])
+			}
+		})
+	}
+}
+
+func TestConfinedGitHasNoLogins(t *testing.T) {
+	f, _ := newGitUser(t, `repo r; cat >~/logins <<'END'
+# CANARY
+[credential "https://example.test"]
+helper = !echo CANARY
+[http]
+extraHeader = X-Id: CANARY
+proxy = me:CANARY@proxy.example.test
+[url "https://CANARY@example.test/"]
+insteadOf = https://example.test/
+[remote "r"]
+url = ssh://me:CANARY@example.test/a
+[github]
+token = CANARY
+user = kept ; CANARY
+[sendemail]
+smtpPass = CANARY
+[alias]
+release = !TOKEN=CANARY publish
+END
+git config --global include.path logins; git config --global includeIf.onbranch:main.path logins; git config --global commit.gpgSign true; git config --global gpg.format ssh`, "r")
+	result := f.sh(`git config -l; cat ~/.gitconfig "$(git config includeIf.onbranch:main.path)"; git release`)
+	f.expect(result, "", "github.user=kept", "holds a login")
+	if strings.Contains(result.Content, "CANARY") {
+		t.Error(result.Content)
+	}
+	f.hints(f.sh("git commit --allow-empty -m x 2>&1 | tail"), "set to sign")
+}
+
+func TestConfinedGitSaysWhatItCannotDo(t *testing.T) {
+	f, _ := newGitUser(t, `repo r; cd r; echo x >lib/l; commit second; script ~/check true; ln -s ~/check .git/hooks/pre-commit`, "r/app")
+	f.succeeds("true", "check", "goes without")
+	f.hints(f.sh("git checkout HEAD~ -- ../lib"), "outside the workspace")
+	asUser(t, f.dir, "grep x ../lib/l")
+}
+
+func TestConfinedConfigTakesOnlyHarmlessChanges(t *testing.T) {
+	f, _ := newGitUser(t, `repo r; cd r; git remote add origin https://example.test/a; git config core.pager mine`, "r")
+	f.succeeds("git config core.pager theirs; git remote set-url origin https://example.test/b; git config pull.rebase true", "core.pager")
+	const check = `test "$(git config core.pager) $(git remote get-url origin) $(git config pull.rebase)" = "mine https://example.test/a true"`
+	asUser(t, f.dir, check)
+	f.succeeds(check)
+	f.succeeds(`cp -a . "$TMPDIR/copy"; mv "$TMPDIR/copy" .`)
+	asUser(t, f.dir, "test ! -L copy/.git/config && git -C copy config pull.rebase")
+	if tier().Tier != sandbox.TierNamespaces {
+		return
+	}
+	f.hints(f.sh("touch new; mv new .git/config"), "use git config")
+	f.meanwhile(t, "git config core.editor users", awaitMount(".git/config")+"git config user.name runs")
+	asUser(t, f.dir, `test "$(git config core.editor) $(git config user.name)" = "users runs"`)
+	asUser(t, f.dir, "git worktree add -q ../late")
+	f.sh("git worktree prune")
+	asUser(t, f.dir, "git -C ../late diff --cached --exit-code")
+}
