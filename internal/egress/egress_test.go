@@ -131,6 +131,7 @@ func TestTheUsersProxyGetsNamesAndItsLoginStaysHidden(t *testing.T) {
 		{"GET", "http://a.test/x", "plain", "dial proxy.test:3128, GET http://a.test/x " + login},
 		{"GET", "https://a.test/", "secure", "dial proxy.test:3128, CONNECT a.test:443 " + login},
 		{"GET", "http://locked.test/", "answered 407", "dial proxy.test:3128, GET http://locked.test/ " + login},
+		{"GET", "https://locked.test/", "Forbidden", "dial proxy.test:3128, CONNECT locked.test:443 " + login},
 		{"TRACE", "http://a.test/", "would show the login", ""},
 		{"GET", "http://a.invalid/", "not an allowed host", ""},
 		{"GET", "http://direct.test/", "plain", "lookup direct.test, dial 203.0.113.7:80, GET /"},

@@ -96,7 +96,11 @@ func (p *Proxy) fail(w http.ResponseWriter, err error) {
 		http.Error(w, "rssrun's sandbox: "+p.Explain(*refusal), http.StatusForbidden)
 		return
 	}
-	http.Error(w, "rssrun's proxy: "+err.Error(), http.StatusBadGateway)
+	status := http.StatusBadGateway
+	if theirs, _ := errors.AsType[upstreamError](err); theirs == http.StatusForbidden || theirs == http.StatusProxyAuthRequired {
+		status = http.StatusForbidden
+	}
+	http.Error(w, "rssrun's proxy: "+err.Error(), status)
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)

@@ -42,8 +42,11 @@ func hideLogin(response *http.Response, err error) (*http.Response, error) {
 	return nil, upstreamError(response.StatusCode)
 }
 
-func upstreamError(status int) error {
-	return fmt.Errorf("the user's own proxy answered %d %s", status, http.StatusText(status))
+// An upstreamError is the status with which the user's proxy turned a request down.
+type upstreamError int
+
+func (e upstreamError) Error() string {
+	return fmt.Sprintf("the user's own proxy answered %d %s", int(e), http.StatusText(int(e)))
 }
 
 // tunnel has the user's proxy connect to a destination, by its name.
