@@ -66,7 +66,7 @@ func TestAGrantedHostStaysWithTheConversation(t *testing.T) {
 		fetch := terminal("curl -s kept.example.test once.example.test")
 		task := f.task(fetch, use("write_file", writeA), fetch, say("done"))
 		task.Settings.Policy.Rules = []tool.Rule{{Verdict: tool.Ask, Tool: "write_file"}}
-		task.HostApprover = func(_ context.Context, request host.HostRequest) (host.Decision, error) {
+		task.NetworkApprover = func(_ context.Context, request host.NetworkRequest) (host.Decision, error) {
 			return map[string]host.Decision{"kept.example.test": host.ApproveForRun, "once.example.test": host.ApproveOnce}[request.Host], nil
 		}
 		first := f.run(task)

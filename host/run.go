@@ -43,8 +43,8 @@ type Task struct {
 	Programs map[string]*programcache.Program
 	// Approver decides on the calls that the policy asks about. Without one, such a call suspends the run.
 	Approver Approver
-	// HostApprover decides on a host that Settings.Sandbox does not allow. Without one, such a host is refused at once.
-	HostApprover HostApprover
+	// NetworkApprover decides on a host that Settings.Sandbox does not allow. Without one, such a host is refused at once.
+	NetworkApprover NetworkApprover
 	// Prompter is asked when the loop waits for input. Without one, waiting suspends the run.
 	Prompter Prompter
 	// Secrets join those of the Options, for this run and its children. Unlike
@@ -59,12 +59,12 @@ type Resumption struct {
 	Provider provider.Provider
 	// Tools implement the run's extra tools, by name. The run keeps the
 	// descriptions and schemas that it started with, and gains no tool.
-	Tools        []tool.Tool
-	Programs     map[string]*programcache.Program
-	Approver     Approver
-	HostApprover HostApprover
-	Prompter     Prompter
-	Secrets      []string
+	Tools           []tool.Tool
+	Programs        map[string]*programcache.Program
+	Approver        Approver
+	NetworkApprover NetworkApprover
+	Prompter        Prompter
+	Secrets         []string
 	// Settings, if set, replace those that [Host.Settings] returns. They cannot move the
 	// deadline. An empty Workspace, or a limit of zero, stays as it was.
 	Settings *Settings

@@ -34,10 +34,10 @@ type (
 	Rate = api.Rate
 	// An Approver decides on a call that the policy asks about.
 	Approver = api.Approver
-	// A HostApprover decides on a host that a command asks for.
-	HostApprover = api.HostApprover
-	// A HostRequest is what it is asked about.
-	HostRequest = api.HostRequest
+	// A NetworkApprover decides on a host that a command asks for.
+	NetworkApprover = api.NetworkApprover
+	// A NetworkRequest is what it is asked about.
+	NetworkRequest = api.NetworkRequest
 	// Hosts say what commands have asked of the network.
 	Hosts = api.Hosts
 	// A Decision answers an approval.

@@ -92,7 +92,8 @@ func (c *Confinement) WithProxy(env []string) []string {
 	v["npm_config_update_notifier"] = "false" // or `npm test` would ask for the registry
 	if len(gate.Allowed()) > 0 {
 		v["NODE_USE_ENV_PROXY"] = "1" // not otherwise, as some versions warn of it
-	} else {
+	}
+	if gate.Closed() {
 		v["PIP_RETRIES"], v["UV_HTTP_RETRIES"] = "0", "0" // these take a refusal for a passing fault
 	}
 	return v.list()

@@ -140,7 +140,7 @@ type Hosts struct {
 	// Reached and Refused hold each HOST:PORT once, up to 1,024 and 64 of them.
 	Reached []string `json:"reached,omitempty"`
 	Refused []string `json:"refused,omitempty"`
-	// Granted are those for which a [HostApprover] said [ApproveForRun].
+	// Granted are those for which a [NetworkApprover] said [ApproveForRun].
 	Granted []string `json:"granted,omitempty"`
 }
 

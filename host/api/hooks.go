@@ -30,14 +30,14 @@ func (d Decision) Valid() bool {
 // error, the run is suspended until someone decides.
 type Approver func(ctx context.Context, request Event) (Decision, error)
 
-// A HostApprover decides on a host that a command asks for, and that the settings do not allow. The
+// A NetworkApprover decides on a host that a command asks for, and that the settings do not allow. The
 // command waits meanwhile, and ctx ends with its call. [ApproveOnce] holds for that call. [ApproveForRun]
 // holds for the run, its later children and the runs that continue it. [Refuse] holds while this process
 // drives the run. An error refuses the host for that call. It is called from many runs at once.
-type HostApprover func(ctx context.Context, request HostRequest) (Decision, error)
+type NetworkApprover func(ctx context.Context, request NetworkRequest) (Decision, error)
 
-// A HostRequest is what a [HostApprover] is asked about.
-type HostRequest struct {
+// A NetworkRequest is what a [NetworkApprover] is asked about.
+type NetworkRequest struct {
 	// RunID is the run, or the child, whose command asks.
 	RunID string
 	// Host is what a yes allows, as an entry of [Sandbox.AllowHosts].

@@ -196,7 +196,7 @@ func FuzzPattern(f *testing.F) {
 	for text, valid := range map[string]bool{
 		"a.test": true, "*.a.test:8080": true, "[::1]:80": true, "::1": true, "bücher.test": true, "a_b.test": true, "r3---x.test": true,
 		"": false, "*": false, "a.*.test": false, "https://a.test": false, "a.test:0": false, "a.test:": false, "a.test,b.test": false,
-		"127.1": false, "0x7f000001": false, "*.0.0.1": false, "a..test": false, "a\x1b.test": false, "me:word@a.test": false,
+		"127.1": false, "0x7f000001": false, "*.0.0.1": false, "a..test": false, "\xf8": false, "a\x1b.test": false, "me:word@a.test": false,
 	} {
 		if err := Check([]string{text}); (err == nil) != valid || err != nil && strings.Contains(err.Error(), "word") {
 			f.Errorf("Check(%q) = %v", text, err)

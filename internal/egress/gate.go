@@ -125,6 +125,9 @@ func NewGate(options Options) *Gate {
 // Allowed returns the hosts that the gate started with.
 func (g *Gate) Allowed() []string { return g.options.Allowed }
 
+// Closed reports whether every request will be refused: no host is allowed, and nobody can be asked.
+func (g *Gate) Closed() bool { return len(g.options.Allowed) == 0 && g.options.Ask == nil }
+
 // AllowsURL reports whether the host of a URL can be reached without a question.
 func (g *Gate) AllowsURL(address string) bool {
 	target, err := url.Parse(address)
@@ -208,9 +211,10 @@ func (g *Gate) ask(host pattern) Answer {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	c.answers[host] = answer
-	if answer == Always {
+	switch answer {
+	case Always:
 		g.allowed, g.report.Granted = append(g.allowed, host), append(g.report.Granted, host.String())
-	} else if answer == No {
+	case No:
 		g.declined = append(g.declined, host)
 	}
 	return answer

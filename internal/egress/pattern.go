@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -43,7 +44,7 @@ func parsePattern(text string) (p pattern, err error) {
 	}
 	host, p.wildcard = strings.CutPrefix(host, "*.")
 	host, err = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(host)
-	if p.host = strings.TrimSuffix(host, "."); err != nil || !isName(p.host) {
+	if p.host = strings.TrimSuffix(host, "."); err != nil || !isName(p.host) || !utf8.ValidString(text) {
 		return invalid("give one name or address, such as example.com, *.example.com or 10.0.0.5:8080")
 	}
 	return p, nil

@@ -23,17 +23,17 @@ import (
 
 // Resumption is host.Resumption, which documents it.
 type Resumption struct {
-	Provider     provider.Provider
-	Tools        []tool.Tool
-	Programs     map[string]*programcache.Program
-	Approver     api.Approver
-	HostApprover api.HostApprover
-	Prompter     api.Prompter
-	Secrets      []string
-	Settings     *api.Settings
-	Decision     api.Decision
-	CallID       string
-	Rewind       bool
+	Provider        provider.Provider
+	Tools           []tool.Tool
+	Programs        map[string]*programcache.Program
+	Approver        api.Approver
+	NetworkApprover api.NetworkApprover
+	Prompter        api.Prompter
+	Secrets         []string
+	Settings        *api.Settings
+	Decision        api.Decision
+	CallID          string
+	Rewind          bool
 }
 
 // ErrNotWaiting is returned for a decision on a call that is not waiting for one.

@@ -106,7 +106,7 @@ func (r *Run) openWorkspace(given *api.Settings, setup *state.Setup, only []stri
 	r.artifacts = r.Engine.Artifacts.Scope(r.ID, setup.Ancestors...)
 	granted := slices.Concat(setup.GrantedHosts, r.log.State.GrantedHosts)
 	r.workspace, err = workspace.Open(r.Engine.workspaces, workspace.Options{
-		Run: r.ID, Seed: setup.Seed, HostApprover: r.with.HostApprover, GrantedHosts: granted,
+		Run: r.ID, Seed: setup.Seed, NetworkApprover: r.with.NetworkApprover, GrantedHosts: granted,
 		Settings: given, Draft: r.draft, Artifacts: r.artifacts, Redactor: r.redactor, Tools: r.with.Tools, Only: only, Stored: setup.Tools,
 	})
 	if err == nil {

@@ -19,23 +19,23 @@ const maxPromptBytes = 16 << 20
 
 // Task is host.Task, which documents it.
 type Task struct {
-	ID           string
-	Owner        string
-	Program      *programcache.Program
-	Prompt       string
-	Attachments  []provider.Part
-	Input        json.RawMessage
-	OutputSchema json.RawMessage
-	Continue     string
-	UserRules    string
-	Provider     provider.Provider
-	Tools        []tool.Tool
-	Programs     map[string]*programcache.Program
-	Approver     api.Approver
-	HostApprover api.HostApprover
-	Prompter     api.Prompter
-	Secrets      []string
-	Settings     api.Settings
+	ID              string
+	Owner           string
+	Program         *programcache.Program
+	Prompt          string
+	Attachments     []provider.Part
+	Input           json.RawMessage
+	OutputSchema    json.RawMessage
+	Continue        string
+	UserRules       string
+	Provider        provider.Provider
+	Tools           []tool.Tool
+	Programs        map[string]*programcache.Program
+	Approver        api.Approver
+	NetworkApprover api.NetworkApprover
+	Prompter        api.Prompter
+	Secrets         []string
+	Settings        api.Settings
 }
 
 func (t *Task) check() error {
@@ -93,5 +93,5 @@ func (t *Task) redact(redactor *redact.Redactor, child bool, env string) (secret
 }
 
 func (t *Task) resumption() Resumption {
-	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, HostApprover: t.HostApprover, Prompter: t.Prompter, Secrets: t.Secrets}
+	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, NetworkApprover: t.NetworkApprover, Prompter: t.Prompter, Secrets: t.Secrets}
 }

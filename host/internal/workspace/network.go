@@ -18,10 +18,10 @@ func (w *Workspace) openGate(confinement *grants.Options, given *api.Settings, o
 		return
 	}
 	gate := egress.Options{Allowed: slices.Concat(box.AllowHosts, options.GrantedHosts), Registries: grants.RegistryHosts}
-	if approve := options.HostApprover; approve != nil {
+	if approve := options.NetworkApprover; approve != nil {
 		gate.Ask = func(ctx context.Context, host string) egress.Answer {
-			request := api.HostRequest{RunID: options.Run, Host: host}
-			decision, err := fault.Contain(ctx, "the host approver", fault.Grace, func() (api.Decision, error) { return approve(ctx, request) })
+			request := api.NetworkRequest{RunID: options.Run, Host: host}
+			decision, err := fault.Contain(ctx, "the network approver", fault.Grace, func() (api.Decision, error) { return approve(ctx, request) })
 			if err != nil {
 				return egress.Unanswered
 			}

@@ -56,9 +56,9 @@ type Options struct {
 	Only  []string
 	// Stored are the tools that the run started with, if it has started.
 	Stored []tool.Spec
-	// GrantedHosts join those that the settings allow, and HostApprover, if set, decides on others.
-	GrantedHosts []string
-	HostApprover api.HostApprover
+	// GrantedHosts join those that the settings allow, and NetworkApprover, if set, decides on others.
+	GrantedHosts    []string
+	NetworkApprover api.NetworkApprover
 }
 
 // A Workspace is everything through which a run touches the world. If the run has

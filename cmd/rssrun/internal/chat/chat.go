@@ -153,7 +153,7 @@ func (c *chat) follow(ctx context.Context, start func(context.Context, conversat
 	}}
 	t.left, t.leave = context.WithCancel(context.Background())
 	defer t.leave()
-	run, err := start(ctx, conversation.User{Approver: t.Approver(), HostApprover: t.HostApprover(), Prompter: t.awaitInput})
+	run, err := start(ctx, conversation.User{Approver: t.Approver(), NetworkApprover: t.NetworkApprover(), Prompter: t.awaitInput})
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func newWatcher(asJSON bool) *watcher {
 }
 
 func (w *watcher) user() conversation.User {
-	return conversation.User{Approver: w.Approver(), HostApprover: w.HostApprover(), Prompter: w.Prompter()}
+	return conversation.User{Approver: w.Approver(), NetworkApprover: w.NetworkApprover(), Prompter: w.Prompter()}
 }
 
 // start starts a conversation's next run, and watches it.

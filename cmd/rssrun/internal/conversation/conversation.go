@@ -33,8 +33,8 @@ type Progress interface {
 type User struct {
 	Approver host.Approver
 	Prompter host.Prompter
-	// HostApprover may also answer [ApproveForWorkspace]. If it is nil, a host is refused instead.
-	HostApprover host.HostApprover
+	// NetworkApprover may also answer [ApproveForWorkspace]. If it is nil, a host is refused instead.
+	NetworkApprover host.NetworkApprover
 }
 
 // A Conversation is a chain of runs, each of which continues the last. It is for one goroutine.
@@ -128,7 +128,7 @@ func (c *Conversation) Compact(ctx context.Context, user User) (*host.Run, error
 }
 
 func (c *Conversation) start(ctx context.Context, task host.Task, user User) (*host.Run, error) {
-	task.Approver, task.HostApprover, task.Prompter = user.Approver, c.hostApprover(user), user.Prompter
+	task.Approver, task.NetworkApprover, task.Prompter = user.Approver, c.networkApprover(user), user.Prompter
 	return c.track(c.Host.Start(ctx, task))
 }
 
@@ -179,7 +179,7 @@ func (c *Conversation) Fork(ctx context.Context, at int64, rewindDraft bool, use
 func (c *Conversation) resumption(user User, settings host.Settings) host.Resumption {
 	return host.Resumption{
 		Provider: c.Task.Provider, Tools: c.Task.Tools, Programs: c.Task.Programs, Secrets: c.Task.Secrets,
-		Approver: user.Approver, HostApprover: c.hostApprover(user), Prompter: user.Prompter, Settings: &settings,
+		Approver: user.Approver, NetworkApprover: c.networkApprover(user), Prompter: user.Prompter, Settings: &settings,
 	}
 }
 

@@ -18,12 +18,12 @@ type grantedHosts struct {
 	hosts []string
 }
 
-func (c *Conversation) hostApprover(user User) host.HostApprover {
-	if user.HostApprover == nil {
+func (c *Conversation) networkApprover(user User) host.NetworkApprover {
+	if user.NetworkApprover == nil {
 		return nil
 	}
 	granted, options := c.granted, c.Options
-	return func(ctx context.Context, request host.HostRequest) (host.Decision, error) {
+	return func(ctx context.Context, request host.NetworkRequest) (host.Decision, error) {
 		select {
 		case granted.turn <- struct{}{}:
 			defer func() { <-granted.turn }()
@@ -33,7 +33,7 @@ func (c *Conversation) hostApprover(user User) host.HostApprover {
 		if slices.Contains(granted.hosts, request.Host) {
 			return host.ApproveForRun, nil
 		}
-		decision, err := user.HostApprover(ctx, request)
+		decision, err := user.NetworkApprover(ctx, request)
 		if err != nil {
 			return "", err
 		}

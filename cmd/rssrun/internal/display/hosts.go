@@ -7,12 +7,12 @@ import (
 	"github.com/rssrun/rssrun/host"
 )
 
-// HostApprover asks the person at the terminal about a host. With nobody there it is nil, and the host is refused.
-func (w *Watcher) HostApprover() host.HostApprover {
+// NetworkApprover asks the person at the terminal about a host. With nobody there it is nil, and the host is refused.
+func (w *Watcher) NetworkApprover() host.NetworkApprover {
 	if w.Ask == nil {
 		return nil
 	}
-	return func(ctx context.Context, request host.HostRequest) (host.Decision, error) {
+	return func(ctx context.Context, request host.NetworkRequest) (host.Decision, error) {
 		return w.inTurn(ctx, request.RunID, func(agent string) (host.Decision, error) {
 			if w.DropTypeahead != nil {
 				w.DropTypeahead()
