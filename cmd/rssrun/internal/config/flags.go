@@ -25,7 +25,7 @@ func AddFlags(to *pflag.FlagSet) *Flags {
 // AddOverrides is [AddFlags] for [Restore]. The help shows no defaults, since they are the run's own.
 func AddOverrides(to *pflag.FlagSet) *Flags {
 	flags := newFlags(&Options{})
-	flags.set.Lookup("sandbox").DefValue = ""
+	flags.set.Lookup("sandbox").DefValue, flags.set.Lookup("checkpoints").DefValue = "", ""
 	flags.set.Lookup("timeout").Usage = "a fork's deadline, as a `TIME` from now; a resumed run keeps its own"
 	return flags.addTo(to)
 }
