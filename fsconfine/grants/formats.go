@@ -22,6 +22,7 @@ var (
 	settingLine   = lazyregexp.New(`^(\s*)("[^"]*"|[@/][^\s=]*|[^\s=:]+)(\s*[=:]?\s*)(.*)$`)
 	inlineComment = lazyregexp.New(`\s+[#;].*`)
 	continuation  = lazyregexp.New(`\\\n[ \t]*`)
+	scriptLogin   = lazyregexp.New(`(?i)(pass|passwd|pwd|key)["'\])]*\s*[=:,]\s*["']`)
 	gradleSetting = lazyregexp.New(`^(org\.gradle|kotlin|android|systemProp\.(https?|javax?|file|user))\.`)
 )
 
@@ -103,6 +104,11 @@ func cleanValue(s *scrubber, name string, value any, own bool) (any, bool) {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, inner := range value {
+			if withoutLogins(key) != key { // Yarn names a registry's table by its address
+				delete(value, key)
+				s.omit(name)
+				continue
+			}
 			label := key
 			if own && key == "value" {
 				label = name
@@ -181,7 +187,7 @@ func (e *element) clean(s *scrubber, parent string) (keep bool) {
 
 // script is for code, which cannot be taken apart, so it comes in whole or not at all.
 func script(s *scrubber, text string) (string, error) {
-	if holdsLogin(text) || containsAny(strings.ToLower(text), "credentials", "apikey") || withoutLogins(text) != text {
+	if holdsLogin(text) || containsAny(strings.ToLower(text), "credentials", "apikey") || scriptLogin().MatchString(text) || withoutLogins(text) != text {
 		return "", errors.New("it may hold a login")
 	}
 	for _, found := range address().FindAllString(text, -1) {

@@ -21,7 +21,7 @@ func TestSettingsAreCopiedWithoutLoginsHoweverTheyWereSaved(t *testing.T) {
 			";_authToken=CANARY\nkey=\"CANARY\"\nalways-auth=true\n@b:registry=https://npm.test/aCaNARY1x2y3z4wCANARY/me/\n//a/:_authToken=${UNSET}\ninit-author-name=Me",
 			"https://npm.test/\n|=https://npm.test/@auth0/|always-auth=true|/login-withheld/me/|init-author-name=Me"},
 		".yarnrc":     {"registry \"https://npm.test/\"\n\"//npm.test/:_authToken\" \"CANARY\"\n", `registry "https://npm.test/"`},
-		".yarnrc.yml": {"enableScripts: false\nnpmScopes:\n  auth0:\n    npmRegistryServer: https://npm.test\n    npmAuthToken: CANARY\n    npmAuthIdent: me:CANARY\n", "enableScripts: false|https://npm.test"},
+		".yarnrc.yml": {"enableScripts: false\nnpmScopes:\n  auth0:\n    npmRegistryServer: https://npm.test\n    npmAuthToken: CANARY\n    npmAuthIdent: me:CANARY\nnpmRegistries:\n  'https://me:CANARY@a.test':\n    npmAlwaysAuth: true\n", "enableScripts: false|https://npm.test"},
 		".pip/pip.conf": {"[global]\nextra-index-url =\n  https://a.test/\n  https://me@corp:CA/NARY,CANARY@b.test/?token=CANARY\npassword:\n  CANARY\nproxy = me:CANARY@proxy.test:80\ntimeout: 5\n",
 			"[global]|  https://a.test/\n  https://b.test/|timeout: 5|proxy = proxy.test:80"},
 		".config/uv/uv.toml": {"offline = true\n[[index]]\nurl = 'https://CANARY@a.test/simple'\nauthenticate = 'always'", "offline = true|https://a.test/simple"},
@@ -30,6 +30,7 @@ func TestSettingsAreCopiedWithoutLoginsHoweverTheyWereSaved(t *testing.T) {
 			"<configuration><name>X</name><value>CANARY</value></configuration></server></servers><properties><db>CANARY</db></properties><url>https://a.test/?a&amp;b</url></settings>",
 			"<id>a</id>|https://a.test/?a&amp;b"},
 		".gradle/gradle.properties": {"org.gradle.jvmargs=-Xmx2g \\\n  -Dstore.password=CANARY\ngpr=CANARY\nsystemProp.https.proxyPassword=CANARY\nrepo=https\\://me:CANARY@a.test/\n", "-Xmx2g|repo=https://a.test/"},
+		".gradle/init.gradle":       {"allprojects { ext.nexusPass = 'CANARY' }", ""},
 		".gradle/init.d/a.gradle":   {"maven { credentials { password 'CANARY' } }", ""},
 	} {
 		for _, save := range []func(string) string{strings.Clone, windows, utf16} {
