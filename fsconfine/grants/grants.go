@@ -77,6 +77,7 @@ type Confinement struct {
 	closed     bool
 	protection atomic.Pointer[sandbox.Protection] // as the sandbox has it
 	untold     []string                           // notes that only the user has had
+	seenInHome map[string]bool
 }
 
 // Start starts a sandbox for commands that would otherwise have env, a list of
@@ -110,6 +111,7 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 		return nil, errors.Join(err, c.Close())
 	}
 	c.untold = c.notify(p.missedByGit())
+	c.newInHome() // the sandbox's own
 	if options.AwaitDenied != nil {
 		go c.followDenied()
 	}

@@ -36,3 +36,13 @@ func TestConfinedFoldersOnTheWayToAGrantTakeNoFilesAndStayPut(t *testing.T) {
 	f.hints(f.sh("echo x > "+home+"/code/lost"), "Settings.Sandbox.AllowWrite")
 	f.succeeds("cd " + home + " && ! mv code moved && ! mv .state .moved && touch code/app/new .state/app/new")
 }
+
+func TestConfinedWriteToThePrivateHomeIsNotPassedOffAsReal(t *testing.T) {
+	newHome(t)
+	f := newConfined(t, grants.Options{})
+	f.hints(f.sh("echo x > report && mv report ~/"), `now has "~/report"`)
+	f.hints(f.sh("echo x >> ~/.bashrc"), `now has "~/.bashrc"`)
+	if hint := f.sh("cd && mkdir .state && cat report").Data["hint"]; hint != nil {
+		t.Errorf("a program's own state got the hint %q", hint)
+	}
+}

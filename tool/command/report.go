@@ -47,6 +47,9 @@ func (r *Runner) report(p *process, failure *tool.Error) tool.Result {
 		if hint == "" && ended {
 			hint = p.confined.hint(p, preview.Text)
 		}
+		if hint == "" && ended {
+			hint = r.options.Redactor.Known(p.confined.HomeHint(p.summary))
+		}
 		if hint != "" {
 			status += remark(hint)
 			data["hint"] = hint
