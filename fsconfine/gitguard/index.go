@@ -35,13 +35,7 @@ func (in *inspection) firstTracked(repo *repository, path, suffix string) string
 	}
 	names, known := in.indexes[repo.gitDir]
 	if !known {
-		// A split index leaves most names to a shared one.
-		shared, _ := filepath.Glob(realpath.Pattern(repo.gitDir) + "/sharedindex.*")
-		for _, file := range append(shared, filepath.Join(repo.gitDir, "index")) {
-			data, _ := readAtMost(os.OpenFile, file, maxIndexBytes)
-			names = append(names, gitindex.Names(data)...)
-		}
-		slices.Sort(names)
+		names = trackedNames(repo.gitDir)
 		in.indexes[repo.gitDir] = names
 	}
 	at, _ := slices.BinarySearch(names, filepath.ToSlash(path[len(repo.top)+1:])+suffix)
@@ -49,4 +43,23 @@ func (in *inspection) firstTracked(repo *repository, path, suffix string) string
 		return ""
 	}
 	return repo.top + separator + filepath.FromSlash(names[at])
+}
+
+// Tracked returns the sorted names in the index of the workspace's repository. A command may have written them.
+func (g *Guard) Tracked() []string {
+	if g.layout.common == "" {
+		return nil
+	}
+	return trackedNames(gitDirOf(g.layout.top))
+}
+
+func trackedNames(gitDir string) (names []string) {
+	// A split index leaves most names to a shared one.
+	shared, _ := filepath.Glob(realpath.Pattern(gitDir) + "/sharedindex.*")
+	for _, file := range append(shared, filepath.Join(gitDir, "index")) {
+		data, _ := readAtMost(os.OpenFile, file, maxIndexBytes)
+		names = append(names, gitindex.Names(data)...)
+	}
+	slices.Sort(names)
+	return names
 }

@@ -240,6 +240,7 @@ func (p *plan) decide() error {
 	for _, path := range <-secrets {
 		p.withhold(path)
 	}
+	p.withholdSiblingSecrets()
 	p.showCheckouts()
 	p.backTemp()
 	p.backHome()

@@ -140,3 +140,10 @@ func TestConfinedConfigTakesOnlyHarmlessChanges(t *testing.T) {
 	f.sh("git worktree prune")
 	asUser(t, f.dir, "git -C ../late diff --cached --exit-code")
 }
+
+func TestConfinedSubfolderLacksTheSecretsOfItsSiblings(t *testing.T) {
+	f, _ := newGitUser(t, `repo r; cd r; printf '.env\n.npmrc\n' >.gitignore; echo tracked >lib/.env.test; commit second
+		echo CANARY >lib/.env; echo _auth=CANARY >lib/.npmrc; echo shared >.env; echo own >app/.env`, "r/app")
+	f.cannotRead("../lib/.env", "../lib/.npmrc")
+	f.succeeds(`cat ../lib/.env.test ../.env .env && git add -A && test -z "$(git status --short)"`, "tracked", "shared", "own")
+}
