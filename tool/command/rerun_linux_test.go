@@ -36,11 +36,13 @@ func rerunConfined(t *testing.T, script string, attributes *syscall.SysProcAttr)
 	}
 }
 
+const gaveUpRootVariable = "RSSRUN_TEST_GAVE_UP_ROOT"
+
 func TestConfinementOfAnOrdinaryUser(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("the other tests already run as one")
 	}
-	rerunConfined(t, "", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}})
+	rerunConfined(t, "export "+gaveUpRootVariable+"=1; ", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}})
 }
 
 func TestConfinementInTheSecondTier(t *testing.T) {

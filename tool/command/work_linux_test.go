@@ -25,6 +25,9 @@ func newWork(t *testing.T, programs ...string) (f *fixture, home string) {
 		t.Skip("slow")
 	}
 	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil && os.Getenv(gaveUpRootVariable) != "" {
+			t.Skipf("%s may be in root's own home; the tests as root insist on it", program)
+		}
 		need.Program(t, program)
 	}
 	if _, set := os.LookupEnv("RUSTUP_HOME"); !set {

@@ -128,7 +128,8 @@ func (s *Store) changedUntil(ctx context.Context, b *batch, r record, private []
 	changes, err := t.look(ctx, b)
 	return slices.DeleteFunc(changes, func(c Change) bool {
 		info, err := t.root.Lstat(c.Path)
-		if err != nil || !c.After.exists {
+		// Nor does a new folder's time say when it was made, and an undo removes only an empty one.
+		if err != nil || !c.After.exists || !c.Before.exists && c.After.isDir() && !c.leftOut() && gitPart(c.Path) == "" {
 			return false
 		}
 		_, changed := identity(info)

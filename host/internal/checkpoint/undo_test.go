@@ -178,12 +178,12 @@ func TestAfterACrashOnlyLaterChangesAreTheUsers(t *testing.T) {
 		f.run("echo 1 >one")
 		f.sh("echo mine >>a")
 		must(f.tracker.Begin(t.Context(), ""))
-		f.sh("rm thesis; echo run >a")
+		f.sh("rm thesis; echo run >a; mkdir made; touch made/staged")
 		f.crash()
 		time.Sleep(2 * afterLastBeat)
-		f.sh("echo mine >later")
+		f.sh("echo mine >later; rm made/staged")
 		f.equal(f.undo().Files, []string{"a", "one", "thesis"})
-		f.equal(f.sh("cat thesis a later"), "thesis\na\nmine\nmine\n")
+		f.equal(f.sh("cat thesis a later; test ! -e made"), "thesis\na\nmine\nmine\n")
 	})
 }
 
