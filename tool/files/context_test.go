@@ -24,6 +24,9 @@ func TestContextIsMergedAndPagedByMatch(t *testing.T) {
 }
 
 func TestEveryMatchComesOnceWithItsContext(t *testing.T) {
+	if testing.Short() {
+		t.Skip("searches many large files")
+	}
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 12 {
 		w, context := workspaceAt(t, t.TempDir(), 6000), 1+random.IntN(4)
