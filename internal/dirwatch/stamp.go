@@ -13,7 +13,7 @@ type Stamp struct {
 
 // StampOf returns the zero Stamp for a file that has changed too lately for its times to be relied on.
 func StampOf(info fs.FileInfo) Stamp {
-	inode, changed := identity(info)
+	inode, changed := Identity(info)
 	// File times move in ticks, and a second change within one would not show.
 	tick := 20 * time.Millisecond
 	if changed.Nanosecond() == 0 {
@@ -27,12 +27,12 @@ func StampOf(info fs.FileInfo) Stamp {
 
 // Matches reports whether a file is as it was when it was stamped.
 func (s Stamp) Matches(info fs.FileInfo) bool {
-	inode, changed := identity(info)
+	inode, changed := Identity(info)
 	return s != Stamp{} && s == Stamp{inode, changed.UnixNano()}
 }
 
 // ChangeTime returns when a file last changed. On Linux and macOS, no command can set that back.
 func ChangeTime(info fs.FileInfo) time.Time {
-	_, changed := identity(info)
+	_, changed := Identity(info)
 	return changed
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// identity uses the inode's change time, which a command cannot set back.
-func identity(info fs.FileInfo) (inode uint64, changed time.Time) {
+// Identity returns the inode and its change time, which a command cannot set back.
+func Identity(info fs.FileInfo) (inode uint64, changed time.Time) {
 	stat := info.Sys().(*syscall.Stat_t)
 	return stat.Ino, time.Unix(stat.Ctim.Unix())
 }

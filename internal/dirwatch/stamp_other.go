@@ -7,5 +7,7 @@ import (
 	"time"
 )
 
-// identity makes do with a time that can be forged: commands are not confined here anyway.
-func identity(info fs.FileInfo) (inode uint64, changed time.Time) { return 0, info.ModTime() }
+// Identity makes do with the size and the time of the last write, which can be forged: commands are not confined here anyway.
+func Identity(info fs.FileInfo) (inode uint64, changed time.Time) {
+	return uint64(info.Size()), info.ModTime()
+}

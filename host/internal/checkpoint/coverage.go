@@ -7,6 +7,7 @@ import (
 	"path"
 	"time"
 
+	"github.com/rssrun/rssrun/internal/dirwatch"
 	"github.com/rssrun/rssrun/internal/gitignore"
 )
 
@@ -111,7 +112,7 @@ func (t *tree) changedInside(during func(time.Time) bool) (changes []Change) {
 		}
 		searched := 0
 		for name, info := range walk(t.root, dir) {
-			if _, changed := identity(info); during(changed) && !t.pinned[name] {
+			if during(dirwatch.ChangeTime(info)) && !t.pinned[name] {
 				after := n.Version
 				after.digest = stampDigest(info)
 				changes = append(changes, Change{dir, n.Version, after})

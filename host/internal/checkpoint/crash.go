@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/rssrun/rssrun/internal/dirwatch"
 )
 
 const (
@@ -132,7 +134,6 @@ func (s *Store) changedUntil(ctx context.Context, b *batch, r record, private []
 		if err != nil || !c.After.exists || !c.Before.exists && c.After.isDir() && !c.leftOut() && gitPart(c.Path) == "" {
 			return false
 		}
-		_, changed := identity(info)
-		return changed.After(end)
+		return dirwatch.ChangeTime(info).After(end)
 	}), err
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"io/fs"
 	"time"
+
+	"github.com/rssrun/rssrun/internal/dirwatch"
 )
 
 // A Digest names content in the store.
@@ -65,7 +67,7 @@ type stamp struct {
 }
 
 func stampOf(info fs.FileInfo) stamp {
-	inode, changed := identity(info)
+	inode, changed := dirwatch.Identity(info)
 	return stamp{inode, changed.UnixNano()}
 }
 
