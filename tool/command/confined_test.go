@@ -18,6 +18,7 @@ import (
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/testing/need"
+	"github.com/rssrun/rssrun/internal/testing/testhome"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -28,7 +29,7 @@ func newHome(t testing.TB) string {
 	if tier().Tier == sandbox.TierNone {
 		need.Missing(t, "no sandbox:", tier().Reason)
 	}
-	home := t.TempDir()
+	home := testhome.New(t)
 	t.Setenv("HOME", home)
 	t.Setenv("XDG_CONFIG_HOME", "")
 	return home

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rssrun/rssrun/internal/testing/protocoltest"
 	"github.com/rssrun/rssrun/internal/testing/testcache"
+	"github.com/rssrun/rssrun/internal/testing/testhome"
 	"github.com/rssrun/rssrun/provider"
 )
 
@@ -63,7 +64,7 @@ func TestAModelsNameAndAKeyRepairAGoModule(t *testing.T) {
 	}
 	for _, protocol := range protocoltest.Protocols() {
 		t.Run(protocol.Name, func(t *testing.T) {
-			vendor, workspace, home := vendors[protocol.Name], t.TempDir(), t.TempDir()
+			vendor, workspace, home := vendors[protocol.Name], t.TempDir(), testhome.New(t)
 			if err := os.CopyFS(workspace, brokenModule); err != nil {
 				t.Fatal(err)
 			}

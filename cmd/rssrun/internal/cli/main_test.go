@@ -16,6 +16,7 @@ import (
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/internal/testing/modeltest"
 	"github.com/rssrun/rssrun/internal/testing/testcache"
+	"github.com/rssrun/rssrun/internal/testing/testhome"
 )
 
 // The tests share one built binary, and one cache so that the loop compiles once.
@@ -86,7 +87,7 @@ func newUser(t *testing.T, replies ...modeltest.Reply) *user {
 	model := modeltest.Serve(t, replies...)
 	return &user{t: t, workspace: t.TempDir(), model: model, env: []string{
 		"PATH=" + os.Getenv("PATH"),
-		"HOME=" + t.TempDir(),
+		"HOME=" + testhome.New(t),
 		"TERM=xterm",
 		"RSSRUN_HOME=" + t.TempDir(),
 		"RSSRUN_CACHE=" + compileCache,
