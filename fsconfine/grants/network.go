@@ -138,7 +138,7 @@ func (c *Confinement) explainRefusals(refusals []egress.Refusal) string {
 // shows that it wanted the network and did not ask the proxy. Otherwise it returns "".
 func (c *Confinement) NetworkHint(output string) string {
 	if c.options.Network {
-		return ""
+		return c.socketHint(strings.ToLower(output))
 	}
 	network, allowHost := c.options.Names.Of("Sandbox.Network"), c.options.Names.Of("Sandbox.AllowHosts")
 	unreachable := "commands have no network; the user can allow it with " + network
@@ -163,11 +163,10 @@ func (c *Confinement) NetworkHint(output string) string {
 		strings.Contains(output, "reading file://") && strings.Contains(output, "/cache/download/"):
 		return offline
 	}
-	switch {
-	case c.sandbox.Tier() != sandbox.TierNamespaces && containsAny(output, "socket", "listen", "connect") &&
-		containsAny(output, "not permitted", "permission denied", "family not supported", "eperm", "eacces"):
-		return "on this machine commands have only TCP on loopback, and no UDP or Unix sockets; the user can allow more with " + network
-	case containsAny(output, "connection refused", "econnrefused", "couldn't connect to server", "could not connect to server"):
+	if hint := c.socketHint(output); hint != "" {
+		return hint
+	}
+	if containsAny(output, "connection refused", "econnrefused", "couldn't connect to server", "could not connect to server") {
 		return outside
 	}
 	return ""

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -31,7 +32,6 @@ func tcpListeners() ([]tcpListener, error) {
 // These mirror the structures of sock_diag(7).
 type (
 	diagRequest struct {
-		Header           unix.NlMsghdr
 		Family, Protocol uint8
 		_                uint16
 		States           uint32
@@ -49,26 +49,39 @@ type (
 )
 
 func listenersByNetlink() (all []tcpListener, err error) {
-	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
-	if err != nil {
-		return nil, err
-	}
-	defer unix.Close(fd)
 	for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
-		r := diagRequest{Family: family, Protocol: unix.IPPROTO_TCP, States: 1 << unix.BPF_TCP_LISTEN}
-		r.Header = unix.NlMsghdr{Len: uint32(binary.Size(r)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP}
-		request, _ := binary.Append(nil, binary.NativeEndian, r) // its size is fixed
-		if _, err := unix.Write(fd, request); err != nil {
+		replies, err := dumpSockets(diagRequest{Family: family, Protocol: unix.IPPROTO_TCP, States: 1 << unix.BPF_TCP_LISTEN})
+		if err != nil {
 			return nil, err
 		}
-		if all, err = appendReplies(all, fd); err != nil {
-			return nil, err
+		for _, data := range replies {
+			var reply diagReply
+			if _, err := binary.Decode(data, binary.NativeEndian, &reply); err != nil {
+				return nil, err
+			}
+			address := netip.AddrFrom16(reply.Address).Unmap()
+			if reply.Family == unix.AF_INET {
+				address = netip.AddrFrom4([4]byte(reply.Address[:]))
+			}
+			all = append(all, tcpListener{netip.AddrPortFrom(address, binary.BigEndian.Uint16(reply.Port[:])), uint64(reply.Inode)})
 		}
 	}
 	return all, nil
 }
 
-func appendReplies(all []tcpListener, fd int) ([]tcpListener, error) {
+// dumpSockets returns sock_diag's replies to a request, which is a structure of fixed size.
+func dumpSockets(request any) (replies [][]byte, err error) {
+	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	header := unix.NlMsghdr{Len: uint32(unix.SizeofNlMsghdr + binary.Size(request)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP}
+	message, _ := binary.Append(nil, binary.NativeEndian, header)
+	message, _ = binary.Append(message, binary.NativeEndian, request)
+	if _, err := unix.Write(fd, message); err != nil {
+		return nil, err
+	}
 	buffer := make([]byte, 8<<10) // the most that the kernel sends to a reader of this size
 	for {
 		n, err := unix.Read(fd, buffer)
@@ -81,17 +94,11 @@ func appendReplies(all []tcpListener, fd int) ([]tcpListener, error) {
 		}
 		for _, m := range messages {
 			if m.Header.Type == unix.NLMSG_DONE && len(m.Data) >= 4 && binary.NativeEndian.Uint32(m.Data) == 0 {
-				return all, nil
-			}
-			var reply diagReply
-			if _, err := binary.Decode(m.Data, binary.NativeEndian, &reply); err != nil || m.Header.Type != unix.SOCK_DIAG_BY_FAMILY {
+				return replies, nil
+			} else if m.Header.Type != unix.SOCK_DIAG_BY_FAMILY {
 				return nil, errors.ErrUnsupported
 			}
-			address := netip.AddrFrom16(reply.Address).Unmap()
-			if reply.Family == unix.AF_INET {
-				address = netip.AddrFrom4([4]byte(reply.Address[:]))
-			}
-			all = append(all, tcpListener{netip.AddrPortFrom(address, binary.BigEndian.Uint16(reply.Port[:])), uint64(reply.Inode)})
+			replies = append(replies, bytes.Clone(m.Data))
 		}
 	}
 }

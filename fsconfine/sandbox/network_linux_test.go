@@ -47,8 +47,8 @@ func TestCommandsReachEachOther(t *testing.T) {
 	everywhere(t, func(w *world) {
 		w.start(Config{})
 		for _, server := range [][2]string{{"tcp", "127.0.0.1:0"}, {"unix", "socket"}, {"unix", "@name"}} {
-			if server[0] == "unix" && w.tier == TierLandlock {
-				continue // it has socket pairs only
+			if server[1] == "@name" && w.tier == TierLandlock {
+				continue // it has no abstract names
 			}
 			p := w.spawn("$trick listen "+server[0]+" "+server[1], nil)
 			w.until("it listens", func() bool { _, exit := w.run("test -s address"); return exit.Code == 0 })

@@ -68,8 +68,8 @@ func newPlan(config Config, tier Tier, k kernel) (plan, error) {
 	return p, err
 }
 
-// unixSockets reports whether commands may make named Unix sockets: only
-// where they can be kept from the host's.
+// unixSockets reports whether commands may make named Unix sockets without the
+// referee: only where the kernel keeps them from the host's.
 func (p plan) unixSockets() bool {
 	if p.Tier == TierNamespaces {
 		return !p.Network || p.Kernel.LandlockABI >= abiScopes

@@ -107,13 +107,8 @@ func (r referee) decide(q question) {
 	case unix.SYS_SOCKET:
 		fd, err := r.makeSocket(q)
 		r.reply(q, fd, err)
-	case unix.SYS_CONNECT:
-		r.connect(q)
-	case unix.SYS_SETSOCKOPT: // see sharedLoopbackRules
-		r.reply(q, 0, nil)
-	case unix.SYS_BIND:
-		r.beforeBind(q)
-		r.letContinue(q)
+	case unix.SYS_CONNECT, unix.SYS_BIND, unix.SYS_SETSOCKOPT, unix.SYS_SENDTO:
+		r.decideForSocket(q)
 	case unix.SYS_LISTEN:
 		r.beforeListen(q)
 		r.letContinue(q)

@@ -111,9 +111,10 @@ server = create_server(("127.0.0.1", 0), backlog=0); address = server.getsocknam
 first = create_connection(address)
 waiting = socket(); waiting.setblocking(False)
 assert waiting.connect_ex(address) == errno.EINPROGRESS
+assert waiting.connect_ex(address) == errno.EALREADY
 server.close()
 select.select([], [waiting], [], 20)
-assert waiting.getsockopt(SOL_SOCKET, SO_ERROR)
+assert waiting.getsockopt(SOL_SOCKET, SO_ERROR) and waiting.connect_ex(address) not in (0, errno.EISCONN)
 print("%s:%d" % address)
 `))
 		if !strings.HasPrefix(output, "127.0.0.1:") {
@@ -152,7 +153,7 @@ func TestAbandonedSocketsDoNotPileUp(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer unix.Close(pair[1])
-		sockets.add(pair[0])
+		sockets.add(pair[0], true)
 		peers = append(peers, pair[1])
 	}
 	for i, peer := range peers {

@@ -116,22 +116,25 @@ func openNamed(q question, call attributeCall) (fd int, err error) {
 	} else if path == "" && flags&unix.AT_EMPTY_PATH == 0 {
 		return -1, unix.ENOENT
 	}
+	if call.naming == byLink || flags&unix.AT_SYMLINK_NOFOLLOW != 0 {
+		return q.caller.openPath(folder, path, unix.O_NOFOLLOW)
+	}
+	return q.caller.openPath(folder, path, 0)
+}
+
+func (c caller) openPath(folder int, path string, flags uint64) (fd int, err error) {
 	if number, rest, found := cutDescriptor(path); found {
 		folder, path = number, rest
 	}
 	start := unix.AT_FDCWD
 	if !filepath.IsAbs(path) {
-		if start, err = q.caller.openFolder(folder); err != nil || path == "" {
+		if start, err = c.openFolder(folder); err != nil || path == "" {
 			return start, err
 		}
 		defer unix.Close(start)
 	}
 	// The links in /proc would lead to what the helper holds, or into another process's mounts.
-	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_MAGICLINKS}
-	if call.naming == byLink || flags&unix.AT_SYMLINK_NOFOLLOW != 0 {
-		how.Flags |= unix.O_NOFOLLOW
-	}
-	return unix.Openat2(start, path, &how)
+	return unix.Openat2(start, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC | flags, Resolve: unix.RESOLVE_NO_MAGICLINKS})
 }
 
 // cutDescriptor splits a path that starts at one of the caller's descriptors, as those of glibc's lchmod do.

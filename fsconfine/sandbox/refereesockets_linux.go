@@ -4,11 +4,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"net/netip"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
-// madeSockets are the latest TCP sockets that the referee has made for commands. It keeps a duplicate of each, with
+// madeSockets are the latest TCP and Unix sockets that the referee has made for commands. It keeps a duplicate of each, with
 // which to connect it, and lets go as soon as it can: a duplicate keeps a socket open after the command has closed it.
 type madeSockets struct {
 	byInode map[uint64]*madeSocket
@@ -20,6 +21,41 @@ type madeSocket struct {
 	fd        int  // -1 once it is let go
 	bound     bool // to a port of the kernel's choice
 	connected bool
+	isUnix    bool
+	attempt   *attempt // a connect that had to wait
+}
+
+// An attempt holds a socket's duplicate for as long as it is connecting.
+type attempt struct {
+	mu        sync.Mutex
+	fd        int // -1 once it has ended
+	connected bool
+}
+
+func (s *madeSocket) beginAttempt() *attempt {
+	s.attempt, s.fd = &attempt{fd: s.fd}, -1
+	return s.attempt
+}
+
+func (a *attempt) end() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.connected = hasPeer(a.fd)
+	unix.Close(a.fd)
+	a.fd = -1
+}
+
+// progress answers a second connect, with which programs ask how the first has gone.
+func (a *attempt) progress() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case connecting(a.fd):
+		return unix.EALREADY
+	case a.connected || hasPeer(a.fd):
+		return unix.EISCONN
+	}
+	return unix.ECONNREFUSED
 }
 
 func newMadeSockets() *madeSockets {
@@ -28,9 +64,9 @@ func newMadeSockets() *madeSockets {
 	return &madeSockets{byInode: map[uint64]*madeSocket{}, most: int(min(files.Cur/2, 4096))}
 }
 
-func (m *madeSockets) add(fd int) {
+func (m *madeSockets) add(fd int, isUnix bool) {
 	inode := inodeOf(fd)
-	m.byInode[inode], m.order = &madeSocket{fd: fd}, append(m.order, inode)
+	m.byInode[inode], m.order = &madeSocket{fd: fd, isUnix: isUnix}, append(m.order, inode)
 	if len(m.order) > m.most {
 		m.byInode[m.order[0]].letGo()
 		delete(m.byInode, m.order[0])
@@ -45,32 +81,67 @@ func (s *madeSocket) letGo() {
 	}
 }
 
-// makeSocket ties the socket to the loopback device, which a command cannot undo.
+// makeSocket ties an Internet socket to the loopback device, which a command cannot undo.
 // So wherever it is bound, and if it listens unbound, no other machine reaches it.
-func (r referee) makeSocket(q question) (int64, error) {
-	kind := int(int32(q.arguments[1]))
-	fd, err := unix.Socket(int(int32(q.arguments[0])), kind|unix.SOCK_CLOEXEC, 0)
+func (r referee) makeSocket(q question) (theirs int64, err error) {
+	family, kind := int(int32(q.arguments[0])), int(int32(q.arguments[1]))
+	fd, err := unix.Socket(family, kind|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return 0, err
 	}
-	var theirs int64
-	if err = unix.BindToDevice(fd, "lo"); err == nil {
+	if family != unix.AF_UNIX {
+		err = unix.BindToDevice(fd, "lo")
+	}
+	udp := kind&socketTypeMask == unix.SOCK_DGRAM
+	if err == nil && udp {
+		err = muteUDP(fd, family)
+	}
+	if err == nil {
 		theirs, err = r.give(q, fd, kind&unix.SOCK_CLOEXEC)
 	}
-	if err != nil {
+	if err != nil || udp {
 		unix.Close(fd)
-		return 0, err
+	} else {
+		r.sockets.add(fd, family == unix.AF_UNIX)
 	}
-	r.sockets.add(fd)
-	return theirs, nil
+	return theirs, err
+}
+
+// decideForSocket never lets a connect continue, whatever its socket seems to be.
+func (r referee) decideForSocket(q question) {
+	switch {
+	case q.call == unix.SYS_SETSOCKOPT && int32(q.arguments[1]) == unix.SOL_SOCKET: // see sharedLoopbackRules
+		r.reply(q, 0, nil)
+	case q.isUDP():
+		r.reply(q, 0, answerForUDP(q))
+	case q.call == unix.SYS_CONNECT:
+		r.connect(q)
+	case q.call == unix.SYS_BIND:
+		r.bind(q)
+	default:
+		r.letContinue(q)
+	}
+}
+
+// bind leaves it to Landlock where a socket file can be made. An abstract
+// name is refused so that a server fails at once, where its clients would later.
+func (r referee) bind(q question) {
+	inode, _ := q.caller.socket(int(int32(q.arguments[0])))
+	if socket := r.sockets.byInode[inode]; socket != nil && socket.isUnix {
+		if _, err := readSocketPath(q); err != nil {
+			r.reply(q, 0, err)
+			return
+		}
+	} else if socket != nil {
+		r.beforeBind(q, socket)
+	}
+	r.letContinue(q)
 }
 
 // beforeBind only lets go of duplicates, so nothing is risked if the call changes afterwards.
-func (r referee) beforeBind(q question) {
-	inode, _ := q.caller.socket(int(int32(q.arguments[0])))
-	socket := r.sockets.byInode[inode]
+func (r referee) beforeBind(q question, socket *madeSocket) {
 	address, err := readAddress(q)
-	if socket == nil || err != nil {
+	if err != nil {
 		return
 	}
 	if address.Port() == 0 {
@@ -95,45 +166,62 @@ func (r referee) beforeListen(q question) {
 
 // connect answers for itself, since a call that blocks may have to be answered later.
 func (r referee) connect(q question) {
-	socket, to, err := r.connectArguments(q)
-	if err != nil {
+	switch socket, err := r.unconnectedSocket(q); {
+	case err != nil:
 		r.reply(q, 0, err)
-		return
+	case socket.isUnix:
+		r.connectUnix(q, socket)
+	default:
+		r.connectTCP(q, socket)
 	}
-	switch err = r.board.connect(socket.fd, to); {
+}
+
+func (r referee) unconnectedSocket(q question) (*madeSocket, error) {
+	inode, err := q.caller.socket(int(int32(q.arguments[0])))
+	switch socket := r.sockets.byInode[inode]; {
+	case err != nil:
+		return nil, err
+	case socket != nil && socket.attempt != nil:
+		return nil, socket.attempt.progress()
+	case socket != nil && socket.connected:
+		return nil, unix.EISCONN
+	case socket == nil || socket.fd < 0:
+		return nil, unix.EPERM
+	default:
+		return socket, nil
+	}
+}
+
+func (r referee) connectTCP(q question, socket *madeSocket) {
+	to, err := r.destination(q)
+	if err == nil {
+		err = r.board.connect(socket.fd, to)
+	}
+	switch {
 	case err == nil:
 		socket.connected = true
 		socket.letGo()
 	case errors.Is(err, unix.EINPROGRESS):
-		fd := socket.fd
-		socket.fd, socket.connected = -1, true
-		flags, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
-		blocks := flags&unix.O_NONBLOCK == 0
+		waits := blocks(socket.fd)
+		attempt := socket.beginAttempt()
 		go func() {
-			defer unix.Close(fd)
-			if r.board.await(fd, to); blocks {
-				r.reply(q, 0, connectOutcome(fd))
+			defer attempt.end()
+			if r.board.await(attempt.fd, to); waits {
+				r.reply(q, 0, connectOutcome(attempt.fd))
 			}
 		}()
-		if blocks {
+		if waits {
 			return
 		}
 	}
 	r.reply(q, 0, err)
 }
 
-func (r referee) connectArguments(q question) (socket *madeSocket, to netip.AddrPort, err error) {
-	inode, err := q.caller.socket(int(int32(q.arguments[0])))
-	if err == nil {
-		to, err = readAddress(q)
-	}
-	switch socket = r.sockets.byInode[inode]; {
-	case err != nil:
-		return nil, to, err
-	case socket != nil && socket.connected:
-		return nil, to, unix.EISCONN
-	case socket == nil || socket.fd < 0 || !r.stillWaits(q):
-		return nil, to, unix.EPERM
+func (r referee) destination(q question) (to netip.AddrPort, err error) {
+	if to, err = readAddress(q); err != nil {
+		return to, err
+	} else if !r.stillWaits(q) {
+		return to, unix.EPERM
 	}
 	// To connect to no address in particular is to connect to this machine.
 	switch address := to.Addr(); {
@@ -144,7 +232,7 @@ func (r referee) connectArguments(q question) (socket *madeSocket, to netip.Addr
 	case address.Unmap().IsUnspecified():
 		to = netip.AddrPortFrom(netip.AddrFrom16(loopbackAddresses[0].As16()), to.Port())
 	}
-	return socket, to, nil
+	return to, nil
 }
 
 // readAddress copies the address of a bind or a connect.

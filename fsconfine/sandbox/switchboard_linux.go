@@ -47,10 +47,22 @@ func (b *switchboard) add(inode uint64, ofHost bool) {
 	if len(b.own) < b.pruneAt+1024 || b.refresh(0) != nil {
 		return
 	}
-	maps.DeleteFunc(b.own, func(inode uint64, l ownListener) bool {
-		return time.Since(l.since) > time.Minute && !slices.ContainsFunc(b.table, func(l tcpListener) bool { return l.inode == inode })
-	})
+	listening := map[uint64]bool{}
+	for _, l := range b.table {
+		listening[l.inode] = true
+	}
+	atPaths, _ := unixListeners() // where they cannot be listed, none can be reached
+	for _, l := range atPaths {
+		listening[l.inode] = true
+	}
+	maps.DeleteFunc(b.own, func(inode uint64, l ownListener) bool { return time.Since(l.since) > time.Minute && !listening[inode] })
 	b.pruneAt = len(b.own)
+}
+
+func (b *switchboard) owns(inode uint64) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return !b.own[inode].since.IsZero()
 }
 
 func (b *switchboard) refresh(maxAge time.Duration) (err error) {
@@ -82,10 +94,7 @@ func (b *switchboard) connect(fd int, to netip.AddrPort) error {
 	if stranger || len(inodes) == 0 {
 		return unix.ECONNREFUSED
 	}
-	flags, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
-	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, flags|unix.O_NONBLOCK)
-	err := unix.Connect(fd, address)
-	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, flags)
+	err := connectAtOnce(fd, address)
 	if err != nil && !errors.Is(err, unix.EINPROGRESS) {
 		return err
 	}
@@ -115,7 +124,7 @@ func (b *switchboard) await(fd int, to netip.AddrPort) {
 			disconnect(fd)
 		}
 	}
-	if _, err := unix.Getpeername(fd); err != nil {
+	if !hasPeer(fd) {
 		b.claim(c)
 	}
 }
@@ -129,6 +138,24 @@ func (b *switchboard) claim(c connection) bool {
 		delete(b.expected, c)
 	}
 	return count > 0
+}
+
+func connectAtOnce(fd int, to unix.Sockaddr) error {
+	if blocks(fd) {
+		_ = unix.SetNonblock(fd, true)
+		defer unix.SetNonblock(fd, false) //nolint:errcheck // cannot fail for an open socket
+	}
+	return unix.Connect(fd, to)
+}
+
+func blocks(fd int) bool {
+	flags, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
+	return flags&unix.O_NONBLOCK == 0
+}
+
+func hasPeer(fd int) bool {
+	_, err := unix.Getpeername(fd)
+	return err == nil
 }
 
 func disconnect(fd int) {

@@ -21,6 +21,8 @@ const (
 	schedulingCalls = "sched_setaffinity sched_setattr sched_setparam sched_setscheduler"
 )
 
+const socketTypeMask = 0xf // the rest is flags
+
 // syscallRules takes the IDs of the helper and of its confined thread, which
 // shares the commands' Landlock domain and so gets no protection from it.
 func syscallRules(p plan, helper, thread int) []rule {
@@ -100,7 +102,7 @@ func sharedFileRules(p plan) []rule {
 // socketRules list what is allowed, since some families, such as vsock, pass
 // through a network namespace.
 func socketRules(p plan) []rule {
-	ofType := func(kind uint32) []seccomp.Condition { return masked(1, 0xf, kind) } // the rest is flags
+	ofType := func(kind uint32) []seccomp.Condition { return masked(1, socketTypeMask, kind) }
 	var rules []rule
 	if p.unixSockets() {
 		rules = append(rules, on("socket socketpair", allow, is(0, unix.AF_UNIX)))
@@ -112,16 +114,23 @@ func socketRules(p plan) []rule {
 			rules = append(rules, on("socketpair", allow, is(0, unix.AF_UNIX)))
 		}
 	}
-	tcp, udp := allow, allow
+	internet := allow
 	if !p.Network && p.Tier == TierLandlock {
-		tcp, udp = ask, refuse // each datagram names its address where a filter cannot look
+		internet = ask
 		rules = append(rules, sharedLoopbackRules()...)
+		rules = append(rules, // unlike a datagram socket, these reach nothing without a connect
+			on("socket", ask, is(0, unix.AF_UNIX), ofType(unix.SOCK_STREAM)),
+			on("socket", ask, is(0, unix.AF_UNIX), ofType(unix.SOCK_SEQPACKET)))
 	}
 	for _, family := range []int{unix.AF_INET, unix.AF_INET6} {
 		rules = append(rules,
-			on("socket", tcp, is(0, family), ofType(unix.SOCK_STREAM), is(2, 0)),
-			on("socket", tcp, is(0, family), ofType(unix.SOCK_STREAM), is(2, unix.IPPROTO_TCP)),
-			on("socket", udp, is(0, family), ofType(unix.SOCK_DGRAM)))
+			on("socket", internet, is(0, family), ofType(unix.SOCK_STREAM), is(2, 0)),
+			on("socket", internet, is(0, family), ofType(unix.SOCK_STREAM), is(2, unix.IPPROTO_TCP)),
+			on("socket", internet, is(0, family), ofType(unix.SOCK_DGRAM), is(2, 0)),
+			on("socket", internet, is(0, family), ofType(unix.SOCK_DGRAM), is(2, unix.IPPROTO_UDP)))
+		if internet == allow { // as ping uses
+			rules = append(rules, on("socket", allow, is(0, family), ofType(unix.SOCK_DGRAM)))
+		}
 	}
 	// This is how programs list interfaces. Changing any takes a capability.
 	rules = append(rules, on("socket", allow, is(0, unix.AF_NETLINK), is(2, unix.NETLINK_ROUTE)))
@@ -131,7 +140,7 @@ func socketRules(p plan) []rule {
 // sharedLoopbackRules leave the referee the only way to connect a socket.
 func sharedLoopbackRules() []rule {
 	option := func(level, name int) []seccomp.Condition { return slices.Concat(is(1, level), is(2, name)) }
-	return []rule{
+	rules := []rule{
 		on("bind listen connect", ask),
 		// Fast open connects by sending.
 		on("sendto sendmmsg", unsupported, hasAny(3, unix.MSG_FASTOPEN)),
@@ -144,5 +153,16 @@ func sharedLoopbackRules() []rule {
 		// This would share a port of the host's, and take its connections. Many servers
 		// ask for it and never need it, so the referee reports success and does nothing.
 		on("setsockopt", ask, option(unix.SOL_SOCKET, unix.SO_REUSEPORT)),
+		// See answerForUDP.
+		on("sendto", ask, hasAny(4, math.MaxUint64)),
+		on("setsockopt", ask, option(unix.IPPROTO_IPV6, unix.IPV6_V6ONLY)),
 	}
+	// The kernel announces on the real network that a socket has joined a group.
+	for _, name := range []int{unix.IP_ADD_MEMBERSHIP, unix.IP_ADD_SOURCE_MEMBERSHIP, unix.MCAST_JOIN_GROUP, unix.MCAST_JOIN_SOURCE_GROUP} {
+		rules = append(rules, on("setsockopt", refuse, option(unix.IPPROTO_IP, name)))
+	}
+	for _, name := range []int{unix.IPV6_JOIN_GROUP, unix.MCAST_JOIN_GROUP, unix.MCAST_JOIN_SOURCE_GROUP} {
+		rules = append(rules, on("setsockopt", refuse, option(unix.IPPROTO_IPV6, name)))
+	}
+	return rules
 }

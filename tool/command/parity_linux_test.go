@@ -111,7 +111,7 @@ var setUps = map[string]setUp{
 			".gradle/gradle.properties": "org.gradle.daemon=false\nrepository=https://maven.example.test/\ndeploy=CANARY\n", ".gradle/init.d/hello.gradle": "println 'from init'",
 		},
 		before: "echo 'println repository' > build.gradle",
-		script: "gradle -q --offline help | grep -E 'from init|example'", want: "from init\nhttps://maven.example.test/", withoutMounts: "Network",
+		script: "gradle -q --offline help | grep -E 'from init|example'", want: "from init\nhttps://maven.example.test/",
 	},
 }
 
