@@ -13,7 +13,7 @@ func (c *Confinement) socketHint(output string) string {
 	switch {
 	case tier == sandbox.TierNamespaces:
 	case c.options.Network:
-		if tier == sandbox.TierLandlock && denied && containsAny(output, "unix", ".sock", ".pipe", "_socket") {
+		if tier == sandbox.TierLandlock && denied && containsAny(output, "dial unix", "listen unix", "af_unix", "unix socket", ".sock", ".pipe", "_socket") {
 			return "this machine's sandbox keeps commands from the host's Unix sockets, and with " + network +
 				" an older kernel refuses their own too; the user can leave that out, or run `rssrun doctor` for a better tier"
 		}

@@ -128,6 +128,8 @@ type Report struct {
 	Tier        Tier
 	LandlockABI int    // 0 without Landlock
 	Reason      string // why no better tier is available; empty for the first
+	// Cgroup says that a delegated cgroup holds commands to their limits on memory and processes.
+	Cgroup bool
 	// Shortfalls each name something that the machine lacks, and how to get it.
 	Shortfalls []string
 }

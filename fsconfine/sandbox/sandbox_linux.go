@@ -30,6 +30,7 @@ type Sandbox struct {
 	helper   *os.Process
 	wire     *wire
 	usage    *usageWatcher
+	cgroup   *cgroup
 
 	spawning sync.Mutex
 	lastMark uint64
@@ -63,6 +64,7 @@ func Start(ctx context.Context, network bool, configure func() (Config, error)) 
 func (c Config) itself() (Config, error) { return c, nil }
 
 func start(ctx context.Context, network bool, configure func() (Config, error), k kernel) (*Sandbox, error) {
+	cgroups := claimCgroup() // first, while this process starts no other
 	configure = sync.OnceValues(configure)
 	go configure() //nolint:errcheck // its result is taken below
 	var reasons string
@@ -80,6 +82,7 @@ func start(ctx context.Context, network bool, configure func() (Config, error), 
 		if err = l.build(ctx, p); err == nil {
 			s := &Sandbox{plan: p, onIdle: config.OnIdle, fallback: reasons, helper: l.helper, wire: l.wire, lastMark: p.Marks.Highest,
 				replies: make(chan event, 1), running: map[uint64]*Process{}, ended: make(chan struct{})}
+			s.cgroup = newCgroup(cgroups, config.Limits.Memory, p.MaxProcesses)
 			s.usage = watchUsage(s, config.Limits)
 			go s.listen()
 			return s, nil
@@ -107,7 +110,8 @@ func Probe(ctx context.Context) Report {
 		return Report{Tier: TierNone, LandlockABI: k.LandlockABI, Reason: err.Error(), Shortfalls: shortfalls(os.DirFS("/"), TierNone, k.LandlockABI)}
 	}
 	defer s.Close()
-	return Report{Tier: s.Tier(), LandlockABI: k.LandlockABI, Reason: s.fallback, Shortfalls: shortfalls(os.DirFS("/"), s.Tier(), k.LandlockABI)}
+	return Report{Tier: s.Tier(), LandlockABI: k.LandlockABI, Reason: s.fallback, Cgroup: s.cgroup != nil,
+		Shortfalls: shortfalls(os.DirFS("/"), s.Tier(), k.LandlockABI)}
 }
 
 // Tier returns the tier in use.
@@ -158,7 +162,9 @@ func (s *Sandbox) spawn(command Command) (*Process, error) {
 	s.running[p.mark] = p
 	s.mu.Unlock()
 
+	leave := s.cgroup.admit(s.helper.Pid)
 	reply, err := s.ask(r, fds...)
+	leave()
 	if reply.Errno != 0 {
 		err = &os.PathError{Op: "fork/exec", Path: command.Path, Err: reply.Errno}
 	}
@@ -240,6 +246,7 @@ func (s *Sandbox) killHelperIfStuck() *time.Timer {
 
 func (s *Sandbox) listen() {
 	defer close(s.ended)
+	defer s.cgroup.remove()
 	defer s.wire.socket.Close()
 	var arrived []int // a reply's descriptors may be read along with an earlier event
 	for s.last.Kind != finished {

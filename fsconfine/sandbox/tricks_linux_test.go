@@ -98,6 +98,14 @@ var tricks = map[string]func(args []string) error{
 		time.Sleep(10 * time.Second)
 		return nil
 	},
+	// hoard fills a file that is only in memory.
+	"hoard": func([]string) error {
+		fd, err := unix.MemfdCreate("hoard", 0)
+		if err != nil {
+			return err
+		}
+		return unix.Fallocate(fd, 0, 0, 128<<20)
+	},
 	// host runs a script in a sandbox of its own, and waits to be killed.
 	"host": func(args []string) error {
 		box, err := Start(context.Background(), false, Config{Read: system, Write: args[:1], ReadOnly: []string{args[0] + "/kept"}}.itself)

@@ -3,8 +3,8 @@ package sandbox
 // DefaultMaxTempSize is 16 GiB.
 const DefaultMaxTempSize = 16 << 30
 
-// Limits bound what all of a sandbox's commands use together. They are checked by
-// looking, so a command can pass one for a moment. Only Linux's tiers enforce them.
+// Limits bound what all of a sandbox's commands use together. They are checked by looking, so a command can
+// pass one for a moment, unless it is Memory and a cgroup is delegated to this process. Only Linux's tiers enforce them.
 type Limits struct {
 	// Memory is in bytes, and counts what is in use: not address space, nor cached files.
 	// Zero means three quarters of the machine's memory, or of this process's cgroup's if that is less.
@@ -14,7 +14,7 @@ type Limits struct {
 	TempSize int64
 	// TempDir is a folder of the host. If it is empty, nothing is measured.
 	TempDir string
-	// OnBreach, if set, is called when a limit is passed, before any command is killed for it.
+	// OnBreach, if set, is called when a limit is passed, before [Process.Wait] returns for a command that is killed for it.
 	OnBreach func(Breach)
 }
 

@@ -33,6 +33,7 @@ type usageWatcher struct {
 	sandbox *Sandbox
 	wakers  [2]chan struct{} // by Resource
 	killing sync.Mutex
+	memory  func() int64 // the limit
 
 	mu        sync.Mutex
 	tempUsed  int64
@@ -42,6 +43,7 @@ type usageWatcher struct {
 
 func watchUsage(s *Sandbox, limits Limits) *usageWatcher {
 	w := &usageWatcher{Limits: limits, sandbox: s, wakers: [2]chan struct{}{make(chan struct{}, 1), make(chan struct{}, 1)}}
+	w.memory = sync.OnceValue(func() int64 { return memoryLimit(limits.Memory) })
 	go w.whileBusy(Memory, w.checkMemory)
 	if w.TempDir != "" {
 		w.countTemp()
@@ -87,18 +89,28 @@ func (w *usageWatcher) whileBusy(resource Resource, check func() (room int64)) {
 }
 
 func (w *usageWatcher) checkMemory() (room int64) {
-	if w.Memory == 0 {
-		w.Memory = availableMemory() / 4 * 3
-	}
+	w.reportOOMKill()
+	limit := w.memory()
 	_, total := w.measure(residentBytes)
-	if total > w.Memory {
+	if total > limit {
 		// That counts what forks share once for each of them. This does not, and is slower.
 		var byMark map[uint64]int64
-		if byMark, total = w.measure(proportionalBytes); total > w.Memory {
-			w.kill(largest(byMark), Breach{Memory, w.Memory, true})
+		if byMark, total = w.measure(proportionalBytes); total > limit {
+			w.kill(largest(byMark), Breach{Memory, limit, true})
 		}
 	}
-	return w.Memory - total
+	return limit - total
+}
+
+func (w *usageWatcher) reportOOMKill() {
+	w.sandbox.cgroup.onOOMKill(func() { w.report(Breach{Memory, w.memory(), true}) })
+}
+
+func memoryLimit(setting int64) int64 {
+	if setting == 0 {
+		return availableMemory() / 4 * 3
+	}
+	return setting
 }
 
 // checkTemp kills the command that has written most since the last count. One that only removes files is safe.
@@ -128,6 +140,7 @@ func (w *usageWatcher) checkTemp() (room int64) {
 func (w *usageWatcher) afterCommand() {
 	w.killing.Lock()
 	w.killing.Unlock() //nolint:staticcheck // only to wait
+	w.reportOOMKill()
 	if w.TempDir == "" || !w.mu.TryLock() {
 		return
 	}
@@ -248,7 +261,7 @@ func availableMemory() int64 {
 		return math.MaxInt64
 	}
 	groups, _ := os.ReadFile("/proc/self/cgroup")
-	return min(int64(machine.Totalram)*int64(machine.Unit), cgroupMemory("/sys/fs/cgroup", string(groups)))
+	return min(int64(machine.Totalram)*int64(machine.Unit), cgroupMemory(cgroupMount, string(groups)))
 }
 
 // cgroupMemory returns the lowest limit on the groups of a /proc/PID/cgroup file and those above them, in either version.

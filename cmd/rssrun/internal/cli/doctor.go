@@ -63,6 +63,12 @@ func reportSandbox(ctx context.Context, row func(topic, finding string)) {
 	for _, shortfall := range report.Shortfalls {
 		row("", shortfall)
 	}
+	if report.Cgroup {
+		row("limits", "a delegated cgroup bounds commands' memory and processes")
+	} else if report.Tier == sandbox.TierNamespaces || report.Tier == sandbox.TierLandlock {
+		row("limits", "commands' memory is polled, since no cgroup v2 is delegated to rssrun alone; "+
+			"for a hard bound, start it with: systemd-run --user --scope -p Delegate=yes")
+	}
 }
 
 // reportFiles returns the configured options, and what would keep a run from starting.
