@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/rssrun/rssrun/internal/wordlist"
 )
 
 const (
@@ -49,11 +51,11 @@ func (c command) wrapped() []string {
 	name := programName(c.words[0])
 	switch {
 	case name == "find":
-		if i := slices.IndexFunc(c.words, func(word string) bool { return isAmong(word, "-exec -execdir -ok -okdir") }); i >= 0 {
+		if i := slices.IndexFunc(c.words, func(word string) bool { return wordlist.Has("-exec -execdir -ok -okdir", word) }); i >= 0 {
 			return c.words[i:]
 		}
 	case name == "command" && len(c.words) > 1 && strings.EqualFold(c.words[1], "-v"): // only looks it up
-	case isAmong(name, shells), isAmong(name, wrappers):
+	case wordlist.Has(shells, name), wordlist.Has(wrappers, name):
 		return c.words
 	}
 	return nil
@@ -62,8 +64,8 @@ func (c command) wrapped() []string {
 // readsScript reports whether c may run what the rest of its line feeds it.
 func (c command) readsScript() bool {
 	last := c.words[len(c.words)-1]
-	return isAmong(programName(last), shells) || isAmong(last, "/dev/stdin -") ||
-		isAmong(programName(c.words[0]), shells) && (strings.HasPrefix(last, "-") || slices.Contains(c.words, "-s"))
+	return wordlist.Has(shells, programName(last)) || wordlist.Has("/dev/stdin -", last) ||
+		wordlist.Has(shells, programName(c.words[0])) && (strings.HasPrefix(last, "-") || slices.Contains(c.words, "-s"))
 }
 
 // matchingWords counts how many of the first words are those of prefix.
@@ -82,7 +84,7 @@ func matchesPastGitOptions(words, prefix []string) bool {
 	}
 	rest := words[1:]
 	for len(rest) > 1 && strings.HasPrefix(rest[0], "-") {
-		if isAmong(rest[0], "-C -c --git-dir --work-tree --namespace --config-env") {
+		if wordlist.Has("-C -c --git-dir --work-tree --namespace --config-env", rest[0]) {
 			rest = rest[1:]
 		}
 		rest = rest[1:]
@@ -114,7 +116,5 @@ func splitWords(text, moreSeparators string) []string {
 	separators := ";&|()<>`'\"" + moreSeparators
 	return strings.FieldsFunc(text, func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(separators, c) })
 }
-
-func isAmong(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 
 func programName(argument string) string { return strings.TrimSuffix(filepath.Base(argument), ".exe") }

@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/rssrun/rssrun/internal/wordlist"
 )
 
 // A Rule gives its verdict on the calls that match all of the fields that it sets.
@@ -79,7 +81,7 @@ const fileTools = "read_file search_files write_file patch"
 
 // isProvided reports whether rssrun itself provides a tool, and so knows what it acts on.
 func isProvided(name string) bool {
-	return isAmong(name, fileTools+" terminal process") || strings.HasPrefix(name, "mcp__")
+	return wordlist.Has(fileTools+" terminal process", name) || strings.HasPrefix(name, "mcp__")
 }
 
 // forCustomTools reports whether the rule has a Path or an Argv that no built-in tool could match.
@@ -107,7 +109,7 @@ func (r Rule) matches(workspace, name string, action *Action) bool {
 		r.BindsReads() && (name == "read_file" || name == "search_files") ||
 		r.BindsWrites() && (name == "write_file" || name == "patch")
 	covers := func(path string) bool { return path != "" && r.Covers(workspace, path) }
-	if !isAmong(name, fileTools) { // which resolve their own paths
+	if !wordlist.Has(fileTools, name) { // which resolve their own paths
 		covers = func(path string) bool { return path != "" && r.coversSpelling(workspace, path) }
 	}
 	return binds && (covers(action.Path) || r.Verdict != Allow && covers(action.Alias))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rssrun/rssrun/internal/gitconfig"
 	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/internal/wordlist"
 )
 
 // Git keeps gaining settings that run programs, so these list the others.
@@ -32,15 +33,6 @@ const (
 		--all --amend --cached --decorate --graph --no-edit --oneline --short --staged --stat`
 )
 
-func listed(list, word string) bool {
-	for other := range strings.FieldsSeq(list) {
-		if other == word {
-			return true
-		}
-	}
-	return false
-}
-
 // harmless reports whether a setting is known to run nothing, and to move no credentials.
 func (in *inspection) harmless(s gitconfig.Setting, repo *repository) bool {
 	kind := s.Kind()
@@ -57,21 +49,21 @@ func (in *inspection) harmless(s gitconfig.Setting, repo *repository) bool {
 	case "core.hookspath":
 		return s.Value == os.DevNull && !in.trust.protects(filepath.Join(repo.gitDir, "config"))
 	case "submodule.*.update":
-		return listed("checkout rebase merge none", s.Value)
+		return wordlist.Has("checkout rebase merge none", s.Value)
 	}
 	section, name := kind[:max(strings.IndexByte(kind, '.'), 0)], kind[strings.LastIndexByte(kind, '.')+1:]
 	switch {
-	case listed(harmlessKinds, kind), section == "color", section == "advice":
+	case wordlist.Has(harmlessKinds, kind), section == "color", section == "advice":
 		return true
 	case section == "alias":
-		return !slices.ContainsFunc(strings.Fields(s.Value), func(word string) bool { return !listed(plainAliasWords, word) })
+		return !slices.ContainsFunc(strings.Fields(s.Value), func(word string) bool { return !wordlist.Has(plainAliasWords, word) })
 	}
-	return listed(harmlessSections, section) && !slices.ContainsFunc(strings.Fields(riskyWords), func(word string) bool { return strings.Contains(name, word) })
+	return wordlist.Has(harmlessSections, section) && !slices.ContainsFunc(strings.Fields(riskyWords), func(word string) bool { return strings.Contains(name, word) })
 }
 
 func isNetworkURL(url string) bool {
 	if scheme, rest, ok := strings.Cut(url, "://"); ok {
-		return listed("https http ssh git", scheme) && !strings.HasPrefix(rest, "-")
+		return wordlist.Has("https http ssh git", scheme) && !strings.HasPrefix(rest, "-")
 	}
 	host, path, ok := strings.Cut(url, ":")
 	return ok && len(host) > 1 && host[0] != '-' && !strings.ContainsAny(host, `/\`) && !strings.HasPrefix(path, ":")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/internal/wordlist"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -79,7 +80,7 @@ func explainMissing(name, dir string) error {
 	switch {
 	case strings.ContainsAny(name, shellSyntax):
 		advice = "argv[0] is the program alone and no shell reads it; give each argument as its own item, or " + useShell
-	case isAmong(name, shellBuiltins):
+	case wordlist.Has(shellBuiltins, name):
 		advice = "it is part of the shell; " + useShell + ", or cwd to change folder"
 	case filepath.Base(name) != name:
 		advice = "there is no such file (a relative path starts at cwd)"

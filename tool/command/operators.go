@@ -8,6 +8,7 @@ import (
 
 	"github.com/rssrun/rssrun/internal/lazyregexp"
 	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/internal/wordlist"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -55,9 +56,9 @@ func (r *Runner) refuseOperators(argv []string, dir string) error {
 // operatorNote is for an argv that runs, yet may have been written for a shell.
 // Without it, ["echo", "a", ">", "f"] would look like a write that worked.
 func operatorNote(argv []string) string {
-	if program := filepath.Base(argv[0]); !isAmong(program, "expr tr tmux ssh watch parallel") {
+	if program := filepath.Base(argv[0]); !wordlist.Has("expr tr tmux ssh watch parallel", program) {
 		for i := 2; i < len(argv)-1; i++ {
-			if isAmong(argv[i], "> >> 2> && || |") && !strings.HasPrefix(argv[i-1], "-") {
+			if wordlist.Has("> >> 2> && || |", argv[i]) && !strings.HasPrefix(argv[i-1], "-") {
 				return fmt.Sprintf("\n[No shell read argv, so %q was passed on as text. If it was meant for a shell, send a line as command.]", argv[i])
 			}
 		}
@@ -67,10 +68,10 @@ func operatorNote(argv []string) string {
 
 func (r *Runner) findOperator(argv []string, dir string) (string, bool) {
 	program, operands := filepath.Base(argv[0]), 0
-	for i := 1; i < len(argv) && !isAmong(program, takesAnyText); i++ {
+	for i := 1; i < len(argv) && !wordlist.Has(takesAnyText, program); i++ {
 		word, previous := argv[i], argv[i-1]
 		switch {
-		case program == "find" && isAmong(word, "-exec -execdir -ok -okdir"):
+		case program == "find" && wordlist.Has("-exec -execdir -ok -okdir", word):
 			inner := argv[i+1:]
 			if end := slices.IndexFunc(inner, func(word string) bool { return word == ";" || word == "+" }); end >= 0 {
 				inner = inner[:end]
@@ -81,20 +82,20 @@ func (r *Runner) findOperator(argv []string, dir string) (string, bool) {
 				}
 			}
 			i += len(inner) + 1
-		case isAmong(previous, "-c -e") && !isAmong(program, changesOperands) && readsOwnWords().MatchString(word):
+		case wordlist.Has("-c -e", previous) && !wordlist.Has(changesOperands, program) && readsOwnWords().MatchString(word):
 			return "", false // a script that asks for its arguments
 		case takesText(program, previous), strings.HasPrefix(word, "-"):
-		case operands == 0 && isAmong(program, takesPattern):
+		case operands == 0 && wordlist.Has(takesPattern, program):
 			if !isNumber(word) { // as in -A 3
 				operands++
 			}
-		case operands == 0 && isAmong(program, changesOperands) && realpath.Exists(realpath.From(dir, word)): // a file with such a name
+		case operands == 0 && wordlist.Has(changesOperands, program) && realpath.Exists(realpath.From(dir, word)): // a file with such a name
 			operands++
-		case r.isOperator(word, argv[i+1:], isAmong(program, changesOperands), dir):
+		case r.isOperator(word, argv[i+1:], wordlist.Has(changesOperands, program), dir):
 			return word, true
 		case program == "git" && word == "grep" && (operands == 0 || argv[i-2] == "-C"):
 			program, operands = word, 0
-		case operands == 0 && isAmong(program, runsOperands):
+		case operands == 0 && wordlist.Has(runsOperands, program):
 			if !strings.Contains(word, "=") && !isNumber(word) {
 				program = filepath.Base(word)
 			}
@@ -149,15 +150,11 @@ func (r *Runner) isOperator(word string, rest []string, harmful bool, dir string
 func (r *Runner) startsCommand(text, dir string) bool {
 	name, _, _ := strings.Cut(text, " ")
 	isSetting := strings.Index(name, "=") > 0 && !strings.HasPrefix(name, "-")
-	return name != "" && (isSetting || isAmong(name, shellBuiltins) && name != "." || r.isProgram(name, dir) ||
+	return name != "" && (isSetting || wordlist.Has(shellBuiltins, name) && name != "." || r.isProgram(name, dir) ||
 		strings.HasPrefix(name, "./") && !realpath.Exists(realpath.From(dir, name))) // the first command is to build it
 }
 
 // isNumber also takes a duration, such as 5s.
 func isNumber(word string) bool {
 	return word != "" && word[0] >= '0' && word[0] <= '9' && strings.Trim(word, "0123456789.smh") == ""
-}
-
-func isAmong(word, list string) bool {
-	return word != "" && !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
 }
