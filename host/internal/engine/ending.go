@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/rssrun/rssrun/host/api"
@@ -86,9 +87,11 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 		last = cancelled()
 	}
 	b.Children.Release(last.Type.Terminal() && r.log.Err() == nil)
-	r.summarizeChanges(&last)
+	undoable := r.summarizeChanges(&last)
 	var handled []int64
+	var rescueErr error
 	if last.Type.Terminal() {
+		rescueErr = r.rescue(&last, undoable)
 		b.Tools.AbandonAll(last.Error)
 		last.Unread, handled = r.inbox.Drain()
 		for i, input := range last.Unread {
@@ -98,7 +101,7 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 	r.summarize(&last)
 	entry := r.log.Record(&state.Entry{Event: last, Private: state.Private{Unanswered: b.Unanswered}, Handled: handled})
 	if r.err = r.log.Commit(); r.err == nil {
-		if r.outcome = entry.Event; last.Type.Terminal() {
+		if r.outcome = entry.Event; last.Type.Terminal() && rescueErr == nil {
 			_ = workspace.RemoveScratch(e.options.StateDir, r.ID) // or else gc will
 		}
 	}
@@ -121,4 +124,17 @@ func (r *Run) summarize(last *api.Event) {
 		failure.Message = r.redactor.String(failure.Message)
 		last.Error = &failure
 	}
+}
+
+// rescue saves the user's files from the removal of the commands' home and temporary folders, and says where they are.
+func (r *Run) rescue(last *api.Event, undoable bool) error {
+	stateDir := r.Engine.options.StateDir
+	rescued, err := workspace.Rescue(stateDir, r.ID, !undoable || len(r.log.State.Settings.Sandbox.AllowWrite) > 0)
+	if rescued {
+		last.Warnings = append(last.Warnings, fmt.Sprintf("commands left files that may be yours in their private folders; they are in %q until the run is removed", workspace.Rescued(stateDir, r.ID)))
+	}
+	if err != nil {
+		last.Warnings = append(last.Warnings, r.redactor.String(state.ValidText("the commands' private folders stay until the next gc, as some files could not be moved out: "+err.Error())))
+	}
+	return err
 }

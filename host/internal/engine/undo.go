@@ -34,13 +34,13 @@ func (r *Run) track(from parentage) {
 }
 
 // summarizeChanges closes the run's tracker, once its processes and children have stopped, and says what it found.
-func (r *Run) summarizeChanges(last *api.Event) {
+func (r *Run) summarizeChanges(last *api.Event) (undoable bool) {
 	if !r.sharesTracker && r.log.State.Setup.Draft != "" {
 		r.summarizeDraft(last)
-		return
+		return true // the original is untouched
 	}
 	if r.sharesTracker || r.resumedAfter == 0 && (r.tracker == nil || !r.tracker.Used()) {
-		return
+		return !r.sharesTracker
 	}
 	var err error
 	if r.tracker != nil {
@@ -53,6 +53,7 @@ func (r *Run) summarizeChanges(last *api.Event) {
 	if last.FilesChanged, last.GitChanged = len(changes.Files), changes.Git; len(changes.LeftOut) > 0 {
 		last.Warnings = append(last.Warnings, "an undo cannot take back what the run changed in these, which are too large to keep or outside the workspace: "+r.redactor.String(someOf(changes.LeftOut)))
 	}
+	return err == nil && len(changes.LeftOut) == 0
 }
 
 // someOf names the first few paths, in quotes.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/journal"
@@ -40,7 +41,8 @@ func (s *Stores) remove(ctx context.Context, id string) error {
 		err = s.Store.Remove(ctx, lease)
 	}
 	if err == nil {
-		err = errors.Join(s.Checkpoints.Forget(id), s.removeUnneededArtifacts(ctx, owners), workspace.RemoveScratch(s.StateDir, id), s.removeDraftsOf(ctx, id))
+		err = errors.Join(s.Checkpoints.Forget(id), s.removeUnneededArtifacts(ctx, owners), workspace.RemoveScratch(s.StateDir, id),
+			grants.RemoveTree(workspace.Rescued(s.StateDir, id)), s.removeDraftsOf(ctx, id))
 	}
 	return errors.Join(err, s.Store.Release(ctx, lease))
 }

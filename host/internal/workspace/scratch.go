@@ -15,3 +15,13 @@ func Scratches(stateDir string) string { return filepath.Join(realpath.Of(stateD
 func RemoveScratch(stateDir, run string) error {
 	return grants.RemoveTree(filepath.Join(Scratches(stateDir), run))
 }
+
+// Rescued is the folder that keeps, until a run is removed, what its commands moved out of the user's reach.
+func Rescued(stateDir, run string) string {
+	return filepath.Join(realpath.Of(stateDir), "rescued", run)
+}
+
+// Rescue is [grants.Rescue] for a run that will start no more commands.
+func Rescue(stateDir, run string, older bool) (rescued bool, err error) {
+	return grants.Rescue(filepath.Join(Scratches(stateDir), run), Rescued(stateDir, run), older)
+}
