@@ -71,6 +71,9 @@ func (g *Guard) Writable() []string { return slices.Clone(g.layout.writable) }
 // Readable returns the checkout that the workspace is a subfolder of, unless it holds the user's home.
 func (g *Guard) Readable() []string { return slices.Clone(g.layout.readable) }
 
+// Closed returns the checkout that the workspace is a subfolder of, if that holds the user's home or temporary folder.
+func (g *Guard) Closed() string { return g.layout.closed }
+
 // Checkouts returns the .git files of the repository's other worktrees. Git prunes a worktree unless it finds that file.
 func (g *Guard) Checkouts() []string { return slices.Clone(g.layout.checkouts) }
 

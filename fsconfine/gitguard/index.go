@@ -45,12 +45,22 @@ func (in *inspection) firstTracked(repo *repository, path, suffix string) string
 	return repo.top + separator + filepath.FromSlash(names[at])
 }
 
-// Tracked returns the sorted names in the index of the workspace's repository. A command may have written them.
-func (g *Guard) Tracked() []string {
-	if g.layout.common == "" {
-		return nil
+// Tracked returns the sorted names in the index of the checkout at top. A command may have written them.
+func Tracked(top string) []string {
+	if gitDir := gitDirOf(top); gitDir != "" {
+		return trackedNames(gitDir)
 	}
-	return trackedNames(gitDirOf(g.layout.top))
+	return nil
+}
+
+// Excludes returns the ignore rules that the checkout at top has in its git folder.
+func Excludes(top string) string {
+	_, common := ownGitDir(top)
+	if common == "" {
+		return ""
+	}
+	data, _ := readSmall(os.OpenFile, filepath.Join(common, "info", "exclude"))
+	return string(data)
 }
 
 func trackedNames(gitDir string) (names []string) {

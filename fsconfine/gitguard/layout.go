@@ -15,6 +15,7 @@ type layout struct {
 	workspace string
 	top       string   // the folder that holds its .git: the workspace, one above it, or ""
 	common    string   // the git folder that its checkouts share, if commands may use it
+	closed    string   // top, if commands may not use its repository
 	checkouts []string // the .git files of its other worktrees, when the run began
 	readable  []string
 	writable  []string
@@ -51,6 +52,7 @@ func (l *layout) grant() {
 		home, _ := os.UserHomeDir()
 		for _, mixed := range append(realpath.Homes(home), realpath.Of(os.TempDir())) {
 			if realpath.Within(mixed, l.top) {
+				l.closed = l.top
 				return // such a repository would show far more than a project
 			}
 		}

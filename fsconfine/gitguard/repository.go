@@ -151,7 +151,7 @@ func (in *inspection) commonDir(repo *repository) string {
 	}
 	// Git would prune a worktree that came too late for the sandbox to show it.
 	unseen := lasting && top != in.layout.top && !slices.Contains(in.layout.checkouts, filepath.Join(top, ".git"))
-	in.protectIf(unseen && !realpath.Within(top, slices.Concat(in.layout.area, in.layout.readable, in.layout.unswept)...), repo.gitDir)
+	in.protectIf(unseen && !realpath.Within(top, slices.Concat(in.layout.area, in.layout.unswept)...), repo.gitDir)
 	return common.path
 }
 

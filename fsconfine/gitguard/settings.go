@@ -113,6 +113,10 @@ func (in *inspection) cleanConfig(file place, repo *repository) (kept []gitconfi
 		kinds = slices.Compact(kinds)
 		data = in.cut(file, data, cuts, overwritten, strings.Join(kinds[:min(len(kinds), 8)], ", "))
 	}
+	if in.trust.first { // commands can then change it through a stand-in
+		_, hasLogin := gitconfig.WithoutLogins(data)
+		in.protectIf(hasLogin, file.path)
+	}
 	in.trust.keep(file, data)
 	return kept
 }

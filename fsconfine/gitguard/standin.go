@@ -17,7 +17,7 @@ import (
 const standInMark = ".sandbox-"
 
 // standIns are the copies that commands use in place of the configs that a mount protects.
-// The user's git never reads one, and only harmless changes pass from it to the real file.
+// They hold no login. The user's git never reads one, and only harmless changes pass from it to the real file.
 type standIns struct {
 	suffix string
 	lent   map[string]original // by the real file's path: what its copy was last given
@@ -60,7 +60,7 @@ func (g *Guard) exchange(path string) {
 		if err != nil {
 			return err
 		}
-		if runs, err := readOriginal(root, name+suffix); err == nil && wasLent && runs.same(lent) && users.same(lent) {
+		if runs, err := readOriginal(root, name+suffix); err == nil && wasLent && runs.same(lent) && users.withoutLogins().same(lent) {
 			return nil
 		}
 		defer lock(root, name+suffix)()
@@ -76,6 +76,7 @@ func (g *Guard) exchange(path string) {
 				}
 			}
 		}
+		users = users.withoutLogins()
 		g.standIns.lent[path] = users
 		if write(root, name+suffix, users) != nil {
 			return errUnsaved
@@ -107,6 +108,11 @@ func readOriginal(root *os.Root, name string) (original, error) {
 
 func (o original) same(other original) bool { return bytes.Equal(o.Content, other.Content) }
 
+func (o original) withoutLogins() original {
+	o.Content, _ = gitconfig.WithoutLogins(o.Content)
+	return o
+}
+
 // merge returns the user's config with the harmless changes that commands have made since it was lent.
 func (in *inspection) merge(path string, repo *repository, lent, runs original, users []byte) []byte {
 	before, _ := gitconfig.Parse(lent.Content)
@@ -135,6 +141,17 @@ func (in *inspection) merge(path string, repo *repository, lent, runs original, 
 		in.report(path, nil, fmt.Sprintf("did not take a command's change to %q: that could make git run a program or send data elsewhere. "+
 			"The user can make it outside the sandbox; git -c sets it for one command.", refused[:min(len(refused), 8)]))
 	}
+	current, _ := gitconfig.Parse(users)
+	for _, s := range missingFrom(current, removed) {
+		if held[s.Key] || !slices.ContainsFunc(current, standsFor(s)) {
+			continue
+		}
+		section := s.Key[:strings.LastIndexByte(s.Key, '.')+1]
+		for _, other := range removed {
+			held[other.Key] = held[other.Key] || strings.HasPrefix(other.Key, section)
+		}
+		in.report(path, nil, fmt.Sprintf("keeps %q, which a command removed, as it holds a login. The user can change it outside the sandbox.", s.Key))
+	}
 	isHeld := func(s gitconfig.Setting) bool { return held[s.Key] }
 	added, removed = slices.DeleteFunc(added, isHeld), slices.DeleteFunc(removed, isHeld)
 	if slices.ContainsFunc(removed, func(s gitconfig.Setting) bool { return s.Kind() == "remote.*.url" && !hasValue(added, s.Value) }) {
@@ -146,7 +163,6 @@ func (in *inspection) merge(path string, repo *repository, lent, runs original, 
 	case len(held) == 0 && bytes.Equal(users, lent.Content):
 		return runs.Content
 	}
-	current, _ := gitconfig.Parse(users)
 	var merged []byte
 	at := 0
 	for _, s := range current {
@@ -159,6 +175,14 @@ func (in *inspection) merge(path string, repo *repository, lent, runs original, 
 		merged = append(merged, s.Format(runs.Content)...)
 	}
 	return merged
+}
+
+// standsFor matches the user's setting that commands see as s.
+func standsFor(s gitconfig.Setting) func(gitconfig.Setting) bool {
+	return func(users gitconfig.Setting) bool {
+		shown, kept := users.WithoutLogin()
+		return kept && sameAs(s)(shown)
+	}
 }
 
 func hasValue(settings []gitconfig.Setting, value string) bool {

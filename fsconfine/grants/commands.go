@@ -2,6 +2,7 @@ package grants
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
@@ -21,6 +22,9 @@ func (c *Confinement) Spawn(command sandbox.Command) (process *sandbox.Process, 
 		now.StandInSuffix = c.git.LendConfigs(func(path string) bool {
 			return c.access(path) == writable && !realpath.Within(path, slices.Concat(now.Hidden, now.ReadOnly)...)
 		})
+		now.Copies, err = c.copyConfigs(now)
+	}
+	if err == nil {
 		err = c.protect(now)
 	}
 	if err == nil {
@@ -35,7 +39,8 @@ func (c *Confinement) Spawn(command sandbox.Command) (process *sandbox.Process, 
 // protect brings the sandbox up to date.
 func (c *Confinement) protect(now sandbox.Protection) error {
 	was := c.protection.Swap(&now)
-	if slices.Equal(now.Hidden, was.Hidden) && slices.Equal(now.ReadOnly, was.ReadOnly) && slices.Equal(now.Guarded, was.Guarded) {
+	if slices.Equal(now.Hidden, was.Hidden) && slices.Equal(now.ReadOnly, was.ReadOnly) && slices.Equal(now.Guarded, was.Guarded) &&
+		maps.Equal(now.Copies, was.Copies) {
 		return nil
 	}
 	return c.sandbox.Protect(now)

@@ -2,6 +2,7 @@ package grants
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 )
 
@@ -23,6 +24,9 @@ func (c *Confinement) GitHint(output string) string {
 		return "the sandbox keeps the user's git logins and SSH keys from commands; the user can fetch or push outside it"
 	case containsAny(output, ".git/config", "config file") && containsAny(output, "resource busy", "read-only file system") && !c.options.ReadOnly:
 		return "the sandbox keeps .git/config from being replaced; use git config, or git -c for one command, or ask the user to change it"
+	case c.git.Closed() != "" && containsAny(output, "not a git repository", filepath.Join(strings.ToLower(c.git.Closed()), ".git")):
+		return fmt.Sprintf("the workspace lies in the repository at %q, which holds the user's home or temporary folder and so is closed to commands; "+
+			"the user can run git outside the sandbox, or give the workspace a repository of its own with git init", c.git.Closed())
 	case len(outer) > 0 && !c.options.ReadOnly && containsAny(output, "error: unable to unlink", "warning: unable to unlink", "error: unable to create file", "fatal: cannot create directory at") &&
 		containsAny(output, "read-only file system", "permission denied"):
 		return fmt.Sprintf("git could not update files outside the workspace, so check git status; the user can allow it with %s for %q",

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/internal/gitconfig"
-	"github.com/rssrun/rssrun/internal/lazyregexp"
 	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/internal/wordlist"
 )
 
 const (
@@ -21,17 +21,6 @@ const (
 	// gitPathKinds name a file or folder that git reads.
 	gitPathKinds = `core.excludesfile core.attributesfile core.hookspath init.templatedir commit.template blame.ignorerevsfile
 		diff.orderfile mailmap.file fsck.skiplist gpg.ssh.allowedsignersfile http.sslcainfo http.*.sslcainfo http.sslcapath http.*.sslcapath`
-	// gitCommandKinds are run by a shell, as is an alias that starts with "!".
-	gitCommandKinds = `filter.*.clean filter.*.smudge filter.*.process diff.external diff.*.command diff.*.textconv merge.*.driver hook.*.command`
-	// withheldCommand stands for one that holds a login. Left out, a filter would store the wrong content.
-	withheldCommand = `echo "the sandbox withholds this git setting, as it holds a login; the user can run it outside" >&2; false`
-)
-
-var (
-	gitLoginName = lazyregexp.New(`token|pass|pwd|secret|key|cookie|credential|extraheader|auth($|[^o])|authoriz|^pat$|^sslcert$`)
-	gitLoginText = lazyregexp.New(`(?i)://[^/\s]*:[^/\s]*@|(https?|ftps?|imaps?|smtps?)://[^/\s]+@|\bbearer\s+[^\s$]|\bcurl\b.*\s(-u|--user)\s*\S+:|` +
-		`(token|password|passwd|secret|api[_-]?key|authorization)["']?\s*[=:]\s*["']?[^\s$"']|--(token|password|secret|api-key)\s+["']?[^\s$"'-]|` +
-		`\b(gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-)[\w-]{16}`)
 )
 
 // A gitSettings copies the user's git settings, less logins, and opens the files that they name.
@@ -94,7 +83,7 @@ func (g *gitSettings) file(path string, depth int) string {
 			text.WriteString(g.file(included, depth+1))
 		case "includeif.*.path": // git decides, for each repository and branch
 			s.Key, s.Value = g.anchorCondition(s.Key, path), g.copyOf(included, depth+1)
-			if !gitLoginText().MatchString(s.Key) {
+			if _, ok := (gitconfig.Setting{Key: s.Key}).WithoutLogin(); ok {
 				text.WriteString(s.Format(data))
 			}
 		default:
@@ -129,23 +118,16 @@ func (g *gitSettings) anchorCondition(key, config string) string {
 
 // setting returns one setting as commands get it. A file that they could have written opens nothing.
 func (g *gitSettings) setting(s gitconfig.Setting, data []byte, byUser bool) string {
-	kind := s.Kind()
-	isAlias, isCommand := strings.HasPrefix(kind, "alias."), slices.Contains(strings.Fields(gitCommandKinds), kind)
-	isSwitch := slices.Contains([]string{"", "true", "false"}, s.Value)
-	switch name := kind[strings.LastIndexByte(kind, '.')+1:]; {
-	case gitLoginText().MatchString(s.Key):
+	s, kept := s.WithoutLogin()
+	switch kind := s.Kind(); {
+	case !kept, kind == "user.signingkey":
 		return ""
-	case isAlias && gitLoginText().MatchString(s.Value):
-		s.Value = "!" + withheldCommand
-	case isCommand && gitLoginText().MatchString(s.Value):
-		s.Value = withheldCommand
-	case isCommand || isAlias && strings.HasPrefix(s.Value, "!"):
+	case s.IsCommand():
 		s.Value = g.openPrograms(s.Value, byUser)
-	case isAlias:
-	case strings.HasPrefix(kind, "credential."), gitLoginText().MatchString(s.Value), gitLoginName().MatchString(name) && !isSwitch,
-		name == "proxy" && (!g.options.Network || strings.Contains(s.Value, "@")):
+	case strings.HasPrefix(kind, "alias."):
+	case strings.HasSuffix(kind, ".proxy") && !g.options.Network:
 		return ""
-	case slices.Contains(strings.Fields(gitPathKinds), kind):
+	case wordlist.Has(gitPathKinds, kind):
 		if s.Value = g.expand(s.Value); byUser {
 			g.openPath(kind, s.Value)
 		}
@@ -156,6 +138,9 @@ func (g *gitSettings) setting(s gitconfig.Setting, data []byte, byUser bool) str
 func (g *gitSettings) openPath(kind, path string) {
 	if !g.grantTool(path) {
 		return
+	}
+	if kind == "core.excludesfile" {
+		g.gitExcludes = path
 	}
 	if kind == "init.templatedir" {
 		g.withholdIfLogin(filepath.Join(path, "config"))
@@ -194,8 +179,12 @@ func (g *gitSettings) expand(path string) string {
 // missedByGit says what the user's git obeys and commands cannot read, since git would not.
 func (p *plan) missedByGit() (notes []string) {
 	const most = 5
+	if p.git.Closed() != "" { // git finds no repository, and [Confinement.GitHint] says why
+		return nil
+	}
+	configs := p.git.Configs(nil)
 	for _, path := range p.git.Needs() {
-		if p.access(path) < readable && !realpath.Within(path, "/dev") && !p.forbids(path) && len(notes) < most {
+		if p.access(path) < readable && !realpath.Within(path, "/dev") && !p.forbids(path) && !configs.HoldsLogin(path) && len(notes) < most {
 			notes = append(notes, fmt.Sprintf("%q is a hook or settings file of this repository that git in the sandbox goes without; the user can open it with %s",
 				path, p.options.Names.Of("Sandbox.AllowRead")))
 		}

@@ -110,7 +110,7 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 	if err := c.openNetwork(); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
-	c.untold = c.notify(p.missedByGit())
+	c.untold = c.notify(append(p.missedByGit(), p.missedAbove()...))
 	c.newInHome() // the sandbox's own
 	if options.AwaitDenied != nil {
 		go c.followDenied()
@@ -163,6 +163,9 @@ type plan struct {
 	scratch *scratch
 	cache   string
 	view
+
+	gitExcludes    string   // the user's own ignore file
+	otherCheckouts []string // round the workspace, in its repository
 
 	chosen    []string // the workspace and the allowed paths
 	forbidden []string // what no option opens
@@ -240,7 +243,7 @@ func (p *plan) decide() error {
 	for _, path := range <-secrets {
 		p.withhold(path)
 	}
-	p.withholdSiblingSecrets()
+	p.withholdAroundWorkspace()
 	p.showCheckouts()
 	p.backTemp()
 	p.backHome()

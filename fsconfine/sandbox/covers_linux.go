@@ -76,6 +76,9 @@ func (h *helper) renewCovers() (err error) {
 				err = cmp.Or(err, h.cover(path, kind))
 			}
 		}
+		for path, shown := range h.layout.Copies {
+			err = cmp.Or(err, h.coverWithCopy(path, shown))
+		}
 		h.witness.read(h.openUnderCover)
 		again := h.hearEvents()
 		if h.witness.settle(h.busy); !again {
@@ -120,6 +123,21 @@ func (h *helper) coverWithStandIn(path string) bool {
 	link := "/dev/shm/" + rand.Text() // a mount outlasts its source's name
 	defer os.Remove(link)
 	return os.Symlink(filepath.Base(path)+suffix, link) == nil && bind(link, path, inert|readOnly) == nil
+}
+
+// coverWithCopy leaves alone a file that is hidden or has a stand-in.
+func (h *helper) coverWithCopy(path, shown string) error {
+	wanted, err := os.Lstat(shown)
+	if err != nil {
+		return err
+	}
+	h.watch(path)
+	if now, err := os.Lstat(path); err == nil && now.Mode().IsRegular() && !os.SameFile(now, wanted) {
+		if err := bind(shown, path, inert|readOnly); !isMissing(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 // openUnderCover opens a covered file itself, where commands may see a symlink.

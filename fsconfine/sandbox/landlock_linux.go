@@ -98,7 +98,7 @@ func (r ruleset) allowZones(l layout) error {
 		if realpath.Within(path, "/dev/shm") {
 			return fmt.Errorf("it cannot hide %s in /dev/shm; move that elsewhere", path)
 		}
-		for folder, mayList := path, !isFolder(path); folder != "/"; {
+		for folder, mayList := path, l.Listable[path] || !isFolder(path); folder != "/"; {
 			folder = filepath.Dir(folder)
 			if l.Zones[folder] == writable {
 				return fmt.Errorf("it cannot hide %s inside the writable %s; move one out of the other", path, folder)

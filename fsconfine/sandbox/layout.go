@@ -58,8 +58,11 @@ type layout struct {
 	Overlays map[string]string
 	// Guarded are the frozen zones that only a mount holds.
 	Guarded map[string]bool
-	// StandInSuffix is that of the Protection.
+	// StandInSuffix and Copies are those of the Protection.
 	StandInSuffix string
+	Copies        map[string]string
+	// Listable is that of the Config.
+	Listable map[string]bool
 }
 
 // machineFacts is what runtimes read to size their thread pools and heaps.
@@ -69,7 +72,10 @@ var machineFacts = []string{"/sys/devices/system/cpu", "/sys/devices/system/node
 var resolverFiles = []string{"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf"}
 
 func newLayout(config Config, tier Tier) (layout, error) {
-	l := layout{Zones: map[string]access{}, Links: map[string]string{}}
+	l := layout{Zones: map[string]access{}, Links: map[string]string{}, Listable: map[string]bool{}}
+	for _, path := range config.Listable {
+		l.Listable[realpath.Of(path)] = true
+	}
 	read := slices.Concat(config.Read, machineFacts)
 	if config.Network {
 		read = append(read, resolverFiles...)
@@ -138,7 +144,7 @@ func (l *layout) placeHome(named string) {
 // with returns the layout, less what a Protection takes out of it.
 func (l layout) with(more Protection) layout {
 	l.Zones, l.GuardedLinks, l.Guarded = maps.Clone(l.Zones), slices.Clone(l.GuardedLinks), map[string]bool{}
-	l.StandInSuffix = more.StandInSuffix
+	l.StandInSuffix, l.Copies = more.StandInSuffix, more.Copies
 	add := func(named string, kind access) (path string, added bool) {
 		path, links := realpath.Follow(named)
 		for _, link := range links {

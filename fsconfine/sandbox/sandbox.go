@@ -36,6 +36,9 @@ type Config struct {
 	// Hidden paths lie inside Read or Write, yet cannot be read, listed,
 	// changed or moved.
 	Hidden []string
+	// Listable are the Hidden folders in which the second tier may show names. It cannot
+	// otherwise let commands list the folders above them.
+	Listable []string
 	// Backing maps the first tier's private /tmp, and folders in it, to the host's
 	// folders that hold their contents. Without it, /tmp ends with the sandbox.
 	Backing map[string]string
@@ -71,6 +74,8 @@ type Protection struct {
 	// StandInSuffix, if set, names stand-ins. Where a Guarded file has a neighbour whose name ends
 	// so, commands see a symlink to that neighbour in its place, if the kernel can mount one.
 	StandInSuffix string
+	// Copies maps files to readable ones, which the first tier shows in their place, read-only. A stand-in comes first.
+	Copies map[string]string
 }
 
 // A Testimony says what commands could have done to the Guarded paths since the last one.

@@ -141,9 +141,58 @@ func TestConfinedConfigTakesOnlyHarmlessChanges(t *testing.T) {
 	asUser(t, f.dir, "git -C ../late diff --cached --exit-code")
 }
 
-func TestConfinedSubfolderLacksTheSecretsOfItsSiblings(t *testing.T) {
-	f, _ := newGitUser(t, `repo r; cd r; printf '.env\n.npmrc\n' >.gitignore; echo tracked >lib/.env.test; commit second
-		echo CANARY >lib/.env; echo _auth=CANARY >lib/.npmrc; echo shared >.env; echo own >app/.env`, "r/app")
-	f.cannotRead("../lib/.env", "../lib/.npmrc")
-	f.succeeds(`cat ../lib/.env.test ../.env .env && git add -A && test -z "$(git status --short)"`, "tracked", "shared", "own")
+func TestConfinedSubfolderLacksWhatIsPrivateAroundIt(t *testing.T) {
+	f, _ := newGitUser(t, `repo l; (cd l; echo tracked >.env; commit env); repo r; cd r; git -c protocol.file.allow=always submodule -q add ../l s
+		printf '%s\n' .env .npmrc '*.tfvars' private/ node_modules/ '**/dist/*' '*.pb.go' local_settings.py trees/ >.gitignore
+		mkdir -p private node_modules lib/dist lib/a/b/c/d ~/.config/git; echo '*.pem' >~/.config/git/ignore; echo notes >.git/info/exclude
+		echo tracked | tee lib/.env.test lib/a/b/c/d/e lib/forced.tfvars; git add -f lib/forced.tfvars; commit second; git worktree add -q trees/w
+		echo CANARY | tee .env notes private/db lib/.env lib/id.pem lib/local_settings.py lib/a/b/c/d/prod.tfvars s/id.pem; echo _auth=CANARY >lib/.npmrc
+		echo built | tee node_modules/m lib/dist/data lib/api.pb.go; echo own >app/.env; echo new >lib/new`, "r/app")
+	f.succeeds("true", "go without", ".env")
+	f.cannotRead("../.env", "../notes", "../private/db", "../lib/.env", "../lib/.npmrc", "../lib/id.pem", "../lib/local_settings.py", "../lib/a/b/c/d/prod.tfvars", "../s/id.pem")
+	f.hints(f.sh("cat ../private/db"), "AllowRead")
+	f.succeeds(`cat ../lib/.env.test ../lib/forced.tfvars ../s/.env ../node_modules/m ../lib/dist/data ../lib/api.pb.go .env &&
+		test "$(git status --short 2>&1)" = "?? ../lib/new" && git add -A && git commit -qm x && git worktree prune`, "own")
+	asUser(t, f.dir, `test -z "$(git status --short)" && git -C ../trees/w status`)
+}
+
+func TestConfinedGitLacksTheRepositorysLogins(t *testing.T) {
+	if tier().Tier != sandbox.TierNamespaces {
+		need.Missing(t, "only a mount can hide a file in the workspace")
+	}
+	const setup = `repo l; repo r; cd r; git -c protocol.file.allow=always submodule -q add ../l s; commit s; repo app/clone
+		for dir in . s app/clone; do git -C $dir remote add up https://me:CANARY@example.test/a; done; git remote add other https://example.test/b
+		git config http.https://example.test/.extraheader 'AUTHORIZATION: basic CANARY'; git config credential.helper '!echo CANARY'
+		git config extensions.worktreeConfig true; git config --worktree github.token CANARY; git config -f .git/more a.password CANARY; git config include.path more`
+	for _, c := range []struct {
+		workspace string
+		readOnly  bool
+	}{{"r", false}, {"r/app", false}, {"r", true}} {
+		f, _ := newGitUser(t, setup, c.workspace)
+		f.options.Sandbox.ReadOnly = c.readOnly
+		lacksLogins := func() {
+			t.Helper()
+			f.succeeds(`cd "$(git rev-parse --show-toplevel)" && git status && git remote get-url up && ! grep -r CANARY .git`, "https://example.test/a")
+		}
+		lacksLogins()
+		asUser(t, f.dir, "git config my.secret CANARY")
+		lacksLogins()
+		if !c.readOnly {
+			f.succeeds(`cd "$(git rev-parse --show-toplevel)/app/clone" && git config pull.rebase true && ! grep -r CANARY .git`)
+			f.succeeds("git init -q new && git -C new remote add up https://me@example.test/a")
+			f.succeeds("git -C new config pull.rebase true && rm -rf new")
+			f.succeeds("git config pull.rebase true && git remote remove up && git remote remove other", "holds a login")
+			lacksLogins()
+			asUser(t, f.dir, `git config pull.rebase && git config remote.up.fetch && test "$(git remote) $(git config -l | grep -c CANARY)" = "up 6"`)
+		}
+	}
+}
+
+func TestConfinedGitSaysThatTheHomesRepositoryIsClosed(t *testing.T) {
+	f, _ := newGitUser(t, `git init -q ~; mkdir project`, "project")
+	result := f.sh("git status")
+	if f.hints(result, "git init"); strings.Contains(result.Content, "AllowRead") {
+		t.Error(result.Content)
+	}
+	f.succeeds("git init -q && git status")
 }

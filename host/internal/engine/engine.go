@@ -147,8 +147,8 @@ func (e *Engine) Stores() *gc.Stores {
 	return &gc.Stores{Store: e.Store, Artifacts: e.Artifacts, Checkpoints: e.checkpoints, Drafts: e.drafts, StateDir: e.options.StateDir, CacheDir: e.options.CacheDir}
 }
 
-// newRedactor knows the host's secrets, a run's, and those in the variables that its
+// newRedactor knows the host's secrets, a run's, its repository's, and those in the variables that its
 // commands get: a command can print one without the name that gives it away.
-func (e *Engine) newRedactor(variables, secrets []string) *redact.Redactor {
-	return redact.New(slices.Concat(e.options.Secrets, secrets, redact.InVariables(variables))...)
+func (e *Engine) newRedactor(given *api.Settings, secrets []string) *redact.Redactor {
+	return redact.New(slices.Concat(e.options.Secrets, secrets, redact.InVariables(given.Env), workspace.Logins(given.Workspace))...)
 }

@@ -212,7 +212,7 @@ func (e *Engine) claim(ctx context.Context, id string) (_ *Run, err error) {
 	if s.Last.Type.Terminal() {
 		return nil, fmt.Errorf("run %s: %w", id, journal.ErrEnded)
 	}
-	r.redactor, r.artifacts = e.newRedactor(s.Settings.Env, nil), e.Artifacts.Scope(id, s.Setup.Ancestors...)
+	r.redactor, r.artifacts = e.newRedactor(&s.Settings, nil), e.Artifacts.Scope(id, s.Setup.Ancestors...)
 	return r, nil
 }
 
@@ -239,7 +239,7 @@ func (r *Run) reopen(ctx context.Context, with Resumption, settleDraft func(*api
 		markerKey = redact.NewKey()
 		resumed.MarkerKey = markerKey
 	}
-	r.with, r.redactor = with, e.newRedactor(given.Env, with.Secrets).WithKey(markerKey)
+	r.with, r.redactor = with, e.newRedactor(&given, with.Secrets).WithKey(markerKey)
 	if err := settleDraft(&resumed.Event); err != nil {
 		return nil, err
 	}

@@ -86,7 +86,7 @@ func (e *Engine) Send(ctx context.Context, id, text string) error {
 	if r := e.Live(id); r != nil {
 		secrets = r.secrets
 	}
-	return e.signal(ctx, id, inbox.Signal{Input: e.newRedactor(stored.Env, secrets).Known(state.ValidText(text))})
+	return e.signal(ctx, id, inbox.Signal{Input: e.newRedactor(&stored, secrets).Known(state.ValidText(text))})
 }
 
 func (e *Engine) signal(ctx context.Context, id string, signal inbox.Signal) error {

@@ -80,7 +80,7 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 	if markerKey == nil {
 		markerKey = redact.NewKey()
 	}
-	r.with, r.owner, r.redactor = task.resumption(), task.Owner, e.newRedactor(task.Settings.Env, task.Secrets).WithKey(markerKey)
+	r.with, r.owner, r.redactor = task.resumption(), task.Owner, e.newRedactor(&task.Settings, task.Secrets).WithKey(markerKey)
 	if task.OutputSchema != nil {
 		if _, err := r.schemas.Compile(task.OutputSchema); err != nil {
 			return nil, fmt.Errorf("the output schema cannot be used: %w", err)

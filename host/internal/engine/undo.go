@@ -80,7 +80,7 @@ func (e *Engine) noticeOfUndo(s *state.State) string {
 		}
 		lines = append(lines, fmt.Sprintf("[The user has %s: %s. Read those files again before you rely on them.]", what, someOf(rewrite.Files)))
 	}
-	return e.newRedactor(s.Settings.Env, nil).String(strings.Join(lines, "\n"))
+	return e.newRedactor(&s.Settings, nil).String(strings.Join(lines, "\n"))
 }
 
 // Diff says what a run changed, and writes it as a patch unless that is nil.

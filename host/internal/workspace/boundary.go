@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/fsconfine/gitguard"
@@ -26,7 +27,8 @@ type boundary struct {
 	rules     []tool.Rule // that deny a path
 	paths     []string    // if any, all else is out of reach
 	git       *gitguard.WriteGuard
-	finder    *pathrules.Finder // of what the rules match on disk
+	configs   func() gitguard.Configs // of the repository, read when first needed
+	finder    *pathrules.Finder       // of what the rules match on disk
 }
 
 func newBoundary(host *Host, workspace string, settings *api.Settings, d *draft.Draft) (*boundary, error) {
@@ -34,6 +36,7 @@ func newBoundary(host *Host, workspace string, settings *api.Settings, d *draft.
 		return nil, fmt.Errorf("the workspace cannot be the root folder; use %s to name a project's folder", host.Names.Of("Workspace"))
 	}
 	b := &boundary{workspace: workspace, paths: settings.Paths, git: gitguard.NewWriteGuard(workspace)}
+	b.configs = sync.OnceValue(func() gitguard.Configs { return gitguard.ReadConfigs(workspace) })
 	if d != nil {
 		b.draft = d.Root()
 	}
@@ -86,7 +89,23 @@ func (b *boundary) guard(resolved string, access fsconfine.Access) error {
 			return tool.Errorf(tool.PathDenied, "%v", err)
 		}
 	}
+	return b.guardLogin(path)
+}
+
+// guardLogin keeps the file tools from a git config that holds a login.
+func (b *boundary) guardLogin(path string) error {
+	if b.configs().HoldsLogin(path) {
+		return tool.Errorf(tool.PathDenied, "%s holds a git login; git config --list shows the other settings", path)
+	}
 	return nil
+}
+
+// Logins returns the passwords and tokens in the config of a workspace's repository, which commands may be able to read.
+func Logins(dir string) []string {
+	if dir == "" {
+		return nil
+	}
+	return gitguard.ReadConfigs(dir).Secrets()
 }
 
 func forbiddenByRule(path string) error {

@@ -29,6 +29,6 @@ func (b *boundary) guardOutside(options grants.Options, env func() []string) fun
 		case slices.ContainsFunc(b.rules, covers), slices.ContainsFunc(b.denied().Hidden, func(dir string) bool { return mayLieIn(path, dir) }):
 			return forbiddenByRule(path)
 		}
-		return nil
+		return b.guardLogin(path)
 	}
 }
