@@ -9,10 +9,10 @@ import (
 )
 
 // Rescue moves what may be the user's out of a [Scratch] in which no command runs any more, to the same
-// names under the folder to. That is whatever has content at the top of the home, under a name with no dot.
-// With older set, it is also each file from before the scratch was made, since a move keeps a file's time.
+// names under the folder to. That is whatever has content at the top of the home, under a name with no dot,
+// and each file from before the scratch was made, since a move keeps a file's time.
 // It reports whether there was anything.
-func Rescue(dir, to string, older bool) (rescued bool, err error) {
+func Rescue(dir, to string) (rescued bool, err error) {
 	s := scratchAt(dir)
 	made, err := os.Stat(filepath.Join(dir, "id"))
 	if err != nil { // no command has run
@@ -31,9 +31,6 @@ func Rescue(dir, to string, older bool) (rescued bool, err error) {
 		if path := filepath.Join(s.home, entry.Name()); entry.Name()[0] != '.' && hasContent(path) {
 			move(path)
 		}
-	}
-	if !older {
-		return rescued, err
 	}
 	for _, folder := range []string{s.home, s.temp, s.systemTemp} {
 		_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, _ error) error {

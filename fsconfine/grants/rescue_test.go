@@ -10,33 +10,31 @@ import (
 )
 
 func TestRescueKeepsWhatMayBeTheUsers(t *testing.T) {
-	for _, older := range []bool{false, true} {
-		s, err := openScratch(Scratch{Dir: t.TempDir()})
-		if err != nil {
-			t.Fatal(err)
+	s, err := openScratch(Scratch{Dir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := []struct {
+		name  string
+		age   time.Duration
+		wants bool
+	}{
+		{"home/notes/new", -time.Hour, true}, {"home/.state/new", -time.Hour, false}, {"tmp/new", -time.Hour, false},
+		{"home/.local/moved", time.Hour, true}, {"system-tmp/moved", time.Hour, true}, {"home/.cache/unpacked", time.Hour, false},
+	}
+	for _, file := range files {
+		path, changed := filepath.Join(s.dir, file.name), time.Now().Add(-file.age)
+		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte("x"), 0o600) != nil || os.Chtimes(path, changed, changed) != nil {
+			t.Fatal("cannot write", path)
 		}
-		files := []struct {
-			name  string
-			age   time.Duration
-			wants bool
-		}{
-			{"home/notes/new", -time.Hour, true}, {"home/.state/new", -time.Hour, false}, {"tmp/new", -time.Hour, false},
-			{"home/.local/moved", time.Hour, older}, {"system-tmp/moved", time.Hour, older}, {"home/.cache/unpacked", time.Hour, false},
-		}
-		for _, file := range files {
-			path, changed := filepath.Join(s.dir, file.name), time.Now().Add(-file.age)
-			if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte("x"), 0o600) != nil || os.Chtimes(path, changed, changed) != nil {
-				t.Fatal("cannot write", path)
-			}
-		}
-		to := t.TempDir()
-		if rescued, err := Rescue(s.dir, to, older); !rescued || err != nil {
-			t.Fatal(rescued, err)
-		}
-		for _, file := range files {
-			if realpath.Exists(to, file.name) != file.wants {
-				t.Errorf("with older %v, %s kept: want %v", older, file.name, file.wants)
-			}
+	}
+	to := t.TempDir()
+	if rescued, err := Rescue(s.dir, to); !rescued || err != nil {
+		t.Fatal(rescued, err)
+	}
+	for _, file := range files {
+		if realpath.Exists(to, file.name) != file.wants {
+			t.Errorf("%s kept: want %v", file.name, file.wants)
 		}
 	}
 }

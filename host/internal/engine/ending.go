@@ -128,8 +128,11 @@ func (r *Run) summarize(last *api.Event) {
 
 // rescue saves the user's files from the removal of the commands' home and temporary folders, and says where they are.
 func (r *Run) rescue(last *api.Event, undoable bool) error {
+	if undoable && len(r.log.State.Settings.Sandbox.AllowWrite) == 0 { // the checkpoints have whatever was moved
+		return nil
+	}
 	stateDir := r.Engine.options.StateDir
-	rescued, err := workspace.Rescue(stateDir, r.ID, !undoable || len(r.log.State.Settings.Sandbox.AllowWrite) > 0)
+	rescued, err := workspace.Rescue(stateDir, r.ID)
 	if rescued {
 		last.Warnings = append(last.Warnings, fmt.Sprintf("commands left files that may be yours in their private folders; they are in %q until the run is removed", workspace.Rescued(stateDir, r.ID)))
 	}

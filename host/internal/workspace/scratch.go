@@ -22,6 +22,6 @@ func Rescued(stateDir, run string) string {
 }
 
 // Rescue is [grants.Rescue] for a run that will start no more commands.
-func Rescue(stateDir, run string, older bool) (rescued bool, err error) {
-	return grants.Rescue(filepath.Join(Scratches(stateDir), run), Rescued(stateDir, run), older)
+func Rescue(stateDir, run string) (rescued bool, err error) {
+	return grants.Rescue(filepath.Join(Scratches(stateDir), run), Rescued(stateDir, run))
 }
