@@ -158,7 +158,7 @@ func TestConfinedSubfolderLacksWhatIsPrivateAroundIt(t *testing.T) {
 
 func TestConfinedGitLacksTheRepositorysLogins(t *testing.T) {
 	if tier().Tier != sandbox.TierNamespaces {
-		need.Missing(t, "only a mount can hide a file in the workspace")
+		t.Skip("only a mount can hide a file in the workspace")
 	}
 	const setup = `repo l; repo r; cd r; git -c protocol.file.allow=always submodule -q add ../l s; commit s; repo app/clone
 		for dir in . s app/clone; do git -C $dir remote add up https://me:CANARY@example.test/a; done; git remote add other https://example.test/b
