@@ -12,8 +12,8 @@ import (
 )
 
 // prepareCargo gives Cargo a home of its own in the build cache. Without the
-// network, links in it lead to the crates that the user has downloaded. With
-// the network they are taken away, as Cargo must write where they stand.
+// network, links in it lead to the crates that the user has downloaded. If it
+// may fetch, Cargo must write where they stand, so it gets only the crates that are locked.
 func (s *search) prepareCargo() error {
 	cache, err := os.OpenRoot(s.cache)
 	if err != nil {
@@ -24,7 +24,7 @@ func (s *search) prepareCargo() error {
 	if err := clearSettings(cache, "cargo", "credentials"); err != nil || !s.has("cargo") {
 		return err
 	}
-	offline := !s.reachesRegistry("https://index.crates.io")
+	offline := !s.mayFetch()
 	if offline {
 		s.env["CARGO_NET_OFFLINE"] = "true"
 	}
@@ -50,6 +50,7 @@ func (s *search) prepareCargo() error {
 	for _, config := range matches(user, "git/db/*/config") {
 		s.withholdIfLogin(config)
 	}
+	s.seed(user, "cargo", seedCargo)
 	for _, found := range s.settings {
 		// Cargo also reads it as that of a folder above the workspace, and stops if it cannot.
 		above := realpath.Within(s.options.Workspace, realpath.Of(filepath.Dir(user)))

@@ -38,12 +38,14 @@ func (s *search) prepareGo() {
 	}
 
 	proxies := cmp.Or(s.env["GOPROXY"], s.defaultGoProxy())
-	first, _, _ := strings.Cut(strings.ReplaceAll(proxies, "|", ","), ",")
+	if local != "off" && s.mayFetch() {
+		s.seed(filepath.Join(modules, "cache", "download"), "go/pkg/mod/cache/download", seedGo)
+	}
 	switch {
 	case strings.HasPrefix(proxies, "file://") && local != "off":
 		s.env["GOPROXY"] = local + "," + proxies
 	case strings.HasPrefix(proxies, "file://"):
-	case !s.reachesRegistry(first) || proxies == "off":
+	case !s.mayFetch() || proxies == "off":
 		// The user's modules were checked when they were downloaded, and go.sum still applies.
 		s.env["GOPROXY"], s.env["GONOPROXY"], s.env["GOSUMDB"] = local, "none", "off"
 	case proxies == "": // only Go knows its default, so nothing can be put after it

@@ -21,6 +21,7 @@ type view struct {
 	homeLinks   map[string]string // what programs look for in the home, and where the user has it
 	settings    []*userSettings
 	caches      []*store
+	pnpm        *pnpmStores  // nil if commands can write to the user's store, if only privately
 	cacheLock   *flock.Flock // nil if another sandbox has it
 }
 
@@ -64,6 +65,7 @@ func (p *plan) backHome() {
 func (p *plan) settle(tier sandbox.Tier) {
 	if tier != sandbox.TierNamespaces {
 		p.mountedHome = ""
+		p.env["XDG_RUNTIME_DIR"] = p.scratch.temp // or pnpm would keep its locks in /tmp
 	} else if p.config.Backing[shortTemp] != "" {
 		p.env["TMPDIR"], p.env["TMP"], p.env["TEMP"] = shortTemp, shortTemp, shortTemp
 	}

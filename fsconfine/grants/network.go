@@ -10,6 +10,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/internal/egress"
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 )
 
 // A network is what joins a sandbox's loopback to the host: the proxy, and published ports.
@@ -83,6 +84,13 @@ func (c *Confinement) WithProxy(env []string) []string {
 		bypass, javaBypass = "", " -Dhttp.nonProxyHosts="
 	}
 	v["NO_PROXY"], v["no_proxy"], v["npm_config_noproxy"] = bypass, bypass, bypass
+	if proxies := v["GOPROXY"]; proxies != "" && bypass == "" {
+		// Go never uses a proxy for this machine, but knows its name only in lower case.
+		v["GOPROXY"] = localGoProxy().ReplaceAllString(proxies, "${1}${2}LOCALHOST:")
+	} else if bypass != "" && len(c.localRegistries()) > 0 {
+		// Or they would try the run's own loopback for a minute. pnpm can be made to ask the proxy, but npm always heeds NO_PROXY.
+		v["npm_config_noproxy"], v["npm_config_fetch_retries"] = "none.invalid", "0"
+	}
 
 	// JAVA_TOOL_OPTIONS would reach every JVM, but each would then print a line about it.
 	java := fmt.Sprintf("-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%s -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%[1]s%s", port, javaBypass)
@@ -99,10 +107,20 @@ func (c *Confinement) WithProxy(env []string) []string {
 	return v.list()
 }
 
-// reachesRegistry reports whether a tool that otherwise works offline can fetch from its registry, a URL.
-func (p *plan) reachesRegistry(address string) bool {
+// localGoProxy leaves out an address in HTTPS, whose certificate may not have the name.
+var localGoProxy = lazyregexp.New(`(https?://)localhost:|(http://)127\.0\.0\.1:`)
+
+// localRegistries returns the user's package registries that are on their own loopback, as HOST:PORT.
+func (p *plan) localRegistries() []string {
+	return slices.DeleteFunc(registryHosts(p.host), func(host string) bool {
+		return !strings.Contains(host, ":") || !egress.Covers([]string{"localhost"}, host)
+	})
+}
+
+// mayFetch reports whether any request could succeed. If none can, Go and Cargo do better offline.
+func (p *plan) mayFetch() bool {
 	gate := p.options.Gate
-	return p.options.Network || gate != nil && (slices.Contains(gate.Allowed(), egress.Packages) || gate.AllowsURL(address))
+	return p.options.Network || gate != nil && !gate.Closed() && !p.options.ReadOnly
 }
 
 // RefusalHint returns, once, a line that names the hosts that commands have been
@@ -157,7 +175,7 @@ func (c *Confinement) NetworkHint(output string) string {
 		"name resolution", "name or service not known", "no such host", "getaddrinfo", "unknownhostexception",
 		"unable to resolve host", "temporary failure resolving", "dns error", "dial udp", "no route to host"):
 		return unreachable
-	case c.reachesRegistry(""):
+	case c.mayFetch():
 	case containsAny(output, "goproxy=off", "offline mode (", "--offline was specified", "`--offline` was specified", "cannot find module providing package",
 		"could not be found in registry index"),
 		strings.Contains(output, "reading file://") && strings.Contains(output, "/cache/download/"):
@@ -167,6 +185,11 @@ func (c *Confinement) NetworkHint(output string) string {
 		return hint
 	}
 	if containsAny(output, "connection refused", "econnrefused", "couldn't connect to server", "could not connect to server") {
+		for _, registry := range c.localRegistries() {
+			if c.network.proxyPort != "" && strings.Contains(output, registry) && !c.options.Gate.AllowsLoopback() {
+				return c.explainRefusals([]egress.Refusal{{Host: registry}})
+			}
+		}
 		return outside
 	}
 	return ""

@@ -14,7 +14,9 @@ import (
 var (
 	loginComplaint = lazyregexp.New(`(?i)\b(e|err_pnpm_fetch_)40[134]\b|eneedauth|\b40[13]\b.{0,3}(unauthorized|forbidden|client error)|(status|code|http|error|got)\W{1,3}40[13]\b|` +
 		`authentication (required|failed)|invalid authentication|no token found|user for \S+:|could not find a version that satisfies`)
-	cacheComplaint = lazyregexp.New(`(?i)enotcached|no_offline|not found in the cache|offline mode|network (connectivity )?(is|was) disabled`)
+	yarnInstall    = lazyregexp.New(`\byarn( +(install|add|up|remove|-)|\s*($|[;&|'"]))`)
+	trustStore     = lazyregexp.New(`javax\.net\.ssl\.trustStore=["']?([^\s"']+)`)
+	cacheComplaint = lazyregexp.New(`(?i)enotcached|no_offline|not found in the cache|in our cache|offline mode|network (connectivity )?(is|was) disabled`)
 )
 
 // OmissionHint says which of the user's settings a command's programs had to do without, or returns "".
@@ -25,8 +27,8 @@ func (c *Confinement) OmissionHint(command string) string {
 			return fmt.Sprintf("the settings in %q do not apply here, as %s, so the user's own result may differ", found.path, found.problem)
 		}
 	}
-	if runsAny(command, "pnpm") && fetching().MatchString(command) && c.installedFrom(filepath.Join(c.cache, "pnpm")) {
-		return "on this machine pnpm has a store of its own for commands, so the user must run pnpm install again before they use it here"
+	if runsAny(command, "yarn") && yarnInstall().MatchString(command) && strings.Contains(c.readGranted(c.nearest(".pnp.cjs")), filepath.Base(c.cache)+"/yarn/") {
+		return "on this machine .pnp.cjs now leads to the sandbox's cache, so the user should run yarn install before they rely on it"
 	}
 	return ""
 }
@@ -45,6 +47,13 @@ func (c *Confinement) SettingsHint(command, output string) string {
 	if loginComplaint().MatchString(output) {
 		if source := c.loginSource(command); source != "" {
 			return fmt.Sprintf("commands do not get the login in %s; the user can run this themselves, or pass a token with %s", source, env)
+		}
+	}
+	if strings.Contains(output, "PKIX path building failed") {
+		// It is not granted like a PEM file, as nothing shows whether it also holds a private key.
+		options := c.env["MAVEN_OPTS"] + " " + c.env["GRADLE_OPTS"] + " " + c.env["JAVA_OPTS"] + " " + c.env["JAVA_TOOL_OPTIONS"]
+		if match := trustStore().FindStringSubmatch(options); match != nil && c.ReadHint(match[1]) != "" {
+			return "Java's trust store " + c.ReadHint(match[1])
 		}
 	}
 	if strings.Contains(output, "usable wildcard IP") && !c.options.Network {

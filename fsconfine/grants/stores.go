@@ -31,6 +31,7 @@ type store struct {
 	copied          string                // patterns of names of files that change in place
 	skip            func(dir string) bool // tells the folders that are not worth linking
 	linkedEnv       string                // NAME=value, for a program that must be told of the links
+	seed            func(seed)            // chooses the files, for a store that is too large to link whole
 	only            string                // patterns of all that commands may see, which rules an overlay out
 
 	changes string // the overlay's folder, if one was asked for
@@ -47,9 +48,13 @@ func (s *search) stores() []*store {
 	maven, _, _ = strings.Cut(maven, " ")
 	npm := cmp.Or(s.host["npm_config_cache"], s.host["NPM_CONFIG_CACHE"], s.setting("npm", "cache"), filepath.Join(home, ".npm"))
 	stores := []*store{
-		{name: "npm", path: filepath.Join(npm, "_cacache"), variable: "npm_config_cache", value: npm},
+		{name: "npm", path: filepath.Join(npm, "_cacache"), variable: "npm_config_cache", value: npm, folder: "npm/_cacache", seed: seedNpm},
 		{name: "pnpm", path: s.pnpmStore()},
-		{name: "corepack", path: cmp.Or(s.host["COREPACK_HOME"], filepath.Join(caches, "node", "corepack")), variable: "COREPACK_HOME"},
+		// What pnpm knows of registries. From version 12 it reads that even to install from a lock file.
+		{name: "pnpm-metadata", path: filepath.Join(caches, "pnpm"), only: "metadata* v[0-9]* lockfile-verified.jsonl",
+			folder: "xdg/pnpm", markers: "pnpm-lock.yaml", whole: "dlx", copied: "lockfile-verified.jsonl"},
+		{name: "corepack", path: cmp.Or(s.host["COREPACK_HOME"], filepath.Join(caches, "node", "corepack")), variable: "COREPACK_HOME",
+			folder: "xdg/node/corepack", markers: "package.json", whole: "v*/*/*", copied: "lastKnownGood.json"},
 		{name: "uv", path: cmp.Or(s.host["UV_CACHE_DIR"], s.setting("uv", "cache-dir"), filepath.Join(caches, "uv")), variable: "UV_CACHE_DIR",
 			logins: "git-v*/db/*/.git/config git-v*/db/*/.git/FETCH_HEAD",
 			folder: "uv", markers: "pyproject.toml uv.lock requirements.txt", skip: s.unusedWheels(), linkedEnv: "UV_LINK_MODE=copy", whole: "git-v*/*/* sdists-v*/*/*/*/*/src", copied: "*.lock .git .gitignore CACHEDIR.TAG"},
@@ -66,9 +71,11 @@ func (s *search) stores() []*store {
 		caches = "/usr/local/share/.cache" // where Yarn keeps root's
 	}
 	if s.nearest(".yarnrc.yml") != "" { // from version 2, the variable would also move a cache that the project has committed
-		return append(stores, &store{name: "yarn", path: filepath.Join(home, ".yarn", "berry", "cache")})
+		return append(stores, &store{name: "yarn", path: filepath.Join(home, ".yarn", "berry", "cache"),
+			folder: "yarn/cache", markers: ".yarnrc.yml", copied: ".gitignore", linkedEnv: "YARN_GLOBAL_FOLDER=" + filepath.Join(s.cache, "yarn")})
 	}
-	return append(stores, &store{name: "yarn", path: cmp.Or(s.host["YARN_CACHE_FOLDER"], s.setting("yarn", "cache-folder"), filepath.Join(caches, "yarn")), variable: "YARN_CACHE_FOLDER"})
+	return append(stores, &store{name: "yarn", path: cmp.Or(s.host["YARN_CACHE_FOLDER"], s.setting("yarn", "cache-folder"), filepath.Join(caches, "yarn")), variable: "YARN_CACHE_FOLDER",
+		folder: "xdg/yarn", markers: "yarn.lock package.json", whole: "v*/npm-*", skip: func(dir string) bool { return filepath.Base(dir) == ".tmp" }})
 }
 
 // unusedWheels tells the unpacked wheels that the project does not name. They take a link for each file.
@@ -91,22 +98,6 @@ func (p *plan) unusedWheels() func(dir string) bool {
 			return named()[normal(strings.ToLower(name))]
 		})
 	}
-}
-
-// pnpmStore returns the folder that the user's pnpm would use for the workspace.
-func (p *plan) pnpmStore() string {
-	data := cmp.Or(p.host["XDG_DATA_HOME"], filepath.Join(p.homes[0], ".local", "share"))
-	store := filepath.Join(cmp.Or(p.host["PNPM_HOME"], filepath.Join(data, "pnpm")), "store")
-	// On another file system than the home's, pnpm keeps a store at the top.
-	if other := p.nearest(".pnpm-store"); other != "" && !p.installedFrom(store) {
-		store = other
-	}
-	return cmp.Or(p.host["pnpm_config_store_dir"], p.host["npm_config_store_dir"], p.host["NPM_CONFIG_STORE_DIR"], p.setting("pnpm", "store-dir", "storedir"), store)
-}
-
-// installedFrom reports whether the workspace's node_modules belongs to a store of pnpm's.
-func (p *plan) installedFrom(store string) bool {
-	return strings.Contains(readSettings(p.nearest("node_modules/.modules.yaml")), store+separator)
 }
 
 // nearest finds a name in the workspace or a folder above it, short of the home. It returns "" for none.
@@ -177,6 +168,8 @@ func (p *plan) useCaches() {
 			p.useMavenRepository(store.path)
 		case direct && store.variable != "" && (store.value == "" || p.takesWrites(store.value)):
 			p.env[store.variable] = cmp.Or(store.value, store.path)
+		case !direct && store.seed != nil:
+			p.seed(store.path, store.folder, store.seed)
 		case !direct && filepath.IsAbs(store.path) && p.marks(store):
 			p.linkStore(store)
 		}
@@ -188,19 +181,6 @@ func (p *plan) useCaches() {
 func (p *plan) takesWrites(dir string) bool {
 	dir = realpath.Of(dir)
 	return p.access(dir) == writable || p.mountedHome != "" && p.access(dir) < readable && strings.HasPrefix(dir, p.mountedHome+separator+".")
-}
-
-// usePnpmStore keeps to the store that node_modules names, as pnpm empties a node_modules of any other.
-// A read-only store is better than that: pnpm then fails only where it must write, and the hint says why.
-func (p *plan) usePnpmStore(store *store, direct bool) {
-	dir := store.path
-	if !direct && !p.installedFrom(dir) && (realpath.Exists(dir) || !p.takesWrites(dir)) {
-		dir = filepath.Join(p.cache, "pnpm")
-	}
-	p.env.unset("npm_config_store_dir NPM_CONFIG_STORE_DIR")
-	p.env["pnpm_config_store_dir"] = dir
-	// Before version 11 it takes only npm's variables, and npm warns of one that it does not know.
-	p.scratch.setLine(".config/pnpm/rc", "store-dir=", dir)
 }
 
 func (p *plan) useMavenRepository(dir string) {

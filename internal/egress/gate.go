@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"slices"
 	"sync"
 
@@ -127,16 +126,6 @@ func (g *Gate) Allowed() []string { return g.options.Allowed }
 
 // Closed reports whether every request will be refused: no host is allowed, and nobody can be asked.
 func (g *Gate) Closed() bool { return len(g.options.Allowed) == 0 && g.options.Ask == nil }
-
-// AllowsURL reports whether the host of a URL can be reached without a question.
-func (g *Gate) AllowsURL(address string) bool {
-	target, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	to, err := destinationOf(target)
-	return err == nil && g.allows(to)
-}
 
 func (g *Gate) allows(to pattern) bool {
 	g.mu.Lock()

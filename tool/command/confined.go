@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
@@ -53,10 +54,14 @@ func (c *confined) start(plan launch) (job, error) {
 			return job{}, err
 		}
 	}
+	env, end := c.BeginCommand(strings.Join(plan.argv, " "))
 	process, err := c.Spawn(sandbox.Command{
-		Path: path, Argv: plan.argv, Env: c.env.with("PWD=" + plan.dir), Dir: plan.dir,
+		Path: path, Argv: plan.argv, Env: c.env.with(append(env, "PWD="+plan.dir)...), Dir: plan.dir,
 		Stdin: plan.stdin, Stdout: plan.stdout, Stderr: plan.stderr,
 	})
+	if err != nil {
+		end()
+	}
 	if errors.Is(err, sandbox.ErrUnavailable) {
 		return job{}, refusal(err, c.names)
 	}
@@ -69,7 +74,10 @@ func (c *confined) start(plan launch) (job, error) {
 		}
 		return job{}, explainStartFailure(name, err)
 	}
-	return job{wait: func() ending { return c.wait(process) }, kill: process.Kill}, nil
+	return job{wait: func() ending {
+		defer end()
+		return c.wait(process)
+	}, kill: process.Kill}, nil
 }
 
 // findProgram passes over programs that are out of the sandbox's reach, as a shell in it would.

@@ -51,20 +51,20 @@ var setUps = map[string]setUp{
 	},
 	"npm cache": {
 		programs: "npm", optIn: true, home: map[string]string{".npmrc": npmrc}, before: servePackage + "npm install",
-		script: "npm ci --offline --loglevel=error >/dev/null && node -p 'require(\"left\")'", want: "42", withoutMounts: "AllowWrite",
+		script: "npm ci --offline --loglevel=error >/dev/null && node -p 'require(\"left\")'", want: "42",
 	},
 	"pnpm installed outside": {
 		programs: "pnpm", optIn: true, home: map[string]string{".npmrc": npmrc}, before: servePackage + "pnpm install && touch node_modules/kept",
-		script: "pnpm install --offline" + useLeft + " && ls node_modules && pnpm store path", want: "kept", after: "pnpm remove left",
+		script: "pnpm install --offline" + useLeft + " && ls node_modules", want: "kept", after: "pnpm remove left",
 	},
 	"pnpm installed inside": {
 		programs: "pnpm", optIn: true, home: map[string]string{".npmrc": npmrc}, before: servePackage + "pnpm install && rm -r node_modules",
-		script: "pnpm install --offline --reporter=append-only >log; grep ERR_ log || node -p 'require(\"left\")'", want: "42", after: "pnpm remove left", withoutMounts: "AllowWrite",
+		script: "pnpm install --offline --reporter=append-only >log; grep ERR_ log || node -p 'require(\"left\")'", want: "42", after: "pnpm remove left",
 	},
 	"yarn": {
 		programs: "yarn", optIn: true, env: []string{"XDG_CACHE_HOME=HOME/.cache"}, before: servePackage + "yarn install",
 		home:   map[string]string{".yarnrc": "registry \"URL\"\nignore-scripts true\n\"//host/:_authToken\" CANARY\n"},
-		script: "yarn --offline config get ignore-scripts && rm -r node_modules && yarn -s install --offline && node -p 'require(\"left\")'", want: "Ignored scripts due to flag.\n42", withoutMounts: "AllowWrite",
+		script: "yarn --offline config get ignore-scripts && rm -r node_modules && yarn -s install --offline && node -p 'require(\"left\")'", want: "Ignored scripts due to flag.\n42",
 	},
 	"pip": {
 		programs: "pip", optIn: true, env: []string{"PIP_RETRIES=1"}, before: serveWheel + "true",
@@ -201,15 +201,4 @@ func TestConfinedFailuresAreExplainedHoweverTheCommandEnds(t *testing.T) {
 	late := f.terminal(object{"argv": shell("./npm install"), "timeout_ms": 50})
 	f.expect(late, tool.Timeout)
 	f.hints(late, "Network")
-}
-
-func TestConfinedPnpmKeepsTheUsersStoreOrSaysSo(t *testing.T) {
-	home := newHome(t)
-	forgetToolSettings(t)
-	put(t, home, ".local/share/pnpm/store/v10/file", "")
-	f := newConfined(t, grants.Options{})
-	f.file("pnpm", "#!/bin/sh\nmkdir node_modules; echo \"storeDir: $pnpm_config_store_dir/v10\" | tee node_modules/.modules.yaml\n", 0o755)
-	if result := f.sh("./pnpm install"); !strings.Contains(result.Content, home+"/.local/share/pnpm/store/v10") {
-		f.hints(result, "pnpm install again")
-	}
 }
