@@ -49,7 +49,7 @@ func (c *Confinement) SettingsHint(command, output string) string {
 			return fmt.Sprintf("commands do not get the login in %s; the user can run this themselves, or pass a token with %s", source, env)
 		}
 	}
-	if strings.Contains(output, "PKIX path building failed") {
+	if containsAny(output, "PKIX path building failed", "DefaultSSLContext", "accessing trust store") {
 		// It is not granted like a PEM file, as nothing shows whether it also holds a private key.
 		options := c.env["MAVEN_OPTS"] + " " + c.env["GRADLE_OPTS"] + " " + c.env["JAVA_OPTS"] + " " + c.env["JAVA_TOOL_OPTIONS"]
 		if match := trustStore().FindStringSubmatch(options); match != nil && c.ReadHint(match[1]) != "" {
