@@ -47,6 +47,8 @@ type Task struct {
 	NetworkApprover NetworkApprover
 	// Prompter is asked when the loop waits for input. Without one, waiting suspends the run.
 	Prompter Prompter
+	// ToolDeltas adds [ToolDelta] events to [Run.Events], with the output of a command that is being waited for.
+	ToolDeltas bool
 	// Secrets join those of the Options, for this run and its children. Unlike
 	// other secrets in the Prompt, they are never stored or given to a tool.
 	Secrets []string
@@ -64,12 +66,13 @@ type Resumption struct {
 	Approver        Approver
 	NetworkApprover NetworkApprover
 	Prompter        Prompter
+	ToolDeltas      bool
 	Secrets         []string
 	// Settings, if set, replace those that [Host.Settings] returns. They cannot move the
 	// deadline. An empty Workspace, or a limit of zero, stays as it was.
 	Settings *Settings
 	// Decision answers the approval that the run waits for. With CallID, it
-	// does so only if that is the call in question.
+	// does so only if that is the call in question. It may come from [RefuseBecause].
 	Decision Decision
 	CallID   string
 	// Rewind is for a [Host.Fork] that works on a draft. It takes the files of the fork's own

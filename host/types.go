@@ -40,6 +40,8 @@ type (
 	NetworkRequest = api.NetworkRequest
 	// Hosts say what commands have asked of the network.
 	Hosts = api.Hosts
+	// ContextUsage says how full the model's window is.
+	ContextUsage = api.ContextUsage
 	// A Decision answers an approval.
 	Decision = api.Decision
 	// A Prompter asks a person for input.
@@ -81,6 +83,7 @@ const (
 	ModelFailed       = api.ModelFailed
 	ToolRequested     = api.ToolRequested
 	ToolStarted       = api.ToolStarted
+	ToolDelta         = api.ToolDelta
 	ToolOutput        = api.ToolOutput
 	ToolCompleted     = api.ToolCompleted
 	ToolFailed        = api.ToolFailed
@@ -126,6 +129,9 @@ const (
 	ApproveForRun = api.ApproveForRun
 	Refuse        = api.Refuse
 )
+
+// RefuseBecause is [Refuse] with the person's reason, which the model reads: see [api.RefuseBecause].
+func RefuseBecause(reason string) Decision { return api.RefuseBecause(reason) }
 
 // The kinds of garbage.
 const (

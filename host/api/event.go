@@ -29,17 +29,18 @@ const (
 	ModelWaiting   EventType = "model.waiting"   // Thread, WaitMS: a budget or the shared rate holds the call back
 	ModelDelta     EventType = "model.delta"     // Thread, Text, Reasoning; live only, with no Seq
 	ModelRetrying  EventType = "model.retrying"  // Thread, Model, Attempt, Error, WaitMS; earlier deltas are void
-	ModelCompleted EventType = "model.completed" // Thread, Model, Message, StopReason, Usage; Window and Warnings if the server cut the request
+	ModelCompleted EventType = "model.completed" // Thread, Model, Message, StopReason, Usage; Context on main; Window and Warnings if the server cut the request
 	ModelFailed    EventType = "model.failed"    // Thread, Error, MaybeDelivered
 
 	ToolRequested EventType = "tool.requested" // CallID, Name, Thread (as in all tool events), Arguments
 	ToolStarted   EventType = "tool.started"   // Summary, Diff
+	ToolDelta     EventType = "tool.delta"     // Text: whole lines of a running command's output; live only, with no Seq, and only if the task asks
 	ToolOutput    EventType = "tool.output"    // Result
 	ToolCompleted EventType = "tool.completed" // Warnings of what the git guard set aside, as on ToolFailed
 	ToolFailed    EventType = "tool.failed"    // Error; Result too if the call never started
 
 	ApprovalRequested EventType = "approval.requested" // CallID, Name, Arguments, Summary, Diff, Input
-	ApprovalDecided   EventType = "approval.decided"   // CallID, Name, Decision
+	ApprovalDecided   EventType = "approval.decided"   // CallID, Name, Decision, Reason
 
 	AgentSpawned   EventType = "agent.spawned"   // Agent, Child, Program, Name, Prompt
 	AgentCompleted EventType = "agent.completed" // Agent, Child, Text, Value, the totals, Error
@@ -98,6 +99,7 @@ type Event struct {
 	Diff      string       `json:"diff,omitempty"`
 	Input     string       `json:"input,omitempty"` // what a command is fed
 	Decision  Decision     `json:"decision,omitempty"`
+	Reason    string       `json:"reason,omitempty"` // for a refusal, in the user's words
 	Result    *tool.Result `json:"result,omitempty"`
 	// Hosts is on ToolCompleted, ToolFailed and a run's last event, if commands have used the proxy since the one before.
 	Hosts *Hosts `json:"hosts,omitempty"`
@@ -111,6 +113,8 @@ type Event struct {
 	AgentToolCalls int             `json:"agent_tool_calls,omitempty"`
 	Usage          *provider.Usage `json:"usage,omitempty"`
 	Error          *Error          `json:"error,omitempty"`
+	// Context is on ModelCompleted for the main thread, on a run's last event and on a suspension.
+	Context *ContextUsage `json:"context,omitempty"`
 	// FilesChanged and GitChanged sum up the run's [Changes], on its last event or a suspension.
 	FilesChanged int  `json:"files_changed,omitempty"`
 	GitChanged   bool `json:"git_changed,omitempty"`
@@ -133,6 +137,14 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		Turns     int             `json:"turns"`
 		ToolCalls int             `json:"tool_calls"`
 	}{(*fields)(&e), e.Text, e.Value, e.Turns, e.ToolCalls})
+}
+
+// ContextUsage says how full the model's window is.
+type ContextUsage struct {
+	// Tokens estimates the main thread with its system prompt and tools, from the server's last count.
+	Tokens int `json:"tokens"`
+	// Window is the model's window in tokens, or 0 if it is not known.
+	Window int `json:"window,omitempty"`
 }
 
 // Hosts say what commands have asked of the network.

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rssrun/rssrun/provider"
@@ -20,8 +21,28 @@ const (
 	Refuse        Decision = "no"
 )
 
-// Valid reports whether d is one of the decisions.
+const reasonPrefix = string(Refuse) + ": "
+
+// RefuseBecause is [Refuse] with the person's reason, which is redacted, journaled and given
+// to the model as the call's result. With a blank reason, it is Refuse itself.
+func RefuseBecause(reason string) Decision {
+	if reason = strings.TrimSpace(reason); reason == "" {
+		return Refuse
+	}
+	return Decision(reasonPrefix + reason)
+}
+
+// Split undoes [RefuseBecause]. Any other decision comes back as it is. Those in events are already split.
+func (d Decision) Split() (plain Decision, reason string) {
+	if reason, found := strings.CutPrefix(string(d), reasonPrefix); found {
+		return Refuse, reason
+	}
+	return d, ""
+}
+
+// Valid reports whether d is one of the decisions, or comes from [RefuseBecause].
 func (d Decision) Valid() bool {
+	d, _ = d.Split()
 	return slices.Contains([]Decision{ApproveOnce, ApproveForRun, Refuse}, d)
 }
 

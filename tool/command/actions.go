@@ -88,6 +88,8 @@ func (r *Runner) poll(_ context.Context, p *process, _ processArguments) tool.Re
 }
 
 func (r *Runner) wait(ctx context.Context, p *process, args processArguments) tool.Result {
+	p.output.watch(ctx)
+	defer p.output.unwatch()
 	if !p.await(ctx, args.timeoutOr(defaultWait)) && ctx.Err() != nil {
 		return r.report(p, &tool.Error{Code: tool.Interrupted, Message: "the wait was interrupted"})
 	}

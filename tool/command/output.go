@@ -1,6 +1,7 @@
 package command
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -19,14 +20,44 @@ type output struct {
 	mu       sync.Mutex
 	cleaner  cleaner
 	redactor *redact.Writer
+	watcher  io.Writer // gets a copy, if set
 	closed   bool
 	rest     artifacts.Preview // what was unseen at close
 }
 
 func newOutput(capture *artifacts.Capture, redactor *redact.Redactor) *output {
-	redacted := redactor.Writer(capture)
-	return &output{capture: capture, cleaner: cleaner{next: redacted}, redactor: redacted}
+	o := &output{capture: capture}
+	o.redactor = redactor.Writer(redactedOutput{o})
+	o.cleaner.next = o.redactor
+	return o
 }
+
+// redactedOutput is the end of the chain, which runs under the output's lock.
+type redactedOutput struct{ *output }
+
+func (o redactedOutput) Write(p []byte) (int, error) {
+	if o.watcher != nil {
+		_, _ = o.watcher.Write(p)
+	}
+	return o.capture.Write(p)
+}
+
+type watcherKey struct{}
+
+// WithWatcher returns a context under which a call that waits for a command copies its output to w as it
+// comes, cleaned and redacted. The command waits for each write. There is none after the call has returned.
+func WithWatcher(ctx context.Context, w io.Writer) context.Context {
+	return context.WithValue(ctx, watcherKey{}, w)
+}
+
+// watch copies later output to the context's watcher, until unwatch.
+func (o *output) watch(ctx context.Context) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.watcher, _ = ctx.Value(watcherKey{}).(io.Writer)
+}
+
+func (o *output) unwatch() { o.watch(context.Background()) }
 
 const (
 	// Most commands say little, so the buffer grows only once it has been filled.

@@ -144,7 +144,9 @@ func (r *Runner) start(ctx context.Context, args terminalArguments) (*process, e
 		start = r.confined.start
 	}
 	p := newProcess(args.summary(), args.Argv, dir, newOutput(r.options.Artifacts.Capture(r.outputLimit()), r.options.Redactor.InCommands()))
-	p.confined = r.confined
+	if p.confined = r.confined; !args.Background {
+		p.output.watch(ctx)
+	}
 	if err := p.start(start, args.Stdin, args.Background); err != nil {
 		if errors.Is(err, sandbox.ErrClosed) {
 			_ = r.confined.Close() // its helper is already dead

@@ -115,6 +115,7 @@ func (r *Runner) runTerminal(ctx context.Context, args terminalArguments) tool.R
 	if args.Background {
 		return runInBackground(p, args.Timeout.duration())
 	}
+	defer p.output.unwatch()
 	timeout := cmp.Or(args.Timeout.duration(), defaultTimeout)
 	if p.await(ctx, timeout) || p.exited.Load() {
 		<-p.done

@@ -110,6 +110,9 @@ func (s *Supervisor) startOrResume(ctx context.Context, c *state.Child) *handle 
 		// A child that has moved since the answer is asking something else.
 		if answer := s.Log.State.ChildAnswer; answer != nil && answer.Child == child.ID && info.Outcome != nil && answer.Time.After(info.Outcome.Time) {
 			child.Decision, child.CallID = answer.Decision, s.Log.State.ChildCalls[answer.CallID].ID
+			if answer.Reason != "" {
+				child.Decision = api.RefuseBecause(answer.Reason)
+			}
 		}
 		// A dead driver's lease on a child can outlast its lease on the parent.
 		waiting, cancel := context.WithTimeout(ctx, claimTimeout)

@@ -115,6 +115,7 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 func (r *Run) summarize(last *api.Event) {
 	s := r.log.State
 	last.Turns, last.ToolCalls, last.Usage = s.Turns, s.ToolCalls, new(s.Usage)
+	last.Context = s.ContextUsage()
 	last.AgentTurns, last.AgentToolCalls = s.Delegated.Turns, s.Delegated.ToolCalls
 	if last.Type != api.RunCompleted {
 		last.Text = cmp.Or(last.Text, s.Answer)

@@ -29,6 +29,7 @@ type Resumption struct {
 	Approver        api.Approver
 	NetworkApprover api.NetworkApprover
 	Prompter        api.Prompter
+	ToolDeltas      bool
 	Secrets         []string
 	Settings        *api.Settings
 	Decision        api.Decision
@@ -72,7 +73,7 @@ func (e *Engine) resume(ctx context.Context, id string, with Resumption, from pa
 	}
 	r.closeModelCall()
 	if question != nil {
-		r.log.Emit(state.Decided(question, with.Decision))
+		r.log.Emit(state.Decided(question, with.Decision, r.redactor))
 	}
 	r.launch(ctx, from)
 	return r, nil

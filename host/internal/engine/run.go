@@ -123,6 +123,9 @@ func (r *Run) assemble() *bridge.Bridge {
 		Log: r.log, Workspace: r.workspace, Artifacts: r.artifacts, Redactor: r.redactor, Approver: r.with.Approver,
 		Vault: e.vault, Checkpoints: r.tracker, ChildDraft: r.childDraft, Names: e.workspaces.Names, Notice: r.notice,
 	}
+	if r.with.ToolDeltas {
+		calls.ShowDelta = r.feed.Publish
+	}
 	b := &bridge.Bridge{
 		Log: r.log, Past: r.past, Redactor: r.redactor, Schemas: &r.schemas, Workspace: r.workspace, Artifacts: r.artifacts, Tools: calls,
 		Threads: &threads.Editor{Log: r.log, Abandon: calls.Abandon},

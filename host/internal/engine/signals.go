@@ -65,7 +65,7 @@ func (e *Engine) Requeue(ctx context.Context, id string, decision api.Decision, 
 	question, err := r.checkDecision(decision, callID)
 	if err == nil {
 		if question != nil {
-			r.log.Emit(state.Decided(question, decision))
+			r.log.Emit(state.Decided(question, decision, r.redactor))
 		}
 		r.log.Emit(api.Event{Type: api.RunQueued})
 		err = r.log.Commit()

@@ -34,6 +34,7 @@ type Task struct {
 	Approver        api.Approver
 	NetworkApprover api.NetworkApprover
 	Prompter        api.Prompter
+	ToolDeltas      bool
 	Secrets         []string
 	Settings        api.Settings
 }
@@ -93,5 +94,5 @@ func (t *Task) redact(redactor *redact.Redactor, child bool, env string) (secret
 }
 
 func (t *Task) resumption() Resumption {
-	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, NetworkApprover: t.NetworkApprover, Prompter: t.Prompter, Secrets: t.Secrets}
+	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, NetworkApprover: t.NetworkApprover, Prompter: t.Prompter, ToolDeltas: t.ToolDeltas, Secrets: t.Secrets}
 }

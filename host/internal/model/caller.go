@@ -106,6 +106,10 @@ func (c *Caller) consult(ctx context.Context, thread string, request *provider.R
 		event.Window, event.Warnings = window, []string{overflow.Message}
 	}
 	event.Warnings = append(event.Warnings, response.Warnings...)
+	if thread == state.MainThread {
+		event.Context = c.Log.State.ContextUsageAfter(sent, message)
+		event.Context.Window = cmp.Or(event.Window, event.Context.Window)
+	}
 	refusals := c.vetCalls(ctx, message, response.StopReason, request.Tools, asked)
 	return c.Log.Record(&state.Entry{Event: event, Private: state.Private{Refusals: refusals, Gauge: &sent}}), nil
 }

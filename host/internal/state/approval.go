@@ -1,12 +1,16 @@
 package state
 
-import "github.com/rssrun/rssrun/host/api"
+import (
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/internal/redact"
+)
 
 // An Approval is a question about a call, and its answer if it has one.
 type Approval struct {
 	Request  api.Event
 	Scope    string
 	Decision api.Decision
+	Reason   string
 }
 
 // A ChildCall is a call that a child has asked about, by the child's id for it.
@@ -37,7 +41,7 @@ func (s *State) advanceApproval(e *Entry) {
 		s.Open[e.CallID].Approval = &Approval{Request: e.Event, Scope: e.Scope}
 	default:
 		asked := s.Open[e.CallID].Approval
-		if asked.Decision = e.Decision; e.Decision == api.ApproveForRun {
+		if asked.Decision, asked.Reason = e.Decision, e.Reason; e.Decision == api.ApproveForRun {
 			s.Granted[asked.Scope] = true
 		}
 	}
@@ -55,9 +59,10 @@ func (s *State) Question() *api.Event {
 }
 
 // Decided is the event that answers a question.
-func Decided(question *api.Event, decision api.Decision) api.Event {
+func Decided(question *api.Event, decision api.Decision, redactor *redact.Redactor) api.Event {
+	decision, reason := decision.Split()
 	return api.Event{
 		Type: api.ApprovalDecided, Thread: question.Thread, CallID: question.CallID, Name: question.Name,
-		Agent: question.Agent, Child: question.Child, Decision: decision,
+		Agent: question.Agent, Child: question.Child, Decision: decision, Reason: redactor.String(ValidText(reason)),
 	}
 }

@@ -67,3 +67,16 @@ func (s *State) Window() int {
 	listed, _ := catalog.Limits(s.Settings.Service, s.Settings.Model)
 	return cmp.Or(given, s.LearntWindow, listed)
 }
+
+// ContextUsage says how full the window is with the main thread, or is nil before the model has answered on it.
+func (s *State) ContextUsage() *api.ContextUsage {
+	if s.Gauge.Bytes == 0 {
+		return nil
+	}
+	return &api.ContextUsage{Tokens: s.Gauge.Filled(s.Gauge.Fixed + s.Threads[MainThread].Bytes), Window: s.Window()}
+}
+
+// ContextUsageAfter is what [State.ContextUsage] will be once a request of this size has its answer.
+func (s *State) ContextUsageAfter(sent Gauge, answer *provider.Message) *api.ContextUsage {
+	return &api.ContextUsage{Tokens: sent.Filled(sent.Bytes + threadBytes([]*provider.Message{answer})), Window: s.Window()}
+}

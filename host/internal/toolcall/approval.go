@@ -26,7 +26,7 @@ func (r *Runner) authorize(ctx context.Context, c *state.Call, action *tool.Acti
 // approve is authorize for an action that the policy allows or asks about.
 func (r *Runner) approve(ctx context.Context, c *state.Call, action *tool.Action, verdict tool.Verdict, scope string) error {
 	if c.Approval != nil && c.Approval.Decision == api.Refuse {
-		return userRefusal()
+		return userRefusal(c.Approval.Reason)
 	}
 	if verdict == tool.Allow || r.Log.State.Granted[scope] && c.Approval == nil {
 		return nil
@@ -43,15 +43,18 @@ func (r *Runner) approve(ctx context.Context, c *state.Call, action *tool.Action
 		if err != nil {
 			return err
 		}
-		r.Log.Emit(state.Decided(&c.Approval.Request, decision))
+		r.Log.Emit(state.Decided(&c.Approval.Request, decision, r.Redactor))
 	}
 	if c.Approval.Decision == api.Refuse {
-		return userRefusal()
+		return userRefusal(c.Approval.Reason)
 	}
 	return nil
 }
 
-func userRefusal() error {
+func userRefusal(reason string) error {
+	if reason != "" {
+		return tool.Errorf(tool.PermissionDenied, "the user said no to this call. Go by what they added: %s", reason)
+	}
 	return tool.Errorf(tool.PermissionDenied, "the user said no to this call; do not try to reach the same end another way")
 }
 

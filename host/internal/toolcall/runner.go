@@ -35,6 +35,8 @@ type Runner struct {
 	Checkpoints *checkpoint.Tracker
 	// ChildDraft returns the draft of a child, by its run's id, to be applied to Workspace.
 	ChildDraft func(ctx context.Context, id string) (*checkpoint.Draft, error)
+	// ShowDelta, if set, gets the output of commands as it comes.
+	ShowDelta func(*api.Event)
 	// Names says what messages call a setting.
 	Names setting.Names
 	// Notice is what the model must hear, which goes with the next result.
@@ -127,7 +129,7 @@ func (r *Runner) runTogether(ctx context.Context, calls []*state.Call) error {
 	}
 	var running sync.WaitGroup
 	for i, action := range actions {
-		run := func() { results[i] = r.runAction(ctx, action) }
+		run := func() { results[i] = r.runShowingOutput(ctx, calls[i], action) }
 		switch {
 		case action == nil:
 		case i < len(actions)-1:

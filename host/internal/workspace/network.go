@@ -25,6 +25,7 @@ func (w *Workspace) openGate(confinement *grants.Options, given *api.Settings, o
 			if err != nil {
 				return egress.Unanswered
 			}
+			decision, _ = decision.Split()
 			return map[api.Decision]egress.Answer{api.ApproveOnce: egress.Once, api.ApproveForRun: egress.Always, api.Refuse: egress.No}[decision]
 		}
 	}

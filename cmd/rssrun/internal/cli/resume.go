@@ -62,6 +62,7 @@ type resumeCommand struct {
 	input    string
 	decision host.Decision
 	callID   string
+	reason   string
 	forRun   bool
 }
 
@@ -94,10 +95,12 @@ func newApproveCommand() *cobra.Command {
 func newDenyCommand() *cobra.Command {
 	c := resumeCommand{decision: host.Refuse}
 	cmd := &cobra.Command{
-		Use:   "deny RUN",
-		Short: "Refuse the call that a run waits on, and carry on",
-		Long:  "Refuse the call that a run waits on, and carry on. The model is told that you said no." + keepsSettings,
+		Use:     "deny RUN",
+		Short:   "Refuse the call that a run waits on, and carry on",
+		Long:    "Refuse the call that a run waits on, and carry on. The model is told that you said no." + keepsSettings,
+		Example: `  rssrun deny last --reason "use pnpm, not npm"`,
 	}
+	cmd.Flags().StringVar(&c.reason, "reason", "", "tell the model why, or what to do instead, in `TEXT`")
 	c.addCallFlag(cmd)
 	return c.declare(cmd, c.execute)
 }
@@ -152,7 +155,11 @@ func (c *resumeCommand) execute(ctx context.Context, cmd *cobra.Command, w *watc
 	}
 
 	w.Screen.Wait("reading the journal")
-	run, err := restored.Resume(ctx, w.user(), c.decision, request.CallID)
+	decision := c.decision
+	if c.reason != "" {
+		decision = host.RefuseBecause(c.reason)
+	}
+	run, err := restored.Resume(ctx, w.user(), decision, request.CallID)
 	switch {
 	case err != nil && hasInput:
 		return fmt.Errorf("%w; the input was sent, so leave out -p next time", err)

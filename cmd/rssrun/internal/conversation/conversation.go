@@ -54,7 +54,7 @@ type Conversation struct {
 func New(h *host.Host, options config.Options, last string, progress Progress) (*Conversation, error) {
 	c := &Conversation{
 		Loader:   Loader{Host: h, Progress: progress},
-		Task:     host.Task{Continue: last, Secrets: options.Secrets()},
+		Task:     host.Task{Continue: last, ToolDeltas: true, Secrets: options.Secrets()},
 		outcomes: map[string]host.Event{},
 		granted:  &grantedHosts{turn: make(chan struct{}, 1)},
 	}
@@ -178,7 +178,7 @@ func (c *Conversation) Fork(ctx context.Context, at int64, rewindDraft bool, use
 
 func (c *Conversation) resumption(user User, settings host.Settings) host.Resumption {
 	return host.Resumption{
-		Provider: c.Task.Provider, Tools: c.Task.Tools, Programs: c.Task.Programs, Secrets: c.Task.Secrets,
+		Provider: c.Task.Provider, Tools: c.Task.Tools, Programs: c.Task.Programs, Secrets: c.Task.Secrets, ToolDeltas: c.Task.ToolDeltas,
 		Approver: user.Approver, NetworkApprover: c.networkApprover(user), Prompter: user.Prompter, Settings: &settings,
 	}
 }

@@ -52,6 +52,7 @@ func (w *Watcher) Show(event host.Event) error {
 		w.DropTypeahead()
 	}
 	switch {
+	case w.JSON != nil && event.Type == host.ToolDelta: // readers are promised a seq on all but model.delta
 	case w.JSON != nil:
 		w.Transcript.ShowWarnings(event)
 		return WriteEvent(w.JSON, event)
