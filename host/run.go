@@ -22,7 +22,8 @@ type Task struct {
 	Program *programcache.Program
 	// Prompt is the first message of the conversation. It may be up to 16 MiB of UTF-8.
 	Prompt string
-	// Attachments follow Prompt in the first message. Only text is supported.
+	// Attachments follow Prompt in the first message. They are text, images and PDFs,
+	// as package provider/media makes them.
 	Attachments []provider.Part
 	// Input is JSON for the loop.
 	Input json.RawMessage

@@ -26,6 +26,8 @@ const (
 	ToolCall   PartKind = "tool_call"   // CallID, Name, Arguments; maybe Opaque
 	ToolResult PartKind = "tool_result" // CallID, Name, Text, IsError
 	Reasoning  PartKind = "reasoning"   // Opaque; Text when it is readable; Name if it came in the text, after this tag
+	Image      PartKind = "image"       // Media, Name; Text describes it in words
+	Document   PartKind = "document"    // the same, for a PDF
 	// ProviderCall is a tool that the provider ran itself, or its result, kept
 	// in Opaque. The host never runs it.
 	ProviderCall PartKind = "provider_call"
@@ -43,6 +45,7 @@ type Part struct {
 	// Opaque is what the provider wants back untouched, such as a signature.
 	// It is sent only to the message's Origin.
 	Opaque json.RawMessage `json:"opaque,omitempty"`
+	Media  *Media          `json:"media,omitempty"`
 }
 
 // A Message is one entry of a conversation, in the form that every protocol

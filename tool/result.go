@@ -15,8 +15,8 @@ type Result struct {
 	// Content is the text that the model sees. It is never empty, and spells out
 	// any error, exit status and artifact.
 	Content string `json:"content,omitempty"`
-	// Parts are shown to the model after Content, in order. Only [provider.Text]
-	// parts are sent. Most results have none.
+	// Parts are shown to the model after Content, in order. They are text, or images
+	// and PDFs as package provider/media makes them. Most results have none.
 	Parts []provider.Part `json:"parts,omitempty"`
 	// Data holds small facts for loops, such as an exit code. It must encode as JSON.
 	Data map[string]any `json:"data,omitempty"`

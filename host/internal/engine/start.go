@@ -90,6 +90,10 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 	if err != nil {
 		return nil, err
 	}
+	attached, err := task.detachMedia(r.redactor)
+	if err != nil {
+		return nil, err
+	}
 	maps.Copy(secrets, e.vault.Seal(added))
 	given := task.Settings
 	given.Limits = settings.FillLimits(given.Limits, api.DefaultLimits())
@@ -126,7 +130,7 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 	if from.parent == "" {
 		first.Warnings = append(first.Warnings, given.Policy.Unmatched(setup.Tools)...)
 	}
-	if err := r.store(ctx, from.parent, status, first); err != nil {
+	if err := r.storeWithMedia(ctx, attached, func() error { return r.store(ctx, from.parent, status, first) }); err != nil {
 		return nil, &StoreError{err}
 	}
 	return r, nil

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/provider"
@@ -43,8 +44,9 @@ func (t *Task) check() error {
 	const alphanumeric = "0123456789abcdefghijklmnopqrstuvwxyz"
 	promptBytes := len(t.Prompt)
 	for _, part := range t.Attachments {
-		if part.Kind != provider.Text || strings.TrimSpace(part.Text) == "" || !utf8.ValidString(part.Text) || t.Prompt == "" {
-			return errors.New("an attachment must be UTF-8 text that is not blank, and follow a prompt")
+		isText := part.Kind == provider.Text && strings.TrimSpace(part.Text) != ""
+		if !isText && part.Kind != provider.Image && part.Kind != provider.Document || !utf8.ValidString(part.Text) || t.Prompt == "" {
+			return errors.New("an attachment must be an image, a PDF or UTF-8 text that is not blank, and follow a prompt")
 		}
 		promptBytes += len(part.Text)
 	}
@@ -80,7 +82,9 @@ func (t *Task) redact(redactor *redact.Redactor, child bool, env string) (secret
 	}
 	t.Attachments = slices.Clone(t.Attachments)
 	for i, part := range t.Attachments {
-		t.Attachments[i] = provider.Part{Kind: provider.Text, Text: clean(part.Text)}
+		if part.Kind == provider.Text {
+			t.Attachments[i] = provider.Part{Kind: provider.Text, Name: clean(state.ValidText(part.Name)), Text: clean(part.Text)}
+		}
 	}
 	if len(t.Input) > 0 {
 		if t.Input = json.RawMessage(clean(string(t.Input))); !json.Valid(t.Input) {

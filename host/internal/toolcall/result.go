@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rssrun/rssrun/host/internal/mediastore"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/internal/plainjson"
 	"github.com/rssrun/rssrun/provider"
@@ -48,13 +49,20 @@ func (r *Runner) conform(c *state.Call, result tool.Result) tool.Result {
 	return result
 }
 
-// conformParts treats a result's further parts as its content is. If they pass the cap together, they join it.
+// conformParts treats a result's further parts as its content is. If their texts pass the cap together, they join it.
 func (r *Runner) conformParts(result *tool.Result, limit int, redact func(string) string) {
 	given, texts, total := result.Parts, []string{result.Content}, len(result.Content)
 	result.Parts = nil
 	for _, part := range given {
 		text := redact(part.Text)
-		if part.Kind != provider.Text {
+		if part.Kind == provider.Image || part.Kind == provider.Document {
+			stored, err := r.storeMedia(part)
+			if err == nil {
+				result.Parts = append(result.Parts, stored)
+				continue
+			}
+			text = redact(fmt.Sprintf("(not shown: %v)", err))
+		} else if part.Kind != provider.Text {
 			text = fmt.Sprintf("(a part of kind %.40q, which cannot be shown)", part.Kind)
 		}
 		if strings.TrimSpace(text) != "" {
@@ -62,6 +70,17 @@ func (r *Runner) conformParts(result *tool.Result, limit int, redact func(string
 		}
 	}
 	if total > limit {
-		result.Content, result.Parts = strings.Join(texts, "\n"), nil
+		result.Content = strings.Join(texts, "\n")
+		result.Parts = slices.DeleteFunc(result.Parts, func(part provider.Part) bool { return part.Media == nil })
 	}
+}
+
+// storeMedia makes an image or a PDF durable, and returns the part that refers to it.
+func (r *Runner) storeMedia(given provider.Part) (provider.Part, error) {
+	given.Name, given.Text = state.ValidText(given.Name), state.ValidText(given.Text)
+	part, content, err := mediastore.Admit(given, r.Redactor)
+	if err == nil {
+		err = mediastore.Put(r.Artifacts, content)
+	}
+	return part, err
 }

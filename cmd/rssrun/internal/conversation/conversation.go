@@ -111,9 +111,10 @@ func (c *Conversation) Redactor() *redact.Redactor {
 }
 
 // Start starts the next run. The last one must have ended; see [Conversation.Abandon].
-func (c *Conversation) Start(ctx context.Context, prompt string, user User) (*host.Run, error) {
+// Attachments, which package media makes, go with this prompt only.
+func (c *Conversation) Start(ctx context.Context, prompt string, user User, attachments ...provider.Part) (*host.Run, error) {
 	task := c.Task
-	task.Prompt = prompt
+	task.Prompt, task.Attachments = prompt, attachments
 	return c.start(ctx, task, user)
 }
 
