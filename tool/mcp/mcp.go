@@ -41,7 +41,13 @@ func Connect(ctx context.Context, servers map[string]Server) (*Set, error) {
 	catalogs := make([]catalog, len(set.clients))
 	starting, ctx := errgroup.WithContext(ctx)
 	for i, c := range set.clients {
-		starting.Go(func() error { return catalogs[i].fill(ctx, c) })
+		starting.Go(func() error {
+			err := catalogs[i].fill(ctx, c)
+			if err != nil && c.server.Optional {
+				catalogs[i], err = catalog{warnings: []string{"left out: " + err.Error()}}, nil
+			}
+			return err
+		})
 	}
 	if err := starting.Wait(); err != nil {
 		return nil, errors.Join(err, set.Close())

@@ -54,6 +54,8 @@ type Server struct {
 
 	// Disabled makes Connect pass over the server.
 	Disabled bool `json:"disabled,omitempty" toml:"disabled"`
+	// Optional makes Connect leave the server out, with a warning, if it fails to start.
+	Optional bool `json:"-" toml:"-"`
 
 	resolved  bool
 	variables map[string]string // those that Resolve filled in

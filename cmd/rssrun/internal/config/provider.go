@@ -129,7 +129,7 @@ func (p *Profile) authorize(endpoint *provider.Endpoint, route route) (withheld 
 	}
 	switch {
 	case key == "" && route.keyNeeded:
-		return false, fmt.Errorf("there is no API key; set %s", route.keyVariable)
+		return false, fmt.Errorf("%w; set %s", ErrNoKey, route.keyVariable)
 	case key == "" || p.KeyHeader == "":
 		endpoint.APIKey = key
 	case strings.EqualFold(p.KeyHeader, "Authorization"):
@@ -153,6 +153,9 @@ func (a anonymous) Complete(ctx context.Context, request *provider.Request, stre
 	}
 	return response, err
 }
+
+// ErrNoKey is why a provider that needs a key cannot be used.
+var ErrNoKey = errors.New("there is no API key")
 
 var errNoModel = errors.New("no model; pass --model NAME, or set model in config.toml; `rssrun models` lists those that your keys can use")
 
