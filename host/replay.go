@@ -22,7 +22,7 @@ func asRecording(recording *replay.Recording, err error) (*Recording, error) {
 
 // Recording reads a run as it stands, ended or not.
 func (h *Host) Recording(ctx context.Context, id string) (*Recording, error) {
-	return asRecording(replay.Record(ctx, h.engine().Runs, h.engine().Store, id))
+	return asRecording(replay.Record(ctx, h.engine().Runs, h.engine().Store, h.engine().Artifacts, id))
 }
 
 // ReadRecording reads a file that [Recording.Export] wrote, in this release or an earlier
@@ -33,7 +33,8 @@ func ReadRecording(path string) (*Recording, error) { return asRecording(replay.
 func (r *Recording) RunID() string { return r.recording.RunID() }
 
 // Export writes the recording as one zip file, for [ReadRecording] on any
-// machine. It holds the whole conversation, but no artifacts and no keys.
+// machine. It holds the whole conversation with its images and PDFs, but no other artifacts
+// and no keys. Those are read as it writes, so call it before the host is closed.
 func (r *Recording) Export(w io.Writer) error { return r.recording.Export(w) }
 
 // Replay runs a loop against a recording, with no model, workspace or effect,

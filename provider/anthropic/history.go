@@ -98,7 +98,7 @@ func (t *userTurn) flush(b *body, breakpoint bool) {
 // encodeContent returns a message's blocks with commas between, or nil. It also
 // carries a result whose call is not in the turn before it.
 func encodeContent(message *provider.Message) []byte {
-	blocks := payload.Content(message, "text")
+	blocks := payload.Content(message, "text", mediaBlock)
 	if len(blocks) == 0 {
 		return nil
 	}
@@ -114,7 +114,7 @@ func textBlock(text string) []byte {
 }
 
 func resultBlock(message *provider.Message) []byte {
-	result, content := message.Parts[0], payload.Shorten(payload.Content(message, "text"), payload.NoOutput)
+	result, content := message.Parts[0], payload.Shorten(payload.Content(message, "text", mediaBlock), payload.NoOutput)
 	return payload.MustMarshal(sentBlock{Type: "tool_result", ToolUseID: callID(result.CallID), Content: content, IsError: result.IsError})
 }
 

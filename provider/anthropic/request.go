@@ -38,7 +38,7 @@ func inputTokens(request *provider.Request) int {
 	}
 	for _, message := range request.Messages {
 		for i := range message.Parts {
-			size += len(message.Parts[i].Text) + len(message.Parts[i].Arguments)
+			size += len(message.Parts[i].Text) + len(message.Parts[i].Arguments) + bytesAToken*message.Parts[i].Media.Tokens()
 		}
 	}
 	return size / bytesAToken

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/openaiapi"
@@ -26,9 +27,12 @@ func (m sentMessage) encode(breakpoint bool) []byte {
 		if text, _ := m.Content.(string); !isList {
 			blocks = []any{payload.TextBlock{Type: "text", Text: text}}
 		}
-		if last, isText := blocks[len(blocks)-1].(payload.TextBlock); isText {
-			last.CacheControl = json.RawMessage(openaiapi.CacheControl)
-			blocks[len(blocks)-1] = last
+		for i, block := range slices.Backward(blocks) { // gateways take one only on text
+			if last, isText := block.(payload.TextBlock); isText {
+				last.CacheControl = json.RawMessage(openaiapi.CacheControl)
+				blocks[i] = last
+				break
+			}
 		}
 		m.Content = blocks
 	}

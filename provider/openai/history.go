@@ -86,9 +86,9 @@ func (e messageEncoder) convert(message *provider.Message) sentMessage {
 	}
 	switch text := message.Text(); {
 	case message.Role == provider.Tool:
-		sent.Content = payload.Shorten(payload.Content(message, "text"), payload.NoOutput)
+		sent.Content = payload.Shorten(payload.Content(message, "text", mediaBlock), payload.NoOutput)
 	case message.Role != provider.Assistant:
-		sent.Content = payload.Shorten(payload.Content(message, "text"), payload.NoText)
+		sent.Content = payload.Shorten(payload.Content(message, "text", mediaBlock), payload.NoText)
 	case len(sent.ToolCalls) > 0 && thought != "":
 		sent.Content = thought + text // a model that thinks between calls expects to see that again
 	case !payload.Blank(text):

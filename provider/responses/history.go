@@ -57,10 +57,10 @@ func (e historyEncoder) encode(message *provider.Message) []byte {
 		}
 		return payload.MustMarshal(textItem(text, label{}))
 	case message.Role == provider.Tool && len(message.Parts) > 0:
-		output := payload.Shorten(payload.Content(message, "input_text"), payload.NoOutput)
+		output := payload.Shorten(payload.Content(message, "input_text", mediaBlock), payload.NoOutput)
 		return payload.MustMarshal(wire.ResponseFunctionCallOutput{Type: functionOutputItem, CallID: callID(message.Parts[0]), Output: output})
 	}
-	content := payload.Shorten(payload.Content(message, "input_text"), payload.NoText)
+	content := payload.Shorten(payload.Content(message, "input_text", mediaBlock), payload.NoText)
 	return payload.MustMarshal(wire.ResponseInputMessage{Type: messageItem, Role: string(message.Role), Content: content})
 }
 

@@ -19,7 +19,7 @@ import (
 func readSpec() tool.Spec {
 	return tool.Spec{
 		Name: "read_file",
-		Description: "Read a text file or an artifact://ID, or list a folder. Each line comes after its number and a tab, which are not part of the file. " +
+		Description: "Read a text file, an image, a PDF or an artifact://ID, or list a folder. Each line comes after its number and a tab, which are not part of the file. " +
 			"A long file comes in pages; the last line says how to read on. " +
 			"A secret shows as a REDACTED marker; an edit that copies the marker keeps the secret.",
 		Schema: json.RawMessage(`{"type":"object","properties":{` +
@@ -78,6 +78,17 @@ func (t *toolset) read(ctx context.Context, at location, args readArgs, seen vie
 	buffer := t.buffers.Get().(*bufio.Reader)
 	defer t.buffers.Put(buffer)
 	buffer.Reset(raw)
+	// A command's output may start as an image does, and go on as anything.
+	if isMedia(buffer) {
+		result, err := readMedia(at.path, buffer, src.size)
+		if err == nil || at.mustBeText() {
+			return result, view{}, err
+		}
+		if _, err := src.Seek(0, io.SeekStart); err != nil {
+			return tool.Result{}, view{}, err
+		}
+		buffer.Reset(src.until(ctx))
+	}
 	text, format, err := streamText(buffer)
 	if err != nil {
 		return tool.Result{}, view{}, err

@@ -16,16 +16,25 @@ const (
 // shrink brings the thread well under its room, so that compactions, which
 // each cost the prompt cache, stay rare. It tries the cheapest means first.
 func (c *Conversation) shrink(size requestSize) (requestSize, error) {
-	all, err := rssrun.Main.Outline()
+	all, err := c.outline()
 	if err != nil {
 		return size, err
 	}
 	c.compactions++
+	if dropped, err := c.dropMedia(all, size.room); err != nil {
+		return size, err
+	} else if dropped {
+		if all, err = c.outline(); err != nil {
+			return size, err
+		} else if c.looseBytes(all) <= size.room/2 {
+			return c.measure()
+		}
+	}
 	cut, err := c.keepRecent(all, size.room)
 	if err != nil {
 		return size, err
 	}
-	old, recent := history(all[:cut]), c.looseBytes(all[cut:])
+	old, recent := all[:cut], c.looseBytes(all[cut:])
 	allowed := max(size.room/2-recent, size.room/4)
 	if c.looseBytes(old) > allowed {
 		// What the recap repeats is no gain, and a model call for a small gain would be made every turn.

@@ -720,6 +720,8 @@ type Message struct {
 	Role string
 	// Bytes is the size of the whole message.
 	Bytes int
+	// MediaBytes is the part of that which stands for images and PDFs. A copy with a text has none.
+	MediaBytes int
 	// Text is what it says.
 	Text string
 	// Calls are those of an assistant message.
@@ -734,13 +736,14 @@ type Message struct {
 
 func decodeMessage(f fields) Message {
 	return Message{
-		Index:  f.Get("index").Int(),
-		Role:   f.Get("role").String(),
-		Bytes:  f.Get("bytes").Int(),
-		Text:   f.Get("text").String(),
-		Calls:  eachObject(f.Get("tool_calls"), decodeCall),
-		CallID: f.Get("call_id").String(),
-		Name:   f.Get("name").String(),
+		Index:      f.Get("index").Int(),
+		Role:       f.Get("role").String(),
+		Bytes:      f.Get("bytes").Int(),
+		MediaBytes: f.Get("media_bytes").Int(),
+		Text:       f.Get("text").String(),
+		Calls:      eachObject(f.Get("tool_calls"), decodeCall),
+		CallID:     f.Get("call_id").String(),
+		Name:       f.Get("name").String(),
 	}
 }
 

@@ -388,6 +388,8 @@ export interface Message {
   role: "user" | "assistant" | "tool";
   /** bytes is the size of the whole message. */
   bytes: number;
+  /** media_bytes is the part of that which stands for images and PDFs. A copy with a text has none. */
+  media_bytes?: number;
   /** text is what it says. */
   text?: string;
   /** tool_calls are those of an assistant message. */

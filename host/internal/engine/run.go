@@ -137,7 +137,7 @@ func (r *Run) assemble() *bridge.Bridge {
 	if r.workspace != nil {
 		b.Model = &model.Caller{
 			Log: r.log, Provider: r.with.Provider, Tools: r.workspace.Tools, Schemas: &r.schemas, Redactor: r.redactor,
-			Budget: e.options.Budget, Pacer: e.Store, Abandon: calls.Abandon, ShowDelta: r.feed.Publish,
+			Artifacts: r.artifacts, Budget: e.options.Budget, Pacer: e.Store, Abandon: calls.Abandon, ShowDelta: r.feed.Publish,
 		}
 	}
 	return b

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/runlog"
@@ -31,14 +32,18 @@ type Caller struct {
 	Tools    *tool.Registry
 	Schemas  *schemas.Cache
 	Redactor *redact.Redactor
-	Budget   api.Budget // may be nil
-	Pacer    journal.Pacer
+	// Artifacts hold the images and PDFs of the conversation.
+	Artifacts *artifacts.Scope
+	Budget    api.Budget // may be nil
+	Pacer     journal.Pacer
 	// Abandon answers calls that the loop has gone on without.
 	Abandon func(calls []*state.Call)
 	// ShowDelta gets text as it arrives.
 	ShowDelta func(*api.Event)
 
 	fallback fallback
+	sights   map[string]*sight // by model
+	shown    map[*provider.Message]shownMessage
 }
 
 // Call is provider.call.
@@ -80,12 +85,16 @@ func (c *Caller) consult(ctx context.Context, thread string, request *provider.R
 	if asked.Model != "" && asked.Model != c.Log.State.Settings.Model {
 		models = []string{asked.Model}
 	}
-	sent := state.Measure(request, c.Log.State.Threads[thread])
-	estimate := c.Log.State.Gauge.Billed(sent.Bytes)
+	t := c.Log.State.Threads[thread]
+	measure := func(model string) state.Gauge {
+		return state.Measure(request, t).Less(c.unseenTokens(model, t.Messages))
+	}
+	estimate := c.Log.State.Gauge.Billed(measure(models[0]).Bytes)
 	response, err := c.complete(ctx, thread, request, asked, models, estimate)
 	if err != nil {
 		return nil, err
 	}
+	sent := measure(request.Model)
 	message, usage := c.cleanAnswer(response.Message), usageOf(c.Log.State, request.Model, sent, response)
 	_, _ = c.pace(0, usage.Total()-estimate) // the answer is paid for, and must be kept
 	event := api.Event{Type: api.ModelCompleted, Thread: thread, Model: request.Model, Message: message, StopReason: response.StopReason, Usage: &usage}

@@ -37,7 +37,7 @@ func (c *Caller) complete(ctx context.Context, thread string, request *provider.
 	}
 	models, tooCostly := c.affordable(models, inputTokens)
 	var down []string // the models that this call has given up on
-	history := request.Messages
+	history, guessed := request.Messages, false
 	for attempt, failures := 1, 1; ; attempt, failures = attempt+1, failures+1 {
 		model, err := c.permit(ctx, thread, models[0], inputTokens, down)
 		if err != nil {
@@ -50,15 +50,19 @@ func (c *Caller) complete(ctx context.Context, thread string, request *provider.
 			}
 		}
 		warnings := c.setSampling(request, asked)
+		loaded, shown, notShown := c.withMedia(request)
 		failpoint.Before(failpoint.ModelCall)
 		if err := c.Log.CheckLease(); err != nil {
 			return nil, err
 		}
-		response, err := c.attempt(ctx, thread, request)
+		response, err := c.attempt(ctx, thread, loaded)
 		failpoint.After(failpoint.ModelCall)
 		if err == nil {
 			answer := *response // which the provider may share
-			answer.Warnings = slices.Concat(warnings, answer.Warnings)
+			answer.Warnings = slices.Concat(warnings, notShown, answer.Warnings)
+			if len(shown) > 0 {
+				c.sightOf(model).accept(shown)
+			}
 			return &answer, nil
 		}
 		if ctx.Err() != nil {
@@ -76,10 +80,15 @@ func (c *Caller) complete(ctx context.Context, thread string, request *provider.
 		hopeless := !failure.Retryable() || failures > allowed || failure.RetryAfter > longestWait
 		var wait time.Duration
 		switch {
+		case len(shown) > 0 && c.sightOf(model).learn(failure, shown):
+			failures, guessed = failures-1, true
 		case allowed > 0 && len(models) > 1 && unavailable(failure) && (hopeless || failures > retriesBeforeFallback):
 			down, models, failures = append(down, model), models[1:], 0
 			model, c.fallback = models[0], fallback{models[0], time.Now().Add(fallbackTime)}
 		case hopeless:
+			if guessed { // the images were not the fault
+				clear(c.sights)
+			}
 			if failure.RetryAfter > 0 {
 				cause.Message += "; the server asks for a wait of " + failure.RetryAfter.Round(time.Second).String()
 			}

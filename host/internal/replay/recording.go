@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/host/internal/blobs"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/state"
@@ -26,6 +27,7 @@ const (
 type Recording struct {
 	entries []*state.Entry
 	wasm    []byte
+	media   map[string]func() ([]byte, error) // the run's images and PDFs, by digest
 }
 
 type exportManifest struct {
@@ -39,7 +41,7 @@ type exportedRecord struct {
 }
 
 // Record reads a run as it stands, ended or not.
-func Record(ctx context.Context, runs runlog.Reader, programs journal.Blobs, id string) (*Recording, error) {
+func Record(ctx context.Context, runs runlog.Reader, programs journal.Blobs, stored *artifacts.Store, id string) (*Recording, error) {
 	entries, err := runs.Entries(ctx, id)
 	if err != nil {
 		return nil, err
@@ -48,7 +50,7 @@ func Record(ctx context.Context, runs runlog.Reader, programs journal.Blobs, id 
 	if err != nil {
 		return nil, err
 	}
-	return &Recording{entries, wasm}, nil
+	return &Recording{entries, wasm, storedMedia(entries, stored.Scope(id, entries[0].Setup.Ancestors...))}, nil
 }
 
 // RunID returns the id of the run that was recorded.
@@ -79,7 +81,7 @@ func (r *Recording) Export(w io.Writer) error {
 			return err
 		}
 	}
-	return archive.Close()
+	return errors.Join(r.exportMedia(archive), archive.Close())
 }
 
 // ReadRecording reads a file that [Recording.Export] wrote.
@@ -135,6 +137,9 @@ func readExport(archive *zip.Reader) (*Recording, error) {
 	}
 	if len(r.entries) != manifest.Events || vm.Digest(r.wasm) != r.entries[0].Program {
 		return nil, fmt.Errorf("%w: its parts do not belong together", journal.ErrDamaged)
+	}
+	if err := r.readMedia(archive); err != nil {
+		return nil, err
 	}
 	return r, nil
 }

@@ -15,6 +15,8 @@ type Gauge struct {
 	Tokens int `json:"tokens"` // 0 if the server sent no count
 	// Fixed is the part of Bytes that is not the thread: the system prompt and the tools.
 	Fixed int `json:"fixed"`
+	// Media is the part of Bytes that stands for images and PDFs.
+	Media int `json:"media,omitempty"`
 }
 
 // Measure sizes a request whose messages are the thread's.
@@ -23,7 +25,17 @@ func Measure(request *provider.Request, t *Thread) Gauge {
 	for _, offered := range request.Tools {
 		fixed += len(offered.Name) + len(offered.Description) + len(offered.Schema) + framingBytes
 	}
-	return Gauge{Bytes: fixed + t.Bytes, Fixed: fixed}
+	sent := Gauge{Bytes: fixed + t.Bytes, Fixed: fixed}
+	for _, message := range t.Messages {
+		sent.Media += MediaBytes(message)
+	}
+	return sent
+}
+
+// Less takes out images and PDFs that were not sent, given in tokens.
+func (g Gauge) Less(mediaTokens int) Gauge {
+	g.Bytes, g.Media = g.Bytes-mediaTokens*BytesPerToken, g.Media-mediaTokens*BytesPerToken
+	return g
 }
 
 func threadBytes(messages []*provider.Message) (total int) {
@@ -55,6 +67,7 @@ func (g Gauge) Filled(bytes int) int {
 // fit, or 0. The sign is a count at a round size, far below the estimate or
 // unmoved by a longer request.
 func (g Gauge) DroppedFront(before Gauge) int {
+	g.Bytes, before.Bytes = g.Bytes-g.Media, before.Bytes-before.Media // a server may count those at a tenth of the estimate
 	for window := 2048; window <= 128<<10; window *= 2 {
 		near := func(tokens int) bool { return tokens <= window && tokens >= window-window/50 }
 		estimate := g.Bytes / BytesPerToken

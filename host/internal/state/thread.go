@@ -81,5 +81,8 @@ func Size(message *provider.Message) (total int) {
 	for _, part := range message.Parts {
 		total += len(part.Text) + len(part.Name) + len(part.Arguments)
 	}
-	return total
+	return total + MediaBytes(message)
 }
+
+// MediaBytes weighs a message's images and PDFs as the text that takes as many tokens.
+func MediaBytes(message *provider.Message) int { return message.MediaTokens() * BytesPerToken }

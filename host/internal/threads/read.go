@@ -3,6 +3,7 @@ package threads
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/state"
@@ -34,9 +35,15 @@ func Read(s *state.State, request *wire.ReadRequest) (reply wire.ReadReply, err 
 }
 
 func viewMessage(index int, message *provider.Message, content bool) wire.Message {
-	view := wire.Message{Index: index, Role: string(message.Role), Bytes: state.Size(message)}
-	if content {
+	view := wire.Message{Index: index, Role: string(message.Role), Bytes: state.Size(message), MediaBytes: state.MediaBytes(message)}
+	if content && view.MediaBytes == 0 {
 		view.Text = message.Text()
+	} else if content { // with the descriptions, so that a copy with this text says what it lacks
+		var texts []string
+		for _, part := range message.Parts {
+			texts = append(texts, part.Text)
+		}
+		view.Text = strings.Join(texts, "\n")
 	}
 	if message.Role == provider.Tool {
 		view.CallID, view.Name = message.Parts[0].CallID, message.Parts[0].Name

@@ -70,6 +70,8 @@ type Message struct {
 	Role string `json:"role" enum:"user,assistant,tool"`
 	// Bytes is the size of the whole message.
 	Bytes int `json:"bytes"`
+	// MediaBytes is the part of that which stands for images and PDFs. A copy with a text has none.
+	MediaBytes int `json:"media_bytes,omitempty"`
 	// Text is what it says.
 	Text string `json:"text,omitempty"`
 	// ToolCalls are those of an assistant message.

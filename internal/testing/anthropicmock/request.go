@@ -200,6 +200,7 @@ func (l *callTracker) enter(block Block, role string) error {
 	switch _, isObject := block["input"].(map[string]any); {
 	case block.blank():
 		return errors.New("is blank")
+	case (kind == "image" || kind == "document") && role == "user" && len(l.waiting) == 0:
 	case kind == "text" && len(l.waiting) > 0:
 		return errors.New("comes between a call and its result")
 	case kind == "text":

@@ -38,7 +38,7 @@ type Message struct {
 	} `json:"tool_calls"`
 }
 
-// UnmarshalJSON also takes content as a list of text blocks, which it joins.
+// UnmarshalJSON also takes content as a list of text blocks, which it joins. A user's may have images and files too.
 func (m *Message) UnmarshalJSON(data []byte) error {
 	type fields Message
 	if json.Unmarshal(data, (*fields)(m)) == nil {
@@ -50,6 +50,9 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 	}{fields: (*fields)(m)}
 	err := json.Unmarshal(data, &listed)
 	for _, block := range listed.Content {
+		if m.Role == "user" && (block.Type == "image_url" || block.Type == "file") {
+			continue
+		}
 		if m.Content += block.Text; block.Type != "text" || strings.TrimSpace(block.Text) == "" {
 			return errors.New("a block of content is blank, or is not text")
 		}

@@ -187,6 +187,9 @@ func checkContent(content any, blockType string) error {
 	}
 	for _, block := range blocks {
 		block, _ := block.(Object)
+		if blockType == "input_text" && (block["type"] == "input_image" || block["type"] == "input_file") {
+			continue
+		}
 		if text, _ := block["text"].(string); block["type"] != blockType || strings.TrimSpace(text) == "" {
 			return fmt.Errorf("the content here must be %s that is not blank", blockType)
 		}

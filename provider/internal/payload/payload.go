@@ -122,11 +122,15 @@ type TextBlock struct {
 }
 
 // Content encodes the parts of a user's or a tool's message as a list of blocks,
-// of which a text has the given type. Blank text is left out.
-func Content(message *provider.Message, textType string) (blocks []any) {
+// of which a text has the given type. Blank text is left out. An image or a PDF
+// is its description, and then the block that mediaBlock makes of it.
+func Content(message *provider.Message, textType string, mediaBlock func(provider.Part) any) (blocks []any) {
 	for _, part := range message.Parts {
-		if (part.Kind == provider.Text || part.Kind == provider.ToolResult) && !Blank(part.Text) {
+		if (part.Kind == provider.Text || part.Kind == provider.ToolResult || part.Media != nil) && !Blank(part.Text) {
 			blocks = append(blocks, TextBlock{Type: textType, Text: part.Text})
+		}
+		if HasData(part) {
+			blocks = append(blocks, mediaBlock(part))
 		}
 	}
 	return blocks

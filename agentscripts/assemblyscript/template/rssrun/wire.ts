@@ -641,6 +641,8 @@ export class Message {
   readonly role: string;
   /** bytes is the size of the whole message. */
   readonly bytes: i32;
+  /** mediaBytes is the part of that which stands for images and PDFs. A copy with a text has none. */
+  readonly mediaBytes: i32;
   /** text is what it says. */
   readonly text: string;
   /** calls are those of an assistant message. */
@@ -654,6 +656,7 @@ export class Message {
     this.index = json.get("index").integer;
     this.role = json.get("role").text;
     this.bytes = json.get("bytes").integer;
+    this.mediaBytes = json.get("media_bytes").integer;
     this.text = json.get("text").text;
     this.calls = json.get("tool_calls").items.map<Call>((item) => Call.read(item));
     this.callId = json.get("call_id").text;

@@ -170,6 +170,7 @@ static rss_message read_rss_message(rss_json json) {
   got.index = rss_to_size(rss_get(json, "index"));
   got.role = rss_to_text(rss_get(json, "role"));
   got.bytes = rss_to_size(rss_get(json, "bytes"));
+  got.media_bytes = rss_to_size(rss_get(json, "media_bytes"));
   got.text = rss_to_text(rss_get(json, "text"));
   READ_EACH(got.calls, rss_get(json, "tool_calls"), read_rss_call);
   got.call_count = rss_items(rss_get(json, "tool_calls")).count;

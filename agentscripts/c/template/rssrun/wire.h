@@ -305,6 +305,8 @@ typedef struct {
   const char *role;
   // bytes is the size of the whole message.
   size_t bytes;
+  // media_bytes is the part of that which stands for images and PDFs. A copy with a text has none.
+  size_t media_bytes;
   // text is what it says.
   const char *text;
   // calls are those of an assistant message.

@@ -12,11 +12,13 @@ import (
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/interruptible"
+	"github.com/rssrun/rssrun/provider"
 )
 
 type runCommand struct {
 	taskFlags
 	prompt string
+	attach []string
 	asJSON bool
 }
 
@@ -45,6 +47,7 @@ ANTHROPIC_API_KEY; "rssrun models" lists what yours can use. A local server need
 		RunE: run.execute,
 	}
 	cmd.Flags().StringVarP(&run.prompt, "prompt", "p", "", "the task, as `TEXT`; - reads it from standard input")
+	cmd.Flags().StringArrayVar(&run.attach, "attach", nil, "an image, a PDF or a text `FILE` that goes with the prompt; can be repeated")
 	addJSONFlag(cmd, &run.asJSON)
 	run.declare(cmd)
 	return cmd
@@ -61,6 +64,10 @@ func (r *runCommand) execute(cmd *cobra.Command, args []string) error {
 	w := newWatcher(r.asJSON)
 	return untilSignal(cmd, func(ctx context.Context) error {
 		return r.withConversation(ctx, cmd, w.Screen, func(c *conversation.Conversation) error {
+			attachments, err := interruptible.Do(ctx, func() ([]provider.Part, error) { return readAttachments(r.attach) })
+			if err != nil {
+				return err
+			}
 			// This comes after the checks, so that nobody types or waits only to be told of a bad flag.
 			prompt, err := interruptible.Do(ctx, func() (string, error) {
 				prompt, err := readPrompt(r.prompt)
@@ -75,7 +82,7 @@ func (r *runCommand) execute(cmd *cobra.Command, args []string) error {
 			if err := c.Prepare(ctx, r.program); err != nil {
 				return err
 			}
-			return w.start(ctx, c, prompt)
+			return w.start(ctx, c, prompt, attachments...)
 		})
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/provider"
 )
 
 // How long a reader of our output may hold up the exit of a run that is interrupted or past its deadline.
@@ -45,9 +46,9 @@ func (w *watcher) user() conversation.User {
 }
 
 // start starts a conversation's next run, and watches it.
-func (w *watcher) start(ctx context.Context, c *conversation.Conversation, prompt string) error {
+func (w *watcher) start(ctx context.Context, c *conversation.Conversation, prompt string, attachments ...provider.Part) error {
 	w.Host = c.Host
-	run, err := c.Start(ctx, prompt, w.user())
+	run, err := c.Start(ctx, prompt, w.user(), attachments...)
 	if err != nil {
 		return err
 	}

@@ -143,6 +143,9 @@ func (t *Transcript) showStart(event host.Event) {
 	}
 	if t.mode == Review {
 		t.screen.line(span{bold, "\n" + indent("> ", event.Prompt) + "\n"})
+		for _, part := range event.Attachments {
+			t.screen.Note("attached   %s", Line(cmp.Or(part.Name, string(part.Kind)), lineWidth))
+		}
 	}
 	t.wait("working")
 }

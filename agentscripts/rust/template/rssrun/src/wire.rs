@@ -710,6 +710,8 @@ pub struct Message {
     pub role: crate::Role,
     /// bytes is the size of the whole message.
     pub bytes: usize,
+    /// media_bytes is the part of that which stands for images and PDFs. A copy with a text has none.
+    pub media_bytes: usize,
     /// text is what it says.
     pub text: String,
     /// calls are those of an assistant message.
@@ -726,6 +728,7 @@ impl Message {
             index: json.get("index").count(),
             role: crate::Role::read(json.get("role")),
             bytes: json.get("bytes").count(),
+            media_bytes: json.get("media_bytes").count(),
             text: json.get("text").text(),
             calls: json.get("tool_calls").each(Call::read),
             call_id: json.get("call_id").text(),
