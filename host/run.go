@@ -31,6 +31,8 @@ type Task struct {
 	OutputSchema json.RawMessage
 	// Continue is the id of an ended run, whose conversation and artifacts this one starts with.
 	Continue string
+	// Session, if set, keeps the run's processes, temporary files and approvals for the next run that is given it.
+	Session *Session
 	// UserRules is the path of a Markdown file with the user's own rules. They go to
 	// the run and its children, ahead of the repository's AGENTS.md. The file may be
 	// missing, and may import Markdown files in its folder. It needs a workspace.
@@ -68,6 +70,7 @@ type Resumption struct {
 	NetworkApprover NetworkApprover
 	Prompter        Prompter
 	ToolDeltas      bool
+	Session         *Session
 	Secrets         []string
 	// Settings, if set, replace those that [Host.Settings] returns. They cannot move the
 	// deadline. An empty Workspace, or a limit of zero, stays as it was.
@@ -145,7 +148,7 @@ func (r *Run) ID() string { return r.run.ID }
 func (r *Run) Events(ctx context.Context) iter.Seq2[Event, error] { return r.run.Events(ctx) }
 
 // Wait returns the run's terminal event, or run.suspended, once its processes
-// have ended. A run that failed is not an error: see the event's Error. An error
+// have ended or passed to its [Session]. A run that failed is not an error: see the event's Error. An error
 // means that the run stopped without such an event, and can be resumed.
 func (r *Run) Wait() (Event, error) { return r.run.Wait() }
 

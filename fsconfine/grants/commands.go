@@ -74,8 +74,8 @@ func (c *Confinement) Sweep(exit sandbox.Exit) (notes []string) {
 	return notes
 }
 
-// sweepAfterStrays makes what changes from now on the user's.
-func (c *Confinement) sweepAfterStrays() {
+// SweepNow is a sweep that no command's end has led to. If no process is left, what changes from now on is the user's.
+func (c *Confinement) SweepNow() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.untold = append(c.untold, c.notify(c.git.Sweep(c.sandbox))...)

@@ -91,7 +91,7 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 		if p, err = newPlan(options, env); err != nil {
 			return sandbox.Config{}, err
 		}
-		p.config.OnIdle = c.sweepAfterStrays
+		p.config.OnIdle = c.SweepNow
 		c.limit(p)
 		return p.config, nil
 	})

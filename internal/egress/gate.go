@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/net/http/httpproxy"
 )
@@ -75,8 +76,8 @@ func (r *Refusal) Error() string {
 
 // A Gate connects to allowed hosts, and keeps a record. It is safe for concurrent use.
 type Gate struct {
-	options    Options
-	registries func() []pattern
+	options Options
+	terms   atomic.Pointer[terms]
 	// One dials only addresses that were checked, and the other only the user's proxy.
 	direct, proxied *http.Transport
 	asking          chan struct{}
@@ -87,6 +88,13 @@ type Gate struct {
 	call     *call // nil between calls
 	report   Report
 	refusals []Refusal
+}
+
+// terms are what [Gate.Renew] replaces.
+type terms struct {
+	allowed    []string
+	registries func() []pattern
+	ask        func(ctx context.Context, host string) Answer
 }
 
 // A call is a time in which the user can be asked.
@@ -109,23 +117,33 @@ func NewGate(options Options) *Gate {
 	if options.Dial == nil {
 		options.Dial = (&net.Dialer{Timeout: dialTimeout}).DialContext
 	}
-	g := &Gate{options: options, allowed: parsePatterns(options.Allowed), asking: make(chan struct{}, 1)}
-	g.registries = sync.OnceValue(func() []pattern {
-		if !slices.Contains(options.Allowed, Packages) || options.Registries == nil {
-			return nil
-		}
-		return parsePatterns(options.Registries())
-	})
+	g := &Gate{options: options, asking: make(chan struct{}, 1)}
+	g.Renew(options.Allowed, options.Ask)
 	g.direct, g.proxied = newTransport(g.dialDirect), newTransport(options.Dial)
 	g.proxied.Proxy = g.upstreamOf
 	return g
 }
 
-// Allowed returns the hosts that the gate started with.
-func (g *Gate) Allowed() []string { return g.options.Allowed }
+// Renew replaces [Options.Allowed] and [Options.Ask] between calls, and forgets every answer. Open connections stay.
+func (g *Gate) Renew(allowed []string, ask func(ctx context.Context, host string) Answer) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.allowed, g.declined = parsePatterns(allowed), nil
+	g.terms.Store(&terms{allowed: allowed, ask: ask, registries: sync.OnceValue(func() []pattern {
+		if !slices.Contains(allowed, Packages) || g.options.Registries == nil {
+			return nil
+		}
+		return parsePatterns(g.options.Registries())
+	})})
+}
+
+func (g *Gate) registries() []pattern { return g.terms.Load().registries() }
+
+// Allowed returns the hosts that the gate started or was renewed with.
+func (g *Gate) Allowed() []string { return g.terms.Load().allowed }
 
 // Closed reports whether every request will be refused: no host is allowed, and nobody can be asked.
-func (g *Gate) Closed() bool { return len(g.options.Allowed) == 0 && g.options.Ask == nil }
+func (g *Gate) Closed() bool { return len(g.Allowed()) == 0 && g.terms.Load().ask == nil }
 
 func (g *Gate) allows(to pattern) bool {
 	g.mu.Lock()
@@ -136,7 +154,7 @@ func (g *Gate) allows(to pattern) bool {
 
 // AllowsLoopback reports whether some port of the host's own loopback is allowed.
 func (g *Gate) AllowsLoopback() bool {
-	return slices.ContainsFunc(slices.Concat(parsePatterns(g.options.Allowed), g.registries()), pattern.isLoopback)
+	return slices.ContainsFunc(slices.Concat(parsePatterns(g.Allowed()), g.registries()), pattern.isLoopback)
 }
 
 // BeginCall lets the gate ask until end is called, which withdraws any open question.
@@ -182,7 +200,7 @@ func (g *Gate) ask(host pattern) Answer {
 		g.mu.Unlock()
 		return No
 	}
-	if c == nil || g.options.Ask == nil {
+	if c == nil || g.terms.Load().ask == nil {
 		g.mu.Unlock()
 		return Unanswered
 	}
@@ -196,7 +214,7 @@ func (g *Gate) ask(host pattern) Answer {
 	if asked || c.ctx.Err() != nil {
 		return answer
 	}
-	answer = g.options.Ask(c.ctx, host.String())
+	answer = g.terms.Load().ask(c.ctx, host.String())
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	c.answers[host] = answer

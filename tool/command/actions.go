@@ -15,13 +15,13 @@ const (
 	defaultWriteWait = time.Second
 )
 
-func processSpec() tool.Spec {
+func processSpec(endWith string) tool.Spec {
 	return tool.Spec{
 		Name: "process",
 		Description: `Follow a command that terminal started in the background. ` +
 			`poll: its state, and its output since you last looked. wait: the same, once it exits or timeout_ms passes. ` +
 			`log: any lines of its output. write: send data to its stdin. close: end its stdin. ` +
-			`kill: end it and its children. All processes end with the run.`,
+			`kill: end it and its children. All processes end with ` + endWith + `.`,
 		Schema: json.RawMessage(`{"type":"object","properties":{` +
 			`"action":{"type":"string","enum":["poll","wait","log","write","close","kill"]},` +
 			`"process_id":{"type":"string"},` +
@@ -107,6 +107,9 @@ func (r *Runner) write(ctx context.Context, p *process, args processArguments) t
 	if p.ended() {
 		return r.report(p, &tool.Error{Code: tool.Failed, Message: "the process has ended, so nothing was written"})
 	}
+	r.mu.Lock()
+	r.adopt(p)
+	r.mu.Unlock()
 	sent, err := p.input.send(*args.Data)
 	if err != nil {
 		return tool.Failure(err)

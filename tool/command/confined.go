@@ -37,7 +37,13 @@ func confine(ctx context.Context, options Options, env environment) (*confined, 
 	if err != nil {
 		return nil, fmt.Errorf("the sandbox did not start, so the command did not: %w", err)
 	}
-	return &confined{Confinement: box, env: box.WithProxy(environment(box.Env()).with(options.Env...)), redactor: options.Redactor, names: options.Names}, nil
+	c := &confined{Confinement: box, redactor: options.Redactor, names: options.Names}
+	c.setEnv(options.Env)
+	return c, nil
+}
+
+func (c *confined) setEnv(given []string) {
+	c.env = c.WithProxy(environment(c.Env()).with(given...))
 }
 
 func refusal(err error, names setting.Names) *denial {

@@ -12,7 +12,7 @@ import (
 )
 
 func (r *Runner) log(_ context.Context, p *process, args processArguments) tool.Result {
-	state, data := p.state()
+	state, data := r.state(p)
 	p.output.flush()
 	snapshot, err := p.output.capture.Snapshot()
 	if err != nil {

@@ -53,6 +53,7 @@ type process struct {
 	output      *output
 
 	exited, killed, expired atomic.Bool
+	endedFor                atomic.Pointer[string] // why all processes were ended, if this one was alive then
 
 	done       chan struct{} // closed once its output is complete and the fields below are set
 	ending     ending

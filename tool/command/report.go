@@ -26,7 +26,7 @@ func (r *Runner) outputLimit() int {
 // report gives the output that the model has not seen, and the state of the
 // process. A failure is that of the call, not of the command.
 func (r *Runner) report(p *process, failure *tool.Error) tool.Result {
-	status, data := p.state() // first, so that no ending is told ahead of the last output
+	status, data := r.state(p) // first, so that no ending is told ahead of the last output
 	preview := p.output.next()
 	switch {
 	case preview.Total == 0:
@@ -81,7 +81,7 @@ func (r *Runner) bounded(result tool.Result) tool.Result {
 }
 
 // state tells how the process ended, or that it has not, in words and as data.
-func (p *process) state() (string, map[string]any) {
+func (r *Runner) state(p *process) (string, map[string]any) {
 	if !p.ended() {
 		return "[still running]", map[string]any{"running": true}
 	}
@@ -100,8 +100,10 @@ func (p *process) state() (string, map[string]any) {
 	if p.expired.Load() {
 		words += "; it reached its timeout_ms"
 	}
-	if p.leftStrays && !p.killed.Load() {
-		words += "; it left processes running until the run ends, and their output is dropped"
+	if why := p.endedFor.Load(); why != nil && *why != "" {
+		words += "; it was ended because " + *why
+	} else if p.leftStrays && !p.killed.Load() {
+		words += "; it left processes running until " + r.endOfProcesses() + " ends, and their output is dropped"
 	}
 	return "[" + words + "]", data
 }

@@ -1,5 +1,5 @@
 // Package command provides the terminal and process tools, which run programs
-// for one run and end them with it.
+// for one run and end them with it, unless its caller keeps them for the next.
 package command
 
 import (
@@ -45,6 +45,8 @@ type Options struct {
 	Sandbox *grants.Options
 	// Redactor takes secrets out of output. It may be nil.
 	Redactor *redact.Redactor
+	// Processes, if set, are shared with the runs before and after this one, and are the caller's to end.
+	Processes *Processes
 	// Names says what hints call a setting. If nil, they name Go fields.
 	// Sandbox has Names of its own.
 	Names setting.Names
@@ -55,28 +57,30 @@ type Runner struct {
 	options Options
 	env     func() environment
 
-	mu         sync.Mutex
-	launcher   proctree.Launcher // for commands that are not confined
-	confined   *confined         // nil until the first one that is
-	running    []*process
-	background []*process // oldest first, running or not
-	closed     bool
+	*Processes          // whose lock guards the rest
+	closed              bool
+	inherited           bool       // an earlier run's were alive at the start
+	own                 []*process // if so, those that this run started or wrote to
+	startedInBackground bool
 }
 
 // New returns a Runner, which starts nothing until a tool is called.
 func New(options Options) *Runner {
 	options.MaxOutputBytes = cmp.Or(options.MaxOutputBytes, 32<<10)
-	return &Runner{
-		options: options,
-		env:     sync.OnceValue(func() environment { return newEnvironment(options.Env, options.Rewrite) }),
+	r := &Runner{
+		options:   options,
+		Processes: cmp.Or(options.Processes, &Processes{}),
+		env:       sync.OnceValue(func() environment { return newEnvironment(options.Env, options.Rewrite) }),
 	}
+	r.takeOver()
+	return r
 }
 
 // Tools returns terminal and process.
 func (r *Runner) Tools() []tool.Tool {
 	return []tool.Tool{
 		{Spec: terminalSpec(), Prepare: r.prepareTerminal, Repair: repairTerminal},
-		{Spec: processSpec(), Prepare: r.prepareProcess},
+		{Spec: processSpec(r.endOfProcesses()), Prepare: r.prepareProcess},
 	}
 }
 
@@ -84,36 +88,25 @@ func (r *Runner) Tools() []tool.Tool {
 func (r *Runner) Env() []string { return slices.Clone(r.env()) }
 
 // Working reports whether a command of the run, or a process that one left behind, is still running.
+// An earlier run's process counts only once this run has written to it.
 func (r *Runner) Working() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
 		return false
 	}
-	return slices.ContainsFunc(r.running, func(p *process) bool { return !p.ended() }) || r.launcher.Busy() || r.confined != nil && r.confined.Busy()
+	return r.alive() && (!r.inherited || slices.ContainsFunc(r.own, (*process).mayBeAtWork))
 }
 
-// Close ends every process of the run, and all that they started, within a few
-// seconds. Later commands are refused.
+// Close refuses later commands, and ends the run's processes unless they are [Options.Processes].
 func (r *Runner) Close() error {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.closed {
+	r.closed = true
+	r.mu.Unlock()
+	if r.options.Processes != nil {
 		return nil
 	}
-	r.closed = true
-	err := r.launcher.Close()
-	if r.confined != nil {
-		err = errors.Join(err, r.confined.Close())
-	}
-	giveUp := time.After(endPatience)
-	for _, p := range r.running {
-		select {
-		case <-p.done:
-		case <-giveUp:
-			return cmp.Or(err, fmt.Errorf("%s did not end when killed", p.summary))
-		}
-	}
+	_, err := r.End("")
 	return err
 }
 
@@ -156,7 +149,8 @@ func (r *Runner) start(ctx context.Context, args terminalArguments) (*process, e
 		return nil, err
 	}
 	r.running = append(r.running, p)
-	if args.Background {
+	if r.adopt(p); args.Background {
+		r.startedInBackground = true
 		r.keep(p)
 	}
 	return p, nil
@@ -211,7 +205,7 @@ func (r *Runner) find(id string, recall func(string) string) (*process, error) {
 	}
 	if recall != nil {
 		if summary := recall(memoryKey(id)); summary != "" {
-			return nil, tool.Errorf(tool.NotFound, "process %s (%s) is gone: it ended long ago or when this run "+
+			return nil, tool.Errorf(tool.NotFound, "process %s (%s) is gone: it ended long ago, with an earlier run or when this run "+
 				"was interrupted, and its exit status is unknown. Start it again if you still need it", id, summary)
 		}
 	}

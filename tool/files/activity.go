@@ -35,6 +35,16 @@ func AddActivity(record string, from, to time.Time, processID string) string {
 	return string(encoded)
 }
 
+// EndActivity returns a record in which a later call about a process no longer reaches back to an earlier one.
+func EndActivity(record string) string {
+	periods := parseActivity(record)
+	for i := range periods {
+		periods[i].Process = ""
+	}
+	encoded, _ := json.Marshal(periods)
+	return string(encoded)
+}
+
 func parseActivity(record string) (periods activity) {
 	_ = json.Unmarshal([]byte(record), &periods) // the empty record has none
 	return periods

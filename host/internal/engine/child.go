@@ -71,6 +71,7 @@ func (d childDriver) Start(ctx context.Context, child children.Launch) (children
 
 func (d childDriver) Resume(ctx context.Context, child children.Launch) (children.Run, error) {
 	with := d.parent.with
+	with.Session, with.ToolDeltas = nil, false
 	with.Prompter, with.Settings, with.Decision, with.CallID = nil, &child.Settings, child.Decision, child.CallID
 	return asChild(d.parent.Engine.resume(ctx, child.ID, with, parentage{parent: d.parent.ID, tracker: d.parent.tracker, ownDraft: child.Spec.Draft}))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/workspace"
+	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/vm"
 )
 
@@ -77,6 +78,7 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 	if r.log.CheckLease() == nil { // or else the workspace is another driver's
 		b.Tools.Recover()
 	}
+	r.leaveSession()
 	if err := r.workspace.Close(); err != nil {
 		last.Warnings = []string{"clean-up: " + err.Error()}
 	}
@@ -102,7 +104,7 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 	entry := r.log.Record(&state.Entry{Event: last, Private: state.Private{Unanswered: b.Unanswered}, Handled: handled})
 	if r.err = r.log.Commit(); r.err == nil {
 		if r.outcome = entry.Event; last.Type.Terminal() && rescueErr == nil {
-			_ = workspace.RemoveScratch(e.options.StateDir, r.ID) // or else gc will
+			_ = workspace.RemoveScratch(e.options.StateDir, r.scratchName()) // or else gc will
 		}
 	}
 	e.stopListening(r) // only now, so that Follow never gets ahead of an observer
@@ -129,16 +131,27 @@ func (r *Run) summarize(last *api.Event) {
 
 // rescue saves the user's files from the removal of the commands' home and temporary folders, and says where they are.
 func (r *Run) rescue(last *api.Event, undoable bool) error {
-	if undoable && len(r.log.State.Settings.Sandbox.AllowWrite) == 0 { // the checkpoints have whatever was moved
+	stateDir, scratch := r.Engine.options.StateDir, r.scratchName()
+	if undoable && len(r.log.State.Settings.Sandbox.AllowWrite) == 0 && !workspace.RescueIsDue(stateDir, scratch) { // the checkpoints have whatever was moved
 		return nil
 	}
-	stateDir := r.Engine.options.StateDir
-	rescued, err := workspace.Rescue(stateDir, r.ID)
-	if rescued {
-		last.Warnings = append(last.Warnings, fmt.Sprintf("commands left files that may be yours in their private folders; they are in %q until the run is removed", workspace.Rescued(stateDir, r.ID)))
+	if workspace.ScratchIsHeld(stateDir, scratch) {
+		return workspace.PutOffRescue(stateDir, scratch)
 	}
-	if err != nil {
-		last.Warnings = append(last.Warnings, r.redactor.String(state.ValidText("the commands' private folders stay until the next gc, as some files could not be moved out: "+err.Error())))
+	warnings, err := r.Engine.rescueScratch(scratch, r.ID)
+	for _, warning := range warnings {
+		last.Warnings = append(last.Warnings, r.redactor.Known(warning))
 	}
 	return err
+}
+
+func (e *Engine) rescueScratch(scratch, run string) (warnings []string, err error) {
+	rescued, err := workspace.Rescue(e.options.StateDir, scratch, run)
+	if rescued {
+		warnings = append(warnings, fmt.Sprintf("commands left files that may be yours in their private folders; they are in %q until the run is removed", workspace.Rescued(e.options.StateDir, run)))
+	}
+	if err != nil {
+		warnings = append(warnings, redact.New().String(state.ValidText("the commands' private folders stay until the next gc, as some files could not be moved out: "+err.Error())))
+	}
+	return warnings, err
 }

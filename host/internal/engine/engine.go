@@ -57,6 +57,7 @@ type Engine struct {
 	drafts      draft.Store
 	options     Options
 	workspaces  *workspace.Host
+	sessions    sync.Map // those that have had a run, and are open
 	idLocks     sync.Map // by run id, a channel that closes when its StartOrResume returns
 
 	// closing ends when Close is called, which suspends the live runs.
@@ -119,6 +120,7 @@ func (e *Engine) Close() error {
 		return nil
 	}
 	e.busy.Wait()
+	e.closeSessions()
 	return errors.Join(e.Programs.Close(), e.checkpoints.Close(), e.Store.Close())
 }
 

@@ -30,6 +30,7 @@ type Resumption struct {
 	NetworkApprover api.NetworkApprover
 	Prompter        api.Prompter
 	ToolDeltas      bool
+	Session         *Session
 	Secrets         []string
 	Settings        *api.Settings
 	Decision        api.Decision
@@ -67,7 +68,7 @@ func (e *Engine) resume(ctx context.Context, id string, with Resumption, from pa
 	if err != nil {
 		return nil, err
 	}
-	if stored.Status != journal.Queued || r.log.State.Seq > 1 || with.Settings != nil || resumed.MarkerKey != nil { // or else this is its first start
+	if stored.Status != journal.Queued || r.log.State.Seq > 1 || with.Settings != nil || with.Session != nil || resumed.MarkerKey != nil { // or else this is its first start
 		resumed.Deadline = r.log.State.Deadline
 		r.log.Record(resumed)
 	}
@@ -174,6 +175,8 @@ func (e *Engine) Fork(ctx context.Context, id string, seq int64, with Resumption
 	if setup.Ancestors, err = e.lineage(id, setup); err != nil {
 		return nil, err
 	}
+	r.with, setup.Scratch.Name = with, "" // only a session lets a fork share those folders
+	r.inheritArtifacts(setup)
 	stored := func(error) {}
 	defer func() { stored(err) }()
 	resumed, err := r.reopen(ctx, with, func(event *api.Event) (err error) {
@@ -247,6 +250,7 @@ func (r *Run) reopen(ctx context.Context, with Resumption, settleDraft func(*api
 	if err := r.openWorkspace(&given, s.Setup, nil); err != nil {
 		return nil, err
 	}
+	r.noteSession(resumed, s.Setup)
 	wasm, err := blobs.Load(ctx, e.Store, r.ID, s.Program)
 	if err != nil {
 		return nil, err

@@ -58,7 +58,8 @@ type driver struct {
 	schemas   schemas.Cache
 	artifacts *artifacts.Scope
 	workspace *workspace.Workspace
-	draft     *draft.Draft // nil if the run works in the workspace itself
+	scratch   state.Scratch // set with the workspace
+	draft     *draft.Draft  // nil if the run works in the workspace itself
 	// tracker is nil without checkpoints. A child in its parent's workspace shares its parent's.
 	tracker       *checkpoint.Tracker
 	sharesTracker bool
@@ -105,11 +106,14 @@ func (r *Run) leaveOn(err *error) {
 func (r *Run) openWorkspace(given *api.Settings, setup *state.Setup, only []string) (err error) {
 	r.artifacts = r.Engine.Artifacts.Scope(r.ID, setup.Ancestors...)
 	granted := slices.Concat(setup.GrantedHosts, r.log.State.GrantedHosts)
-	r.workspace, err = workspace.Open(r.Engine.workspaces, workspace.Options{
-		Run: r.ID, Seed: setup.Seed, NetworkApprover: r.with.NetworkApprover, GrantedHosts: granted,
+	options := workspace.Options{
+		Run: r.ID, NetworkApprover: r.with.NetworkApprover, GrantedHosts: granted,
 		Settings: given, Draft: r.draft, Artifacts: r.artifacts, Redactor: r.redactor, Tools: r.with.Tools, Only: only, Stored: setup.Tools,
-	})
-	if err == nil {
+	}
+	if err := r.joinSession(&options, setup); err != nil {
+		return err
+	}
+	if r.workspace, err = workspace.Open(r.Engine.workspaces, options); err == nil {
 		r.artifacts.NoReader = !slices.ContainsFunc(r.workspace.Tools.Specs(), func(s tool.Spec) bool { return s.Name == "read_file" || s.Name == "search_files" })
 	}
 	return err
@@ -146,6 +150,7 @@ func (r *Run) assemble() *bridge.Bridge {
 // launch sets up the run's one cancellation root, and starts the guest under it.
 func (r *Run) launch(ctx context.Context, from parentage) {
 	r.track(from)
+	r.claimScratch()
 	ctx, r.cancel = context.WithCancelCause(ctx)
 	r.secrets = r.with.Secrets
 	r.Engine.listen(r)

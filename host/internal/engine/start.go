@@ -46,6 +46,7 @@ func (e *Engine) start(ctx context.Context, task Task, from parentage) (*Run, er
 
 // Submit stores a task's run as queued.
 func (e *Engine) Submit(ctx context.Context, task Task) (id string, err error) {
+	task.Session = nil // another process may drive it
 	r, err := e.create(ctx, task, parentage{}, journal.Queued)
 	if err != nil {
 		return "", err
@@ -121,9 +122,14 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 		return nil, err
 	}
 	defer func() { stored(err) }()
+	if task.Session != nil {
+		setup.Scratch.Name = newRunID() // if it has none yet; the run's own id may turn out to be taken
+	}
+	r.inheritArtifacts(setup)
 	if err := r.openWorkspace(&given, setup, from.tools); err != nil {
 		return nil, err
 	}
+	r.noteSession(first, setup)
 	awaitEnvironment := r.workspace.Survey(ctx, &given, from.skipGit)
 	first.Warnings = slices.Concat(r.workspace.ReadRules(ctx, setup), warnings, first.Warnings)
 	setup.Tools, setup.Environment = append([]tool.Spec{}, r.workspace.Tools.Specs()...), awaitEnvironment()

@@ -28,6 +28,7 @@ type Task struct {
 	Input           json.RawMessage
 	OutputSchema    json.RawMessage
 	Continue        string
+	Session         *Session
 	UserRules       string
 	Provider        provider.Provider
 	Tools           []tool.Tool
@@ -98,5 +99,5 @@ func (t *Task) redact(redactor *redact.Redactor, child bool, env string) (secret
 }
 
 func (t *Task) resumption() Resumption {
-	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, NetworkApprover: t.NetworkApprover, Prompter: t.Prompter, ToolDeltas: t.ToolDeltas, Secrets: t.Secrets}
+	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, NetworkApprover: t.NetworkApprover, Prompter: t.Prompter, ToolDeltas: t.ToolDeltas, Session: t.Session, Secrets: t.Secrets}
 }

@@ -28,9 +28,12 @@ func (s *Stores) remove(ctx context.Context, id string) error {
 	if err != nil {
 		return fmt.Errorf("run %s: %w", id, err)
 	}
-	owners := []string{id}
+	owners, scratch := []string{id}, id
 	if first, err := s.runs().Entry(ctx, id, 1); err == nil { // a damaged run can be removed too
 		owners = append(owners, first.Setup.Ancestors...)
+		if shared := first.Setup.ScratchOf(id).Name; workspace.ScratchUser(s.StateDir, shared) == id {
+			scratch = shared
+		}
 	}
 	children, err := s.Store.List(ctx, journal.Filter{Parent: id})
 	for i := 0; err == nil && i < len(children); i++ {
@@ -41,7 +44,7 @@ func (s *Stores) remove(ctx context.Context, id string) error {
 		err = s.Store.Remove(ctx, lease)
 	}
 	if err == nil {
-		err = errors.Join(s.Checkpoints.Forget(id), s.removeUnneededArtifacts(ctx, owners), workspace.RemoveScratch(s.StateDir, id),
+		err = errors.Join(s.Checkpoints.Forget(id), s.removeUnneededArtifacts(ctx, owners), workspace.RemoveScratch(s.StateDir, scratch),
 			grants.RemoveTree(workspace.Rescued(s.StateDir, id)), s.removeDraftsOf(ctx, id))
 	}
 	return errors.Join(err, s.Store.Release(ctx, lease))

@@ -108,3 +108,10 @@ func (s *State) noteActivity(c *Call, ended time.Time) {
 	process, _ := c.Result.Data["process_id"].(string)
 	s.notes.Store(files.ActivityKey, files.AddActivity(s.Recall(files.ActivityKey), c.startedAt, ended, process))
 }
+
+// endActivity leaves the time in which no run was driven to the user, although a session's processes were alive.
+func (s *State) endActivity() {
+	if record := s.Recall(files.ActivityKey); record != "" {
+		s.notes.Store(files.ActivityKey, files.EndActivity(record))
+	}
+}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,6 +43,8 @@ type Private struct {
 	Remember   map[string]string `json:"remember,omitempty"`  // tool.output
 	LogBytes   int               `json:"log_bytes,omitempty"` // guest.log
 
+	// Approved are the scopes that were approved in the session's earlier runs: run.started and run.resumed.
+	Approved []string `json:"approved,omitempty"`
 	// MarkerKey keeps a conversation's redaction markers the same. It is on run.started, or on
 	// the first run.resumed of a run that was stored without one.
 	MarkerKey []byte `json:"marker_key,omitempty"`
@@ -54,7 +57,7 @@ type Private struct {
 func (e *Entry) WithoutSecrets() *Entry {
 	shared := *e
 	shared.MarkerKey, shared.PromptSecrets, shared.Remember, shared.Intent, shared.Scope = nil, nil, nil, "", ""
-	if e.Setup != nil {
+	if shared.Approved = nil; e.Setup != nil {
 		shared.Setup = new(*e.Setup)
 		shared.Setup.Notes = nil
 	}
@@ -90,8 +93,25 @@ type Setup struct {
 	Draft string `json:"draft,omitempty"`
 	// GrantedHosts are those that the user allowed in the runs before, or in the parent.
 	GrantedHosts []string `json:"granted_hosts,omitempty"`
+	// Scratch is set if the run's commands have the home and temporary folders of a session.
+	Scratch Scratch `json:"scratch,omitzero"`
 	// Ancestors are the runs whose artifacts this one may read.
 	Ancestors []string `json:"ancestors,omitempty"`
+}
+
+// A Scratch names commands' home and temporary folders by the run or session that they were made for, and the first run's seed, which a fork shares.
+type Scratch struct {
+	Name string `json:"name,omitempty"`
+	Seed []byte `json:"seed,omitempty"`
+}
+
+// ScratchOf returns the scratch of the run with this setup.
+func (s *Setup) ScratchOf(run string) Scratch {
+	scratch := Scratch{Name: cmp.Or(s.Scratch.Name, run), Seed: s.Scratch.Seed}
+	if scratch.Seed == nil {
+		scratch.Seed = s.Seed
+	}
+	return scratch
 }
 
 // Record encodes the entry for the store.

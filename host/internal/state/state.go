@@ -101,6 +101,9 @@ func (s *State) Apply(e *Entry) {
 		s.MarkerKey = e.MarkerKey
 	}
 	maps.Copy(s.PromptSecrets, e.PromptSecrets)
+	for _, scope := range e.Approved {
+		s.Granted[scope] = true
+	}
 	if e.Hosts != nil {
 		s.GrantedHosts = append(s.GrantedHosts, e.Hosts.Granted...)
 	}
@@ -112,6 +115,7 @@ func (s *State) Apply(e *Entry) {
 			s.LearntWindow = 0
 		}
 		s.Settings, s.Deadline, s.childQuestion = *e.Settings, e.Deadline, nil
+		s.endActivity()
 	case api.ModelRequested:
 		s.Asking = e.Thread
 	case api.ModelCompleted:
@@ -140,6 +144,7 @@ func (s *State) start(e *Entry) {
 	s.Prompt, s.Deadline, s.Setup, s.Settings = e.Prompt, e.Deadline, e.Setup, *e.Settings
 	s.Started, s.Program, s.Gauge, s.LearntWindow = e.Time, e.Program, e.Setup.Gauge, e.Setup.Window
 	s.remember(e.Setup.Notes)
+	s.endActivity()
 	main := &Thread{Name: MainThread}
 	if main.add(e.Setup.History...); e.Prompt != "" {
 		prompt := provider.NewText(provider.User, e.Prompt)

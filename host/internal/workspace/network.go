@@ -29,7 +29,11 @@ func (w *Workspace) openGate(confinement *grants.Options, given *api.Settings, o
 			return map[api.Decision]egress.Answer{api.ApproveOnce: egress.Once, api.ApproveForRun: egress.Always, api.Refuse: egress.No}[decision]
 		}
 	}
-	w.gate = egress.NewGate(gate)
+	if w.gate == nil {
+		w.gate = egress.NewGate(gate)
+	} else {
+		w.gate.Renew(gate.Allowed, gate.Ask)
+	}
 	confinement.Gate, confinement.Publish = w.gate, box.Publish
 }
 

@@ -14,12 +14,20 @@ func (n *notices) add(line string) {
 	n.lines = append(n.lines, line)
 }
 
+func (n *notices) take() (lines []string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	lines, n.lines = n.lines, nil
+	return lines
+}
+
 // Notices returns, once, what the user should know of the run's tools: what was
 // set aside or put back, and which tracked git hooks have changed.
 func (w *Workspace) Notices() (lines []string) {
-	w.notices.mu.Lock()
-	lines, w.notices.lines = w.notices.lines, nil
-	w.notices.mu.Unlock()
+	if w == nil {
+		return nil
+	}
+	lines = w.notices.take()
 	if w.boundary != nil {
 		lines = append(lines, w.boundary.git.Notes()...)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/pathrules"
 	"github.com/rssrun/rssrun/host/internal/repository"
 	"github.com/rssrun/rssrun/host/internal/settings"
+	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/internal/egress"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/redact"
@@ -42,9 +43,11 @@ func BuildCaches(cacheDir string) string { return filepath.Join(realpath.Of(cach
 
 // Options say what one run gets.
 type Options struct {
-	// Run and its Seed, which a fork shares, say whose home and temporary folders commands get.
-	Run  string
-	Seed []byte
+	Run string
+	// Scratch says whose home and temporary folders commands get. With the zero value, they end with the sandbox.
+	Scratch state.Scratch
+	// Session, if set, has the processes of the runs before, and keeps this one's.
+	Session *Session
 	// Settings have their paths made absolute by [Open].
 	Settings *api.Settings
 	// Draft, if set, is where the run works in place of the settings' workspace.
@@ -77,7 +80,9 @@ type Workspace struct {
 	writable   []string               // the workspace, and the paths that the user has opened
 	repository *repository.Repository // nil if there is none
 	gate       *egress.Gate           // nil if commands have all of the network, or must have none
-	notices    notices
+	notices    *notices
+	session    *Session // nil if its processes end with it
+	run        string
 	warned     map[string]bool
 }
 
@@ -87,7 +92,10 @@ func Open(host *Host, options Options) (_ *Workspace, err error) {
 		return nil, err
 	}
 	policy := options.Settings.Policy
-	w := &Workspace{Policy: func() tool.Policy { return policy }, host: host, redactor: options.Redactor, warned: map[string]bool{}}
+	w := &Workspace{Policy: func() tool.Policy { return policy }, host: host, redactor: options.Redactor, notices: &notices{}, warned: map[string]bool{}}
+	if err := options.Session.enter(w, options); err != nil {
+		return nil, err
+	}
 	var tools []tool.Tool
 	if options.Settings.Workspace != "" {
 		if tools, err = w.openFolder(options); err != nil {
@@ -125,19 +133,25 @@ func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 	if w.boundary, err = newBoundary(w.host, dir, given, options.Draft); err != nil {
 		return nil, err
 	}
+	if s := w.session; s != nil && s.finder != nil { // the open sandbox goes by these
+		w.boundary.finder, w.gate = s.finder, s.gate
+	}
 	w.root.Guard = w.boundary.guard
 	confinement, err := w.confine(&given.Sandbox, given.Policy.Mode)
 	if err != nil {
 		return nil, err
 	}
-	if options.Run != "" {
-		confinement.Scratch = grants.Scratch{Dir: filepath.Join(Scratches(w.host.StateDir), options.Run), Key: grants.CacheName(string(options.Seed))}
+	if scratch := options.Scratch; scratch.Name != "" {
+		confinement.Scratch = grants.Scratch{Dir: filepath.Join(Scratches(w.host.StateDir), scratch.Name), Key: grants.CacheName(string(scratch.Seed))}
 	}
 	w.openGate(confinement, given, options)
 	policy, limit := given.Policy, given.Limits.MaxToolOutputBytes
 	w.Policy = sync.OnceValue(func() tool.Policy { return pathrules.AskAboutTargets(dir, policy) })
 	commands := command.Options{
 		Root: w.root, Artifacts: options.Artifacts, MaxOutputBytes: limit, Redactor: w.redactor, Env: lookUp(given.Env), Sandbox: confinement, Names: w.host.Names,
+	}
+	if w.session != nil {
+		commands.Processes = &w.session.processes
 	}
 	w.writable = append([]string{dir}, given.Sandbox.AllowWrite...)
 	home, _ := os.UserHomeDir()
@@ -224,16 +238,21 @@ func (w *Workspace) Delegable(path string) (resolved string, ok bool) {
 	return resolved, err == nil && w.root.Guard(resolved, fsconfine.Read) == nil && withinPaths(resolved, w.boundary.paths)
 }
 
-// Close ends the run's processes. A nil Workspace has none.
+// Close ends the run's processes, or leaves them to its session. A nil Workspace has none.
 func (w *Workspace) Close() (err error) {
-	if w == nil || w.root == nil {
+	if w == nil {
 		return nil
 	}
 	if w.commands != nil {
 		err = w.commands.Close()
 	}
-	if w.boundary != nil {
+	if w.session != nil {
+		w.session.leave(w)
+	} else if w.boundary != nil {
 		w.boundary.finder.Close()
+	}
+	if w.root == nil {
+		return nil
 	}
 	for _, notice := range w.Notices() {
 		err = errors.Join(err, errors.New(notice))

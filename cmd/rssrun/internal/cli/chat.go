@@ -47,6 +47,7 @@ func runChat(cmd *cobra.Command, flags *taskFlags) error {
 			if err := c.Prepare(starting, flags.program); err != nil {
 				return err
 			}
+			c.KeepSession()
 			if err := chat.Run(ctx, c, screen); err != nil {
 				return err
 			}

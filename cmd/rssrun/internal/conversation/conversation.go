@@ -72,6 +72,7 @@ func (c *Conversation) configure(options config.Options) error {
 	model, err := options.NewProvider()
 	if err == nil {
 		c.Options, c.Task.Settings, c.Task.Provider = options, options.Settings(), model
+		c.applyToSession()
 	}
 	return err
 }
@@ -93,8 +94,11 @@ func (c *Conversation) Connect(ctx context.Context) (err error) {
 	return err
 }
 
-// Close stops the MCP servers.
-func (c *Conversation) Close() { c.extensions.Close() }
+// Close ends what [Conversation.KeepSession] has kept, and stops the MCP servers.
+func (c *Conversation) Close() {
+	c.closeSession()
+	c.extensions.Close()
+}
 
 // Last returns the id of the newest run, or "" if there is none yet.
 func (c *Conversation) Last() string { return c.Task.Continue }
@@ -179,7 +183,7 @@ func (c *Conversation) Fork(ctx context.Context, at int64, rewindDraft bool, use
 
 func (c *Conversation) resumption(user User, settings host.Settings) host.Resumption {
 	return host.Resumption{
-		Provider: c.Task.Provider, Tools: c.Task.Tools, Programs: c.Task.Programs, Secrets: c.Task.Secrets, ToolDeltas: c.Task.ToolDeltas,
+		Provider: c.Task.Provider, Tools: c.Task.Tools, Programs: c.Task.Programs, Secrets: c.Task.Secrets, ToolDeltas: c.Task.ToolDeltas, Session: c.Task.Session,
 		Approver: user.Approver, NetworkApprover: c.networkApprover(user), Prompter: user.Prompter, Settings: &settings,
 	}
 }
