@@ -26,7 +26,7 @@ func (c *Confinement) HomeHint(command string) string {
 	if len(made) > 1 {
 		what += fmt.Sprintf(" and %d more", len(made)-1)
 	}
-	return c.notify([]string{fmt.Sprintf("the commands' private home, not the user's, now has %s, and lasts only until the run ends; "+
+	return c.notify([]string{fmt.Sprintf("the commands' private home, not the user's, now has %s, and lasts only until the run or the chat ends; "+
 		"keep files in the workspace, or the user can open a folder with %s", what, c.options.Names.Of("Sandbox.AllowWrite"))})[0]
 }
 
