@@ -14,7 +14,7 @@ import (
 
 // A Redactor finds secrets. It is safe for concurrent use, and a nil one finds none.
 type Redactor struct {
-	*rules
+	rules     *ruleSource
 	markerKey []byte
 	place     string // see [Redactor.InFile]
 }
@@ -22,12 +22,17 @@ type Redactor struct {
 type rules struct {
 	keys       []string // the host's own, longest first
 	known, all sieve
+	learned    *[]string // what [Learn] had been told when these were made
 }
 
 // New returns a Redactor that also knows the host's own keys. Those too short
 // or plain to be keys, such as "ollama", are ignored.
 func New(secrets ...string) *Redactor {
-	r := &Redactor{rules: new(rules), markerKey: NewKey()}
+	return &Redactor{rules: &ruleSource{given: slices.Clone(secrets)}, markerKey: NewKey()}
+}
+
+func newRules(secrets []string) *rules {
+	r := new(rules)
 	for _, secret := range secrets {
 		for key := range strings.Lines(secret) {
 			if key = strings.TrimSpace(key); isKey(key) {
@@ -65,10 +70,11 @@ func (r *Redactor) Find(text string) []Span {
 	if r == nil {
 		return nil
 	}
-	return r.find(&r.all, text)
+	now := r.rules.current()
+	return now.find(&now.all, text)
 }
 
-func (r *Redactor) find(by *sieve, text string) (spans []Span) {
+func (r *rules) find(by *sieve, text string) (spans []Span) {
 	s := scanner{keys: r.keys, sieve: by, text: text, final: true}
 	for span, found := s.next(); found; span, found = s.next() {
 		spans = append(spans, span)
@@ -82,10 +88,14 @@ func (r *Redactor) String(text string) string { return r.replace(text, r.Find(te
 
 // Known is String for the host's own keys alone.
 func (r *Redactor) Known(text string) string {
-	if r == nil || len(r.keys) == 0 {
+	if r == nil {
 		return text
 	}
-	return r.replace(text, r.find(&r.known, text))
+	now := r.rules.current()
+	if len(now.keys) == 0 {
+		return text
+	}
+	return r.replace(text, now.find(&now.known, text))
 }
 
 func (r *Redactor) replace(text string, spans []Span) string {

@@ -23,15 +23,17 @@ func (r *Redactor) Writer(next io.Writer) *Writer {
 	if r == nil {
 		return &Writer{next: next}
 	}
-	return &Writer{redactor: r, next: next, scanner: scanner{keys: r.keys, sieve: &r.all}}
+	now := r.rules.current()
+	return &Writer{redactor: r, next: next, scanner: scanner{keys: now.keys, sieve: &now.all}}
 }
 
 // KnownWriter returns a Writer that redacts like [Redactor.Known].
 func (r *Redactor) KnownWriter(next io.Writer) *Writer {
-	if r == nil || len(r.keys) == 0 {
+	if r == nil || len(r.rules.current().keys) == 0 {
 		return &Writer{next: next}
 	}
-	return &Writer{redactor: r, next: next, scanner: scanner{keys: r.keys, sieve: &r.known}}
+	now := r.rules.current()
+	return &Writer{redactor: r, next: next, scanner: scanner{keys: now.keys, sieve: &now.known}}
 }
 
 func (w *Writer) Write(p []byte) (int, error) {
