@@ -131,6 +131,9 @@ func (c *client) failure(what string, s *session, cause error) error {
 	if tail != "" {
 		message += "\nThe end of its log:\n" + strings.ToValidUTF8(tail[max(0, len(tail)-maxTailBytes):], "")
 	}
+	if errors.Is(cause, ErrNeedsLogin) {
+		return &rejectedError{message, true}
+	}
 	return errors.New(message)
 }
 

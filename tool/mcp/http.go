@@ -9,14 +9,15 @@ import (
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/rssrun/rssrun/tool/mcp/internal/oauth"
 )
 
 func httpTransport(server Server) sdk.Transport {
 	return &sdk.StreamableClientTransport{
-		Endpoint:             server.URL,
-		HTTPClient:           &http.Client{Transport: headers(server.Headers), CheckRedirect: checkRedirect},
-		DisableStandaloneSSE: true, // nothing that a server may send unasked is used
-		MaxEventSize:         maxMessageBytes,
+		Endpoint:     server.URL,
+		HTTPClient:   &http.Client{Transport: roundTripper{server}, CheckRedirect: checkRedirect},
+		MaxEventSize: maxMessageBytes,
 	}
 }
 
@@ -32,34 +33,51 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	return nil
 }
 
-// headers is a RoundTripper that adds the user's headers and bounds what comes back.
-type headers map[string]string
+// A roundTripper adds a server's headers or login to requests, and bounds what comes back.
+type roundTripper struct{ server Server }
 
-func (h headers) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	for name, value := range h {
+	for name, value := range t.server.Headers {
 		if own := request.Header.Get(name); own == "" || strings.EqualFold(name, "Authorization") { // the protocol's own stay
 			request.Header.Set(name, value)
 		}
 	}
-	response, err := http.DefaultTransport.RoundTrip(request)
-	if err != nil {
+	if isListening(request) {
+		return keepListening(request, t.send), nil
+	}
+	response, err := t.send(request)
+	if stale, ok := errors.AsType[oauth.RefreshError](err); ok {
+		return nil, &rejectedError{message: stale.Error() + ". If that lasts, " + t.howToLogIn()}
+	} else if err != nil {
 		return nil, err
 	}
-	response.Body = http.MaxBytesReader(nil, response.Body, maxMessageBytes)
-	if advice := adviceOn(response.StatusCode, request); advice != "" {
+	if advice := t.adviceOn(response, request); advice != "" {
 		return rejection(response, advice)
 	}
 	return response, nil
 }
 
+func (t roundTripper) send(request *http.Request) (response *http.Response, err error) {
+	if account, none := t.server.account(); none == nil && request.Header.Get("Authorization") == "" {
+		response, err = account.Send(request, http.DefaultTransport)
+	} else {
+		response, err = http.DefaultTransport.RoundTrip(request)
+	}
+	if err != nil {
+		return nil, err
+	}
+	response.Body = http.MaxBytesReader(nil, response.Body, maxMessageBytes)
+	return response, nil
+}
+
 // adviceOn is empty unless the status shows that a message was not acted on.
-func adviceOn(status int, request *http.Request) string {
-	switch {
+func (t roundTripper) adviceOn(response *http.Response, request *http.Request) string {
+	switch status := response.StatusCode; {
 	case request.Method != http.MethodPost:
 		return ""
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return "it needs a valid key or token in headers"
+		return t.adviceOnAccess(status, oauth.ChallengeOf(response.Header))
 	case status == http.StatusTooManyRequests:
 		return "calls_per_minute can space the calls"
 	case status == http.StatusMethodNotAllowed, status == http.StatusNotFound && request.Header.Get("Mcp-Session-Id") == "":
@@ -68,10 +86,42 @@ func adviceOn(status int, request *http.Request) string {
 	return ""
 }
 
+func (t roundTripper) adviceOnAccess(status int, challenge oauth.Challenge) string {
+	if t.server.OAuth.onChallenge != nil {
+		t.server.OAuth.onChallenge(challenge)
+	}
+	scopes := strings.Join(challenge.Scopes, " ")
+	switch _, none := t.server.account(); {
+	case none != nil:
+		return "it needs a valid key or token in headers"
+	case challenge.InsufficientScope && len(t.server.OAuth.Scopes) > 0:
+		return fmt.Sprintf("it needs a login with the scopes %q: add them to oauth.scopes, and %s", scopes, t.howToLogIn())
+	case challenge.InsufficientScope:
+		return fmt.Sprintf("it needs a login with the scopes %q: %s", scopes, t.howToLogIn())
+	case status == http.StatusForbidden && t.server.LoginState().LoggedIn:
+		return "the account that is logged in may not do this"
+	case challenge.Bearer:
+		return "it needs a login: " + t.howToLogIn()
+	}
+	return "it needs a valid key or token in headers, or a login: " + t.howToLogIn()
+}
+
+func (t roundTripper) howToLogIn() string {
+	if command := t.server.OAuth.LoginCommand; command != "" {
+		return "run `" + command + "`"
+	}
+	return "call mcp.Login"
+}
+
 // A rejectedError is an HTTP refusal, with the server's words, which the SDK would drop.
-type rejectedError struct{ message string }
+type rejectedError struct {
+	message    string
+	needsLogin bool
+}
 
 func (e *rejectedError) Error() string { return e.message }
+
+func (e *rejectedError) Is(target error) bool { return e.needsLogin && target == ErrNeedsLogin }
 
 func rejection(response *http.Response, advice string) (*http.Response, error) {
 	const maxBodyBytes = 64 << 10
@@ -87,5 +137,7 @@ func rejection(response *http.Response, advice string) (*http.Response, error) {
 	if words := strings.TrimSpace(string(body)); words != "" && words[0] != '<' && response.StatusCode != http.StatusNotFound {
 		message += ". It said: " + words
 	}
-	return nil, &rejectedError{message}
+	challenge := oauth.ChallengeOf(response.Header)
+	needsLogin := challenge.InsufficientScope || challenge.Bearer && response.StatusCode == http.StatusUnauthorized
+	return nil, &rejectedError{message, needsLogin}
 }

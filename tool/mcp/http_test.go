@@ -120,3 +120,24 @@ func TestCloseDoesNotWaitForAServerThatHangs(t *testing.T) {
 		t.Error("Close returned only when the request was given up")
 	}
 }
+
+func TestASessionOutlivesTheFaultsOfItsOptionalStream(t *testing.T) {
+	for name, stream := range map[string]http.HandlerFunc{
+		"fails": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) },
+		"hangs": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+		"drops": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"breaks off": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/event-stream")
+			must(io.WriteString(w, `data: {"jsonrpc":`))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			mux := http.NewServeMux()
+			mux.Handle("/", greeter(nil))
+			mux.Handle("GET /", stream)
+			set := connect(t, mcp.Server{URL: listen(t, mux.ServeHTTP), Headers: bearer})
+			holds(t, call(t.Context(), set, "greet", `{"name": "a"}`).Content, "dear a")
+		})
+	}
+}

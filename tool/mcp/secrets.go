@@ -15,6 +15,7 @@ func (s Server) Secrets() (secrets []string) {
 	s, _ = s.Resolve("") // Connect reports what is wrong
 	consider := func(name, value string) { secrets = append(secrets, redact.InSetting(name, value)...) }
 	consider("", s.URL)
+	consider("secret", s.OAuth.ClientSecret)
 	for name, value := range s.variables {
 		consider(name, value)
 	}

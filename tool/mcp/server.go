@@ -38,6 +38,8 @@ type Server struct {
 	// URL is the address of a server that speaks over HTTP. Headers go with each request.
 	URL     string            `json:"url,omitempty" toml:"url"`
 	Headers map[string]string `json:"headers,omitempty" toml:"headers"`
+	// OAuth is for a server that takes a [Login] in place of an Authorization header.
+	OAuth OAuth `json:"oauth,omitzero" toml:"oauth"`
 
 	// Timeout bounds a call: 2 minutes by default. StartTimeout bounds a start: 30 seconds.
 	Timeout      Duration `json:"timeout,omitzero" toml:"timeout"`
@@ -86,6 +88,7 @@ func (s Server) Resolve(dir string) (Server, error) {
 	fill := expansion{used: map[string]string{}}
 	s.Command, s.Dir, s.URL = expandHome(fill.text(s.Command)), expandHome(fill.text(s.Dir)), fill.text(s.URL)
 	s.Env, s.Headers, s.Args = fill.values(s.Env), fill.values(s.Headers), slices.Clone(s.Args)
+	s.OAuth = s.OAuth.expanded(fill.text)
 	for i, argument := range s.Args {
 		s.Args[i] = expandHome(fill.text(argument))
 	}

@@ -75,6 +75,7 @@ func newRoot() *cobra.Command {
 		newServeCommand(),
 		newWorkerCommand(),
 		newModelsCommand(),
+		newMCPCommand(),
 		newDoctorCommand(),
 		newVersionCommand(),
 	)

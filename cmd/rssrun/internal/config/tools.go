@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,13 +18,17 @@ import (
 // Of two with one name, the later wins.
 func (o *Options) MCPServers() (map[string]mcp.Server, error) {
 	servers := map[string]mcp.Server{}
-	maps.Copy(servers, o.MCP)
+	for name, server := range o.MCP {
+		servers[name] = o.WithLogin(server, name, "")
+	}
 	for _, path := range o.MCPConfig {
 		listed, err := readMCPConfig(path)
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(servers, listed)
+		for name, server := range listed {
+			servers[name] = o.WithLogin(server, name, path)
+		}
 	}
 	return servers, nil
 }
