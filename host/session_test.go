@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/host"
@@ -142,4 +143,16 @@ func TestClosingTheHostClosesItsSessions(t *testing.T) {
 	equal(t, c.scratches(), 1)
 	must(0, c.Close())
 	equal(t, len(must(os.ReadDir(c.scratch("")))), 0)
+}
+
+func TestTheGitGuardWorksBetweenASessionsRuns(t *testing.T) {
+	c := openChat(t, true)
+	need.Program(t, "git")
+	c.prompt(use("terminal", `{"background":true,"command":"git init -q clone; until [ -e go ]; do sleep 0.01; done; `+
+		`echo true > hook; chmod +x hook; mv hook clone/.git/hooks/pre-commit; echo 1 > written; read line"}`))
+	c.write("go", "")
+	for c.read("written") == "" || c.read("clone/.git/hooks/pre-commit") != "" {
+		time.Sleep(10 * time.Millisecond)
+	}
+	contains(t, strings.Join(c.session.Close(), "\n"), `pre-commit" was set aside`)
 }
