@@ -9,8 +9,8 @@ import (
 	"github.com/rssrun/rssrun/journal"
 )
 
-// Find turns an id, a unique prefix of one, or "last" into an id. When there
-// is no such run, the error is [journal.ErrNotFound].
+// Find turns an id, a unique prefix of one, or "last", the newest run of any workspace,
+// into an id. When there is no such run, the error is [journal.ErrNotFound].
 func (h *Host) Find(ctx context.Context, ref string) (string, error) {
 	return h.engine().Runs.Find(ctx, ref)
 }
@@ -23,6 +23,17 @@ func (h *Host) Runs(ctx context.Context, limit int) ([]Info, error) {
 // List is [Host.Runs] with a filter.
 func (h *Host) List(ctx context.Context, filter journal.Filter) ([]Info, error) {
 	return h.engine().Runs.List(ctx, filter)
+}
+
+// Summaries is [Host.List] with each run's workspace, model, cost and origin. It reads
+// a run only when the caller gets to it. An error comes last.
+func (h *Host) Summaries(ctx context.Context, filter journal.Filter) iter.Seq2[Summary, error] {
+	return h.engine().Runs.Summaries(ctx, filter)
+}
+
+// Summary is that of the run with exactly this id, or fails with [journal.ErrNotFound].
+func (h *Host) Summary(ctx context.Context, id string) (Summary, error) {
+	return h.engine().Runs.Summary(ctx, id)
 }
 
 // Info describes the run with exactly this id, or fails with [journal.ErrNotFound].

@@ -54,6 +54,10 @@ type (
 	Admission = api.Admission
 	// Info is where a stored run stands.
 	Info = api.Info
+	// A Summary is an [Info] and an [Overview].
+	Summary = api.Summary
+	// An Overview says where a run works, where it comes from and what it has cost.
+	Overview = api.Overview
 	// A Divergence is the first step at which a loop does not do what its journal says.
 	Divergence = api.Divergence
 	// GCOptions say what [Host.GC] frees.

@@ -58,6 +58,23 @@ func (p Policy) ReadOnly() Policy {
 	return p
 }
 
+// Tighten returns rules, followed by those of more that deny or ask and are not among them
+// yet. The result allows nothing that rules did not. Neither list is changed.
+func Tighten(rules, more []Rule) []Rule {
+	rules = slices.Clip(rules)
+	for _, rule := range more {
+		if rule.Verdict != Allow && !slices.ContainsFunc(rules, rule.Equal) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+// Equal reports whether two rules have the same fields.
+func (r Rule) Equal(other Rule) bool {
+	return r.Verdict == other.Verdict && r.Tool == other.Tool && r.Path == other.Path && slices.Equal(r.Argv, other.Argv)
+}
+
 // Unmatched describes the rules that name none of a run's tools, as a misspelt one
 // does, and those whose Path or Argv none of the tools that they name declares.
 func (p Policy) Unmatched(specs []Spec) (warnings []string) {

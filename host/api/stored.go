@@ -12,10 +12,32 @@ type Info struct {
 	// Crashed means that the run is marked as running, but nothing drives it.
 	Crashed bool
 	// Damaged means that its last event cannot be read, so there is no Outcome.
-	// Only Host.Runs and Host.List set it.
+	// Host.Info fails instead of setting it.
 	Damaged bool
 	// Outcome is the last event of a run that has ended or is suspended.
 	Outcome *Event
+}
+
+// An Overview says where a run works, where it comes from and what it has cost.
+type Overview struct {
+	// Workspace and Model are those of its latest settings. Draft is the folder of its draft, if any.
+	Workspace string `json:"workspace,omitempty"`
+	Model     string `json:"model,omitempty"`
+	Draft     string `json:"draft,omitempty"`
+	// Continues is the run whose conversation it began with, and ForkOf the one whose
+	// journal it shares. Either may have been removed since.
+	Continues string `json:"continues,omitempty"`
+	ForkOf    string `json:"fork_of,omitempty"`
+	// Cost includes that of the children that have ended, and for a fork that of the events that it shares.
+	Cost float64 `json:"cost,omitempty"`
+	// Question is the tool and the summary of the call that waits for approval, if one does.
+	Question string `json:"question,omitempty"`
+}
+
+// A Summary is all that a list of runs needs. Of a damaged run, it has what can be read.
+type Summary struct {
+	Info
+	Overview
 }
 
 // GCOptions say what Host.GC frees. The zero value frees only the artifacts and programs that no run can use.

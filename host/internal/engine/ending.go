@@ -101,7 +101,7 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 		}
 	}
 	r.summarize(&last)
-	entry := r.log.Record(&state.Entry{Event: last, Private: state.Private{Unanswered: b.Unanswered}, Handled: handled})
+	entry := r.log.Record(&state.Entry{Event: last, Private: state.Private{Unanswered: b.Unanswered, Overview: new(r.log.State.Overview())}, Handled: handled})
 	if r.err = r.log.Commit(); r.err == nil {
 		if r.outcome = entry.Event; last.Type.Terminal() && rescueErr == nil {
 			_ = workspace.RemoveScratch(e.options.StateDir, r.scratchName()) // or else gc will

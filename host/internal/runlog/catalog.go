@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -37,7 +38,7 @@ func (r Reader) List(ctx context.Context, filter journal.Filter) ([]api.Info, er
 	}
 	infos := make([]api.Info, 0, len(runs))
 	for _, run := range runs {
-		info, err := r.describe(ctx, run)
+		info, _, err := r.describe(ctx, run)
 		if errors.Is(err, journal.ErrNotFound) {
 			continue // removed meanwhile
 		} else if errors.Is(err, journal.ErrDamaged) {
@@ -56,26 +57,28 @@ func (r Reader) Info(ctx context.Context, id string) (api.Info, error) {
 	if err != nil {
 		return api.Info{}, fmt.Errorf("run %q: %w", id, err)
 	}
-	return r.describe(ctx, run)
+	info, _, err := r.describe(ctx, run)
+	return info, err
 }
 
-func (r Reader) describe(ctx context.Context, run journal.Run) (api.Info, error) {
+// describe also returns the entry of the run's Outcome, if it has one.
+func (r Reader) describe(ctx context.Context, run journal.Run) (api.Info, *state.Entry, error) {
 	if run.Status == journal.Running {
 		if held, err := r.Store.Held(ctx, run.ID); held || err != nil {
-			return api.Info{Run: run}, err
+			return api.Info{Run: run}, nil, err
 		}
 		// Its driver may have finished, rather than died, since run was read.
 		var err error
 		if run, err = r.Store.Run(ctx, run.ID); err != nil || run.Status == journal.Running {
-			return api.Info{Run: run, Crashed: true}, err
+			return api.Info{Run: run, Crashed: true}, nil, err
 		}
 	}
 	if run.Status == journal.Queued {
-		return api.Info{Run: run}, nil
+		return api.Info{Run: run}, nil, nil
 	}
 	last, err := r.Entry(ctx, run.ID, run.LastSeq)
 	if err != nil {
-		return api.Info{}, err
+		return api.Info{}, nil, err
 	}
-	return api.Info{Run: run, Outcome: &last.Event}, nil
+	return api.Info{Run: run, Outcome: &last.Event}, last, nil
 }

@@ -90,21 +90,34 @@ func (r Reader) Events(ctx context.Context, id string, after int64) iter.Seq2[ap
 
 // Settings returns the settings that a run would be resumed with.
 func (r Reader) Settings(ctx context.Context, id string) (settings api.Settings, err error) {
-	for record, err := range r.records(ctx, id, 0) {
-		if err != nil {
-			return api.Settings{}, err
+	err = r.eachRunEvent(ctx, id, func(e *api.Event) {
+		if e.Settings != nil {
+			settings = *e.Settings
 		}
-		// Decoding every event of a long run would cost as much as resuming it.
-		const head = 160 // holds the seq, the longest id and the type
-		if bytes.Contains(record.Event[:min(len(record.Event), head)], []byte(`"type":"run.`)) {
-			if e, err := state.Decode(record); err != nil {
-				return api.Settings{}, err
-			} else if e.Settings != nil {
-				settings = *e.Settings
-			}
-		}
+	})
+	if err != nil {
+		return api.Settings{}, err
 	}
 	return settings, nil
+}
+
+// eachRunEvent visits the events whose type starts with "run.". Decoding all of a long run would cost as much as resuming it.
+func (r Reader) eachRunEvent(ctx context.Context, id string, visit func(*api.Event)) error {
+	for record, err := range r.records(ctx, id, 0) {
+		if err != nil {
+			return err
+		}
+		const head = 160 // holds the seq, the longest id and the type
+		if bytes.Contains(record.Event[:min(len(record.Event), head)], []byte(`"type":"run.`)) {
+			record.Private = nil
+			e, err := state.Decode(record)
+			if err != nil {
+				return err
+			}
+			visit(&e.Event)
+		}
+	}
+	return nil
 }
 
 // Load returns a run's state, as its journal gives it.

@@ -45,6 +45,10 @@ type Private struct {
 
 	// Approved are the scopes that were approved in the session's earlier runs: run.started and run.resumed.
 	Approved []string `json:"approved,omitempty"`
+
+	// Overview is on a last event or a suspension, so that a list of runs reads nothing else.
+	Overview *api.Overview `json:"overview,omitempty"`
+
 	// MarkerKey keeps a conversation's redaction markers the same. It is on run.started, or on
 	// the first run.resumed of a run that was stored without one.
 	MarkerKey []byte `json:"marker_key,omitempty"`

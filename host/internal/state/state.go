@@ -27,6 +27,8 @@ type State struct {
 	MarkerKey     []byte // see [Private] for both
 	PromptSecrets map[string][]byte
 
+	overview api.Overview
+
 	GrantedHosts []string // by the user, in this run
 
 	Threads     map[string]*Thread
@@ -97,6 +99,7 @@ func Fold(entries []*Entry) (_ *State, err error) {
 // Apply takes in the next entry.
 func (s *State) Apply(e *Entry) {
 	s.Seq, s.Last = e.Seq, e
+	Outline(&s.overview, &e.Event)
 	if e.MarkerKey != nil {
 		s.MarkerKey = e.MarkerKey
 	}

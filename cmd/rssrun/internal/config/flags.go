@@ -102,6 +102,7 @@ func (f *Flags) apply(o *Options) error {
 		return errors.New("provider is empty; name one, or drop the flag")
 	}
 	f.copyTo(o)
+	o.flags = f
 	o.Workspace = expandHome(o.Workspace) // it has no path tag, as its default is not relative to config.toml
 	err := o.anchorTools(".")
 	if err != nil || !f.set.Changed("script") || o.Script == "" {

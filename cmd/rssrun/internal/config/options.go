@@ -19,8 +19,8 @@ import (
 // Options are the choices that shape a run. A field's tags give its key in
 // config.toml, its flag and its stored form, as the type setting describes.
 type Options struct {
-	Workspace string `toml:"-" flag:"workspace" short:"C" stored:"Workspace" help:"{DIR} is the only tree that tools may change"`
-	Draft     bool   `toml:"draft" stored:"Draft" help:"work on a private copy, until rssrun apply"`
+	Workspace string `toml:"-" flag:"workspace" short:"C" stored:"Workspace" kept:"yes" help:"{DIR} is the only tree that tools may change"`
+	Draft     bool   `toml:"draft" stored:"Draft" kept:"yes" help:"work on a private copy, until rssrun apply"`
 
 	// A run keeps a profile by name only, since it may hold secrets.
 	Provider      string `toml:"provider" label:"provider" help:"{NAME} is openai, openai-responses, anthropic, script, a preset such as ollama, or a profile; by default the model's own"`
@@ -36,26 +36,26 @@ type Options struct {
 	FirstByteTimeout Duration           `toml:"first_byte_timeout" label:"first_byte_timeout" zero:"means no limit" help:"the {TIME} to wait for an answer to begin; 0 is no limit"`
 	IdleTimeout      Duration           `toml:"idle_timeout" label:"idle_timeout" zero:"means no limit" help:"the {TIME} that an answer may stall; 0 is no limit"`
 
-	Mode       string      `toml:"mode" stored:"Policy.Mode" help:"changes are refused, allowed or asked about: {read-only|workspace|ask}"`
+	Mode       string      `toml:"mode" stored:"Policy.Mode" kept:"yes" help:"changes are refused, allowed or asked about: {read-only|workspace|ask}"`
 	Rules      []tool.Rule `toml:"rule"`
-	Sandbox    Switch      `toml:"sandbox" stored:"Sandbox.Off" help:"confine commands; off gives them all of your authority"`
-	Network    bool        `toml:"network" stored:"Sandbox.Network" help:"let commands use the network"`
-	AllowHosts []string    `toml:"allow_hosts" flag:"allow-host" commas:"yes" stored:"Sandbox.AllowHosts" help:"let commands reach {HOST[:PORT]}, *.DOMAIN, or packages; can be repeated"`
-	Publish    []int       `toml:"publish" stored:"Sandbox.Publish" help:"let you open {PORT} of the run's loopback; can be repeated"`
-	AllowRead  []string    `toml:"allow_read" path:"yes" stored:"Sandbox.AllowRead" help:"let commands read {PATH} too; can be repeated"`
-	AllowWrite []string    `toml:"allow_write" path:"yes" stored:"Sandbox.AllowWrite" help:"let commands change {PATH} too; can be repeated"`
-	Env        []string    `toml:"env" commas:"yes" stored:"Env" help:"let commands see the variable {NAME}; can be repeated"`
+	Sandbox    Switch      `toml:"sandbox" stored:"Sandbox.Off" kept:"yes" help:"confine commands; off gives them all of your authority"`
+	Network    bool        `toml:"network" stored:"Sandbox.Network" kept:"yes" help:"let commands use the network"`
+	AllowHosts []string    `toml:"allow_hosts" flag:"allow-host" commas:"yes" stored:"Sandbox.AllowHosts" kept:"yes" help:"let commands reach {HOST[:PORT]}, *.DOMAIN, or packages; can be repeated"`
+	Publish    []int       `toml:"publish" stored:"Sandbox.Publish" kept:"yes" help:"let you open {PORT} of the run's loopback; can be repeated"`
+	AllowRead  []string    `toml:"allow_read" path:"yes" stored:"Sandbox.AllowRead" kept:"yes" help:"let commands read {PATH} too; can be repeated"`
+	AllowWrite []string    `toml:"allow_write" path:"yes" stored:"Sandbox.AllowWrite" kept:"yes" help:"let commands change {PATH} too; can be repeated"`
+	Env        []string    `toml:"env" commas:"yes" stored:"Env" kept:"yes" help:"let commands see the variable {NAME}; can be repeated"`
 
-	MaxCommandMemory Size `toml:"max_command_memory" stored:"Sandbox.MaxMemory" help:"the {SIZE} of all commands' memory; 0 is three quarters of the machine's"`
-	MaxTempSize      Size `toml:"max_temp_size" stored:"Sandbox.MaxTempSize" help:"the {SIZE} of commands' temporary files; 0 is up to 16GiB"`
-	MaxProcesses     int  `toml:"max_processes" stored:"Sandbox.MaxProcesses" help:"let commands have {N} processes and threads; 0 is 4096"`
+	MaxCommandMemory Size `toml:"max_command_memory" stored:"Sandbox.MaxMemory" kept:"yes" help:"the {SIZE} of all commands' memory; 0 is three quarters of the machine's"`
+	MaxTempSize      Size `toml:"max_temp_size" stored:"Sandbox.MaxTempSize" kept:"yes" help:"the {SIZE} of commands' temporary files; 0 is up to 16GiB"`
+	MaxProcesses     int  `toml:"max_processes" stored:"Sandbox.MaxProcesses" kept:"yes" help:"let commands have {N} processes and threads; 0 is 4096"`
 
-	Checkpoints       Switch `toml:"checkpoints" stored:"Checkpoints.Off" help:"keep what a run changes, for diff and undo"`
+	Checkpoints       Switch `toml:"checkpoints" stored:"Checkpoints.Off" kept:"yes" help:"keep what a run changes, for diff and undo"`
 	MaxCheckpointSize Size   `toml:"max_checkpoint_size" stored:"Checkpoints.MaxSize" help:"the {SIZE} of all runs' checkpoints; 0 is 5GiB"`
 
 	MCP       map[string]mcp.Server `toml:"mcp"`
-	MCPConfig []string              `toml:"mcp_config" label:"mcp_config" help:"offer the tools of the MCP servers in a JSON {FILE}; can be repeated"`
-	Agents    []string              `toml:"agents" flag:"agent" label:"agents" help:"let the loop spawn an agent, given as {NAME=PROGRAM}; can be repeated"`
+	MCPConfig []string              `toml:"mcp_config" label:"mcp_config" kept:"yes" help:"offer the tools of the MCP servers in a JSON {FILE}; can be repeated"`
+	Agents    []string              `toml:"agents" flag:"agent" label:"agents" kept:"yes" help:"let the loop spawn an agent, given as {NAME=PROGRAM}; can be repeated"`
 
 	MaxTurns           int      `toml:"max_turns" stored:"Limits.MaxTurns" zero:"means no limit" help:"allow {N} model calls; 0 is no limit"`
 	MaxToolCalls       int      `toml:"max_tool_calls" stored:"Limits.MaxToolCalls" zero:"means no limit" help:"allow {N} tool calls; 0 is no limit"`
@@ -73,6 +73,8 @@ type Options struct {
 
 	// stored is the run that these options restore, for the settings that have no option.
 	stored host.Settings
+	// flags are those that were laid over these options, if any.
+	flags *Flags
 	// file is config.toml alone, from which another provider's options are made. It is nil in those themselves.
 	file *Options
 	// inferred is true if the user chose no provider and no URL, so that the model

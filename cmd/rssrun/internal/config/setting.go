@@ -24,6 +24,7 @@ import (
 //	zero    what 0 means, for the error that a negative number gets
 //	stored  the field of [host.Settings] in which a run keeps it
 //	label   the label in which a run keeps it, if the host has no use for it
+//	kept    that a continuation has the earlier run's value, not config.toml's, unless its flag is given
 type setting struct {
 	reflect.StructTag
 	value reflect.Value

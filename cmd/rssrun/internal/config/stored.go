@@ -111,9 +111,9 @@ func (o *Options) moveTo(next *Options) {
 	o.profile().applyTo(o)
 }
 
-// ResolveAfter is [Resolve] for a run that continues an earlier one, whose model
+// resolveModelAfter is [Resolve] for a run that continues an earlier one, whose model
 // it takes if the user has chosen none, and whose provider if the model leads to none.
-func ResolveAfter(dirs Dirs, flags *Flags, earlier host.Settings) (Options, error) {
+func resolveModelAfter(dirs Dirs, flags *Flags, earlier host.Settings) (Options, error) {
 	file, err := readFile(dirs)
 	if err != nil {
 		return Options{}, err

@@ -158,7 +158,7 @@ func (c *Conversation) Resume(ctx context.Context, user User, decision host.Deci
 	return run, ExplainHeld(c.Last(), err)
 }
 
-// Retry carries on the last run with its own settings, but the conversation's model.
+// Retry carries on the last run with its own settings, but the conversation's model, mode and rules.
 // It fails with [journal.ErrEnded] if there is no run to carry on.
 func (c *Conversation) Retry(ctx context.Context, user User) (*host.Run, error) {
 	if c.Last() == "" {
@@ -169,6 +169,7 @@ func (c *Conversation) Retry(ctx context.Context, user User) (*host.Run, error) 
 		return nil, err
 	}
 	c.Options.SwitchModel(&settings)
+	settings.Policy = c.Task.Settings.Policy
 	run, err := c.Host.Resume(ctx, c.Last(), c.resumption(user, settings))
 	return run, ExplainHeld(c.Last(), err)
 }
