@@ -201,7 +201,7 @@ func TestADraftLastsAsLongAsItsRuns(t *testing.T) {
 	greedy.Settings.Workspace, greedy.Settings.Checkpoints.MaxSize = t.TempDir(), 1000
 	f.run(greedy)
 	next := f.task(terminal("sleep 100"))
-	next.Continue = suspended.RunID
+	next.Continue, next.Settings.Policy.Rules = suspended.RunID, []tool.Rule{}
 	run := must(f.Start(ctx, next))
 	_, err := f.Apply(ctx, suspended.RunID)
 	equal(t, errors.Is(err, journal.ErrHeld), true)

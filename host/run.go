@@ -29,7 +29,9 @@ type Task struct {
 	Input json.RawMessage
 	// OutputSchema is a JSON Schema. The run completes only with a value that meets it.
 	OutputSchema json.RawMessage
-	// Continue is the id of an ended run, whose conversation and artifacts this one starts with.
+	// Continue is the id of an ended run, whose conversation and artifacts this one starts with. Where
+	// Settings leave the mode, the rules or Paths unset, that run's hold. If they name no Workspace,
+	// the run gets that one's, and also its Sandbox, Env and Checkpoints where those are unset.
 	Continue string
 	// Session, if set, keeps the run's processes, temporary files and approvals for the next run that is given it.
 	Session *Session
@@ -85,7 +87,8 @@ type Resumption struct {
 }
 
 // Start checks a task and runs it in the background. If it fails, nothing was
-// stored. Cancelling ctx cancels the run for good; to leave it resumable, close the Host.
+// stored. Cancelling ctx cancels the run for good; to leave it resumable, give
+// [ErrSuspend] as the cause, call [Run.Suspend], or close the Host.
 func (h *Host) Start(ctx context.Context, task Task) (*Run, error) {
 	return asRun(h.engine().Start(ctx, engine.Task(task)))
 }
@@ -109,10 +112,14 @@ func (h *Host) Resume(ctx context.Context, id string, with Resumption) (*Run, er
 
 // Fork starts a new run that shares the journal of run id up to event seq, and
 // goes on live from there. The workspace is not rewound, and a run's draft is copied. The fork has used the
-// same turns and tokens, but its deadline counts from now.
+// same turns and tokens, but its deadline counts from now. Its settings are by default the run's latest.
 func (h *Host) Fork(ctx context.Context, id string, seq int64, with Resumption) (*Run, error) {
 	return asRun(h.engine().Fork(ctx, id, seq, engine.Resumption(with)))
 }
+
+// ErrSuspend, as the cause with which a run's context is cancelled, has the effect
+// of [Run.Suspend]. See [context.WithCancelCause].
+var ErrSuspend = engine.ErrSuspend
 
 // ErrNotWaiting is returned for a decision on a call that is not waiting for one.
 var ErrNotWaiting = engine.ErrNotWaiting
@@ -154,6 +161,10 @@ func (r *Run) Wait() (Event, error) { return r.run.Wait() }
 
 // Stop cancels the run, and returns without waiting for it.
 func (r *Run) Stop() { r.run.Cancel(context.Canceled) }
+
+// Suspend stops the run and its children so that [Host.Resume] can carry them on, and returns without
+// waiting. Commands are ended as for [Run.Stop], and the last event is run.suspended with [CodeShutdown].
+func (r *Run) Suspend() { r.run.Cancel(ErrSuspend) }
 
 // Send gives the run's loop input from a person: see [Host.Send].
 func (r *Run) Send(ctx context.Context, text string) error {

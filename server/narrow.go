@@ -57,9 +57,8 @@ func (n *narrowing) narrowPolicy(policy *tool.Policy) error {
 	if err := (tool.Policy{Mode: n.Mode, Rules: n.Rules}).Check(); err != nil {
 		return invalid("%.300s", err.Error())
 	}
-	byWidth, granted := []tool.Mode{tool.ReadOnlyMode, tool.AskMode, tool.WorkspaceMode}, cmp.Or(policy.Mode, tool.WorkspaceMode)
-	if slices.Index(byWidth, n.Mode) > slices.Index(byWidth, granted) {
-		return tooWide("mode %s is wider than %s", n.Mode, granted)
+	if n.Mode != "" && isWider(n.Mode, policy.Mode) {
+		return tooWide("mode %s is wider than %s", n.Mode, policy.Mode)
 	}
 	for i, rule := range n.Rules {
 		if rule.Verdict == tool.Allow {
@@ -74,6 +73,11 @@ func (n *narrowing) narrowPolicy(policy *tool.Policy) error {
 	}
 	policy.Mode, policy.Rules = cmp.Or(n.Mode, policy.Mode), slices.Concat(policy.Rules, n.Rules)
 	return nil
+}
+
+func isWider(mode, than tool.Mode) bool {
+	byWidth := []tool.Mode{tool.ReadOnlyMode, tool.AskMode, tool.WorkspaceMode}
+	return slices.Index(byWidth, cmp.Or(mode, tool.WorkspaceMode)) > slices.Index(byWidth, cmp.Or(than, tool.WorkspaceMode))
 }
 
 func (n *narrowing) narrowSandbox(sandbox *host.Sandbox) error {

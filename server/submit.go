@@ -138,20 +138,22 @@ func (s *Server) taskOf(ctx context.Context, who *owner, id string, body *submis
 	if string(body.OutputSchema) != "null" {
 		task.OutputSchema = body.OutputSchema
 	}
-	if task.Settings, err = body.apply(s.options.Settings, s.options.Models); err != nil {
+	name := body.Workspace
+	if body.Continue == "" {
+		task.Settings, err = body.apply(s.options.Settings, s.options.Models)
+	} else {
+		var earlier host.Settings
+		if earlier, err = s.endedRun(ctx, who, body.Continue); err == nil {
+			name = cmp.Or(name, new(filepath.Base(earlier.Workspace)))
+			task.Settings, err = body.applyAfter(earlier, s.options.Settings, s.options.Models)
+		}
+	}
+	if err != nil {
 		return task, err
 	}
 	task.Settings.Labels = map[string]string{requestLabel: body.digest()}
 	maps.Copy(task.Settings.Labels, s.options.Settings.Labels)
 
-	name := body.Workspace
-	if body.Continue != "" {
-		earlier, err := s.endedRun(ctx, who, body.Continue)
-		if err != nil {
-			return task, err
-		}
-		name = cmp.Or(name, new(filepath.Base(earlier.Workspace)))
-	}
 	if task.Settings.Workspace = ""; name != nil {
 		if task.Settings.Workspace, err = s.options.Workspaces.find(who.name, *name); err != nil {
 			return task, err
@@ -161,13 +163,13 @@ func (s *Server) taskOf(ctx context.Context, who *owner, id string, body *submis
 	return task, err
 }
 
-func (s *Server) endedRun(ctx context.Context, who *owner, id string) (*host.Settings, error) {
+func (s *Server) endedRun(ctx context.Context, who *owner, id string) (host.Settings, error) {
 	info, err := s.own(ctx, who, id)
 	if err != nil {
-		return nil, err
+		return host.Settings{}, err
 	}
 	if !info.Status.Ended() {
-		return nil, refuse(http.StatusConflict, "run %s has not ended, so it cannot be continued; send it input, or stop it first", id)
+		return host.Settings{}, refuse(http.StatusConflict, "run %s has not ended, so it cannot be continued; send it input, or stop it first", id)
 	}
-	return s.firstSettings(ctx, id)
+	return s.host.Settings(ctx, id)
 }

@@ -35,7 +35,7 @@ const (
 	CodeApproval      = "approval_needed" // suspended until someone decides
 	CodeInput         = "input_needed"    // suspended until someone sends input
 	CodeDiverged      = "diverged"        // suspended, because the loop did not repeat its past
-	CodeShutdown      = "shutdown"        // suspended, because the Host was closed
+	CodeShutdown      = "shutdown"        // suspended, because the Host was closed or its process had to end
 )
 
 // Error returns the message, without the code.

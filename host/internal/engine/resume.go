@@ -156,6 +156,11 @@ func (e *Engine) Fork(ctx context.Context, id string, seq int64, with Resumption
 	if seq < 1 || seq > int64(len(entries)) {
 		return nil, fmt.Errorf("run %s has events 1 to %d, and no event %d", id, len(entries), seq)
 	}
+	for _, entry := range slices.Backward(entries) {
+		if with.Settings == nil && entry.Settings != nil { // the latest, as a resume after seq may have taken something away
+			with.Settings = entry.Settings
+		}
+	}
 	at := entries[seq-1].Time
 	if entries = entries[:seq]; entries[seq-1].Type.Terminal() {
 		entries = entries[:seq-1]

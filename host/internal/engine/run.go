@@ -78,6 +78,9 @@ func (e *Engine) newRun(ctx context.Context, id string) (*Run, error) {
 	return r, nil
 }
 
+// ErrSuspend is host.ErrSuspend.
+var ErrSuspend = fault.Suspend(fault.New(api.CodeShutdown, "the process that drove the run was told to end"))
+
 // Cancel stops the run. With a [*fault.Ending] as the cause, that is how it ends.
 func (r *Run) Cancel(cause error) { r.cancel(cause) }
 

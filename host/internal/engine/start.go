@@ -56,6 +56,13 @@ func (e *Engine) Submit(ctx context.Context, task Task) (id string, err error) {
 
 // create checks a task, and stores its run.started.
 func (e *Engine) create(ctx context.Context, task Task, from parentage, status journal.Status) (_ *Run, err error) {
+	var before *state.State
+	if task.Continue != "" {
+		if before, err = WhileOpen(e, func() (*state.State, error) { return e.Runs.Load(ctx, task.Continue) }); err != nil {
+			return nil, err
+		}
+		task.Settings = settings.After(before.Settings, task.Settings)
+	}
 	if err := task.check(); err != nil {
 		return nil, err
 	}
@@ -69,13 +76,9 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 			return nil, err
 		}
 	}
-	var before *state.State
 	markerKey, secrets := from.markerKey, map[string][]byte{}
 	maps.Copy(secrets, from.promptSecrets)
-	if task.Continue != "" {
-		if before, err = e.Runs.Load(ctx, task.Continue); err != nil {
-			return nil, err
-		}
+	if before != nil {
 		markerKey, secrets = before.MarkerKey, before.PromptSecrets
 	}
 	if markerKey == nil {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/rssrun/rssrun/host/api"
@@ -29,6 +30,29 @@ func FillLimits(l, base api.Limits) api.Limits {
 		MaxMemory:          cmp.Or(l.MaxMemory, base.MaxMemory),
 		MaxGuestTime:       cmp.Or(l.MaxGuestTime, base.MaxGuestTime),
 	}
+}
+
+// After fills what the settings of a continuation leave unset from those of the earlier run,
+// so that saying nothing lifts no restriction. Grants come only with the workspace that they were for.
+func After(earlier, given api.Settings) api.Settings {
+	given.Policy.Mode = cmp.Or(given.Policy.Mode, earlier.Policy.Mode)
+	if given.Policy.Rules == nil {
+		given.Policy.Rules = earlier.Policy.Rules
+	}
+	if given.Paths == nil {
+		given.Paths = earlier.Paths
+	}
+	if given.Workspace != "" {
+		return given
+	}
+	given.Workspace, given.Checkpoints = earlier.Workspace, cmp.Or(given.Checkpoints, earlier.Checkpoints)
+	if reflect.ValueOf(given.Sandbox).IsZero() {
+		given.Sandbox = earlier.Sandbox
+	}
+	if given.Env == nil {
+		given.Env = earlier.Env
+	}
+	return given
 }
 
 // Check reports a setting that cannot mean anything.

@@ -23,7 +23,7 @@ The draft's commits arrive as uncommitted changes. "rssrun undo" takes an apply 
 		ValidArgsFunction: completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return withRunHere(ctx, args[0], orRefuse, func(h *host.Host, id string) error {
+			return withRun(ctx, args[0], orRefuse, func(h *host.Host, id string) error {
 				applied, err := h.Apply(ctx, id)
 				if err != nil {
 					return conversation.ExplainHeld(id, err)

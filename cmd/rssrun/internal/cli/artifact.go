@@ -23,7 +23,7 @@ control characters are made visible.`,
 		Args:              takes("RUN", "ID"),
 		ValidArgsFunction: completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withRun(cmd.Context(), args[0], func(h *host.Host, runID string) error {
+			return withRun(cmd.Context(), args[0], orNewest, func(h *host.Host, runID string) error {
 				return catArtifact(cmd.Context(), h, runID, strings.TrimPrefix(args[1], artifacts.Scheme))
 			})
 		},

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/chat"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 )
@@ -39,7 +39,7 @@ func runChat(cmd *cobra.Command, flags *taskFlags) error {
 		return errors.New("chat needs a terminal for its input and output; in a script, use `rssrun run -p -`, and then --continue last")
 	}
 	// Once the chat is open, an interrupt ends only the run.
-	ctx, stop := signal.NotifyContext(cmd.Context(), terminations()...)
+	ctx, stop := signalContext(cmd.Context(), terminations()...)
 	defer stop()
 	screen := display.NewScreen(os.Stdout)
 	return untilSignal(cmd, func(starting context.Context) error {
@@ -60,7 +60,7 @@ func runChat(cmd *cobra.Command, flags *taskFlags) error {
 	})
 }
 
-// suggestContinue repeats the flags, since --continue keeps neither the workspace nor the mode.
+// suggestContinue repeats the flags that --continue does not keep.
 func suggestContinue(c *conversation.Conversation, program string, given *pflag.FlagSet, screen *display.Screen) {
 	if c.Last() == "" {
 		return
@@ -80,7 +80,7 @@ func suggestContinue(c *conversation.Conversation, program string, given *pflag.
 		words = append(words, "--provider="+shellWord(c.Options.Provider))
 	}
 	given.Visit(func(flag *pflag.Flag) {
-		if flag.Name == "continue" || flag.Name == "model" || implied && (flag.Name == "provider" || flag.Name == "base-url") {
+		if flag.Name == "continue" || flag.Name == "model" || config.IsKept(flag.Name) || implied && (flag.Name == "provider" || flag.Name == "base-url") {
 			return
 		}
 		values := []string{flag.Value.String()}

@@ -153,7 +153,7 @@ func TestTheCommandThatGoesOnKeepsTheChatsFlags(t *testing.T) {
 	u := newUser(t, modeltest.Say("hello"))
 	s := u.chat("--mode", "read-only", "--env", "A,B C", "--base-url", strings.Replace(u.model.URL, "//", "//me:Zq81xLm20vTr@", 1))
 	s.press("one\r").see("completed").press("/model other\r/quit\r").see("To go on")
-	holds(t, s.rest(), "--model=other", "--mode=read-only", "--env=A --env='B C'", "--base-url=", "!Zq81xLm20vTr")
+	holds(t, s.rest(), "--model=other", "!--mode=", "!--env", "--base-url=", "!Zq81xLm20vTr")
 	s.exits(0)
 }
 

@@ -26,7 +26,7 @@ For a run with a draft, it prints what "rssrun apply" would bring in.`,
 		Args:              takes("RUN"),
 		ValidArgsFunction: completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withRunHere(cmd.Context(), args[0], orNewest, func(h *host.Host, id string) error { return showDiff(cmd.Context(), h, id, stat) })
+			return withRun(cmd.Context(), args[0], orNewest, func(h *host.Host, id string) error { return showDiff(cmd.Context(), h, id, stat) })
 		},
 	}
 	cmd.Flags().BoolVar(&stat, "stat", false, "list the files, with the lines added and removed")

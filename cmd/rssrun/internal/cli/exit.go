@@ -50,6 +50,8 @@ func exitFor(outcome host.Event) error {
 		switch outcome.Error.Code {
 		case host.CodeApproval, host.CodeInput:
 			return &exitError{status: exitWaiting}
+		case host.CodeShutdown: // by a signal
+			return &exitError{status: exitCancelled}
 		case host.CodeDiverged, host.CodeInternal:
 			return &exitError{status: exitFailed}
 		}

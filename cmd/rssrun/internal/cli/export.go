@@ -27,7 +27,7 @@ It holds the whole conversation, with all that the tools read, but no keys and n
 			if output == "" || output == "-" && display.IsTerminal(os.Stdout) {
 				return usageError(cmd, "missing -o FILE")
 			}
-			return withRun(cmd.Context(), args[0], func(h *host.Host, id string) error {
+			return withRun(cmd.Context(), args[0], orNewest, func(h *host.Host, id string) error {
 				recording, err := h.Recording(cmd.Context(), id)
 				switch {
 				case err != nil:

@@ -3,15 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/interruptible"
 	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/telemetry"
 )
 
@@ -49,31 +48,12 @@ func withHost(ctx context.Context, adjust func(*host.Options), use func(*host.Ho
 	return err
 }
 
-// withRun calls use with the id of the run that ref names.
-func withRun(ctx context.Context, ref string, use func(h *host.Host, id string) error) error {
-	return withHost(ctx, nil, func(h *host.Host) error {
-		id, err := findRun(ctx, h, ref)
-		if err != nil {
-			return err
-		}
-		return use(h, id)
-	})
-}
-
-func findRun(ctx context.Context, h *host.Host, ref string) (string, error) {
-	id, err := h.Find(ctx, ref)
-	if errors.Is(err, journal.ErrNotFound) {
-		err = fmt.Errorf("%w; `rssrun runs` lists them", err)
-	}
-	return id, err
-}
-
 // completeRun offers a shell the recent runs, for a command's first argument.
 func completeRun(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	runs, err := listRuns(cmd.Context(), recentRuns)
+	runs, err := listRuns(cmd.Context(), conversation.Filter{EachRun: true, Limit: recentRuns})
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}

@@ -2,59 +2,71 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/journal"
 )
 
-// What "last" means in a folder that has no run.
-const (
-	orNewest = true  // of any workspace, for a command that only reads
-	orRefuse = false // for one that changes files
+// A lastRule says where "last" is looked for.
+type lastRule struct {
+	// workspaces are tried in order. The default is those around the current folder.
+	workspaces []string
+	// elsewhere takes the newest run of all, if they have none.
+	elsewhere bool
+}
+
+var (
+	orNewest = lastRule{elsewhere: true} // for a command that only reads or resumes
+	orRefuse = lastRule{}                // for any other
 )
 
-// withRunHere is withRun, where "last" is the newest run whose workspace holds the current folder.
-func withRunHere(ctx context.Context, ref string, elsewhere bool, use func(h *host.Host, id string) error) error {
-	return withRun(ctx, ref, func(h *host.Host, id string) error {
-		if ref != "last" {
-			return use(h, id)
-		}
-		here, err := lastHere(ctx, h)
-		switch {
-		case err != nil:
+// withRun calls use with the id of the run that ref names.
+func withRun(ctx context.Context, ref string, last lastRule, use func(h *host.Host, id string) error) error {
+	return withHost(ctx, nil, func(h *host.Host) error {
+		id, err := findRun(ctx, h, ref, last)
+		if err != nil {
 			return err
-		case here != "":
-			return use(h, here)
-		case !elsewhere:
-			return fmt.Errorf("no run has worked in this folder; the newest is %s, in %s", id, printablePath(workspaceOf(ctx, h, id)))
 		}
-		display.NewScreen(os.Stderr).Note("no run has worked in this folder, so this is run %s, in %s", id, printablePath(workspaceOf(ctx, h, id)))
 		return use(h, id)
 	})
 }
 
-func lastHere(ctx context.Context, h *host.Host) (id string, err error) {
-	here := realpath.Of(".")
-	for filter := (journal.Filter{Limit: 50}); ; {
-		runs, err := h.List(ctx, filter)
-		if err != nil || len(runs) == 0 {
-			return "", err
-		}
-		for _, run := range runs {
-			if workspace := workspaceOf(ctx, h, run.ID); workspace != "" && realpath.Within(here, workspace) {
-				return run.ID, nil
-			}
-		}
-		filter.After = runs[len(runs)-1].ID
+func findRun(ctx context.Context, h *host.Host, ref string, last lastRule) (string, error) {
+	id, err := h.Find(ctx, ref)
+	if errors.Is(err, journal.ErrNotFound) {
+		err = fmt.Errorf("%w; `rssrun runs` lists them", err)
 	}
+	if err != nil || ref != "last" {
+		return id, err
+	}
+	place := "this folder"
+	if last.workspaces == nil {
+		last.workspaces = conversation.WorkspacesAround(".")
+	} else {
+		place = printablePath(realpath.Of(last.workspaces[0]))
+	}
+	if here, err := conversation.LastIn(ctx, h, last.workspaces...); err != nil || here != "" {
+		return here, err
+	}
+	newest := id
+	if workspace := workspaceOf(ctx, h, id); workspace != "" {
+		newest += ", in " + printablePath(workspace)
+	}
+	if !last.elsewhere {
+		return "", fmt.Errorf("no run has worked in %s; the newest is %s. Give its id if you mean that one", place, newest)
+	}
+	display.NewScreen(os.Stderr).Note("no run has worked in %s, so this is run %s", place, newest)
+	return id, nil
 }
 
-// workspaceOf is empty for a run that has none, or whose journal is damaged.
+// workspaceOf is empty for a run that has none, or that cannot be read.
 func workspaceOf(ctx context.Context, h *host.Host, id string) string {
-	settings, _ := h.Settings(ctx, id)
-	return settings.Workspace
+	summary, _ := h.Summary(ctx, id)
+	return summary.Workspace
 }

@@ -41,7 +41,7 @@ loop makes the same requests, and 1, with the first step that differs, if not.`,
 				if namesFile(args[0]) {
 					return replayFile(ctx, args[0], program, sandbox)
 				}
-				return withRun(ctx, args[0], func(h *host.Host, id string) error {
+				return withRun(ctx, args[0], orNewest, func(h *host.Host, id string) error {
 					recording, err := h.Recording(ctx, id)
 					if err != nil {
 						return err

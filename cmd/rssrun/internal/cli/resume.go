@@ -32,7 +32,7 @@ func (f *storedRunFlags) declare(cmd *cobra.Command, execute func(context.Contex
 	f.options = config.AddOverrides(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return untilSignal(cmd, func(ctx context.Context) error {
-			return withRun(ctx, args[0], func(h *host.Host, id string) error {
+			return withRun(ctx, args[0], f.lastRule(cmd), func(h *host.Host, id string) error {
 				w := newWatcher(f.asJSON)
 				w.Host = h
 				defer w.Screen.Rest()
@@ -41,6 +41,17 @@ func (f *storedRunFlags) declare(cmd *cobra.Command, execute func(context.Contex
 		})
 	}
 	return cmd
+}
+
+// lastRule takes another project's run only if that leaves its files as they are, and it works where it did.
+func (f *storedRunFlags) lastRule(cmd *cobra.Command) lastRule {
+	if named := f.options.Workspace(); named != "" {
+		return lastRule{workspaces: append([]string{named}, conversation.WorkspacesAround(".")...)}
+	}
+	if rewind, _ := cmd.Flags().GetBool("rewind"); rewind {
+		return orRefuse
+	}
+	return orNewest
 }
 
 // restore returns the conversation of a stored run, connected. The caller closes it.

@@ -35,7 +35,7 @@ must be stopped first. Workspaces are not touched.`,
 func remove(ctx context.Context, h *host.Host, refs []string) error {
 	var ids []string
 	for _, ref := range refs {
-		id, err := findRun(ctx, h, ref)
+		id, err := findRun(ctx, h, ref, orRefuse)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/server/viewer"
@@ -34,7 +35,7 @@ func newShowCommand() *cobra.Command {
 			case asJSON:
 				show = showJSON
 			}
-			return withRun(cmd.Context(), args[0], func(h *host.Host, id string) error {
+			return withRun(cmd.Context(), args[0], orNewest, func(h *host.Host, id string) error {
 				if asHTML {
 					return showHTML(cmd.Context(), h, id, output)
 				}
@@ -88,7 +89,7 @@ func showTranscript(ctx context.Context, h *host.Host, id string) error {
 		if err != nil {
 			return err
 		}
-		screen.Note("%s · run %s", statusOf(info), id)
+		screen.Note("%s · run %s", conversation.StateOf(info), id)
 		if info.Crashed {
 			screen.Suggest("To go on:", "rssrun resume "+id)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/interruptible"
+	"github.com/rssrun/rssrun/host"
 )
 
 // untilSignal runs a command with a context that ends when the user wants the process to.
@@ -18,13 +19,33 @@ func untilSignal(cmd *cobra.Command, execute func(context.Context) error) error 
 	// Caught, not ignored: commands would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	ctx, release := signal.NotifyContext(cmd.Context(), append(terminations(), os.Interrupt)...)
+	ctx, release := signalContext(cmd.Context(), append(terminations(), os.Interrupt)...)
 	defer release()
 	err := execute(ctx)
 	if _, reported := errors.AsType[*exitError](err); err != nil && !reported && ctx.Err() != nil {
 		return &exitError{status: exitCancelled, cause: interruptible.ErrCancelled} // err is only a sign of that
 	}
 	return err
+}
+
+// signalContext is [signal.NotifyContext] for runs. An interrupt cancels them. Any
+// other signal is about the process, not the work, so it leaves them resumable.
+func signalContext(parent context.Context, signals ...os.Signal) (_ context.Context, release func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	received := make(chan os.Signal, 1)
+	signal.Notify(received, signals...)
+	go func() {
+		select {
+		case first := <-received:
+			if first == os.Interrupt {
+				cancel(nil)
+			} else {
+				cancel(host.ErrSuspend)
+			}
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(nil); signal.Stop(received) }
 }
 
 // terminations are the signals, other than an interrupt, that ask the process to end.

@@ -35,7 +35,7 @@ func TestSignalsEndARun(t *testing.T) {
 		status string
 	}{
 		syscall.SIGINT:  {exitCancelled, "cancelled"},
-		syscall.SIGTERM: {exitCancelled, "cancelled"},
+		syscall.SIGTERM: {exitCancelled, "suspended"},
 		syscall.SIGKILL: {-1, "crashed"},
 	} {
 		t.Run(signal.String(), func(t *testing.T) {

@@ -26,7 +26,7 @@ A run that has ended is left as it is.`,
 		Args:              takes("RUN"),
 		ValidArgsFunction: completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withRun(cmd.Context(), args[0], func(h *host.Host, id string) error {
+			return withRun(cmd.Context(), args[0], orRefuse, func(h *host.Host, id string) error {
 				return failed(stop(cmd.Context(), h, id, asJSON))
 			})
 		},

@@ -26,7 +26,7 @@ type taskFlags struct {
 func (f *taskFlags) declare(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.earlier, "continue", "", "start from the conversation of `RUN`, which has ended")
+	flags.StringVar(&f.earlier, "continue", "", "start from the conversation of `RUN`, which has ended, with its workspace, mode, rules and grants")
 	flags.StringVar(&f.inputFile, "input", "", "a `FILE` of JSON for the loop")
 	flags.StringVar(&f.schemaFile, "output-schema", "", "a `FILE` with a JSON Schema that the answer must meet")
 	addTraceFlag(cmd, &f.trace)
@@ -55,7 +55,7 @@ func (f *taskFlags) read(ctx context.Context, cmd *cobra.Command, h *host.Host, 
 	var options config.Options
 	if !cmd.Flags().Changed("continue") {
 		options, err = config.Load(f.options)
-	} else if last, err = findRun(ctx, h, f.earlier); err == nil {
+	} else if last, err = findRun(ctx, h, f.earlier, f.lastRule()); err == nil {
 		options, err = optionsAfter(ctx, h, last, f.options, config.ResolveAfter)
 	}
 	if err != nil {
@@ -72,6 +72,14 @@ func (f *taskFlags) read(ctx context.Context, cmd *cobra.Command, h *host.Host, 
 		c.Task.OutputSchema, err = config.ReadSchema(f.schemaFile)
 	}
 	return c, err
+}
+
+// lastRule never lets --continue bring another project's conversation to this one.
+func (f *taskFlags) lastRule() lastRule {
+	if named := f.options.Workspace(); named != "" {
+		return lastRule{workspaces: []string{named}}
+	}
+	return orRefuse
 }
 
 // optionsAfter settles options from the settings of a stored run.

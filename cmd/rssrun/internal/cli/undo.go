@@ -26,7 +26,7 @@ Once a run's draft has been applied, this takes the apply back.`,
 		ValidArgsFunction: completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return withRunHere(ctx, args[0], orRefuse, func(h *host.Host, id string) error {
+			return withRun(ctx, args[0], orRefuse, func(h *host.Host, id string) error {
 				restored, err := h.Undo(ctx, id, to)
 				return showRestored(os.Stdout, id, restored, err, "redo")
 			})
@@ -44,7 +44,7 @@ func newRedoCommand() *cobra.Command {
 		ValidArgsFunction: completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return withRunHere(ctx, args[0], orRefuse, func(h *host.Host, id string) error {
+			return withRun(ctx, args[0], orRefuse, func(h *host.Host, id string) error {
 				restored, err := h.Redo(ctx, id)
 				return showRestored(os.Stdout, id, restored, err, "undo")
 			})

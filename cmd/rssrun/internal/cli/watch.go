@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
@@ -89,7 +90,9 @@ func (w *watcher) watch(ctx context.Context, run *host.Run) error {
 
 func (w *watcher) report(ctx context.Context, run *host.Run) error {
 	showErr := w.ShowEvents(ctx, run)
-	if showErr != nil {
+	if errors.Is(showErr, syscall.EIO) {
+		run.Suspend() // the terminal is gone, and SIGHUP may be on its way
+	} else if showErr != nil {
 		run.Stop() // whoever asked for the run can no longer follow it
 	}
 	outcome, err := run.Wait()

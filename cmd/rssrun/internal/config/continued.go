@@ -39,3 +39,8 @@ func (o *Options) After(earlier host.Settings) (Options, error) {
 	}
 	return ResolveAfter(o.Dirs, flags, earlier)
 }
+
+// IsKept reports whether a continuation keeps what a flag set.
+func IsKept(flag string) bool {
+	return slices.ContainsFunc(settingsOf(new(Options), "kept"), func(s setting) bool { return s.flag() == flag })
+}

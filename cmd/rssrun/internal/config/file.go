@@ -31,7 +31,7 @@ func (o *Options) applyFile(path string) error {
 	}
 	mapPaths(o, func(named string) string { return beside(path, named) })
 	for i := range o.Rules {
-		o.Rules[i].Path = expandHome(o.Rules[i].Path)
+		o.Rules[i].Path = ExpandHome(o.Rules[i].Path)
 	}
 	for name, server := range o.MCP {
 		if !strings.HasPrefix(server.Dir, "$") {
@@ -53,13 +53,14 @@ func (o *Options) applyFile(path string) error {
 
 // beside reads a path in the config file as relative to it, never to the workspace.
 func beside(file, path string) string {
-	if path = expandHome(path); path == "" || filepath.IsAbs(path) {
+	if path = ExpandHome(path); path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(file), path)
 }
 
-func expandHome(path string) string {
+// ExpandHome replaces a leading ~, which a shell leaves alone in --flag=~/x.
+func ExpandHome(path string) string {
 	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
 		return home + path[1:]
 	}

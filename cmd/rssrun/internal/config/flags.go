@@ -78,7 +78,7 @@ func (f *Flags) copyTo(pointer any) {
 			assign(s.value, f.given[i].value)
 		}
 	}
-	mapPaths(pointer, expandHome) // a shell leaves the ~ of --flag=~/x alone
+	mapPaths(pointer, ExpandHome) // a shell leaves the ~ of --flag=~/x alone
 }
 
 // provider returns the provider that the flags choose, if they do.
@@ -93,6 +93,14 @@ func (f *Flags) provider() string {
 	}
 }
 
+// Workspace returns the workspace that the flags name, or "".
+func (f *Flags) Workspace() string {
+	if !f.set.Changed("workspace") {
+		return ""
+	}
+	return ExpandHome(f.set.Lookup("workspace").Value.String())
+}
+
 // model returns the model that the flags choose, if they do.
 func (f *Flags) model() string { return f.set.Lookup("model").Value.String() }
 
@@ -103,7 +111,7 @@ func (f *Flags) apply(o *Options) error {
 	}
 	f.copyTo(o)
 	o.flags = f
-	o.Workspace = expandHome(o.Workspace) // it has no path tag, as its default is not relative to config.toml
+	o.Workspace = ExpandHome(o.Workspace) // it has no path tag, as its default is not relative to config.toml
 	err := o.anchorTools(".")
 	if err != nil || !f.set.Changed("script") || o.Script == "" {
 		return err

@@ -67,7 +67,7 @@ func (o *Options) checkAgents() error {
 // resume finds them from any folder. They are now relative to dir.
 func (o *Options) anchorTools(dir string) (err error) {
 	anchor := func(path string) string {
-		if path = expandHome(path); filepath.IsAbs(path) {
+		if path = ExpandHome(path); filepath.IsAbs(path) {
 			return path
 		}
 		absolute, failure := filepath.Abs(filepath.Join(dir, path))

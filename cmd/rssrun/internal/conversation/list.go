@@ -28,7 +28,10 @@ type Summary struct {
 }
 
 // State returns one of [States].
-func (s *Summary) State() string {
+func (s *Summary) State() string { return StateOf(s.Info) }
+
+// StateOf is [Summary.State] for any run.
+func StateOf(s host.Info) string {
 	switch {
 	case s.Damaged:
 		return "damaged"
@@ -114,7 +117,7 @@ func (f *Filter) selects(run host.Summary, paths realPaths) bool {
 			return false
 		}
 	}
-	return (len(f.States) == 0 || slices.Contains(f.States, (&Summary{Summary: run}).State())) && mentions(run.Model, f.Model) &&
+	return (len(f.States) == 0 || slices.Contains(f.States, StateOf(run.Info))) && mentions(run.Model, f.Model) &&
 		!run.Updated.Before(f.Since) && (f.Before.IsZero() || run.Updated.Before(f.Before))
 }
 
