@@ -48,6 +48,9 @@ func (r Reader) summarize(ctx context.Context, run journal.Run) (summary api.Sum
 	} else {
 		summary.Info = api.Info{Run: run, Damaged: true}
 	}
+	if summary.Status.Ended() {
+		summary.Question = ""
+	}
 	if !errors.Is(err, journal.ErrDamaged) {
 		return summary, err
 	}
