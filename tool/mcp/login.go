@@ -31,6 +31,8 @@ type OAuth struct {
 	RedirectURL string `json:"redirect_url,omitempty" toml:"redirect_url"`
 	// Scopes, if set, are asked for in place of those that the server names.
 	Scopes []string `json:"scopes,omitempty" toml:"scopes"`
+	// ClientCredentials has the client log in as itself, with its secret and no browser.
+	ClientCredentials bool `json:"client_credentials,omitempty" toml:"client_credentials"`
 
 	// Dir is where the tokens are kept. No run should reach it, so put it in the
 	// host's StateDir. Without one, no login is used.
@@ -56,7 +58,7 @@ func (o *OAuth) UnmarshalJSON(text []byte) error {
 		Scopes       any `json:"scopes"`
 	}
 	if err := json.Unmarshal(text, &given); err != nil {
-		return errors.New("oauth takes text in quotes for each key, a list for scopes, and a number for callbackPort")
+		return errors.New("oauth takes text in quotes for most keys, true or false for client_credentials, and a number for callbackPort")
 	}
 	*o = OAuth(given.own)
 	o.ClientID, o.ClientSecret, o.RedirectURL = cmp.Or(o.ClientID, given.ID), cmp.Or(o.ClientSecret, given.Secret), cmp.Or(o.RedirectURL, given.RedirectURI)
@@ -96,6 +98,7 @@ func (s Server) account() (oauth.Account, error) {
 	return oauth.Account{
 		Dir: s.OAuth.Dir, URL: s.URL, ClientID: s.OAuth.ClientID, ClientSecret: s.OAuth.ClientSecret,
 		ClientMetadataURL: s.OAuth.ClientMetadataURL, RedirectURL: s.OAuth.RedirectURL, Scopes: s.OAuth.Scopes,
+		ClientCredentials: s.OAuth.ClientCredentials,
 	}, nil
 }
 
@@ -126,7 +129,11 @@ func withAccount(name string, server Server, what string, use func(Server, oauth
 // paste, from any goroutine. Login waits for either until ctx ends.
 func Login(ctx context.Context, name string, server Server, show func(address string, paste func(redirect string) error)) error {
 	return withAccount(name, server, "is not logged in", func(server Server, account oauth.Account) error {
+		if account.ClientID == "" && account.ClientSecret != "" || account.ClientCredentials && account.ClientSecret == "" {
+			return errors.New("in oauth, client_secret needs client_id, and client_credentials needs both")
+		}
 		var challenge atomic.Pointer[oauth.Challenge]
+		server.Optional = false
 		server.OAuth.Dir, server.OAuth.onChallenge = "", func(c oauth.Challenge) { challenge.Store(&c) }
 		set, failure := Connect(ctx, map[string]Server{name: server})
 		if failure == nil {

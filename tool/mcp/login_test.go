@@ -140,6 +140,16 @@ func TestARegisteredClientIsUsed(t *testing.T) {
 	holds(t, server.Secrets(), oauthtest.ClientSecret)
 }
 
+func TestAClientCanLogInAsItself(t *testing.T) {
+	remote, server := guarded(t)
+	server.OAuth.ClientCredentials, server.OAuth.ClientID = true, oauthtest.ClientID
+	holds(t, logIn(t, server), "needs both")
+	server.OAuth.ClientSecret = oauthtest.ClientSecret
+	must(0, mcp.Login(t.Context(), "s", server, func(string, func(string) error) { t.Fatal("it opened a browser") }))
+	remote.Expire(true)
+	holds(t, call(t.Context(), connect(t, server), "read", `{}`).Content, "did read")
+}
+
 func TestTheResourceMustCoverTheServer(t *testing.T) {
 	remote, server := guarded(t)
 	for resource, covers := range map[string]bool{

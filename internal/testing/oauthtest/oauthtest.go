@@ -202,6 +202,9 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 		valid = asked.Get("code_challenge") == oauth2.S256ChallengeFromVerifier(form.Get("code_verifier")) &&
 			asked.Get("redirect_uri") == form.Get("redirect_uri") && asked.Get("resource") == form.Get("resource")
 	}
+	if form.Get("grant_type") == "client_credentials" {
+		scopes, valid = form.Get("scope"), id == ClientID
+	}
 	switch {
 	case s.settings.Outage:
 		w.WriteHeader(http.StatusServiceUnavailable)

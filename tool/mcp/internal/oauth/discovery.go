@@ -50,6 +50,7 @@ type resource struct {
 	url         *url.URL
 	metadataURL string // empty for a server from before there was such metadata
 	issuer      string
+	scopes      []string
 }
 
 // findResource reads the server's metadata ahead of the SDK. That wants the resource spelled
@@ -110,7 +111,7 @@ func describedBy(metadata *oauthex.ProtectedResourceMetadata, metadataURL string
 	if address, err := url.Parse(issuer); err != nil || !isSecure(address) {
 		return resource{}, fmt.Errorf("its authorization server, %q, does not use HTTPS", issuer)
 	}
-	return resource{named, metadataURL, issuer}, nil
+	return resource{named, metadataURL, issuer, metadata.ScopesSupported}, nil
 }
 
 func sameOrigin(a, b *url.URL) bool {

@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +17,7 @@ import (
 // ErrNotOffered reports a server that neither asks for a login nor says how to make one.
 var ErrNotOffered = errors.New("it asks for no login, and offers none")
 
-// Login has the user authorize rssrun in a browser, and stores the tokens. challenge is
+// Login has the user authorize rssrun in a browser, unless the client logs in as itself, and stores the tokens. challenge is
 // what the server answered to a request without one, or nil if it did not refuse that.
 // A login that fails leaves the earlier one as it was.
 func (a Account) Login(ctx context.Context, challenge *Challenge, browser Browser) error {
@@ -38,7 +39,12 @@ func (a Account) Login(ctx context.Context, challenge *Challenge, browser Browse
 			return ErrNotOffered
 		}
 	}
-	record, err := a.authorize(ctx, client, target, challenge.Scopes, browser)
+	var record Record
+	if a.ClientCredentials {
+		record, err = a.authorizeClient(ctx, client, target, challenge.Scopes)
+	} else {
+		record, err = a.authorize(ctx, client, target, challenge.Scopes, browser)
+	}
 	if err != nil {
 		return err
 	}
@@ -52,10 +58,6 @@ func (a Account) Login(ctx context.Context, challenge *Challenge, browser Browse
 
 // authorize runs the SDK's flow: registration, the browser, and the exchange of the code.
 func (a Account) authorize(ctx context.Context, client *http.Client, target resource, scopes []string, browser Browser) (Record, error) {
-	earlier, err := a.Load()
-	if err != nil {
-		return Record{}, err
-	}
 	callback, err := listen(ctx, a.RedirectURL)
 	if err != nil {
 		return Record{}, err
@@ -65,12 +67,7 @@ func (a Account) authorize(ctx context.Context, client *http.Client, target reso
 	record, opened := Record{Resource: target.url.String()}, false
 	config := a.registration(callback.url)
 	config.Client, config.RequestRefreshToken, config.AcceptUnadvertisedIss = client, true, true
-	config.ScopeFilter = func(discovered []string) []string {
-		if len(a.Scopes) > 0 {
-			return a.Scopes
-		}
-		return union(discovered, earlier.Scopes, earlier.NeededScopes)
-	}
+	config.ScopeFilter = a.chooseScopes
 	config.AuthorizationCodeFetcher = func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 		opened = true
 		return callback.await(ctx, args.URL, browser)
@@ -103,6 +100,36 @@ func (a Account) authorize(ctx context.Context, client *http.Client, target reso
 	default:
 		return Record{}, errors.New(explain(err))
 	}
+}
+
+// authorizeClient gets a token for the client itself. The SDK's handler for this sends no resource.
+func (a Account) authorizeClient(ctx context.Context, client *http.Client, target resource, scopes []string) (Record, error) {
+	metadata, err := auth.GetAuthServerMetadata(ctx, target.issuer, client)
+	if err != nil || metadata == nil {
+		return Record{}, cmp.Or(err, errors.New("its authorization server has no metadata"))
+	}
+	if len(scopes) == 0 {
+		scopes = target.scopes
+	}
+	record := Record{
+		ClientCredentials: true, ClientID: a.ClientID, ClientSecret: a.ClientSecret,
+		Resource: target.url.String(), TokenURL: metadata.TokenEndpoint, Scopes: a.chooseScopes(scopes),
+	}
+	token, err := a.requestToken(ctx, &record)
+	if err != nil {
+		return Record{}, errors.New(explain(err))
+	}
+	record.take(token)
+	return record, nil
+}
+
+// chooseScopes adds those of the earlier login, and those that it lacked, unless the user has chosen.
+func (a Account) chooseScopes(discovered []string) []string {
+	if len(a.Scopes) > 0 {
+		return a.Scopes
+	}
+	earlier, _ := a.Load() // storing the login reports this
+	return union(discovered, earlier.Scopes, earlier.NeededScopes)
 }
 
 // registration says who rssrun is: the user's own client if there is one, or else one that it registers.

@@ -30,6 +30,7 @@ type Account struct {
 	ClientMetadataURL      string
 	RedirectURL            string
 	Scopes                 []string // if set, the only ones to ask for
+	ClientCredentials      bool     // the client logs in as itself, with no user
 }
 
 // A Record is what is stored of an Account.
@@ -42,12 +43,13 @@ type Record struct {
 	NeededScopes []string `json:"needed_scopes,omitempty"`
 
 	// The rest is fixed at login, so that a server cannot later have the refresh token sent elsewhere.
-	ClientID      string           `json:"client_id,omitempty"`
-	ClientSecret  string           `json:"client_secret,omitempty"`
-	AuthStyle     oauth2.AuthStyle `json:"auth_style,omitempty"`
-	Resource      string           `json:"resource,omitempty"`
-	TokenURL      string           `json:"token_url,omitempty"`
-	RevocationURL string           `json:"revocation_url,omitempty"`
+	ClientCredentials bool             `json:"client_credentials,omitempty"`
+	ClientID          string           `json:"client_id,omitempty"`
+	ClientSecret      string           `json:"client_secret,omitempty"`
+	AuthStyle         oauth2.AuthStyle `json:"auth_style,omitempty"`
+	Resource          string           `json:"resource,omitempty"`
+	TokenURL          string           `json:"token_url,omitempty"`
+	RevocationURL     string           `json:"revocation_url,omitempty"`
 }
 
 func (a Account) path(extension string) string {

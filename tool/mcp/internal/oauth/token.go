@@ -24,38 +24,50 @@ func (r *Record) take(token *oauth2.Token) {
 	if granted, _ := token.Extra("scope").(string); granted != "" {
 		r.Scopes = strings.Fields(granted)
 	}
+	r.Scopes = union(r.Scopes) // the SDK asks for them in any order
 }
+
+func (r *Record) canRefresh() bool { return r.RefreshToken != "" || r.ClientCredentials }
 
 func (r *Record) refreshIsDue() bool {
-	return r.RefreshToken != "" && !r.RefreshAt.IsZero() && time.Now().After(r.RefreshAt)
+	return r.canRefresh() && !r.RefreshAt.IsZero() && time.Now().After(r.RefreshAt)
 }
 
-// refresh replaces the access token stale, unless another caller or process has.
+// refresh replaces the access token of a stale record, unless another caller or process has.
 // If the login has ended, the record that it returns has no tokens.
 func (a Account) refresh(ctx context.Context, stale Record) (Record, error) {
 	return a.update(ctx, func(r *Record) error {
-		if r.AccessToken != stale.AccessToken || !r.RefreshAt.Equal(stale.RefreshAt) || r.RefreshToken == "" {
+		if r.AccessToken != stale.AccessToken || !r.RefreshAt.Equal(stale.RefreshAt) || !r.canRefresh() {
 			return nil
 		}
 		// Once asked for, the answer must be kept: the old refresh token may be spent.
-		ctx := context.WithValue(context.WithoutCancel(ctx), oauth2.HTTPClient, newHTTPClient(nil))
-		// oauth2.Config's own refresh cannot send the resource, which MCP requires.
-		request := clientcredentials.Config{
-			ClientID: r.ClientID, ClientSecret: a.secretFor(r), TokenURL: r.TokenURL, AuthStyle: r.AuthStyle,
-			EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {r.RefreshToken}, "resource": {r.Resource}},
-		}
-		token, err := request.Token(ctx)
+		token, err := a.requestToken(context.WithoutCancel(ctx), r)
 		refusal, refused := errors.AsType[*oauth2.RetrieveError](err)
 		switch {
 		case err == nil:
 			r.take(token)
 		case refused && refusal.ErrorCode == "invalid_grant":
-			r.AccessToken, r.RefreshToken = "", ""
+			r.AccessToken, r.RefreshToken, r.ClientCredentials = "", "", false
 		default: // the refresh token may work later
 			return fmt.Errorf("its login could not be refreshed: %s", explain(err))
 		}
 		return nil
 	})
+}
+
+// requestToken gets a token without the user. oauth2.Config's own refresh cannot send the resource, which MCP requires.
+func (a Account) requestToken(ctx context.Context, r *Record) (*oauth2.Token, error) {
+	request := clientcredentials.Config{
+		ClientID: r.ClientID, ClientSecret: a.secretFor(r), TokenURL: r.TokenURL, AuthStyle: r.AuthStyle,
+		EndpointParams: url.Values{"resource": {r.Resource}},
+	}
+	if r.ClientCredentials {
+		request.Scopes = r.Scopes
+	} else {
+		request.EndpointParams.Set("grant_type", "refresh_token")
+		request.EndpointParams.Set("refresh_token", r.RefreshToken)
+	}
+	return request.Token(context.WithValue(ctx, oauth2.HTTPClient, newHTTPClient(nil)))
 }
 
 // secretFor prefers the configured secret, which the user may have changed since the login.
@@ -75,9 +87,6 @@ func explain(err error) string {
 	return strings.TrimSpace("the authorization server answered " + cmp.Or(refusal.ErrorCode, refusal.Response.Status) + " " + refusal.ErrorDescription)
 }
 
-// ErrNotRevoked reports a logout that deleted the tokens, but of which the server was not told.
-var ErrNotRevoked = errors.New("the tokens are deleted here, but could not be revoked")
-
 // Logout deletes the tokens, and revokes them if the server offers that. It reports whether there were any.
 func (a Account) Logout(ctx context.Context) (bool, error) {
 	var ended Record
@@ -90,7 +99,7 @@ func (a Account) Logout(ctx context.Context) (bool, error) {
 	}
 	if ended.RevocationURL != "" {
 		if err := a.revoke(ctx, &ended); err != nil {
-			return true, fmt.Errorf("%w: %s", ErrNotRevoked, err.Error())
+			return true, fmt.Errorf("the tokens are deleted here, but could not be revoked: %s", err.Error())
 		}
 	}
 	return true, nil

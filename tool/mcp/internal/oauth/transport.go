@@ -42,7 +42,7 @@ func (a Account) Send(request *http.Request, next http.RoundTripper) (*http.Resp
 		return nil, RefreshError{err}
 	}
 	var failure error
-	mayRefresh := record.RefreshToken != ""
+	mayRefresh := record.canRefresh()
 	// A goodbye is not waited for, so the process could end in the middle of its refresh.
 	if request.Method == http.MethodDelete {
 		mayRefresh = false
