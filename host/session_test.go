@@ -86,7 +86,7 @@ func TestNarrowerSettingsEndASessionsProcesses(t *testing.T) {
 		narrow(&c.settings)
 		var told []string
 		if name == "mode" {
-			told = must(c.session.Apply(c.settings))
+			told = c.session.Apply(c.settings)
 		}
 		events := c.prompt(act("poll"))
 		if told = append(told, events[0].Warnings...); len(told) != 1 || !strings.Contains(told[0], "ended p-") {
@@ -155,4 +155,15 @@ func TestTheGitGuardWorksBetweenASessionsRuns(t *testing.T) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	contains(t, strings.Join(c.session.Close(), "\n"), `pre-commit" was set aside`)
+}
+
+func TestSettingsAppliedDuringARunHoldOnceItHasStopped(t *testing.T) {
+	c := openChat(t, true)
+	c.serve()
+	task := c.next(use("narrow", "{}"))
+	task.Tools = []tool.Tool{custom("narrow", func(context.Context) tool.Result {
+		c.settings.Policy.Mode = tool.ReadOnlyMode
+		return tool.Success(fmt.Sprint(c.session.Apply(c.settings)))
+	})}
+	contains(t, strings.Join(c.run(task).last().Warnings, "\n"), "because the mode changed")
 }

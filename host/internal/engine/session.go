@@ -29,8 +29,9 @@ type Session struct {
 func (e *Engine) NewSession() *Session { return &Session{engine: e} }
 
 // Apply ends the session's processes now if a run with these settings would, and returns what
-// the user should be told. Otherwise that happens when the next run starts. It fails during a run.
-func (s *Session) Apply(settings api.Settings) (warnings []string, err error) {
+// the user should be told. Otherwise that happens when the next run starts.
+// A run that is under way keeps its own settings, so the processes then end with it, with a warning on its last event.
+func (s *Session) Apply(settings api.Settings) (warnings []string) {
 	return s.kept.Apply(&settings)
 }
 

@@ -33,6 +33,7 @@ type Session struct {
 	mu       sync.Mutex
 	user     *Workspace // nil between runs
 	closed   bool
+	pending  *api.Settings    // applied during a run
 	redactor *redact.Redactor // of the last run
 	reach    reach            // that the processes were started with
 	hosts    []string         // likewise
@@ -72,14 +73,16 @@ func reachOf(given *api.Settings) reach {
 }
 
 // Apply ends the processes now if a run with these settings would, and returns what the user should know.
-func (s *Session) Apply(given *api.Settings) (notices []string, err error) {
+// During a run, it does that once the run has stopped.
+func (s *Session) Apply(given *api.Settings) (notices []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.user != nil {
-		return nil, errSessionBusy
+		s.pending = given
+		return nil
 	}
 	s.apply(given, s.draft)
-	return s.takeNotices(), nil
+	return s.takeNotices()
 }
 
 func (s *Session) apply(given *api.Settings, draft string) {
@@ -117,8 +120,6 @@ func (s *Session) sandboxClosed(err error) {
 	s.gate, s.finder = nil, nil
 }
 
-var errSessionBusy = errors.New("the session is in use by a run: wait for that first")
-
 // enter gives the session to a workspace that is being opened. A nil Session has nothing to give.
 func (s *Session) enter(w *Workspace, options Options) error {
 	if s == nil {
@@ -129,7 +130,7 @@ func (s *Session) enter(w *Workspace, options Options) error {
 	if s.closed {
 		return errors.New("the session is closed")
 	} else if s.user != nil {
-		return errSessionBusy
+		return errors.New("the session is in use by a run: wait for that first")
 	}
 	draft := ""
 	if options.Draft != nil {
@@ -154,6 +155,10 @@ func (s *Session) leave(w *Workspace) {
 	}
 	if w.commands != nil && w.commands.StartedInBackground() {
 		s.starters = append(s.starters, w.run)
+	}
+	if s.pending != nil {
+		s.apply(s.pending, s.draft)
+		s.pending = nil
 	}
 	if s.closed {
 		s.end(sessionClosed)

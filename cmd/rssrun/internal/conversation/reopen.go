@@ -43,5 +43,6 @@ func (c *Conversation) SetMode(mode tool.Mode) error {
 		return err
 	}
 	c.Options.Mode, c.Task.Settings.Policy.Mode = string(mode), mode
+	c.applyToSession()
 	return nil
 }

@@ -13,11 +13,10 @@ func (c *Conversation) closeSession() {
 	}
 }
 
-// applyToSession ends the processes that new settings do not allow. During a run, the next one does that as it starts.
+// applyToSession ends the processes that new settings do not allow. During a run, they end with it.
 func (c *Conversation) applyToSession() {
 	if c.Task.Session != nil {
-		warnings, _ := c.Task.Session.Apply(c.Task.Settings)
-		c.warn(warnings)
+		c.warn(c.Task.Session.Apply(c.Task.Settings))
 	}
 }
 
