@@ -3,6 +3,7 @@ package tool
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -99,6 +100,9 @@ func (p Policy) Admit(spec Spec) error {
 		if rule.Verdict == Deny && rule.Path == "" && rule.Argv == nil && rule.namesTool(spec.Name) {
 			return rule.refusal()
 		}
+		if rule.Verdict == Deny && strings.HasPrefix(spec.Name, "mcp__") && rule.lacksTarget(spec, &Action{}) { // these never report one
+			return rule.refusalWithoutTarget(spec)
+		}
 	}
 	return nil
 }
@@ -124,7 +128,7 @@ func (p Policy) Judge(workspace string, spec Spec, action *Action) (Verdict, err
 		switch {
 		case rule.Verdict != Allow && rule.lacksTarget(spec, action):
 			if rule.Verdict == Deny {
-				return Deny, Errorf(PermissionDenied, "the user's rule %q forbids every call of %s that does not report what it acts on", rule, spec.Name)
+				return Deny, rule.refusalWithoutTarget(spec)
 			}
 		case rule.Argv == nil:
 			if !rule.matches(workspace, spec.Name, action) {
@@ -148,4 +152,8 @@ func (p Policy) Judge(workspace string, spec Spec, action *Action) (Verdict, err
 		return Ask, nil
 	}
 	return Allow, nil
+}
+
+func (r Rule) refusalWithoutTarget(spec Spec) error {
+	return Errorf(PermissionDenied, "the user's rule %q forbids every call of %s that does not report what it acts on", r, spec.Name)
 }

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -70,6 +71,17 @@ func (r *Registry) Spec(name string) (Spec, bool) {
 	return tool.Spec, ok
 }
 
+// Instructions returns the [Tool.Instructions] of each [Spec.Source] that has any.
+func (r *Registry) Instructions() map[string]string {
+	instructions := map[string]string{}
+	for _, spec := range r.specs {
+		if text := r.tools[spec.Name].Instructions; text != "" && spec.Source != "" {
+			instructions[spec.Source] = cmp.Or(instructions[spec.Source], text)
+		}
+	}
+	return instructions
+}
+
 // Arguments returns what a tool gets for the arguments that a model sent. A value
 // of the wrong type that has one plain meaning, such as "2" for an integer, is
 // converted, and a null or a placeholder that an optional field does not accept is
@@ -115,13 +127,14 @@ func (r *Registry) Recover(ctx context.Context, name, intent string) (result *Re
 }
 
 // Restore gives a run's kept specs today's implementations, so that the model
-// sees the same tools after an upgrade. One that is gone refuses its calls.
+// sees the same tools after an upgrade. One that is gone is marked so, and refuses its calls.
 func Restore(specs []Spec, available []Tool) []Tool {
 	tools := make([]Tool, len(specs))
 	for i, spec := range specs {
 		tools[i] = Tool{Spec: spec, Prepare: func(context.Context, Call) (*Action, error) {
 			return nil, Errorf(UnknownTool, "%s is no longer available", spec.Name)
 		}}
+		tools[i].Gone = true
 		for _, tool := range available {
 			if tool.Name == spec.Name {
 				tools[i] = tool

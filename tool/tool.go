@@ -24,6 +24,9 @@ type Tool struct {
 	// its [Action.Intent]. It returns the call's result, or else whether the call
 	// surely had no effect and may run now. Otherwise the call is interrupted.
 	Recover func(ctx context.Context, intent string) (result *Result, untouched bool)
+	// Instructions are what the tool's [Spec.Source] says about using its tools. The model
+	// reads them once for each source, marked as that source's, while it may call one of them.
+	Instructions string
 }
 
 // A Spec is the part of a tool that a model sees and a run keeps.
@@ -49,6 +52,13 @@ type Spec struct {
 	// ArgvArgument names the argument, a list of strings, that holds the command
 	// a call starts, so that rules with a [Rule.Argv] bind the tool.
 	ArgvArgument string `json:"-"`
+	// Source names who provides the tool, if that is a third party, such as `MCP server "tracker"`.
+	Source string `json:"source,omitempty"`
+	// OnDemand lets a run that has many such tools keep them out of its requests, and offer
+	// [SearchTool] instead. The model gets each once it has found or called it.
+	OnDemand bool `json:"on_demand,omitempty"`
+	// Gone marks a tool that a run started with, and no longer has: see [Restore]. It is not offered.
+	Gone bool `json:"-"`
 }
 
 // A Call is one use of a tool.
@@ -59,6 +69,9 @@ type Call struct {
 	Arguments json.RawMessage
 	// Recall returns what an earlier result of this run put in [Result.Remember].
 	Recall func(key string) string
+	// Ask puts a question to the run's approver while the call runs, and reports whether they
+	// agreed. They may have filled in its fields. Ask is nil if nobody is there.
+	Ask func(ctx context.Context, question *Question) (agreed bool, err error)
 }
 
 // An Action is a call that is ready to run.

@@ -101,6 +101,8 @@ type Event struct {
 	Decision  Decision     `json:"decision,omitempty"`
 	Reason    string       `json:"reason,omitempty"` // for a refusal, in the user's words
 	Result    *tool.Result `json:"result,omitempty"`
+	// Question is set for an [Approver] if a running call asks, rather than the policy.
+	Question *tool.Question `json:"-"`
 	// Hosts is on ToolCompleted, ToolFailed and a run's last event, if commands have used the proxy since the one before.
 	Hosts *Hosts `json:"hosts,omitempty"`
 

@@ -49,6 +49,10 @@ func (d Decision) Valid() bool {
 // An Approver decides on a call that the policy asks about. It gets the
 // approval.requested event, which is already in the journal. If it returns an
 // error, the run is suspended until someone decides.
+//
+// A call may also ask while it runs, as an MCP server does. That request has a Question, and is not
+// journaled. The approver may set its fields before it approves; otherwise their defaults are sent.
+// An error leaves the question unanswered, and the run goes on.
 type Approver func(ctx context.Context, request Event) (Decision, error)
 
 // A NetworkApprover decides on a host that a command asks for, and that the settings do not allow. The

@@ -13,21 +13,26 @@ import (
 	"github.com/rssrun/rssrun/tool"
 )
 
-func TestResultsPreferStructuredContent(t *testing.T) {
+func TestResultsHaveTextAndStructuredContentOnce(t *testing.T) {
 	const image = `{"type": "image", "mimeType": "image/png", "data": "AAEC"}`
+	const unseen = "[image 1 (image/png, 3 bytes), not shown: not a PNG, JPEG, GIF or WebP image, or a PDF]"
 	text := func(text string) string { return fmt.Sprintf(`{"type": "text", "text": %q}`, text) }
 	set := connect(t, fake(t))
 	for _, c := range []struct{ blocks, rest, content, data string }{
 		{text("a") + "," + text("b"), ``, "a\nb", "map[]"},
-		{text("warm") + "," + image, `,"structuredContent": {"c": "<21"}`, `{"c":"<21"}` + "\n[image (image/png, 3 bytes), not shown]", "map[c:<21]"},
+		{text("warm") + "," + image, `,"structuredContent": {"c": "<21"}`, "warm\n" + `{"c":"<21"}` + "\n" + unseen, "map[c:<21]"},
 		{``, `,"structuredContent": [1]`, `[1]`, "map[value:[1]]"},
 		{text("a\nb"), `,"structuredContent": {"result": "a\nb"}`, "a\nb", "map[result:a\nb]"},
 		{text("done"), `,"structuredContent": {}`, "done", "map[]"},
 		{text(`{"id":9007199254740993}`), `,"structuredContent": {"id": 9007199254740993}`, `{"id":9007199254740993}`, "map[id:9.007199254740992e+15]"},
-		{image, `,"structuredContent": {"content": [` + image + `]}`, "[image (image/png, 3 bytes), not shown]", "map[]"},
+		{image, `,"structuredContent": {"content": [` + image + `]}`, unseen, "map[]"},
 		{`{"type": "resource", "resource": {"uri": "n://1", "text": "hi"}}, {"type": "resource_link", "uri": "n://2", "name": "two"}`, ``,
 			"[resource n://1]\nhi\n[link to \"two\" at n://2]", "map[]"},
-		{text("no such city"), `,"isError": true, "structuredContent": {"code": 4}`, "Error (tool_error): no such city", "map[code:4]"},
+		{text("no such city"), `,"isError": true, "structuredContent": {"code": 4}`, "Error (tool_error): no such city\n{\"code\":4}", "map[code:4]"},
+		{text("Found:") + "," + text(`{ "a": 1, "b": 2 }`), `,"structuredContent": {"b": 2, "a": 1}`, "Found:\n" + `{"a":1,"b":2}`, "map[a:1 b:2]"},
+		{text("a") + "," + text("2"), `,"structuredContent": {"result": ["a", 2]}`, "a\n2", "map[result:[a 2]]"},
+		{`{"type": "resource", "resource": {"uri": "n://1", "blob": "aGk="}}, {"type": "resource", "resource": {"uri": "n://2", "blob": "AAEC"}}`, ``,
+			"[resource n://1]\nhi\n[resource n://2 (unknown type, 3 bytes), not shown]", "map[]"},
 	} {
 		result := call(t.Context(), set, "reply", `{"result": {"content": [`+c.blocks+`]`+c.rest+`}}`)
 		if result.Content != c.content || fmt.Sprint(result.Data) != c.data || result.OK == strings.Contains(c.rest, "isError") {
@@ -39,7 +44,7 @@ func TestResultsPreferStructuredContent(t *testing.T) {
 func TestACallCarriesItsKeyAndGrantsNothing(t *testing.T) {
 	server := fake(t)
 	holds(t, call(t.Context(), connect(t, server), "sample", `{"id": 9007199254740993}`).Content, `"error"`)
-	holds(t, received(server), `"rssrun/idempotency-key":"run/call"`, "9007199254740993", "!roots", "!sampling", "!elicitation")
+	holds(t, received(server), `"rssrun/idempotency-key":"run/call"`, "9007199254740993", "!roots", "!sampling")
 }
 
 func TestWhoeverApprovesSeesAllTheArguments(t *testing.T) {

@@ -17,13 +17,15 @@ const (
 	maxPages            = 1000
 	maxTools            = 1000 // of one server
 	maxDescriptionBytes = 8 << 10
+	maxInstructionBytes = 4 << 10
 )
 
 // A catalog is what one server adds to a run.
 type catalog struct {
-	client   *client
-	tools    []tool.Tool
-	warnings []string
+	client       *client
+	instructions string
+	tools        []tool.Tool
+	warnings     []string
 }
 
 // fill starts the server and takes its tools.
@@ -41,15 +43,25 @@ func (c *catalog) fill(ctx context.Context, from *client) error {
 		return from.failure("did not list its tools", s, cmp.Or(context.Cause(ctx), err))
 	}
 	slices.SortStableFunc(listed, func(a, b *sdk.Tool) int { return strings.Compare(a.Name, b.Name) })
-	server := from.server
-	for _, pattern := range slices.Concat(server.Tools, server.ExcludeTools, server.ReadOnly) {
+	server, greeting := from.server, cmp.Or(s.InitializeResult(), &sdk.InitializeResult{})
+	c.instructions = c.shorten(from.redactor.Known(strings.TrimSpace(greeting.Instructions)), maxInstructionBytes, "the text of its instructions")
+	requesters := map[string]requester{}
+	for _, remote := range listed {
+		requesters[remote.Name] = callTool(remote.Name)
+	}
+	if greeting.Capabilities != nil && greeting.Capabilities.Resources != nil {
+		for _, added := range resourceTools(from.name, listed) {
+			listed, requesters[added.Name] = append(listed, &added.Tool), added.request
+		}
+	}
+	for _, pattern := range slices.Concat(server.Tools, server.ExcludeTools, server.ReadOnly, server.AlwaysLoad) {
 		if !slices.ContainsFunc(listed, func(t *sdk.Tool) bool { return matches([]string{pattern}, t.Name) }) {
 			c.warn("it has no tool that matches %q", pattern)
 		}
 	}
 	for _, remote := range listed {
-		if server.offers(remote.Name) {
-			c.add(remote)
+		if server.offers(remote.Name) && isForModels(remote) && !s.process.needsTask(remote.Name) {
+			c.add(remote, requesters[remote.Name])
 		}
 	}
 	if len(listed) == 0 {
@@ -88,7 +100,14 @@ func (c *catalog) list(ctx context.Context, s *session) (listed []*sdk.Tool, _ e
 	}
 }
 
-func (c *catalog) add(remote *sdk.Tool) {
+// isForModels is false for a tool that only the server's own web page may call.
+func isForModels(remote *sdk.Tool) bool {
+	page, _ := remote.Meta["ui"].(map[string]any)
+	callers, limited := page["visibility"].([]any)
+	return !limited || slices.Contains(callers, any("model"))
+}
+
+func (c *catalog) add(remote *sdk.Tool, requestFor requester) {
 	if remote.Name == "" {
 		c.warn("a tool without a name is left out")
 		return
@@ -100,20 +119,28 @@ func (c *catalog) add(remote *sdk.Tool) {
 	} else if fault != nil {
 		c.warn("the arguments of %.80q are checked loosely: %.300v", remote.Name, fault)
 	}
-	description := cmp.Or(remote.Description, remote.Title, remote.Name)
-	if len(description) > maxDescriptionBytes {
-		c.warn("the description of %.80q was cut at %d bytes", remote.Name, maxDescriptionBytes)
-		description = strings.ToValidUTF8(description[:maxDescriptionBytes], "") + "…"
-	}
+	description := c.client.redactor.Known(cmp.Or(remote.Description, remote.Title, remote.Name))
 	c.tools = append(c.tools, tool.Tool{
 		Spec: tool.Spec{
-			Name: alias(c.client.name, remote.Name), Description: c.client.redactor.Known(description), Schema: schema,
-			ReadOnly: matches(c.client.server.ReadOnly, remote.Name),
+			Name: alias(c.client.name, remote.Name), Schema: schema,
+			Description: c.shorten(description, maxDescriptionBytes, fmt.Sprintf("the description of %.80q", remote.Name)),
+			ReadOnly:    matches(c.client.server.ReadOnly, remote.Name),
+			OnDemand:    !matches(c.client.server.AlwaysLoad, remote.Name),
+			Source:      fmt.Sprintf("MCP server %q", c.client.name),
 		},
+		Instructions: c.instructions,
 		Prepare: func(_ context.Context, call tool.Call) (*tool.Action, error) {
-			return c.client.prepare(remote.Name, call)
+			return c.client.prepare(requestFor, call)
 		},
 	})
+}
+
+func (c *catalog) shorten(text string, maxBytes int, what string) string {
+	if len(text) <= maxBytes {
+		return text
+	}
+	c.warn("%s was cut at %d bytes", what, maxBytes)
+	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
 }
 
 func (c *catalog) warn(format string, args ...any) {

@@ -31,6 +31,8 @@ type client struct {
 	turn    chan struct{} // held to use current
 	current *session
 
+	exchanges exchanges
+
 	mu   sync.Mutex
 	open sync.WaitGroup // counts sessions
 	err  error          // of closing them
@@ -74,7 +76,7 @@ func (c *client) acquire(ctx context.Context) (*session, error) {
 	if c.current == nil {
 		ctx, cancel := c.whileStarting(ctx)
 		defer cancel()
-		s, err := dial(ctx, c.server)
+		s, err := c.dial(ctx)
 		if err != nil {
 			return nil, errors.Join(c.failure("did not start", s, err), relativeArgument(c.server))
 		}

@@ -1,69 +1,26 @@
 package mcp
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/rssrun/rssrun/internal/textfile"
 )
-
-const maxConfigBytes = 16 << 20
-
-// ParseConfig reads the mcpServers JSON that other clients use too, and returns
-// its enabled servers, resolved. name is the file's path.
-func ParseConfig(name string, data []byte) (map[string]Server, error) {
-	text, err := textfile.ReadAll(name, bytes.NewReader(data), maxConfigBytes)
-	if err != nil {
-		return nil, err
-	}
-	if text, err = textfile.CompactJSON(name, text); err != nil {
-		return nil, fmt.Errorf("%w; JSON allows no comments or trailing commas", err)
-	}
-	var file struct{ MCPServers, Servers map[string]json.RawMessage }
-	err = json.Unmarshal(text, &file)
-	entries := file.MCPServers
-	if entries == nil {
-		entries = file.Servers
-	}
-	if err != nil || entries == nil {
-		return nil, fmt.Errorf(`%s must look like {"mcpServers": {"NAME": {"command": "...", "args": []}}}`, name)
-	}
-	dir, err := filepath.Abs(filepath.Dir(name))
-	if err != nil {
-		return nil, err
-	}
-	servers := map[string]Server{}
-	for _, serverName := range slices.Sorted(maps.Keys(entries)) {
-		server, err := parseEntry(entries[serverName])
-		if err == nil {
-			server, err = server.Resolve(dir)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: MCP server %q: %w", name, serverName, err)
-		}
-		if !server.Disabled {
-			servers[serverName] = server
-		}
-	}
-	return servers, nil
-}
 
 // An entry is a Server in the spellings of other clients too. Their other keys are ignored.
 type entry struct {
 	Server
-	Env     map[string]scalar `json:"env"`
-	Headers map[string]scalar `json:"headers"`
-	Args    []scalar          `json:"args"`
-	Timeout scalar            `json:"timeout"`
+	Command     commandLine `json:"command"`
+	Environment map[string]scalar
+	Settings    json.RawMessage
+	Env         map[string]scalar `json:"env"`
+	Headers     map[string]scalar `json:"headers"`
+	Args        []scalar          `json:"args"`
+	Timeout     scalar            `json:"timeout"`
 
 	Type, HTTPURL, ServerURL string
 	Enabled                  *bool
@@ -74,10 +31,11 @@ type entry struct {
 
 func parseEntry(text []byte) (Server, error) {
 	var e entry
-	err := json.Unmarshal(text, &e)
-	if e.Disabled || e.Enabled != nil && !*e.Enabled {
+	var switches struct{ Disabled, Enabled any } // apart, since a fault elsewhere can end the decoding
+	if _ = json.Unmarshal(text, &switches); switches.Disabled == true || switches.Enabled == false {
 		return Server{Disabled: true}, nil
 	}
+	err := json.Unmarshal(text, &e)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		wanted := map[reflect.Kind]string{reflect.Slice: "a list", reflect.Map: "an object", reflect.Bool: "true or false", reflect.Int: "a whole number"}[mismatch.Type.Kind()]
 		if mismatch.Field == "" {
@@ -91,6 +49,15 @@ func parseEntry(text []byte) (Server, error) {
 		return Server{}, fmt.Errorf(`the type %q is not supported; use "stdio", or "http" with the server's streamable HTTP address`, e.Type)
 	}
 	server := e.Server
+	e.Args = append(e.Command.Args, e.Args...)
+	for _, env := range []map[string]scalar{e.Command.Env, e.Environment} {
+		if e.Env == nil {
+			e.Env = env
+		}
+	}
+	if server.Command = e.Command.Path; e.Settings != nil && cmp.Or(server.Command, e.URL) == "" {
+		return Server{Disabled: true}, nil // an extension of Zed's, which only Zed can start
+	}
 	server.URL, server.Env, server.Headers = cmp.Or(e.URL, e.HTTPURL, e.ServerURL), texts(e.Env), texts(e.Headers)
 	for _, argument := range e.Args {
 		server.Args = append(server.Args, string(argument))
@@ -111,6 +78,28 @@ func parseTimeout(text string) (timeout Duration, err error) {
 		timeout.Duration /= 1000
 	}
 	return timeout, err
+}
+
+// A commandLine is a program's name, a list of it and its arguments, or an object as Zed used to write.
+type commandLine struct {
+	Path string
+	Args []scalar
+	Env  map[string]scalar
+}
+
+func (c *commandLine) UnmarshalJSON(text []byte) error {
+	type object commandLine
+	switch text[0] {
+	case '{':
+		return json.Unmarshal(text, (*object)(c))
+	case '[':
+		err := json.Unmarshal(text, &c.Args)
+		if len(c.Args) > 0 {
+			c.Path, c.Args = string(c.Args[0]), c.Args[1:]
+		}
+		return err
+	}
+	return json.Unmarshal(text, &c.Path)
 }
 
 // A scalar is text, which people leave unquoted if it is a number or a boolean.

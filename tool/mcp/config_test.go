@@ -38,12 +38,15 @@ func TestBadConfigNamesTheServerAndTheCause(t *testing.T) {
 		`{}`:                                               "either a command or a url",
 		`"npx"`:                                            "must be an object",
 		`{"command": "a", "args": "b"}`:                    "args takes a list",
-		`{"command": ["a"]}`:                               "command takes text",
+		`{"command": 1}`:                                   "command takes text",
 		`{"command": "a", "read_only": true}`:              "read_only takes a list",
 		`{"command": "${ABSENT}"}`:                         "${ABSENT}, which is not set",
 		`{"command": "a", "timeout": "soon"}`:              "not a time",
 		`{"command": "a", "timeout": -1}`:                  "negative",
 		`{"command": "a", "tools": ["["]}`:                 "unclosed",
+		`{"command": "${input:api-key}"}`:                  "set MCP_INPUT_API_KEY",
+		`{"command": "${config:python.path}"}`:             "only an editor",
+		`{"command": "a", "envFile": "absent.env"}`:        "absent.env",
 		`{"url": "host/mcp"}`:                              "http://",
 		`{"type": "sse", "url": "http://host"}`:            `"sse" is not supported`,
 		`{"url": "http://host", "headers": {"A": "b\nc"}}`: "line break",
@@ -51,7 +54,7 @@ func TestBadConfigNamesTheServerAndTheCause(t *testing.T) {
 		_, err := mcp.ParseConfig("mcp.json", []byte(`{"mcpServers": {"bad": `+entry+`}}`))
 		holds(t, err, `mcp.json: MCP server "bad"`, want)
 	}
-	for text, want := range map[string]string{"{\n// note\n}": "mcp.json:2", `{"a": {}}`: "mcpServers", `[]`: "mcpServers", "{\x00}": "UTF-8", "": "mcp.json:1"} {
+	for text, want := range map[string]string{"{\n/* note */ 1\n}": "mcp.json:2", `{"a": {}}`: "mcpServers", `[]`: "mcpServers", "{\x00}": "UTF-8", "": "mcp.json:1"} {
 		_, err := mcp.ParseConfig("mcp.json", []byte(text))
 		holds(t, err, want)
 	}

@@ -37,14 +37,19 @@ func TestReferenceEverything(t *testing.T) {
 	try(t, set, "echo", `{"message": "héllo"}`, "Echo: héllo")
 	try(t, set, "get-sum", `{"a": 1, "b": "two"}`, "invalid_arguments")
 	try(t, set, "get-env", `{}`, "PATH", "!provider-key")
-	try(t, set, "get-tiny-image", `{}`, "[image (image/png")
+	try(t, set, "get-tiny-image", `{}`, "[image 1 follows]")
 	try(t, set, "get-structured-content", `{"location": "Chicago"}`, `"temperature":`)
 	try(t, set, "get-resource-links", `{"count": 2}`, "[link to")
-	try(t, set, "get-resource-reference", `{"resourceType": "Blob"}`, "not shown")
+	try(t, set, "get-resource-reference", `{"resourceType": "Blob"}`, "This is a base64 blob")
+	try(t, set, "list_resources", `{}`, "demo://resource/static/", "template demo://resource/dynamic/text/{resourceId}")
+	try(t, set, "read_resource", `{"uri": "demo://resource/dynamic/text/2"}`, "Resource 2")
+	try(t, set, "trigger-elicitation-request", `{}`, "declined", "nobody is there")
+	holds(t, callAsking(t, set, "trigger-elicitation-request", fillIn(t, map[string]string{"name": "Ada", "titledMultipleSelectEnum": "salmon, 3"})).Content,
+		"Name: Ada", "Favorite Integer: 42", "fish-2", "fish-3")
+	holds(t, set.Tools()[0].Instructions, "Everything Server")
 	try(t, set, "toggle-simulated-logging", `{}`, "!Error")
 	try(t, set, "trigger-long-running-operation", `{"duration": 1, "steps": 2}`, "completed")
-	try(t, set, "simulate-research-query", `{"topic": "x"}`, "Error", "task")
-	holds(t, names(set), "!sampling", "!elicitation", "!roots")
+	holds(t, names(set), "!sampling", "!simulate-research-query", "!roots")
 }
 
 func TestReferenceFilesystem(t *testing.T) {
@@ -53,7 +58,7 @@ func TestReferenceFilesystem(t *testing.T) {
 	path := func(name string) string { return fmt.Sprintf(`{"path": %q`, filepath.Join(dir, name)) }
 	try(t, set, "write_file", path("a.png")+`, "content": "one\n\"two\"\n"}`, "Successfully")
 	try(t, set, "read_text_file", path("a.png")+`}`, "one\n\"two\"\n")
-	try(t, set, "read_media_file", path("a.png")+`}`, "[image (image/png, 10 bytes), not shown]", "!b25l")
+	try(t, set, "read_media_file", path("a.png")+`}`, "[image 1 (image/png, 10 bytes), not shown", "!b25l")
 	try(t, set, "list_directory", path("")+`}`, "[FILE] a.png")
 	try(t, set, "read_text_file", path("absent")+`}`, "Error (tool_error)", "ENOENT")
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,8 +12,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/net/http/httpguts"
-
-	"github.com/rssrun/rssrun/internal/lazyregexp"
 )
 
 const (
@@ -29,6 +26,8 @@ type Server struct {
 	Args    []string `json:"args,omitempty" toml:"args"`
 	// Env is all that the command gets, besides a few variables such as PATH and HOME.
 	Env map[string]string `json:"env,omitempty" toml:"env"`
+	// EnvFile names a file of NAME=VALUE lines, which join Env. Env wins.
+	EnvFile string `json:"envFile,omitempty" toml:"-"`
 	// Dir is where the command starts. The default is a new, empty folder in ScratchDir.
 	Dir string `json:"cwd,omitempty" toml:"cwd"`
 	// ScratchDir defaults to rssrun/mcp in [os.UserCacheDir]. Programs such as npx obey
@@ -54,11 +53,19 @@ type Server struct {
 	// ReadOnly names the tools that the user knows to have no effect.
 	ReadOnly []string `json:"read_only,omitempty" toml:"read_only"`
 
+	// AlwaysLoad names the tools that the model is always offered, however many the run has: see [tool.Spec.OnDemand].
+	AlwaysLoad []string `json:"always_load,omitempty" toml:"always_load"`
+
+	// Workspace is the value of ${workspaceFolder}.
+	Workspace string `json:"-" toml:"-"`
+
 	// Disabled makes Connect pass over the server.
 	Disabled bool `json:"disabled,omitempty" toml:"disabled"`
 	// Optional makes Connect leave the server out, with a warning, if it fails to start.
 	Optional bool `json:"-" toml:"-"`
 
+	inputs    []input // of its file
+	project   string  // whose settings its file is among
 	resolved  bool
 	variables map[string]string // those that Resolve filled in
 }
@@ -78,14 +85,14 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 	return nil
 }
 
-// Resolve checks s, fills in ${VAR}, ${VAR:-default} and a leading ~, and reads
-// a relative Command or Dir from dir, the folder of the file that defines s.
+// Resolve checks s, fills in ${VAR}, ${VAR:-default}, editors' variables and a leading ~,
+// loads EnvFile, and reads a relative path from dir, the folder of the file that defines s.
 // [Connect] does this where the caller has not, and then refuses such paths.
 func (s Server) Resolve(dir string) (Server, error) {
 	if s.resolved || s.Disabled {
 		return s, nil
 	}
-	fill := expansion{used: map[string]string{}}
+	fill := expansion{workspace: s.Workspace, inputs: s.inputs, used: map[string]string{}}
 	s.Command, s.Dir, s.URL = expandHome(fill.text(s.Command)), expandHome(fill.text(s.Dir)), fill.text(s.URL)
 	s.Env, s.Headers, s.Args = fill.values(s.Env), fill.values(s.Headers), slices.Clone(s.Args)
 	s.OAuth = s.OAuth.expanded(fill.text)
@@ -97,6 +104,12 @@ func (s Server) Resolve(dir string) (Server, error) {
 	}
 	if s.hasRelativeCommand() && cmp.Or(s.Dir, dir) != "" {
 		s.Command = filepath.Join(cmp.Or(s.Dir, dir), s.Command)
+	}
+	if s.EnvFile = expandHome(fill.text(s.EnvFile)); s.EnvFile != "" && !filepath.IsAbs(s.EnvFile) {
+		s.EnvFile = filepath.Join(cmp.Or(s.project, dir), s.EnvFile)
+	}
+	if filepath.IsAbs(s.EnvFile) && fill.err == nil {
+		s.Env, fill.err = withEnvFile(s.Env, s.EnvFile)
 	}
 	s.resolved, s.variables = true, fill.used
 	return s, cmp.Or(fill.err, s.check())
@@ -115,8 +128,8 @@ func (s Server) check() error {
 		return errors.New("its url is not an address that starts with http:// or https://")
 	case s.Command != "" && len(s.Headers) > 0:
 		return errors.New("headers go with a url; give a command its keys in env")
-	case s.hasRelativeCommand(), s.Dir != "" && !filepath.IsAbs(s.Dir):
-		return errors.New("a path in command or cwd must be absolute")
+	case s.hasRelativeCommand(), s.Dir != "" && !filepath.IsAbs(s.Dir), s.EnvFile != "" && !filepath.IsAbs(s.EnvFile):
+		return errors.New("a path in envFile, command or cwd must be absolute")
 	case s.Timeout.Duration < 0, s.StartTimeout.Duration < 0, s.CallsPerMinute < 0:
 		return errors.New("timeout, start_timeout and calls_per_minute cannot be negative")
 	}
@@ -130,7 +143,7 @@ func (s Server) check() error {
 			return errors.New("a name in env is empty or holds =")
 		}
 	}
-	for _, pattern := range slices.Concat(s.Tools, s.ExcludeTools, s.ReadOnly) {
+	for _, pattern := range slices.Concat(s.Tools, s.ExcludeTools, s.ReadOnly, s.AlwaysLoad) {
 		if !doublestar.ValidatePattern(pattern) {
 			return fmt.Errorf("the pattern %q has an unclosed [ or {", pattern)
 		}
@@ -146,43 +159,4 @@ func (s Server) offers(name string) bool {
 func matches(patterns []string, name string) bool {
 	flat := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") }
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(flat(pattern), flat(name)) })
-}
-
-var placeholder = lazyregexp.New(`\$\{(?:env:)?([A-Za-z_][\w:-]*?)(:-[^}]*)?\}`)
-
-// An expansion fills in variables, and keeps the first failure.
-type expansion struct {
-	used map[string]string
-	err  error
-}
-
-func (e *expansion) text(text string) string {
-	return placeholder().ReplaceAllStringFunc(text, func(found string) string {
-		parts := placeholder().FindStringSubmatch(found)
-		value, set := os.LookupEnv(parts[1])
-		fallback, hasFallback := strings.CutPrefix(parts[2], ":-")
-		if !set && !hasFallback && e.err == nil {
-			e.err = fmt.Errorf("it uses %s, which is not set in the environment", found)
-		}
-		e.used[parts[1]] = cmp.Or(value, fallback)
-		return e.used[parts[1]]
-	})
-}
-
-func (e *expansion) values(settings map[string]string) map[string]string {
-	if settings == nil {
-		return nil
-	}
-	filled := make(map[string]string, len(settings))
-	for name, value := range settings {
-		filled[name] = e.text(value)
-	}
-	return filled
-}
-
-func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
-	}
-	return path
 }

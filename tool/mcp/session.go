@@ -33,18 +33,19 @@ type session struct {
 }
 
 // dial opens a session. With an error comes the closed session, if any, for its log.
-func dial(ctx context.Context, server Server) (*session, error) {
+func (c *client) dial(ctx context.Context) (*session, error) {
 	// The handshake goes first: some older servers crash or go silent on the newer opening.
-	s, err := dialVersion(ctx, server, handshakeVersion)
+	s, err := c.dialVersion(ctx, handshakeVersion)
 	if _, refused := errors.AsType[*jsonrpc.Error](err); refused {
-		if newer, err := dialVersion(ctx, server, ""); err == nil {
+		if newer, err := c.dialVersion(ctx, ""); err == nil {
 			return newer, nil
 		}
 	}
 	return s, err
 }
 
-func dialVersion(ctx context.Context, server Server, version string) (s *session, err error) {
+func (c *client) dialVersion(ctx context.Context, version string) (s *session, err error) {
+	server := c.server
 	s = &session{}
 	var transport sdk.Transport
 	if server.URL != "" {
@@ -59,8 +60,10 @@ func dialVersion(ctx context.Context, server Server, version string) (s *session
 		self.Version = cmp.Or(build.Main.Version, self.Version)
 	}
 	client := sdk.NewClient(self, &sdk.ClientOptions{
-		Capabilities:   &sdk.ClientCapabilities{},                  // no roots, sampling or elicitation
-		MultiRoundTrip: &sdk.MultiRoundTripOptions{Disabled: true}, // it would send a call again
+		Capabilities: &sdk.ClientCapabilities{ // no roots or sampling
+			Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}},
+		},
+		ElicitationHandler: c.elicit,
 	})
 	if s.ClientSession, err = client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: version}); err != nil {
 		err = cmp.Or(context.Cause(ctx), err)

@@ -136,6 +136,10 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 	awaitEnvironment := r.workspace.Survey(ctx, &given, from.skipGit)
 	first.Warnings = slices.Concat(r.workspace.ReadRules(ctx, setup), warnings, first.Warnings)
 	setup.Tools, setup.Environment = append([]tool.Spec{}, r.workspace.Tools.Specs()...), awaitEnvironment()
+	setup.ToolInstructions = r.workspace.Tools.Instructions()
+	for source, text := range setup.ToolInstructions {
+		setup.ToolInstructions[source] = r.redactor.String(state.ValidText(text))
+	}
 	if from.parent == "" {
 		first.Warnings = append(first.Warnings, given.Policy.Unmatched(setup.Tools)...)
 	}

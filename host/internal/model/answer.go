@@ -46,14 +46,17 @@ func (c *Caller) vetCalls(ctx context.Context, message *provider.Message, stop p
 			refusals[part.CallID] = &tool.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 		}
 		_, known := findTool(offered, part.Name)
+		if spec, _ := c.Tools.Spec(part.Name); spec.OnDemand { // it need not have been loaded
+			known = known || wants(asked, part.Name) && c.standingRefusal(part.Name) == nil
+		}
 		defined, own := findTool(asked.Define, part.Name)
 		switch {
 		case stop == provider.StopLength:
 			refuse(tool.InvalidArguments, "the answer was cut off by the token cap, so none of its calls ran; send fewer or smaller calls")
 		case stop == provider.StopRefusal:
 			refuse(tool.NotExecuted, "the provider refused part of the answer, so none of its calls ran")
-		case !known && c.policyRefusal(part.Name) != nil:
-			refusals[part.CallID] = c.policyRefusal(part.Name)
+		case !known && c.standingRefusal(part.Name) != nil:
+			refusals[part.CallID] = c.standingRefusal(part.Name)
 		case len(offered) == 0 || asked.ToolChoice == "none":
 			refuse(tool.UnknownTool, "no tools are available now; answer in text")
 		case !known:

@@ -143,7 +143,7 @@ func (c *Caller) compose(t *state.Thread, asked *wire.ModelRequest) (*provider.R
 	settings := &c.Log.State.Settings
 	tools, err := c.offer(asked)
 	return &provider.Request{
-		System:          asked.System,
+		System:          c.withInstructions(asked),
 		Tools:           tools,
 		ToolChoice:      asked.ToolChoice,
 		MaxOutputTokens: cmp.Or(asked.MaxOutputTokens, settings.MaxOutputTokens),

@@ -71,6 +71,9 @@ func (s *State) advanceCall(e *Entry) {
 	switch e.Type {
 	case api.ToolRequested:
 		c.Requested = true
+		if spec, _ := s.Spec(c.Name); spec.OnDemand && c.Thread != "" {
+			s.notes.Store(tool.LoadedKey(c.Name), "called")
+		}
 	case api.ToolStarted:
 		c.Started, c.startedAt, c.Intent = true, e.Time, e.Intent
 	case api.ToolOutput:

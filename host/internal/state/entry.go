@@ -93,6 +93,8 @@ type Setup struct {
 	Notes        map[string]string   `json:"notes,omitempty"` // what the tools remembered in the run before
 	Gauge        Gauge               `json:"gauge,omitzero"`  // of the run before, as is Window
 	Window       int                 `json:"window,omitempty"`
+	// ToolInstructions are what the tools' sources say, by their names.
+	ToolInstructions map[string]string `json:"tool_instructions,omitempty"`
 	// Draft is the id of the draft in which the run works, if any.
 	Draft string `json:"draft,omitempty"`
 	// GrantedHosts are those that the user allowed in the runs before, or in the parent.

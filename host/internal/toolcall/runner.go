@@ -160,7 +160,7 @@ func (r *Runner) prepare(ctx context.Context, c *state.Call) (*tool.Action, erro
 	if err != nil {
 		return nil, err
 	}
-	registry, request := r.Workspace.Tools, tool.Call{Key: r.Log.RunID + "/" + c.ID, Arguments: arguments, Recall: r.Log.State.Recall}
+	registry, request := r.Workspace.Tools, tool.Call{Key: r.Log.RunID + "/" + c.ID, Arguments: arguments, Recall: r.Log.State.Recall, Ask: r.asker(c)}
 	action, err := fault.Contain(ctx, "the tool", fault.Grace, func() (*tool.Action, error) { return registry.Prepare(ctx, c.Name, request) })
 	switch {
 	case ctx.Err() != nil:

@@ -110,7 +110,10 @@ func Open(host *Host, options Options) (_ *Workspace, err error) {
 	}
 	if options.Stored != nil {
 		tools = tool.Restore(options.Stored, tools)
+	} else {
+		tools = tool.PlanOnDemand(tools, policy)
 	}
+	tool.ConnectSearch(tools, policy)
 	if w.Tools, err = tool.NewRegistry(tools...); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}

@@ -30,7 +30,7 @@ func (o *Options) Secrets() []string {
 	}
 	for _, layer := range []*Options{o, o.file, new(optionsOf(o.stored))} {
 		if layer != nil {
-			secrets = slices.Concat(secrets, urlSecrets(layer.BaseURL), layer.Server.secrets(), mcpSecrets(layer.MCPConfig))
+			secrets = slices.Concat(secrets, urlSecrets(layer.BaseURL), layer.Server.secrets(), o.mcpSecrets(layer.MCPConfig))
 		}
 	}
 	slices.Sort(secrets)
@@ -47,9 +47,9 @@ func (o *Options) SharedKeys() []string {
 	return slices.DeleteFunc(slices.Clone(o.Env), func(name string) bool { return !slices.Contains(own, name) || variable(name) == "" })
 }
 
-func mcpSecrets(paths []string) (secrets []string) {
+func (o *Options) mcpSecrets(paths []string) (secrets []string) {
 	for _, path := range paths {
-		servers, _ := readMCPConfig(path)
+		servers, _ := o.readMCPConfig(path)
 		for _, server := range servers {
 			secrets = append(secrets, server.Secrets()...)
 		}

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,11 +19,16 @@ import (
 // Of two with one name, the later wins.
 func (o *Options) MCPServers() (map[string]mcp.Server, error) {
 	servers := map[string]mcp.Server{}
+	workspace, err := filepath.Abs(o.Workspace)
+	if err != nil {
+		return nil, err
+	}
 	for name, server := range o.MCP {
+		server.Workspace = workspace
 		servers[name] = o.WithLogin(server, name, "")
 	}
 	for _, path := range o.MCPConfig {
-		listed, err := readMCPConfig(path)
+		listed, err := o.readMCPConfig(path)
 		if err != nil {
 			return nil, err
 		}
@@ -33,7 +39,7 @@ func (o *Options) MCPServers() (map[string]mcp.Server, error) {
 	return servers, nil
 }
 
-func readMCPConfig(path string) (map[string]mcp.Server, error) {
+func (o *Options) readMCPConfig(path string) (map[string]mcp.Server, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a plain file; --mcp-config needs one that a resume can read again", path)
 	}
@@ -41,7 +47,7 @@ func readMCPConfig(path string) (map[string]mcp.Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; --mcp-config takes a file of JSON with mcpServers", err)
 	}
-	return mcp.ParseConfig(path, text)
+	return mcp.ParseConfigFor(o.Workspace, path, text)
 }
 
 // AgentPrograms returns the programs that a loop may spawn, by name.
@@ -88,10 +94,17 @@ func (o *Options) anchorTools(dir string) (err error) {
 	return err
 }
 
-// guardMCPFiles keeps a run from rewriting a file that names commands for a
+// guardMCPFiles keeps a run from rewriting a file that names commands, or their environment, for a
 // later run or resume to start outside the sandbox.
 func (o *Options) guardMCPFiles(rules []tool.Rule) []tool.Rule {
-	for _, path := range o.MCPConfig {
+	paths := slices.Clone(o.MCPConfig)
+	servers, _ := o.MCPServers() // connecting reports what is wrong
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		if file := servers[name].EnvFile; file != "" {
+			paths = append(paths, file)
+		}
+	}
+	for _, path := range paths {
 		rule := tool.Rule{Verdict: tool.Deny, Tool: "write_file", Path: realpath.Pattern(path)}
 		if !slices.ContainsFunc(rules, func(other tool.Rule) bool { return other.String() == rule.String() }) {
 			rules = append(slices.Clip(rules), rule)

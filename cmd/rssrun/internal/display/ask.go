@@ -18,6 +18,9 @@ func (w *Watcher) Approver() host.Approver {
 	return func(ctx context.Context, request host.Event) (host.Decision, error) {
 		return w.inTurn(ctx, request.RunID, func(agent string) (host.Decision, error) {
 			request.Agent = agent
+			if request.Question != nil {
+				return w.answer(ctx, request)
+			}
 			if request.RunID != w.shown.RunID && w.DropTypeahead != nil { // a child's request is not among the events that we show
 				w.DropTypeahead()
 			}
