@@ -58,6 +58,9 @@ func fitImage(f *format, data []byte) (_ *provider.Media, description string, er
 	if len(data) > MaxFileBytes {
 		return nil, "", errFileSize()
 	}
+	if f.name == "PNG" {
+		data = withoutBadChunks(data)
+	}
 	decoding.Lock()
 	defer decoding.Unlock()
 	meta := f.metadata(data)
