@@ -74,7 +74,7 @@ func terminalWidth(out *os.File) int {
 
 // fitRuns is for a terminal, where one line cannot hold it all: details go below the prompt.
 func fitRuns(rows []runRow, columns int, now time.Time) string {
-	const indent, separator, leastPath = "    ", " · ", 16
+	const indent, separator = "    ", " · "
 	var out strings.Builder
 	write := func(line string) { out.WriteString(fit(strings.TrimRight(line, " "), columns) + "\n") }
 	heading := func(id, state, age, title string) { write(fmt.Sprintf("%-16s  %-9s  %4s  %s", id, state, age, title)) }
@@ -87,7 +87,6 @@ func fitRuns(rows []runRow, columns int, now time.Time) string {
 		if r.draft {
 			facts = append(facts, "draft")
 		}
-		facts = append(facts, fitEnd(r.model, columns*3/8))
 		if r.cost != "" {
 			facts = append(facts, "cost "+r.cost)
 		}
@@ -98,8 +97,10 @@ func fitRuns(rows []runRow, columns int, now time.Time) string {
 		if rest, ok := strings.CutPrefix(workspace, home+string(filepath.Separator)); ok {
 			workspace = filepath.Join("~", rest)
 		}
-		room := max(leastPath, columns-cells(indent+separator+strings.Join(facts, separator)))
-		facts = slices.DeleteFunc(slices.Insert(facts, 0, fitEnd(workspace, room)), func(fact string) bool { return fact == "" })
+		room := columns - cells(indent+separator+separator+strings.Join(facts, separator))
+		model := fitEnd(r.model, max(room/2, room-cells(workspace)))
+		facts = slices.Insert(facts, 0, fitEnd(workspace, room-cells(model)), model)
+		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 		if len(facts) > 0 {
 			write(indent + strings.Join(facts, separator))
 		}
@@ -151,7 +152,7 @@ func fit(text string, columns int) string {
 // fitEnd is fit for a path or a model, whose end tells the most.
 func fitEnd(text string, columns int) string {
 	excess := cells(text) - columns
-	if excess <= 0 {
+	if excess <= 0 || text == "" {
 		return text
 	}
 	for i, r := range text {
