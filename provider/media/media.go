@@ -82,6 +82,9 @@ func Attachment(name string, data []byte) (provider.Part, error) {
 	if Detect(data) {
 		return New(name, data)
 	}
+	if len(data) == 0 {
+		return provider.Part{}, fmt.Errorf("%.200q is empty", name)
+	}
 	text, err := textfile.ReadAll(name, bytes.NewReader(data), maxTextBytes)
 	if err != nil && len(data) > maxTextBytes {
 		return provider.Part{}, fmt.Errorf("%.200q is %w: text may be %d MiB at most; put it in the workspace, and name it in the prompt", name, ErrTooLarge, maxTextBytes>>20)

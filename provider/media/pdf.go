@@ -12,8 +12,8 @@ import (
 	"github.com/rssrun/rssrun/provider"
 )
 
-// A PDF is scanned, not parsed. The Go libraries follow its references and trust its sizes,
-// so that a small damaged file can take all of the host's memory, or never finish.
+// A PDF is scanned, not parsed. A parser that follows its references and trusts its sizes
+// lets a small damaged file take all of the host's memory, or never finish.
 
 const maxInflatedBytes = 64 << 20 // over all of a file's object streams
 

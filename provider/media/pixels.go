@@ -24,11 +24,10 @@ func shrink(source image.Image, edge int) *image.RGBA {
 		draw.Draw(row, row.Rect, source, bounds.Min.Add(image.Pt(0, y)), draw.Src)
 		clear(narrow)
 		for x, across := range columns {
-			to := narrow[4*across.index:][:8]
-			for channel, value := range row.Pix[4*x:][:4] {
-				to[channel] += float32(value) * across.own
-				to[channel+4] += float32(value) * across.next
-			}
+			to, from := (*[8]float32)(narrow[4*across.index:]), (*[4]uint8)(row.Pix[4*x:])
+			r, g, b, a := float32(from[0]), float32(from[1]), float32(from[2]), float32(from[3])
+			to[0], to[1], to[2], to[3] = to[0]+r*across.own, to[1]+g*across.own, to[2]+b*across.own, to[3]+a*across.own
+			to[4], to[5], to[6], to[7] = r*across.next, g*across.next, b*across.next, a*across.next
 		}
 		for i := range sum {
 			sum[i] += narrow[i] * down.own
@@ -61,6 +60,9 @@ func shares(from, to int) []share {
 // flatten makes a picture opaque. Servers that drop the alpha channel turn a black
 // drawing on nothing into a black square. It names the backdrop, if that shows bare anywhere.
 func flatten(picture *image.RGBA) (backdrop string) {
+	if picture.Opaque() {
+		return ""
+	}
 	var light, cover int64
 	bare := false
 	for p := picture.Pix; len(p) > 0; p = p[4:] {

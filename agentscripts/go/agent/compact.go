@@ -26,7 +26,7 @@ func (c *Conversation) shrink(size requestSize) (requestSize, error) {
 	} else if dropped {
 		if all, err = c.outline(); err != nil {
 			return size, err
-		} else if c.looseBytes(all) <= size.room/2 {
+		} else if c.looseBytes(all) <= size.room*2/3 {
 			return c.measure()
 		}
 	}

@@ -31,7 +31,9 @@ func (c *Conversation) dropMedia(all history, room int) (dropped bool, err error
 		if all[i].Text = whole.Text + droppedMedia; !seen {
 			all[i].Text, recentExcess = whole.Text+oversizeMedia, recentExcess-message.MediaBytes
 		}
-		excess, dropped = excess-message.MediaBytes, true
+		if dropped = true; !pinned {
+			excess -= message.MediaBytes
+		}
 	}
 	return dropped, all.rewrite()
 }

@@ -47,6 +47,7 @@ func (s *sight) accept(sent []provider.Part) {
 
 var (
 	mediaWording   = lazyregexp.New(`image|vision|multi-?modal|\bpdf|document|input_file|file_data`)
+	refusalWording = lazyregexp.New(`support|missing data|(failed|unable) to (process|load|decode)|invalid`)
 	pdfWording     = lazyregexp.New(`pdf|document|file`)
 	badFileWording = lazyregexp.New(`process|decode|corrupt|not valid|valid image|invalid image|too (small|large)|dimension|pixels|password|safety|policy`)
 	countWording   = lazyregexp.New(`(?:at most|up to|maximum(?: of| is)?|more than|limit of|max) ([1-9]\d{0,2}) image|too many images|number of images`)
@@ -58,7 +59,7 @@ var (
 func (s *sight) learn(failure *provider.Error, sent []provider.Part) bool {
 	text := strings.ToLower(failure.Message)
 	// llama.cpp and Ollama refuse with status 500, which passes for an overload.
-	named := failure.Kind == provider.Overloaded && mediaWording().MatchString(text)
+	named := failure.Kind == provider.Overloaded && mediaWording().MatchString(text) && refusalWording().MatchString(text)
 	if len(sent) == 0 || failure.Kind != provider.BadRequest && !named {
 		return false
 	}

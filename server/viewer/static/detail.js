@@ -76,7 +76,7 @@ export function detail({ kind, facts, notes }, showArtifact) {
     field("Value", json(facts.value)),
     field("Arguments", facts.arguments),
     field("Diff", diff(facts.diff)),
-    field("Result", result?.content),
+    field("Result", result && [result.content, ...(result.parts ?? []).map((part) => part.text)].join("\n")),
     !result && field("Error", error?.message),
     ...(result?.artifacts ?? []).map((link) => field("Artifact", showArtifact(link.replace("artifact://", "")))),
   );

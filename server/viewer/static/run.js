@@ -4,9 +4,10 @@
  * @typedef {{ input_tokens: number, output_tokens: number, cached_tokens?: number, cost?: number,
  *   estimated?: boolean }} Usage
  * @typedef {{ code: string, message: string }} Failure
- * @typedef {{ content?: string, truncated?: boolean, artifacts?: string[] }} Result
+ * @typedef {{ kind: string, text?: string, name?: string }} Part
+ * @typedef {{ content?: string, truncated?: boolean, artifacts?: string[], parts?: Part[] }} Result
  * @typedef {{ type: string, run_id: string, time: string } & Partial<{
- *   seq: number, name: string, prompt: string, from: string, warnings: string[], unread: string[],
+ *   seq: number, name: string, prompt: string, attachments: Part[], from: string, warnings: string[], unread: string[],
  *   thread: string, model: string, wait_ms: number, reasoning: boolean,
  *   message: { parts: { kind: string, text?: string, name?: string }[] | null },
  *   agent: string, child: string, call_id: string, arguments: string, summary: string, diff: string,

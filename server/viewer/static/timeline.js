@@ -79,6 +79,7 @@ export class Timeline {
       el("h1", {}, title),
       el("p", "quiet", this.#status, ` ${first.run_id} · ${first.name} · ${date(first.time)}`),
       prompt.length > title.length && el("details", {}, el("summary", {}, "Whole prompt"), el("pre", {}, prompt)),
+      field("Attachments", first.attachments?.map((part) => part.text).join("\n")),
       field("Warnings", first.warnings?.join("\n")),
     );
   }

@@ -21,7 +21,9 @@ func hasPipedInput(cmd *cobra.Command, args []string) bool {
 	}
 	names := slices.Clone(args)
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if flag.Name != "prompt" {
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			names = append(names, list.GetSlice()...)
+		} else if flag.Name != "prompt" {
 			names = append(names, flag.Value.String())
 		}
 	})
