@@ -60,6 +60,7 @@ func beside(file, path string) string {
 }
 
 // ExpandHome replaces a leading ~, which a shell leaves alone in --flag=~/x.
+// ExpandHome puts the home folder in the place of a leading ~.
 func ExpandHome(path string) string {
 	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
 		return home + path[1:]

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"github.com/rssrun/rssrun/internal/egress"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/textfile"
+	"github.com/rssrun/rssrun/tool"
 )
 
 // hostsFile has a line for each host that the user has allowed for a workspace: the host, and the quoted path.
@@ -64,6 +66,11 @@ func (o *Options) SaveHost(host string) error {
 	}
 	_, err = file.WriteString(line)
 	return errors.Join(err, file.Close())
+}
+
+// CheckGrants reports a host, a port or a rule that cannot mean anything.
+func (o *Options) CheckGrants() error {
+	return cmp.Or(o.checkNetwork(), tool.Policy{Rules: o.Rules}.Check())
 }
 
 func (o *Options) checkNetwork() error {
