@@ -45,6 +45,7 @@ type Conversation struct {
 
 	extensions *Extensions
 	granted    *grantedHosts
+	undone     []undoStep
 	outcomes   map[string]host.Event // of the runs that were waited for, by id
 }
 
