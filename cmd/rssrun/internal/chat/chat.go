@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -13,7 +14,8 @@ import (
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/journal"
+	"github.com/rssrun/rssrun/internal/proctree"
+	"github.com/rssrun/rssrun/provider"
 )
 
 const unfinishedAdvice = "/retry carries this run on; a new prompt gives it up, and keeps the conversation"
@@ -27,64 +29,61 @@ type chat struct {
 	console    *Console
 	interrupts chan os.Signal
 
-	backlog []string // entered during a run, and still to be acted on
-	leaving bool
+	completer completer
+	launcher  proctree.Launcher // of the person's own commands
+
+	window      *host.ContextUsage // as the last run left it, if that is known
+	draft       string             // the folder of the conversation's draft, if it has one
+	ownCommands []provider.Part    // what the person ran, for the next prompt
+	backlog     []Input            // entered during a run, and still to be acted on
+	leaving     bool
 }
 
-// Run holds a prepared conversation on the terminal of the standard streams,
-// until the user leaves or ctx ends. It fails only if the chat cannot begin.
-func Run(ctx context.Context, with *conversation.Conversation, screen *display.Screen) error {
+// Run holds a prepared conversation on the terminal of the standard streams, until the user leaves or
+// ctx ends. With pick, the user first chooses a stored one instead. It fails only if the chat cannot begin.
+func Run(ctx context.Context, with *conversation.Conversation, screen *display.Screen, pick bool) error {
 	c := &chat{Conversation: with, screen: screen, interrupts: make(chan os.Signal, 1)}
 	signal.Notify(c.interrupts, os.Interrupt)
 	defer signal.Stop(c.interrupts)
-	if err := c.introduce(ctx); err != nil {
+	defer c.launcher.Close()
+	if pick {
+		c.Clear()
+	}
+	c.screen.Note("%s · %s · /help lists the commands", c.Model(), c.folder())
+	if err := c.showPlace(ctx); err != nil {
 		return err
 	}
 	history, err := ReadHistory(filepath.Join(c.Options.Dirs.State, "chat-history"), c.Redactor())
 	if err != nil {
 		screen.Warn(err.Error())
 	}
-	if c.console, err = Open(os.Stdin, os.Stdout, screen, history); err != nil {
+	c.completer.lookIn(c.folder())
+	if c.console, err = Open(os.Stdin, os.Stdout, screen, history, c.completer.complete); err != nil {
 		return err
 	}
 	defer c.console.Close()
+	if pick {
+		if err := c.resume(ctx, ""); err != nil || c.Last() == "" {
+			return err
+		}
+	}
 	c.converse(ctx)
-	return nil
-}
-
-// introduce says where the conversation stands.
-func (c *chat) introduce(ctx context.Context) error {
-	workspace, err := filepath.Abs(c.Options.Workspace)
-	if err != nil {
-		return err
-	}
-	c.screen.Note("%s · %s · /help lists the commands", c.Model(), workspace)
-	if c.Last() == "" {
-		return nil
-	}
-	info, err := c.Host.Info(ctx, c.Last())
-	if err != nil {
-		return err
-	}
-	if info.Status == journal.Running && !info.Crashed {
-		return conversation.ExplainHeld(c.Last(), journal.ErrHeld)
-	}
-	c.screen.Note("continues run %s: %s", c.Last(), display.Line(info.Title, titleWidth))
-	if !info.Status.Ended() {
-		c.screen.Note(unfinishedAdvice)
-	}
 	return nil
 }
 
 // converse returns when the person leaves, or ctx ends.
 func (c *chat) converse(ctx context.Context) {
 	for !c.leaving && ctx.Err() == nil {
+		c.completer.lookIn(c.folder())
+		c.console.SetStatus(c.status(c.window))
 		var err error
-		switch line := c.nextLine(ctx); {
-		case isCommand(line):
-			err = c.command(ctx, line)
-		case strings.TrimSpace(line) != "":
-			err = c.prompt(ctx, strings.TrimRight(strings.TrimPrefix(line, " "), " \n")) // a space before a command makes it a prompt
+		switch input := c.nextInput(ctx); {
+		case isCommand(input.Text):
+			err = c.command(ctx, input.Text)
+		case isOwnCommand(input):
+			err = c.runOwn(ctx, input.Text[1:])
+		case strings.TrimSpace(input.Text) != "":
+			err = c.prompt(ctx, input)
 		}
 		if err != nil {
 			c.screen.Rest()
@@ -93,34 +92,56 @@ func (c *chat) converse(ctx context.Context) {
 	}
 }
 
-func (c *chat) nextLine(ctx context.Context) (line string) {
+// isOwnCommand takes no ! from within a folded paste, nor from Markdown's ![image](url).
+func isOwnCommand(input Input) bool {
+	return strings.HasPrefix(input.Visible, "!") && !strings.HasPrefix(input.Text, "![") || strings.HasPrefix(input.Visible, "![ ")
+}
+
+func (c *chat) nextInput(ctx context.Context) (input Input) {
 	if len(c.backlog) > 0 {
-		line, c.backlog = c.backlog[0], c.backlog[1:]
-		return line
+		input, c.backlog = c.backlog[0], c.backlog[1:]
+		return input
 	}
 	c.console.Invite()
-	input := Input{Action: Interrupt}
+	input = Input{Action: Interrupt}
 	select {
 	case input = <-c.console.Inputs():
 	case <-c.interrupts:
 	case <-ctx.Done():
-		return ""
+		return Input{}
 	}
 	if input.Action == Interrupt {
 		c.screen.Note("To leave, press Ctrl-D or enter /quit.")
 	}
 	c.leaving = input.Action == Leave
-	return input.Text
+	return input
+}
+
+// putFirst makes what a run did not read the next prompt. It may come from elsewhere, so it is never a command.
+func (c *chat) putFirst(unread []string) {
+	if len(unread) > 0 {
+		c.backlog = slices.Insert(c.backlog, 0, Input{Text: " " + strings.Join(unread, "\n\n")})
+	}
 }
 
 // prompt starts the next run, which also gets what an unfinished one had not read.
-func (c *chat) prompt(ctx context.Context, text string) error {
+func (c *chat) prompt(ctx context.Context, input Input) error {
+	text := strings.TrimRight(strings.TrimPrefix(input.Text, " "), " \n") // a space before a command makes it a prompt
+	attachments, err := c.attachments(input.Visible)
+	if err != nil {
+		c.console.Offer(input.Text)
+		return err
+	}
 	unread, err := c.Abandon(ctx)
 	if err != nil {
 		return err
 	}
 	return c.follow(ctx, func(ctx context.Context, user conversation.User) (*host.Run, error) {
-		return c.Start(ctx, strings.Join(append(slices.Clip(unread), text), "\n\n"), user)
+		run, err := c.Start(ctx, strings.Join(append(slices.Clip(unread), text), "\n\n"), user, slices.Concat(c.ownCommands, attachments)...)
+		if err == nil {
+			c.ownCommands = nil
+		}
+		return run, err
 	})
 }
 
@@ -150,14 +171,21 @@ func (t *turn) awaitInput(ctx context.Context) (string, error) {
 func (c *chat) follow(ctx context.Context, start func(context.Context, conversation.User) (*host.Run, error)) error {
 	t := &turn{console: c.console, Watcher: display.Watcher{
 		Host: c.Host, Screen: c.screen, Transcript: display.NewTranscript(c.screen, display.Chat), Ask: c.console.Ask,
+		Observe: func(event host.Event) {
+			if event.Context != nil {
+				c.console.SetStatus(c.status(event.Context))
+			}
+		},
 	}}
 	t.left, t.leave = context.WithCancel(context.Background())
 	defer t.leave()
+	c.console.SetBusy(true)
+	defer c.console.SetBusy(false)
 	run, err := start(ctx, conversation.User{Approver: t.Approver(), NetworkApprover: t.NetworkApprover(), Prompter: t.awaitInput})
 	if err != nil {
 		return err
 	}
-	c.console.SetBusy(true)
+	c.console.SetStatus(c.status(c.window))
 	shown := make(chan error, 1)
 	go func() { shown <- t.ShowEvents(context.Background(), run) }()
 	for {
@@ -180,16 +208,19 @@ func (c *chat) steer(t *turn, run *host.Run, input Input) {
 	case input.Action == Interrupt:
 		run.Stop()
 	case input.Action == Leave, slices.Contains([]string{"/quit", "/exit"}, strings.TrimSpace(line)):
-		c.backlog = append(c.backlog, "/quit")
+		c.backlog = append(c.backlog, said("/quit"))
 		c.screen.Note("leaving when this run ends; Ctrl-C cancels it")
 		t.leave()
-	case isCommand(line):
-		c.backlog = append(c.backlog, line)
-		c.screen.Note("%s waits until this run ends", line)
+	case isCommand(line), isOwnCommand(input):
+		c.backlog = append(c.backlog, input)
+		c.screen.Note("%s waits until this run ends", display.Line(line, titleWidth))
+	case slices.ContainsFunc(mentionsIn(input.Visible, c.folder()), func(file mention) bool { return file.meant }):
+		c.backlog = append(c.backlog, input)
+		c.screen.Note("a prompt with a file waits until this run ends")
 	case strings.TrimSpace(line) != "":
 		t.Transcript.Typed()
 		if err := c.Send(context.Background(), line); err != nil {
-			c.backlog = append(c.backlog, line)
+			c.backlog = append(c.backlog, input)
 		}
 	}
 }
@@ -202,18 +233,30 @@ func (c *chat) finish(t *turn, run *host.Run) error {
 		c.screen.Note(unfinishedAdvice)
 		return err
 	}
-	unread := strings.Join(outcome.Unread, "\n\n")
+	unread := outcome.Unread
 	outcome.Unread = nil
 	t.Transcript.Close(outcome)
+	c.window, c.draft = cmp.Or(outcome.Context, c.window), outcome.Draft
 	switch {
 	case !outcome.Type.Terminal():
 		c.screen.Note(unfinishedAdvice)
-	case unread == "":
 	case outcome.Type == host.RunCancelled: // whoever stops a run does not expect another to start
-		c.console.Offer(unread)
+		c.putFirst(unread)
+		c.withdrawPrompts()
 	default:
-		c.backlog = slices.Insert(c.backlog, 0, " "+unread)
+		c.putFirst(unread)
 	}
 	c.screen.Note("")
 	return nil
+}
+
+// withdrawPrompts returns the prompts of the backlog to the line, and leaves its commands.
+func (c *chat) withdrawPrompts() {
+	c.backlog = slices.DeleteFunc(c.backlog, func(input Input) bool {
+		isPrompt := !isCommand(input.Text) && !isOwnCommand(input)
+		if isPrompt {
+			c.console.Offer(strings.TrimPrefix(input.Text, " "))
+		}
+		return isPrompt
+	})
 }

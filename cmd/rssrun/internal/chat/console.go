@@ -1,5 +1,5 @@
-// Package chat holds a conversation in a terminal: its commands, and line
-// editing, history and questions, below whatever a run is printing.
+// Package chat holds a conversation in a terminal: its commands, and editing,
+// completion, history and questions, below whatever a run is printing.
 package chat
 
 import (
@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	uv "github.com/charmbracelet/ultraviolet"
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
@@ -22,8 +24,8 @@ import (
 
 const (
 	prompt = "> "
-	// A question waits for this long a pause in typing, so that the rest of a sentence does not answer it.
-	pause = 750 * time.Millisecond
+	// The inputs that can wait while the chat is busy with something else, such as a question.
+	waitingInputs = 1024
 )
 
 // An Action is what a person did.
@@ -32,7 +34,7 @@ type Action int
 // The actions.
 const (
 	Say       Action = iota // entered some text, or an empty line
-	Interrupt               // pressed Ctrl-C
+	Interrupt               // pressed Ctrl-C, or Esc during a run
 	Leave                   // pressed Ctrl-D on an empty line, or hung up
 )
 
@@ -40,62 +42,101 @@ const (
 type Input struct {
 	Action Action
 	Text   string
+	// Visible is Text without the pastes that were shown only as a label.
+	Visible string
 }
+
+func said(text string) Input { return Input{Text: text, Visible: text} }
 
 // A Console reads a terminal. It is safe for concurrent use.
 type Console struct {
-	screen  *display.Screen
-	history *History
-	inputs  chan Input
-	restore func()
+	screen   *display.Screen
+	history  *History
+	complete Completer
+	inputs   chan Input
+	columns  func() int
+	restore  func()
+	suspend  func() // called with mu held
 	// cooked means that the terminal cannot move its cursor, and so edits and echoes lines itself.
 	cooked bool
 
 	mu       sync.Mutex
 	editor   *editor
+	menu     menu // of completions
+	recall   recall
 	question *question
+	status   string
 	busy     bool
+	lastKey  string
 	typing   time.Time // of the last key of an unfinished line
 }
 
-// A question has a line of its own, and the one that was being typed waits for it.
-type question struct {
-	text   string
-	editor *editor
-	answer chan Input
+func newConsole(screen *display.Screen, history *History, complete Completer) *Console {
+	return &Console{
+		screen: screen, history: history, complete: complete, editor: newEditor(),
+		inputs: make(chan Input, waitingInputs), columns: func() int { return 80 }, restore: func() {}, suspend: func() {},
+	}
 }
 
 // Open takes over the terminal until [Console.Close]. The screen must write to out.
-func Open(in, out *os.File, screen *display.Screen, history *History) (*Console, error) {
-	c := &Console{screen: screen, history: history, editor: newEditor(history), inputs: make(chan Input), restore: func() {}}
-	if c.cooked = !display.MovesCursor(out); !c.cooked {
-		before, err := term.MakeRaw(int(in.Fd()))
-		if err != nil {
-			return nil, fmt.Errorf("cannot read keys from the terminal: %w", err)
-		}
-		_, _ = out.WriteString(pasteOn)
-		screen.OpenFooter(func() (int, int) {
-			columns, rows, _ := term.GetSize(int(out.Fd()))
-			return cmp.Or(max(columns, 0), 80), cmp.Or(max(rows, 0), 24)
-		})
-		resized := make(chan os.Signal, 1)
-		notifyResize(resized)
-		go func() {
-			for range resized {
-				c.update(func() {})
-			}
-		}()
-		c.restore = func() {
-			signal.Stop(resized)
-			close(resized)
-			screen.CloseFooter()
-			_, _ = out.WriteString(pasteOff)
-			_ = term.Restore(int(in.Fd()), before) // it fails only on a terminal that is gone
+func Open(in, out *os.File, screen *display.Screen, history *History, complete Completer) (*Console, error) {
+	c := newConsole(screen, history, complete)
+	if c.cooked = !display.MovesCursor(out); c.cooked {
+		go c.readLines(in)
+		return c, nil
+	}
+	size := func() (int, int) {
+		columns, rows, _ := term.GetSize(int(out.Fd()))
+		return cmp.Or(max(columns, 0), 80), cmp.Or(max(rows, 0), 24)
+	}
+	c.columns = func() int {
+		columns, _ := size()
+		return columns
+	}
+	release, err := takeTerminal(in, out, screen, size)
+	if err != nil {
+		return nil, err
+	}
+	c.suspend = func() {
+		release()
+		stopJob()
+		if release, err = takeTerminal(in, out, screen, size); err != nil {
+			screen.Error(err)
 		}
 	}
+	resized := make(chan os.Signal, 1)
+	notifyResize(resized)
+	go func() {
+		for range resized {
+			c.update(func() {})
+		}
+	}()
+	c.restore = func() {
+		signal.Stop(resized)
+		close(resized)
+		c.update(func() {
+			release()
+			c.suspend = func() {}
+		})
+	}
 	c.update(func() {})
-	go c.read(in)
+	go c.readKeys(in)
 	return c, nil
+}
+
+// takeTerminal reads keys raw, below a footer, until release is called. That is safe even with an error.
+func takeTerminal(in, out *os.File, screen *display.Screen, size func() (columns, rows int)) (release func(), err error) {
+	before, err := term.MakeRaw(int(in.Fd()))
+	if err != nil {
+		return func() {}, fmt.Errorf("cannot read keys from the terminal: %w", err)
+	}
+	_, _ = out.WriteString(ansi.SetModeBracketedPaste)
+	screen.OpenFooter(size)
+	return func() {
+		screen.CloseFooter()
+		_, _ = out.WriteString(ansi.ResetModeBracketedPaste)
+		_ = term.Restore(int(in.Fd()), before) // it fails only on a terminal that is gone
+	}, nil
 }
 
 // Close puts the terminal back as it was.
@@ -111,48 +152,27 @@ func (c *Console) Invite() {
 	}
 }
 
-// SetBusy says whether a run is going, which Ctrl-C then interrupts without clearing the line.
+// SetBusy says whether work is going on, which Ctrl-C and Esc then interrupt without clearing the line.
 func (c *Console) SetBusy(busy bool) { c.update(func() { c.busy = busy }) }
 
-// Offer puts text in the line being typed.
+// SetStatus changes the line below the prompt.
+func (c *Console) SetStatus(status string) { c.update(func() { c.status = status }) }
+
+// Offer puts a prompt in the line being typed, where it stays a prompt.
 func (c *Console) Offer(text string) {
 	if c.cooked {
 		c.screen.Note("not sent: %s", text)
 		return
 	}
-	c.update(func() { c.editor.insert(text) })
-}
-
-// Ask returns the next line that is typed from its start, or [io.EOF] after
-// Ctrl-D. Only one question can be open.
-func (c *Console) Ask(ctx context.Context, text string) (string, error) {
-	q := &question{text: text + " ", editor: newEditor(&History{}), answer: make(chan Input, 1)}
-	c.screen.Rest()
-	defer c.update(func() { c.question = nil })
-	for wait := time.Nanosecond; wait > 0; {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return "", ctx.Err()
+	c.update(func() {
+		if !c.editor.isEmpty() {
+			c.editor.insert("\n")
+		} else if isCommand(text) || isOwnCommand(said(text)) {
+			c.editor.insert(" ")
 		}
-		c.update(func() {
-			if wait = pause - time.Since(c.typing); wait <= 0 {
-				c.question = q
-			}
-		})
-	}
-	if c.cooked {
-		c.screen.Ask(text)
-	}
-	select {
-	case answer := <-q.answer:
-		if answer.Action == Leave {
-			return "", io.EOF
-		}
-		return answer.Text, nil
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
+		c.editor.insert(text)
+		c.closeMenu()
+	})
 }
 
 // update makes a change, and shows it.
@@ -164,79 +184,83 @@ func (c *Console) update(change func()) {
 }
 
 func (c *Console) show() {
-	mark, e := c.focus()
-	c.screen.ShowEntry(display.Entry{Prompt: mark, Before: e.line[:e.cursor], After: e.line[e.cursor:]})
-}
-
-func (c *Console) focus() (mark string, e *editor) {
-	if c.question != nil {
-		return c.question.text, c.question.editor
+	if c.cooked {
+		return
 	}
-	return prompt, c.editor
+	entry, open := display.Entry{Prompt: prompt, Status: c.status}, c.openMenu()
+	if c.busy {
+		entry.Status += " · Esc cancels"
+	}
+	if c.question != nil {
+		entry.Question = c.question.text
+	}
+	if c.question != nil && c.question.choices != nil {
+		entry.Status = fmt.Sprintf("%d of %d · type to filter · Enter chooses · Esc goes back", min(open.selected+1, len(open.choices)), len(open.choices))
+	}
+	for _, choice := range open.choices {
+		entry.Choices = append(entry.Choices, choice.Choice)
+	}
+	entry.Selected = open.selected
+	entry.Rows, entry.Row, entry.Column = c.focus().layOut(max(c.columns()-len(prompt)-1, 2))
+	c.screen.ShowEntry(entry)
 }
 
-func (c *Console) read(in *os.File) {
-	keys := keyReader{source: bufio.NewReader(in)}
-	for {
-		pressed, err := keys.read()
-		c.mu.Lock()
-		var input *Input
-		if err != nil {
-			input = c.route(Input{Action: Leave})
-		} else {
-			input = c.apply(pressed)
-		}
-		if input != nil || keys.source.Buffered() == 0 {
-			c.show()
-		}
-		c.mu.Unlock()
-		if input != nil {
-			c.inputs <- *input
-		}
-		if err != nil && (!c.cooked || !errors.Is(err, io.EOF) || !display.IsTerminal(in)) { // Ctrl-D does not end a terminal
-			c.inputs <- Input{Action: Leave}
+func (c *Console) focus() *editor {
+	if c.question != nil {
+		return c.question.editor
+	}
+	return c.editor
+}
+
+func (c *Console) readKeys(in io.Reader) {
+	events := make(chan uv.Event, 4096)
+	go func() {
+		defer close(events)
+		_ = uv.NewTerminalReader(in, os.Getenv("TERM")).StreamEvents(context.Background(), events) // any end is a hang-up
+	}()
+	for event := range events {
+		c.act(func() *Input {
+			input := c.apply(event)
+			if input != nil || len(events) == 0 {
+				c.show()
+			}
+			return input
+		})
+	}
+	c.hangUp()
+}
+
+func (c *Console) readLines(in *os.File) {
+	for lines := bufio.NewReader(in); ; {
+		line, err := lines.ReadString('\n')
+		switch line = strings.TrimRight(line, "\r\n"); {
+		case err == nil:
+			c.act(func() *Input {
+				c.remember(line)
+				return c.route(said(line))
+			})
+		case errors.Is(err, io.EOF) && display.IsTerminal(in): // Ctrl-D does not end a terminal
+			c.act(func() *Input { return c.route(Input{Action: Leave}) })
+		default:
+			c.hangUp()
 			return
 		}
 	}
 }
 
-// apply returns the input that a key completes, if it is one for the conversation.
-func (c *Console) apply(pressed key) *Input {
-	mark, e := c.focus()
-	c.typing = time.Now()
-	switch {
-	case pressed.pasted:
-		e.insert(pressed.text)
-	case pressed.text == enter:
-		c.typing = time.Time{}
-		shown, text := e.take()
-		if !c.cooked && (text != "" || c.question != nil) {
-			c.screen.Echo(mark, strings.ReplaceAll(shown, lineBreak, "\n  "))
-		}
-		c.remember(text)
-		return c.route(Input{Action: Say, Text: text})
-	case pressed.text == ctrlC:
-		return c.interrupt()
-	case pressed.text == ctrlD && e.line == "":
-		return c.route(Input{Action: Leave})
-	case pressed.text == ctrlL && !c.cooked:
-		c.screen.Clear()
-	case pressed.text == "\t":
-		e.press("    ")
-	default:
-		e.press(spelling(pressed.text))
+// act changes the console, and delivers the input that comes of it, if any.
+func (c *Console) act(change func() *Input) {
+	c.mu.Lock()
+	input := change()
+	c.mu.Unlock()
+	if input != nil {
+		c.inputs <- *input
 	}
-	return nil
 }
 
-// route gives an input to the open question, or else returns it.
-func (c *Console) route(input Input) *Input {
-	if c.question == nil {
-		return &input
-	}
-	c.question.answer <- input
-	c.question = nil
-	return nil
+func (c *Console) hangUp() {
+	c.update(func() { c.route(Input{Action: Leave}) })
+	c.inputs <- Input{Action: Leave}
 }
 
 func (c *Console) remember(text string) {
@@ -245,14 +269,4 @@ func (c *Console) remember(text string) {
 			c.screen.Warn(err.Error())
 		}
 	}
-}
-
-// interrupt moves an idle line to the history, where Up finds it. With no such line, it is an input.
-func (c *Console) interrupt() *Input {
-	if c.busy || c.editor.line == "" {
-		return &Input{Action: Interrupt}
-	}
-	_, text := c.editor.take()
-	c.history.entries = append(c.history.entries, text)
-	return nil
 }

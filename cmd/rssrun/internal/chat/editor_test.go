@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"bufio"
 	"io"
 	"os"
 	"path/filepath"
@@ -9,18 +8,27 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
 	"github.com/rssrun/rssrun/internal/redact"
 )
 
+const pasteStart, pasteEnd = ansi.BracketedPasteStart, ansi.BracketedPasteEnd
+
 // entered returns the lines that a console makes of what a terminal sends.
-func entered(history *History, sent string) (lines []string) {
-	c := &Console{screen: display.NewScreen(io.Discard), history: history, editor: newEditor(history)}
-	keys := keyReader{source: bufio.NewReaderSize(strings.NewReader(sent), len(sent))}
-	for pressed, err := keys.read(); err == nil; pressed, err = keys.read() {
-		input := c.apply(pressed)
-		if c.show(); input != nil && input.Action == Say {
+func entered(history *History, sent string) []string { return enteredIn("", history, sent) }
+
+func enteredIn(dir string, history *History, sent string) (lines []string) {
+	c := newConsole(display.NewScreen(io.Discard), history, (&completer{dir: dir}).complete)
+	go func() {
+		c.readKeys(strings.NewReader(sent))
+		close(c.inputs)
+	}()
+	for input := range c.inputs {
+		if input.Action == Say {
 			lines = append(lines, input.Text)
 		}
 	}
@@ -28,19 +36,26 @@ func entered(history *History, sent string) (lines []string) {
 }
 
 func TestKeysBecomeLines(t *testing.T) {
-	large, long := strings.Repeat("\tcode ␊ \x1b[1m\n", 5000), strings.Repeat("é", 4500)
+	large, long := strings.Repeat("\tcode ␊ \x07\n", 5000), strings.Repeat("é", 4500)
 	for name, test := range map[string]struct {
 		sent string
 		want []string
 	}{
-		"any line ending":         {"a\r\nb\nc\r", []string{"a", "b", "c"}},
-		"editing":                 {"日本x\x7f\x1b[D語\x1bOH<\x1b[4~>\r", []string{"<日語本>"}},
-		"unknown keys are lost":   {"a\x1b[15~b\xffc\r", []string{"abc"}},
-		"a paste is one line":     {"see " + pasteStart + "a\rb\r\n" + pasteEnd + "!\r", []string{"see a\nb\n!"}},
-		"a large paste, recalled": {pasteStart + large + pasteEnd + "\r\x1b[A!\r", []string{large, large + "!"}},
-		"a long line is whole":    {long + "\r", []string{long}},
-		"Ctrl-C loses nothing":    {"a\x03b\r\x1b[A\x1b[A\r", []string{"b", "a"}},
-		"Alt-Enter":               {"a\x1b\rb\r", []string{"a\nb"}},
+		"any line ending":              {"a\r\nb\nc\r", []string{"a", "b", "c"}},
+		"editing":                      {"日本x\x7f\x1b[D語\x1bOH<\x1b[4~>\r", []string{"<日語本>"}},
+		"unknown keys are lost":        {"a\x1b[15~b\xffc\r", []string{"abc"}},
+		"a paste is one line":          {"see " + pasteStart + "a\rb\r\n" + pasteEnd + "!\r", []string{"see a\nb\n!"}},
+		"a large paste, recalled":      {pasteStart + large + pasteEnd + "\r\x1b[A!\r", []string{large, large + "!"}},
+		"a long line is whole":         {long + "\r", []string{long}},
+		"Ctrl-C loses nothing":         {"a\x03b\r\x1b[A\x1b[A\r", []string{"b", "a"}},
+		"a backslash, and Shift-Enter": {"a\\\rb\x1b[13;2uc\r", []string{"a\nb\nc"}},
+		"Up moves among rows first":    {"old\ra\x1b\rb\x1b[A!\r", []string{"old", "a!\nb"}},
+		"Down returns to the draft":    {"old\rnew\x1b[A\x1b[B!\r", []string{"old", "new!"}},
+		"an emoji is one character":    {"a👩‍💻\x1b[Db\r", []string{"ab👩‍💻"}},
+		"Ctrl-R searches":              {"red fox\rblue jay\r\x12FOX\r!\r", []string{"red fox", "blue jay", "red fox!"}},
+		"a command is completed":       {"/rew\t\r/mode rea\r\r/mode\r", []string{"/rewind ", "/mode read-only ", "/mode"}},
+		"Up passes over commands":      {"one\r/re\x03\x1b[A\x1b[A\r", []string{"one", "one"}},
+		"Alt-Enter":                    {"a\x1b\rb\r", []string{"a\nb"}},
 	} {
 		if got := entered(&History{}, test.sent); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %.80q, want %.80q", name, got, test.want)
@@ -69,10 +84,14 @@ func TestHistoryOutlivesAChatWithoutItsSecrets(t *testing.T) {
 }
 
 func FuzzKeys(f *testing.F) {
-	f.Add("a\x1b[D\x14\x17" + pasteStart + "b\t" + pasteEnd + "\x1b[A\r\x10\x0b\x1bé")
+	f.Add("a\x1b[D\x14\x17" + pasteStart + "b\t" + pasteEnd + "\x1b[A\r\x10\x0b\x1bé/r\t\x12@\x1b[B")
+	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, sent string) {
-		if lines := entered(&History{}, sent); len(lines) > strings.Count(sent, "\r")+strings.Count(sent, "\n") {
-			t.Errorf("%q entered %q", sent, lines)
+		splitWords(sent)
+		for _, line := range enteredIn(dir, &History{}, sent) {
+			if !utf8.ValidString(line) {
+				t.Errorf("%q entered %q", sent, line)
+			}
 		}
 	})
 }

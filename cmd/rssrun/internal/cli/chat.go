@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -13,30 +14,38 @@ import (
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
+	"github.com/rssrun/rssrun/tool"
 )
 
 func newChatCommand() *cobra.Command {
 	var flags taskFlags
+	var pick bool
 	cmd := &cobra.Command{
 		Use:   "chat [PROGRAM]",
 		Short: "Hold a conversation in the terminal, one run for each prompt",
 		Long: `Hold a conversation in the terminal. Each prompt is a run that continues the last,
 and limits apply to each run. PROGRAM defaults to ` + conversation.DefaultProgram + `.
 
-` + chat.Help,
+` + chat.Help(),
 		Example: `  rssrun chat --model MODEL
-  rssrun chat --continue last`,
+  rssrun chat --continue last
+  rssrun chat --resume`,
 		Args: takesAtMostOne,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runChat(cmd, &flags) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return runChat(cmd, &flags, pick) },
 	}
 	flags.declare(cmd)
 	cmd.Flags().Lookup("continue").Usage = "go on from the conversation of `RUN`"
+	cmd.Flags().BoolVar(&pick, "resume", false, "pick one of this workspace's conversations to go on from")
+	cmd.MarkFlagsMutuallyExclusive("continue", "resume")
 	return cmd
 }
 
-func runChat(cmd *cobra.Command, flags *taskFlags) error {
+func runChat(cmd *cobra.Command, flags *taskFlags, pick bool) error {
 	if !display.IsTerminal(os.Stdin) || !display.IsTerminal(os.Stdout) {
 		return errors.New("chat needs a terminal for its input and output; in a script, use `rssrun run -p -`, and then --continue last")
+	}
+	if pick { // the newest gives the chat a model until one is picked
+		_ = cmd.Flags().Set("continue", "last") // it takes any string
 	}
 	// Once the chat is open, an interrupt ends only the run.
 	ctx, stop := signalContext(cmd.Context(), terminations()...)
@@ -48,7 +57,7 @@ func runChat(cmd *cobra.Command, flags *taskFlags) error {
 				return err
 			}
 			c.KeepSession()
-			if err := chat.Run(ctx, c, screen); err != nil {
+			if err := chat.Run(ctx, c, screen, pick); err != nil {
 				return err
 			}
 			suggestContinue(c, flags.program, cmd.Flags(), screen)
@@ -73,6 +82,9 @@ func suggestContinue(c *conversation.Conversation, program string, given *pflag.
 	if model := c.Options.Model; model != "" { // /model may have changed it
 		words = append(words, "--model="+shellWord(model))
 	}
+	if stored, err := c.Host.Settings(context.Background(), c.Last()); err == nil && cmp.Or(stored.Policy.Mode, tool.WorkspaceMode) != c.Mode() {
+		words = append(words, "--mode="+string(c.Mode())) // no run has stored it yet
+	}
 	implied := c.Options.ProviderIsImplied()
 	// The model alone might lead elsewhere than to a provider that came with --continue.
 	chosen := given.Changed("provider") || given.Changed("base-url") || c.Options.Script != ""
@@ -80,7 +92,7 @@ func suggestContinue(c *conversation.Conversation, program string, given *pflag.
 		words = append(words, "--provider="+shellWord(c.Options.Provider))
 	}
 	given.Visit(func(flag *pflag.Flag) {
-		if flag.Name == "continue" || flag.Name == "model" || config.IsKept(flag.Name) || implied && (flag.Name == "provider" || flag.Name == "base-url") {
+		if flag.Name == "continue" || flag.Name == "resume" || flag.Name == "model" || config.IsKept(flag.Name) || implied && (flag.Name == "provider" || flag.Name == "base-url") {
 			return
 		}
 		values := []string{flag.Value.String()}

@@ -200,7 +200,7 @@ func TestTextTypedBeforeAQuestionDoesNotAnswerIt(t *testing.T) {
 		<-typed
 		return writes("no.txt")
 	}), writes("yes.txt"), modeltest.Say("done"), modeltest.Say("why"))
-	s := u.chat("--mode", "ask").press("go\ry").see("\x1b[0my ")
+	s := u.chat("--mode", "ask").press("go\ry").see("\x1b[0my")
 	close(typed)
 	s.see("+fresh").see("Allow?").press("n\r").see("yes.txt").see("Allow?").press("y\r").see("completed")
 	s.press("\r").see("why").press("\x04").exits(0)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -91,9 +90,4 @@ func printStat(files []host.ChangedFile) error {
 }
 
 // printablePath quotes a name that is not one plain line of text.
-func printablePath(name string) string {
-	if quoted := strconv.Quote(name); quoted[1:len(quoted)-1] != name {
-		return quoted
-	}
-	return name
-}
+func printablePath(name string) string { return display.Path(name) }

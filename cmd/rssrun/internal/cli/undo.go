@@ -58,12 +58,7 @@ func showRestored(list io.Writer, id string, restored host.Restored, err error, 
 	for _, name := range restored.Files {
 		fmt.Fprintln(list, printablePath(name))
 	}
-	for _, name := range restored.LeftOut {
-		screen.Warn(printablePath(name) + " is left as it is: it is too large to keep, or outside the workspace")
-	}
-	for _, name := range restored.Conflicts {
-		screen.Warn(printablePath(name) + " is left as it is: it has been changed since, and the changes do not merge")
-	}
+	screen.WarnUnrestored(restored)
 	changed := display.Changed(len(restored.Files), restored.Git)
 	switch {
 	case changed != "":

@@ -29,6 +29,7 @@ func (t *Transcript) ShowRequest(request host.Event) {
 
 // ShowDecision shows the answer to the request above it.
 func (t *Transcript) ShowDecision(decision host.Decision) {
+	decision, _ = decision.Split()
 	t.screen.Note("    %s", map[host.Decision]string{
 		host.ApproveOnce: "approved", host.ApproveForRun: "approved for the rest of the run", host.Refuse: "denied",
 	}[decision])

@@ -26,8 +26,12 @@ func (w *Watcher) Approver() host.Approver {
 			}
 			w.shownRequest = identify(request)
 			w.Transcript.ShowRequest(request)
-			return w.decide(ctx, "Allow? [y] once, [a] this again for the whole run, [n] no:", map[host.Decision]string{
-				host.ApproveOnce: "y yes o once", host.ApproveForRun: "a always r run", host.Refuse: "n no",
+			again := "for the whole run"
+			if w.Transcript.mode == Chat {
+				again = "in this conversation"
+			}
+			return w.decide(ctx, "Allow? [y] once, [a] this again "+again+", [n] no, or n REASON:", map[host.Decision]string{
+				host.ApproveOnce: "y yes o once", host.ApproveForRun: "a always r run",
 			})
 		})
 	}
@@ -55,12 +59,15 @@ func (w *Watcher) inTurn(ctx context.Context, runID string, ask func(agent strin
 	return ask(agent)
 }
 
-// decide asks until the answer is one of the words of a decision.
+// decide asks until the answer is a refusal, or one of the words of another decision.
 func (w *Watcher) decide(ctx context.Context, question string, answers map[host.Decision]string) (host.Decision, error) {
 	for {
 		answer, err := w.Ask(ctx, question)
 		if err != nil {
 			return "", err
+		}
+		if reason, refused := refusalIn(answer); refused {
+			return host.RefuseBecause(reason), nil
 		}
 		for decision, words := range answers {
 			if slices.Contains(strings.Fields(words), strings.ToLower(strings.TrimSpace(answer))) {
@@ -68,6 +75,13 @@ func (w *Watcher) decide(ctx context.Context, question string, answers map[host.
 			}
 		}
 	}
+}
+
+// refusalIn reads an answer such as "n use pnpm", or "No, use pnpm".
+func refusalIn(answer string) (reason string, refused bool) {
+	word, reason, _ := strings.Cut(strings.TrimSpace(answer), " ")
+	word = strings.ToLower(strings.TrimRight(word, ",.:;"))
+	return reason, word == "n" || word == "no"
 }
 
 // agentPath names a child run as its ancestors do, as in "review/tests". Any other run has no name.

@@ -29,11 +29,37 @@ func (t *Transcript) Close(outcome host.Event) {
 	}
 	if changed := Changed(outcome.FilesChanged, outcome.GitChanged); changed != "" && outcome.Draft != "" {
 		facts = append(facts, changed+" changed in the draft (rssrun diff "+outcome.RunID+", rssrun apply "+outcome.RunID+")")
+	} else if changed != "" && t.mode == Chat {
+		facts = append(facts, changed+" changed (/diff, /undo)")
 	} else if changed != "" {
 		facts = append(facts, changed+" changed (rssrun diff "+outcome.RunID+")")
 	}
 	facts = append(facts, "run "+outcome.RunID)
 	t.screen.line(status, span{dim, strings.Join(facts, " · ")})
+}
+
+// Recap writes the end of an earlier run's answer, for someone who comes back to it.
+func (s *Screen) Recap(outcome host.Event) {
+	const recapLines = 6
+	answer := strings.TrimSpace(Answer(outcome))
+	if answer == "" {
+		return
+	}
+	lines := strings.Split(answer, "\n")
+	if over := len(lines) - recapLines; over > 0 {
+		lines = append([]string{"…"}, lines[over:]...)
+	}
+	for _, line := range lines {
+		s.Note("  │ %s", clip(line, lineWidth))
+	}
+}
+
+// Window says how full the model's window is, or how much it holds if its size is not known.
+func Window(usage host.ContextUsage) string {
+	if usage.Window <= 0 {
+		return humanize.Comma(int64(usage.Tokens)) + " tokens in the window"
+	}
+	return fmt.Sprintf("window %.0f%% full", math.Ceil(100*float64(usage.Tokens)/float64(usage.Window)))
 }
 
 // Changed names what a run or an undo changed, or is empty.

@@ -3,25 +3,19 @@ package display
 import (
 	"fmt"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/width"
+	"github.com/rivo/uniseg"
 )
 
-// An Entry is the line that a person is typing.
-type Entry struct {
-	Prompt        string
-	Before, After string // the cursor
-}
-
 // A footer is the last rows of a chat, which are redrawn below each line that
-// is written: the unfinished line of streamed text, the spinner, and the entry.
+// is written: the unfinished line of streamed text, a running command's output, the spinner, and the entry.
 type footer struct {
 	size func() (columns, rows int)
 
 	draft    []byte
 	style    style // of the draft
 	markdown markdown
+	live     []string
 	status   string
 	entry    Entry
 
@@ -117,14 +111,15 @@ func (s *Screen) aboveFooter(lines string) string {
 		spans, _ := s.styleDraft(tail)
 		rows = wrap(columns, spans...)
 	}
-	if f.status != "" {
-		rows = append(rows, wrap(columns, span{dim, f.status})[0])
+	for _, line := range f.live {
+		rows = append(rows, oneRow(columns, span{dim, "    " + clip(line, columns)}))
 	}
-	prompt, before := span{bold, f.entry.Prompt}, span{plain, f.entry.Before}
-	toCursor := wrap(columns, prompt, before, span{plain, " "})
-	cursor := len(rows) + len(toCursor) - 1
-	f.column = toCursor[len(toCursor)-1].width - 1
-	rows = append(rows, wrap(columns, prompt, before, span{plain, f.entry.After + " "})...)
+	if f.status != "" {
+		rows = append(rows, oneRow(columns, span{dim, f.status}))
+	}
+	entry, cursor := f.entry.layOut(columns)
+	rows, cursor = append(rows, entry...), len(rows)+cursor
+	f.column = min(len(f.entry.Prompt)+f.entry.Column, columns-1)
 
 	// What scrolls off the top could never be erased.
 	first := min(max(len(rows)-height, 0), cursor)
@@ -169,8 +164,9 @@ func wrap(columns int, spans ...span) []row {
 	var current row
 	for _, piece := range spans {
 		text, start := strings.NewReplacer("\t", "    ", "\n", "␊").Replace(Text(piece.text)), 0
-		for i, r := range text {
-			cells := cellsOf(r)
+		for clusters := uniseg.NewGraphemes(text); clusters.Next(); {
+			i, _ := clusters.Positions()
+			cells := clusters.Width()
 			if current.width+cells > columns && current.width > 0 {
 				current.spans = append(current.spans, span{piece.style, text[start:i]})
 				rows, current, start = append(rows, current), row{}, i
@@ -180,15 +176,4 @@ func wrap(columns int, spans ...span) []row {
 		current.spans = append(current.spans, span{piece.style, text[start:]})
 	}
 	return append(rows, current)
-}
-
-func cellsOf(r rune) int {
-	switch kind := width.LookupRune(r).Kind(); {
-	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
-		return 0
-	case kind == width.EastAsianWide, kind == width.EastAsianFullwidth:
-		return 2
-	default:
-		return 1
-	}
 }

@@ -18,9 +18,11 @@ func (w *Watcher) NetworkApprover() host.NetworkApprover {
 				w.DropTypeahead()
 			}
 			w.Transcript.showHostRequest(agent, request.Host)
-			return w.decide(ctx, "Allow? [y] once, [c] for this conversation, [a] always for this workspace, [n] no:", map[host.Decision]string{
-				host.ApproveOnce: "y yes o once", host.ApproveForRun: "c conversation", conversation.ApproveForWorkspace: "a always", host.Refuse: "n no",
+			decision, err := w.decide(ctx, "Allow? [y] once, [c] for this conversation, [a] always for this workspace, [n] no:", map[host.Decision]string{
+				host.ApproveOnce: "y yes o once", host.ApproveForRun: "c conversation", conversation.ApproveForWorkspace: "a always",
 			})
+			decision, _ = decision.Split() // a command is refused, and no model would read the reason
+			return decision, err
 		})
 	}
 }

@@ -51,12 +51,13 @@ func TestTheFooterCountsColumnsAndKeepsTextInert(t *testing.T) {
 	var out strings.Builder
 	screen := &Screen{out: &out, styled: true}
 	screen.OpenFooter(func() (int, int) { return 8, 24 })
-	screen.ShowEntry(Entry{Prompt: "> ", Before: "日本語語e\u0301", After: "x"})
-	if want := "日本語\r\n語e\u0301x " + wrapOn + "\r\x1b[3C"; !strings.HasSuffix(out.String(), want) {
+	screen.ShowEntry(Entry{Question: "日本語👩‍💻e\u0301", Prompt: "> ", Rows: []string{"語x"}, Column: 2, Choices: []Choice{{Label: "\x1b]0;c"}}})
+	if want := "\x1b[1A\x1b[4C"; !strings.HasSuffix(out.String(), want) || !strings.Contains(out.String(), "日本語👩‍💻\x1b[0m\r\n") {
 		t.Errorf("got %q, want it to end %q", out.String(), want)
 	}
+	screen.showLive("50%\r\x1b]0;d\x07done\u009b\n")
 	screen.stream(span{plain, "**\x1b]0;a\x07**\n`\x1b]0;b"})
-	if got := out.String(); strings.Contains(got, "\x1b]") || !strings.Contains(got, "␛]0;a") {
+	if got := out.String(); strings.Contains(got, "\x1b]") || strings.Contains(got, "\u009b") || !strings.Contains(got, "    done") || !strings.Contains(got, "␛]0;a") {
 		t.Errorf("got %q", got)
 	}
 }

@@ -21,10 +21,11 @@ const (
 
 // A spinner is the state of a screen's last line while it waits.
 type spinner struct {
-	label string // empty when nothing is awaited
-	since time.Time
-	drawn bool
-	timer *time.Timer
+	label  string // empty when nothing is awaited
+	detail string // the last line of a command
+	since  time.Time
+	drawn  bool
+	timer  *time.Timer
 }
 
 // Wait says what is being waited for, until the next Wait or [Screen.Rest].
@@ -35,7 +36,7 @@ func (s *Screen) Wait(label string) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.spinner.label, s.spinner.since = Line(label, 80), time.Now()
+	s.spinner.label, s.spinner.detail, s.spinner.since = Line(label, 80), "", time.Now()
 	if s.spinner.timer == nil {
 		s.spinner.timer = time.AfterFunc(frameTime, s.spin)
 	}
@@ -71,6 +72,9 @@ func (s *Screen) spin() {
 	status := fmt.Sprintf("%c %s", glyphs[int(waited/frameTime)%len(glyphs)], s.spinner.label)
 	if waited >= time.Second {
 		status += " " + waited.Truncate(time.Second).String()
+	}
+	if s.spinner.detail != "" {
+		status += " · " + s.spinner.detail
 	}
 	if s.footer != nil {
 		s.footer.status = status

@@ -88,6 +88,9 @@ func (t *Transcript) Show(event host.Event) {
 	case host.ApprovalDecided:
 		if t.mode == Review {
 			t.ShowDecision(event.Decision)
+			if event.Reason != "" {
+				t.screen.Note("%s", indent("    ", event.Reason))
+			}
 		}
 
 	case host.AgentSpawned:
@@ -103,10 +106,14 @@ func (t *Transcript) Show(event host.Event) {
 		t.release()
 		t.showCall(event)
 		t.wait("running " + event.Name)
+	case host.ToolDelta:
+		t.screen.showLive(event.Text)
 	case host.ToolOutput:
+		t.screen.clearLive()
 		t.showResult(event)
 		t.wait("working")
 	case host.ToolFailed:
+		t.screen.clearLive()
 		t.release()
 		delete(t.arguments, event.CallID)
 		t.showToolError(event)
@@ -222,6 +229,7 @@ func (t *Transcript) release() {
 }
 
 func (t *Transcript) showEnd(event host.Event) {
+	t.screen.clearLive()
 	t.screen.Rest()
 	t.screen.endLine()
 	answer := Answer(event)

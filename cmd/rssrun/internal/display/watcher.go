@@ -19,6 +19,8 @@ type Watcher struct {
 	Ask func(ctx context.Context, question string) (string, error)
 	// DropTypeahead, if set, is called before a request is shown, which earlier typing must not answer.
 	DropTypeahead func()
+	// Observe, if set, gets each event before it is shown.
+	Observe func(host.Event)
 
 	turn     chan struct{}
 	makeTurn sync.Once
@@ -45,6 +47,9 @@ func (w *Watcher) ShowEvents(ctx context.Context, run *host.Run) error {
 func (w *Watcher) Show(event host.Event) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.Observe != nil {
+		w.Observe(event)
+	}
 	if event.Seq != 0 {
 		w.shown = event
 	}
