@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/rssrun/rssrun/internal/redact"
+	"github.com/rssrun/rssrun/tool/mcp/internal/oauth"
 )
 
 var errClosed = errors.New("rssrun is shutting it down")
@@ -116,6 +117,7 @@ func (c *client) close() error {
 		c.retire()
 	}
 	c.open.Wait()
+	oauth.AwaitRefreshes()
 	return c.err
 }
 

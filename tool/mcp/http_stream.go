@@ -21,13 +21,17 @@ const (
 // isListening reports whether a request opens the stream on which a server sends what belongs
 // to no call. Many send their elicitations there.
 func isListening(request *http.Request) bool {
-	return request.Method == http.MethodGet && request.Header.Get("Last-Event-ID") == "" && request.Response == nil
+	return request.Method == http.MethodGet && request.Header.Get("Last-Event-ID") == ""
 }
+
+type sender func(*http.Request) (*http.Response, error)
+
+func (s sender) RoundTrip(request *http.Request) (*http.Response, error) { return s(request) }
 
 // keepListening answers the SDK with a stream that lasts as long as the session, and feeds it from the server's.
 // The SDK would end the session, with the calls under way, if that optional stream failed or hung.
-func keepListening(request *http.Request, send func(*http.Request) (*http.Response, error)) *http.Response {
-	ctx := request.Context()
+func keepListening(request *http.Request, send sender) *http.Response {
+	ctx, client := request.Context(), &http.Client{Transport: send, CheckRedirect: checkRedirect}
 	events, feed := io.Pipe()
 	context.AfterFunc(ctx, func() { _ = feed.CloseWithError(ctx.Err()) })
 	answered := make(chan struct{})
@@ -35,7 +39,7 @@ func keepListening(request *http.Request, send func(*http.Request) (*http.Respon
 	go func() {
 		for pause := time.Second; ; pause = min(2*pause, maxListenPause) {
 			began := time.Now()
-			response, err := send(request)
+			response, err := client.Do(request) //nolint:bodyclose // relay does
 			markAnswered()
 			if err == nil && !relay(response, feed) {
 				return

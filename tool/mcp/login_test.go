@@ -23,7 +23,11 @@ func guarded(t *testing.T) (*oauthtest.Server, mcp.Server) {
 // logIn follows the redirect to the callback, as a browser does.
 func logIn(t *testing.T, server mcp.Server) error {
 	return mcp.Login(t.Context(), "s", server, func(page string, _ func(string) error) {
-		must(0, must(http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, page, nil)))).Body.Close())
+		response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, page, nil)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		must(0, response.Body.Close())
 	})
 }
 

@@ -94,8 +94,8 @@ func (c *mcpCommand) withServer(use func(ctx context.Context, name string, serve
 		}
 		return untilSignal(cmd, func(ctx context.Context) error {
 			err := use(ctx, name, server)
-			if ctx.Err() != nil {
-				return err
+			if err != nil && ctx.Err() != nil {
+				return &exitError{status: exitCancelled}
 			}
 			return failed(err)
 		})
@@ -183,7 +183,7 @@ func (c *mcpCommand) list(ctx context.Context) error {
 	}
 	trying.Wait()
 	if screen.Rest(); ctx.Err() != nil {
-		return ctx.Err()
+		return &exitError{status: exitCancelled}
 	}
 	if !c.asJSON {
 		return failed(writeServersTable(screen, states))

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -33,9 +34,21 @@ func (r *Record) refreshIsDue() bool {
 	return r.canRefresh() && !r.RefreshAt.IsZero() && time.Now().After(r.RefreshAt)
 }
 
+// refreshes is read-locked by each refresh under way in this process.
+var refreshes sync.RWMutex
+
+// AwaitRefreshes returns once the refreshes under way are stored. A process that
+// ended sooner would lose the new refresh token, with the old one spent.
+func AwaitRefreshes() {
+	refreshes.Lock()
+	defer refreshes.Unlock()
+}
+
 // refresh replaces the access token of a stale record, unless another caller or process has.
 // If the login has ended, the record that it returns has no tokens.
 func (a Account) refresh(ctx context.Context, stale Record) (Record, error) {
+	refreshes.RLock()
+	defer refreshes.RUnlock()
 	return a.update(ctx, func(r *Record) error {
 		if r.AccessToken != stale.AccessToken || !r.RefreshAt.Equal(stale.RefreshAt) || !r.canRefresh() {
 			return nil

@@ -43,7 +43,7 @@ func (a Account) Send(request *http.Request, next http.RoundTripper) (*http.Resp
 	}
 	var failure error
 	mayRefresh := record.canRefresh()
-	// A goodbye is not waited for, so the process could end in the middle of its refresh.
+	// A goodbye is not worth keeping the process for a refresh.
 	if request.Method == http.MethodDelete {
 		mayRefresh = false
 	} else if record.refreshIsDue() {
