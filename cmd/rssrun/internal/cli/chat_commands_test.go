@@ -116,3 +116,22 @@ func TestACommandsOutputIsShownWhileItRuns(t *testing.T) {
 	u.put("go", nil)
 	s.see("completed").press("\x04").exits(0)
 }
+
+func TestUndoGoesBackThroughOneFileAcrossChats(t *testing.T) {
+	u := newUser(t, shell("echo one > a.txt"), modeltest.Say("done"), shell("echo two > a.txt"), modeltest.Say("done"))
+	path := u.put("a.txt", []byte("zero\n"))
+	reads := func(want string) {
+		t.Helper()
+		if got, _ := os.ReadFile(path); string(got) != want {
+			t.Errorf("the file holds %q, want %q", got, want)
+		}
+	}
+	s := u.chat().press("one\r").see("completed").press("two\r").see("completed")
+	s.press("/rewind\r").see("which prompt?").press("\x1b[B\r").see("Take back what?").press("only files\r").see("restored 1 file")
+	reads("zero\n")
+	s.press("/redo\r").see("brought back")
+	reads("two\n")
+	s.press("/undo\r").see("before “two”").press("\x04").exits(0)
+	u.chat("--continue", "last").press("/undo\r").see("before “one”").press("\x04").exits(0)
+	reads("zero\n")
+}
