@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"context"
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
@@ -32,4 +33,25 @@ func TestAForkHasTheLatestSettings(t *testing.T) {
 	equal(t, must(fork.Wait()).Type, host.RunCompleted)
 	equal(t, must(f.Settings(t.Context(), fork.ID())).Policy.Mode, tool.ReadOnlyMode)
 	equal(t, must(f.Summary(t.Context(), fork.ID())).ForkOf, id)
+}
+
+func TestASuspendingCauseLeavesARunAndItsChildrenResumable(t *testing.T) {
+	f := open(t)
+	ctx, cancel := context.WithCancelCause(t.Context())
+	defer cancel(nil)
+	task := f.puppet(spawn("", useTool("block", "{}")) + wait)
+	task.Tools = []tool.Tool{custom("block", func(ctx context.Context) tool.Result {
+		cancel(host.ErrSuspend)
+		<-ctx.Done()
+		return tool.Success("cut short")
+	})}
+	last := must(must(f.Start(ctx, task)).Wait())
+	equal(t, []string{string(last.Type), last.Error.Code}, []string{"run.suspended", host.CodeShutdown})
+
+	task.Tools = []tool.Tool{custom("block", func(context.Context) tool.Result { return tool.Success("done") })}
+	with := again(task)
+	with.Tools = task.Tools
+	equal(t, must(must(f.Resume(t.Context(), last.RunID, with)).Wait()).Type, host.RunCompleted)
+	child := f.children(f.stored(last.RunID))[0]
+	equal(t, []any{len(child.of(host.RunSuspended)), child.ending()}, []any{1, "completed"})
 }
