@@ -146,7 +146,11 @@ func (t *Transcript) showStart(event host.Event) {
 		}
 	}
 	if event.From != "" && t.mode != Chat {
-		t.screen.Note("continues  %s", Line(event.From, lineWidth))
+		facts := event.From
+		if kept := event.Settings; kept != nil && t.mode != Review { // neither need be on the command line
+			facts += " · " + cmp.Or(string(kept.Policy.Mode), "workspace") + " mode · " + kept.Workspace
+		}
+		t.screen.Note("continues  %s", Line(facts, 2*lineWidth))
 	}
 	if t.mode == Review {
 		t.screen.line(span{bold, "\n" + indent("> ", event.Prompt) + "\n"})
