@@ -57,8 +57,12 @@ func (w *window) room(size requestSize) int {
 func (c *Conversation) measure() (requestSize, error) {
 	measured, err := rssrun.Main.Measure()
 	thread := measured.Bytes - measured.FixedBytes
+	fixed := c.fixedBytes()
+	if measured.FixedBytes > 0 { // the host keeps back tools that are denied, or loaded on demand
+		fixed = min(fixed, measured.FixedBytes)
+	}
 	size := requestSize{
-		total:    thread + c.fixedBytes(),
+		total:    thread + fixed,
 		loose:    thread - c.pinnedBytes,
 		capacity: min(max(measured.Window*measured.Bytes/max(measured.Tokens, 1), measured.Window), measured.Window*bytesAToken),
 	}
