@@ -85,12 +85,12 @@ func load(found, others []Spec) Result {
 	result.Remember = map[string]string{}
 	for _, spec := range found {
 		result.Remember[LoadedKey(spec.Name)] = "found"
-		result.Content += fmt.Sprintf("\n%s: %.160s", spec.Name, strings.Join(strings.Fields(spec.Description), " "))
+		result.Content += " " + spec.Name
 	}
 	if len(others) > 0 {
-		result.Content += "\nThese match less well. Search for one by its name to load it:"
+		result.Content += "\nThese match too. Search for one by its name to load it:"
 	}
-	for _, spec := range others[:min(len(others), 2*maxFound)] {
+	for _, spec := range others[:min(len(others), maxFound)] {
 		result.Content += " " + spec.Name
 	}
 	return result

@@ -10,7 +10,7 @@ import (
 
 // search returns the tools that a query names or fits best, and then the others that it fits.
 func search(specs []Spec, query string) (found, others []Spec) {
-	const maxQueryRunes, maxGuessed = 2000, 5
+	const maxQueryRunes, maxGuessed, enoughBytes = 2000, 5, 2 << 10
 	query = string([]rune(query)[:min(len([]rune(query)), maxQueryRunes)])
 	if found = named(specs, query); len(found) > 0 {
 		return found[:min(len(found), maxFound)], found[min(len(found), maxFound):]
@@ -18,9 +18,9 @@ func search(specs []Spec, query string) (found, others []Spec) {
 	scores := score(specs, terms(query))
 	ranked := slices.DeleteFunc(slices.Clone(specs), func(spec Spec) bool { return scores[spec.Name] == 0 })
 	slices.SortStableFunc(ranked, func(a, b Spec) int { return cmp.Compare(scores[b.Name], scores[a.Name]) })
-	count := 0
-	for count < min(len(ranked), maxGuessed) && scores[ranked[count].Name] >= scores[ranked[0].Name]/2 {
-		count++
+	count, bytes := 0, 0
+	for count < min(len(ranked), maxGuessed) && bytes < enoughBytes && scores[ranked[count].Name] >= scores[ranked[0].Name]/2 {
+		count, bytes = count+1, bytes+len(ranked[count].Description)+len(ranked[count].Schema)
 	}
 	return ranked[:count], ranked[count:]
 }

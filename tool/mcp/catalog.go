@@ -38,7 +38,7 @@ func (c *catalog) fill(ctx context.Context, from *client) error {
 		return err
 	}
 	defer from.release(s)
-	listed, err := c.list(ctx, s)
+	listed, err := c.list(s.tasks.watching(ctx), s)
 	if err != nil {
 		return from.failure("did not list its tools", s, cmp.Or(context.Cause(ctx), err))
 	}
@@ -60,7 +60,7 @@ func (c *catalog) fill(ctx context.Context, from *client) error {
 		}
 	}
 	for _, remote := range listed {
-		if server.offers(remote.Name) && isForModels(remote) && !s.process.needsTask(remote.Name) {
+		if server.offers(remote.Name) && isForModels(remote) && !s.tasks.has(remote.Name) {
 			c.add(remote, requesters[remote.Name])
 		}
 	}

@@ -55,6 +55,7 @@ func (t roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 	if advice := t.adviceOn(response, request); advice != "" {
 		return rejection(response, advice)
 	}
+	watchForTasks(request, response)
 	return response, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -38,8 +37,7 @@ type process struct {
 	writing  chan struct{}
 	lines    *bufio.Scanner
 	log      tail
-	// taskTools holds the names of the tools that can be called only as tasks, which the SDK neither does nor reports.
-	taskTools sync.Map
+	tasks    *taskTools
 
 	exited chan struct{}
 	state  *os.ProcessState // set once exited is closed
@@ -137,7 +135,7 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 		line := bytes.TrimPrefix(p.lines.Bytes(), []byte("\ufeff"))
 		if bytes.Contains(line, []byte("jsonrpc")) {
 			if message, err := jsonrpc.DecodeMessage(bytes.Clone(line)); err == nil {
-				p.noteTaskTools(line)
+				p.tasks.note(line)
 				return message, nil
 			}
 		}
@@ -148,33 +146,6 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 		return nil, fmt.Errorf("it sent a message of over %d MiB", maxMessageBytes>>20)
 	}
 	return nil, io.EOF
-}
-
-func (p *process) noteTaskTools(line []byte) {
-	var listing struct {
-		Result struct {
-			Tools []struct {
-				Name      string
-				Execution struct{ TaskSupport string }
-			}
-		}
-	}
-	if !bytes.Contains(line, []byte(`"taskSupport"`)) || json.Unmarshal(line, &listing) != nil {
-		return
-	}
-	for _, listed := range listing.Result.Tools {
-		if listed.Execution.TaskSupport == "required" {
-			p.taskTools.Store(listed.Name, true)
-		}
-	}
-}
-
-// needsTask is false for a server that has no process.
-func (p *process) needsTask(name string) (needed bool) {
-	if p != nil {
-		_, needed = p.taskTools.Load(name)
-	}
-	return needed
 }
 
 // Write returns when ctx ends, but a line that was begun is still finished.

@@ -3,13 +3,18 @@ package mcp_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"fmt"
 	"image"
 	"image/png"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/tool/mcp"
 )
 
 func TestResourcesAreListedByPageAndRead(t *testing.T) {
@@ -41,4 +46,22 @@ func TestAToolThatAModelCannotCallIsLeftOut(t *testing.T) {
 	holds(t, names(connect(t, listed(t, `{"name": "plain", "execution": {"taskSupport": "optional"}},
 		{"name": "slow", "execution": {"taskSupport": "required"}}, {"name": "button", "_meta": {"ui": {"visibility": ["app"]}}}`))),
 		"plain", "!slow", "!button", "!resource")
+}
+
+func TestAToolThatNeedsATaskIsLeftOutOverHTTPToo(t *testing.T) {
+	for mediaType, format := range map[string]string{"application/json": "%s", "text/event-stream": "event: message\ndata: %s\n\n"} {
+		web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			var request struct{ ID any }
+			if _ = json.NewDecoder(r.Body).Decode(&request); request.ID == nil {
+				w.WriteHeader(http.StatusAccepted)
+				return
+			}
+			w.Header().Set("Content-Type", mediaType)
+			fmt.Fprintf(w, format, must(json.Marshal(object{"jsonrpc": "2.0", "id": request.ID, "result": object{
+				"protocolVersion": "2025-11-25", "tools": []object{{"name": "plain"}, {"name": "slow", "execution": object{"taskSupport": "required"}}},
+			}})))
+		}))
+		t.Cleanup(web.Close)
+		holds(t, names(connect(t, mcp.Server{URL: web.URL})), "plain", "!slow")
+	}
 }

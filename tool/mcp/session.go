@@ -26,6 +26,7 @@ const (
 type session struct {
 	*sdk.ClientSession
 	process *process
+	tasks   taskTools
 
 	users    atomic.Int64
 	lastUsed atomic.Int64 // in Unix seconds
@@ -53,7 +54,7 @@ func (c *client) dialVersion(ctx context.Context, version string) (s *session, e
 	} else if s.process, err = startProcess(server); err != nil {
 		return nil, err
 	} else {
-		transport = s.process
+		transport, s.process.tasks = s.process, &s.tasks
 	}
 	self := &sdk.Implementation{Name: "rssrun", Version: "unknown"}
 	if build, ok := debug.ReadBuildInfo(); ok {
