@@ -76,8 +76,10 @@ func (f *Feed) read(position int) page {
 func (f *Feed) Events(ctx context.Context, after, before int64, stored func(after int64) iter.Seq2[api.Event, error]) iter.Seq2[api.Event, error] {
 	return func(yield func(api.Event, error) bool) {
 		seen, passed := after, int64(0)
+		behind := false // has lost some of an answer's deltas, so that the rest would not join on
 		for position := 0; ; {
 			page := f.read(position)
+			behind = behind || position > 0 && position < page.next-len(page.events)
 			page.gone = max(page.gone, before)
 			if passed = max(passed, page.gone); seen < page.gone {
 				for event, err := range stored(seen) {
@@ -91,6 +93,9 @@ func (f *Feed) Events(ctx context.Context, after, before int64, stored func(afte
 			}
 			for _, event := range page.events {
 				if passed = max(passed, event.Seq); passed < after || event.Seq == after && after > 0 {
+					continue
+				}
+				if behind = behind && event.Seq == 0; behind && event.Type == api.ModelDelta {
 					continue
 				}
 				if seen = max(seen, event.Seq); !yield(*event, nil) {

@@ -33,3 +33,23 @@ func TestASlowReaderGetsWhatWasDroppedFromTheJournal(t *testing.T) {
 		t.Errorf("read %d events, %d of them from the journal", next-1, fromJournal)
 	}
 }
+
+func TestASlowReaderLosesOnlyTheEndOfAnAnswer(t *testing.T) {
+	var f feed.Feed
+	f.Publish(&api.Event{Type: api.ModelDelta, Text: "start "})
+	var got string
+	for event := range f.Events(t.Context(), 0, 0, nil) {
+		if got += event.Text; got != "start " {
+			continue
+		}
+		for range 3000 {
+			f.Publish(&api.Event{Type: api.ModelDelta, Text: "more "})
+		}
+		f.Publish(&api.Event{Type: api.ModelCompleted, Seq: 1, Text: "whole "})
+		f.Publish(&api.Event{Type: api.ModelDelta, Text: "next"})
+		f.Close()
+	}
+	if got != "start whole next" {
+		t.Errorf("got %.80q", got)
+	}
+}
