@@ -52,6 +52,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		newRunCommand(),
 		newChatCommand(),
+		newACPCommand(),
 		newDemoCommand(),
 		newNewCommand(),
 		newBuildCommand(),

@@ -13,7 +13,7 @@ import (
 	"github.com/rssrun/rssrun/host"
 )
 
-// taskFlags are the flags that run and chat share.
+// taskFlags are the flags that run, chat and acp share.
 type taskFlags struct {
 	program    string
 	earlier    string
@@ -33,14 +33,18 @@ func (f *taskFlags) declare(cmd *cobra.Command) {
 	f.options = config.AddFlags(flags)
 }
 
-// withConversation calls use with the conversation that the command line describes, not yet prepared.
-func (f *taskFlags) withConversation(ctx context.Context, cmd *cobra.Command, screen *display.Screen, use func(*conversation.Conversation) error) error {
+// withHost notes the program that the command line names, and calls use with a host that traces as it asks.
+func (f *taskFlags) withHost(ctx context.Context, cmd *cobra.Command, screen *display.Screen, use func(*host.Host) error) error {
 	if f.program = conversation.DefaultProgram; cmd.Flags().NArg() > 0 {
 		f.program = cmd.Flags().Arg(0)
 	}
 	defer screen.Rest()
-	adjust := func(options *host.Options) { options.Trace = traceTo(screen, f.trace) }
-	return withHost(ctx, adjust, func(h *host.Host) error {
+	return withHost(ctx, func(options *host.Options) { options.Trace = traceTo(screen, f.trace) }, use)
+}
+
+// withConversation calls use with the conversation that the command line describes, not yet prepared.
+func (f *taskFlags) withConversation(ctx context.Context, cmd *cobra.Command, screen *display.Screen, use func(*conversation.Conversation) error) error {
+	return f.withHost(ctx, cmd, screen, func(h *host.Host) error {
 		c, err := interruptible.Do(ctx, func() (*conversation.Conversation, error) { return f.read(ctx, cmd, h, screen) })
 		if err != nil {
 			return err
@@ -52,16 +56,28 @@ func (f *taskFlags) withConversation(ctx context.Context, cmd *cobra.Command, sc
 
 func (f *taskFlags) read(ctx context.Context, cmd *cobra.Command, h *host.Host, screen *display.Screen) (c *conversation.Conversation, err error) {
 	var last string
-	var options config.Options
-	if !cmd.Flags().Changed("continue") {
-		options, err = config.Load(f.options)
-	} else if last, err = findRun(ctx, h, f.earlier, f.lastRule()); err == nil {
-		options, err = optionsAfter(ctx, h, last, f.options, config.ResolveAfter)
+	if cmd.Flags().Changed("continue") {
+		if last, err = findRun(ctx, h, f.earlier, f.lastRule()); err != nil {
+			return nil, err
+		}
 	}
+	options, err := f.settle(ctx, h, last)
 	if err != nil {
 		return nil, err
 	}
-	if c, err = conversation.New(h, options, last, screen); err != nil {
+	return f.newConversation(cmd, h, options, last, screen)
+}
+
+// settle returns the options of a conversation that goes on from the run last, or from nothing if that is empty.
+func (f *taskFlags) settle(ctx context.Context, h *host.Host, last string) (config.Options, error) {
+	if last == "" {
+		return config.Load(f.options)
+	}
+	return optionsAfter(ctx, h, last, f.options, config.ResolveAfter)
+}
+
+func (f *taskFlags) newConversation(cmd *cobra.Command, h *host.Host, options config.Options, last string, progress conversation.Progress) (c *conversation.Conversation, err error) {
+	if c, err = conversation.New(h, options, last, progress); err != nil {
 		return nil, err
 	}
 	c.Task.UserRules = filepath.Join(options.Dirs.Config, "AGENTS.md")
