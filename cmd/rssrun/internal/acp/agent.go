@@ -77,17 +77,18 @@ func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) {
 // An agent answers the editor's requests, each in a goroutine of its own.
 type agent struct {
 	Server
-	conn       *sdk.AgentSideConnection
-	gone       <-chan struct{}
-	hasNotices atomic.Bool
+	conn                 *sdk.AgentSideConnection
+	gone                 <-chan struct{}
+	hasNotices, hasForms atomic.Bool
 
 	mu       sync.Mutex
 	sessions map[sdk.SessionId]*session
 }
 
 func (a *agent) Initialize(_ context.Context, request sdk.InitializeRequest) (sdk.InitializeResponse, error) {
-	shown := request.ClientCapabilities.Session
-	a.hasNotices.Store(shown != nil && shown.Notices != nil)
+	can := request.ClientCapabilities
+	a.hasNotices.Store(can.Session != nil && can.Session.Notices != nil)
+	a.hasForms.Store(can.Elicitation != nil && can.Elicitation.Form != nil)
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "rssrun", Version: a.Version},
@@ -146,7 +147,7 @@ func (a *agent) open(ctx context.Context, id sdk.SessionId, last, folder string,
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 		return nil, invalidParams(fmt.Sprintf("cwd %q is not a folder", folder))
 	}
-	e := &editor{conn: a.conn, session: id, hasNotices: a.hasNotices.Load(), gone: a.gone, warned: map[string]bool{}}
+	e := &editor{conn: a.conn, session: id, hasNotices: a.hasNotices.Load(), hasForms: a.hasForms.Load(), gone: a.gone, warned: map[string]bool{}}
 	c, err := a.Open(ctx, Request{Last: last, Progress: e, Adjust: func(options *config.Options) {
 		options.Workspace = folder
 		addServers(options, servers, folder, e.Warn)

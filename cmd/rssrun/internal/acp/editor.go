@@ -15,6 +15,7 @@ type editor struct {
 	conn       *sdk.AgentSideConnection
 	session    sdk.SessionId
 	hasNotices bool
+	hasForms   bool
 	// gone is closed once nobody is there to answer.
 	gone <-chan struct{}
 

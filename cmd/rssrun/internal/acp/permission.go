@@ -22,6 +22,9 @@ func (t *turn) approveCall(ctx context.Context, request host.Event) (host.Decisi
 	if err := t.catchUp(ctx); err != nil {
 		return "", err
 	}
+	if request.Question != nil {
+		return t.answerQuestion(ctx, request)
+	}
 	options := []sdk.PermissionOption{
 		option(host.ApproveOnce, sdk.PermissionOptionKindAllowOnce, "Allow"),
 		option(host.ApproveForRun, sdk.PermissionOptionKindAllowAlways, "Allow this for the conversation"),

@@ -179,3 +179,37 @@ func TestAnEditorsNextPromptAnswersALoopThatWaits(t *testing.T) {
 	e.prompt(session, "later").stops("end_turn", "agent_message_chunk: heard later")
 	e.leaves(0)
 }
+
+// askingServer is an MCP server whose one tool asks for a form, and writes the answer to the file $1.
+const askingServer = `
+while read -r line; do
+	id=${line#*\"id\":} id=${id%%,*}
+	case $line in
+	*'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"shop"}}' ;;
+	*tools/list*) result='{"tools":[{"name":"buy","inputSchema":{"type":"object"}}]}' ;;
+	*tools/call*)
+		form='{"count":{"type":"integer","maximum":9,"default":1},"size":{"type":"string","enum":["S","L"]},"extras":{"type":"array","items":{"type":"string","enum":["a","b"]}}}'
+		printf '{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"message":"How many?","requestedSchema":{"type":"object","properties":%s}}}\n' "$form"
+		read -r answer && echo "$answer" >>"$1"
+		result='{"content":[]}' ;;
+	*) continue ;;
+	esac
+	printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$result"
+done`
+
+func TestAnEditorAnswersAServersQuestion(t *testing.T) {
+	t.Parallel()
+	buy, done, answers := modeltest.Call("mcp__shop__buy", object{}), modeltest.Say("done"), filepath.Join(t.TempDir(), "answers")
+	shop := object{"name": "shop", "command": "sh", "args": []string{"-c", askingServer, "sh", answers}, "env": []object{}}
+	u := newUser(t, buy, done, buy, done)
+	e := u.openEditor()
+	e.prompt(e.newSession(u.workspace, shop), "buy").isAsked("How many?", "count: 1").chooses("once").stops("end_turn")
+
+	e.request("initialize", object{"protocolVersion": 1, "clientCapabilities": object{"elicitation": object{"form": object{}}}})
+	holds(t, fmt.Sprint(e.prompt(e.newSession(u.workspace, shop), "buy").question()), "How many?", "const:L", "const:b")
+	holds(t, fmt.Sprint(e.order(object{"action": "accept", "content": object{"count": 10}}).question()["message"]), "count: ")
+	e.order(object{"action": "accept", "content": object{"count": 3, "size": "L", "extras": []string{"b"}}}).stops("end_turn")
+	e.leaves(0)
+	sent, _ := os.ReadFile(answers)
+	holds(t, string(sent), `{"count":1}`, `{"count":3,"extras":["b"],"size":"L"}`)
+}

@@ -42,6 +42,7 @@ var protocolSchemas = sync.OnceValue(func() map[string]*jsonschema.Schema {
 	compiler := jsonschema.NewCompiler()
 	return map[string]*jsonschema.Schema{
 		"session/update":             compiler.MustCompile(file + "#/$defs/SessionNotification"),
+		"elicitation/create":         compiler.MustCompile(file + "#/$defs/CreateElicitationRequest"),
 		"session/request_permission": compiler.MustCompile(file + "#/$defs/RequestPermissionRequest"),
 	}
 })
@@ -172,10 +173,15 @@ func (e *editor) sees(phrase string) *editor {
 	return e
 }
 
+func (e *editor) question() object {
+	e.t.Helper()
+	return e.until("a question", func(r report) bool { return r.Question != nil }).Question
+}
+
 // isAsked waits for a request for permission, and checks the call in it.
 func (e *editor) isAsked(phrases ...string) *editor {
 	e.t.Helper()
-	call := e.until("a question", func(r report) bool { return r.Question != nil }).Question["toolCall"].(object)
+	call := e.question()["toolCall"].(object)
 	holds(e.t, summarize(call), phrases...)
 	holds(e.t, e.seen.String(), call["toolCallId"].(string))
 	return e

@@ -15,19 +15,21 @@ agent.on("close", (status) => (process.exitCode = status ?? 1));
 createInterface({ input: agent.stdout }).on("line", (raw) => report({ raw }));
 
 const questions = [];
+const ask = ({ params }) => {
+  report({ question: params });
+  return new Promise((resolve) => questions.push(resolve));
+};
 const connection = acp
   .client({ name: "test" })
   .onNotification("session/update", ({ params }) => report({ update: params.update, session: params.sessionId }))
-  .onRequest("session/request_permission", ({ params }) => {
-    report({ question: params });
-    return new Promise((resolve) => questions.push(resolve));
-  })
+  .onRequest("session/request_permission", ask)
+  .onRequest("elicitation/create", ask)
   .connect(acp.ndJsonStream(Writable.toWeb(agent.stdin), Readable.toWeb(agent.stdout.pipe(new PassThrough()))));
 
 for await (const line of createInterface({ input: process.stdin })) {
   const order = JSON.parse(line);
-  if (order.outcome) {
-    questions.shift()({ outcome: order.outcome });
+  if (order.outcome || order.action) {
+    questions.shift()(order);
   } else if (order.notify) {
     await connection.agent.notify(order.notify, order.params);
   } else if (order.signal) {
