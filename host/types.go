@@ -1,6 +1,9 @@
 package host
 
-import "github.com/rssrun/rssrun/host/api"
+import (
+	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/settings"
+)
 
 // The data that a host shares with its caller. Package [api] describes each field.
 type (
@@ -18,6 +21,10 @@ type (
 	Settings = api.Settings
 	// Sandbox widens what commands may reach.
 	Sandbox = api.Sandbox
+	// A Hook is a command that runs round tool calls, or at the finish.
+	Hook = api.Hook
+	// A HookPoint says when.
+	HookPoint = api.HookPoint
 	// Checkpoints say whether a run's changes are kept, and in how much space.
 	Checkpoints = api.Checkpoints
 	// Changes are what a run did to its workspace.
@@ -99,6 +106,8 @@ const (
 	ThreadCreated     = api.ThreadCreated
 	ThreadAppended    = api.ThreadAppended
 	ThreadSpliced     = api.ThreadSpliced
+	HookStarted       = api.HookStarted
+	HookCompleted     = api.HookCompleted
 	GuestLog          = api.GuestLog
 	GuestEvent        = api.GuestEvent
 	GuestCheckpoint   = api.GuestCheckpoint
@@ -120,12 +129,23 @@ const (
 	CodeInvalidOutput = api.CodeInvalidOutput
 	CodeIncomplete    = api.CodeIncomplete
 	CodeGuestError    = api.CodeGuestError
+	CodeHookFailed    = api.CodeHookFailed
 	CodeInternal      = api.CodeInternal
 	CodeApproval      = api.CodeApproval
 	CodeInput         = api.CodeInput
 	CodeDiverged      = api.CodeDiverged
 	CodeShutdown      = api.CodeShutdown
 )
+
+// When a [Hook] runs: see [api.BeforeTool].
+const (
+	BeforeTool = api.BeforeTool
+	AfterTool  = api.AfterTool
+	AtFinish   = api.AtFinish
+)
+
+// CheckHooks reports a hook that cannot mean anything, as starting a run with it would.
+func CheckHooks(hooks []Hook) error { return settings.CheckHooks(hooks) }
 
 // The decisions: see [api.Decision].
 const (

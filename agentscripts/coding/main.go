@@ -41,7 +41,7 @@ func loop(run *rssrun.Run) error {
 	}
 
 	var repeats agent.Repeats
-	for !ending.Done {
+	for {
 		answer, err := conversation.Ask()
 		if err != nil {
 			return err
@@ -60,11 +60,13 @@ func loop(run *rssrun.Run) error {
 		} else if !ending.Done {
 			err = cmp.Or(err, ending.Review(results), repeats.Check(results))
 		}
+		if err == nil && ending.Done {
+			repeats, err = agent.Repeats{}, ending.SendBack(ending.Finish())
+		}
 		if err != nil {
 			return err
 		}
 	}
-	return ending.Finish()
 }
 
 // promptFor names no tool that the run lacks.

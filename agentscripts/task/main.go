@@ -52,9 +52,9 @@ func loop(run *rssrun.Run) error {
 		switch {
 		case err != nil || stalled:
 		case ending.Done && run.OutputSchema.Exists():
-			return ending.Finish()
+			reminded, err = false, ending.SendBack(ending.Finish())
 		case ending.Done:
-			return rssrun.Finish(ending.Value.Get("summary").String(), ending.Value)
+			reminded, err = false, ending.SendBack(rssrun.Finish(ending.Value.Get("summary").String(), ending.Value))
 		case len(results) > 0:
 			err = cmp.Or(ending.Review(results), repeats.Check(results))
 		case reminded:

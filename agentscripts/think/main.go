@@ -24,7 +24,7 @@ func loop(run *rssrun.Run) error {
 	ending := agent.NewEnding(conversation)
 	tools := agent.NewToolbox(conversation) // only to refuse calls
 	var repeats agent.Repeats
-	for !ending.Done {
+	for {
 		answer, err := conversation.Ask()
 		if err != nil {
 			return err
@@ -41,6 +41,10 @@ func loop(run *rssrun.Run) error {
 		} else if steered {
 			ending.Reopen()
 		}
+		if ending.Done {
+			if err := ending.SendBack(ending.Finish()); err != nil {
+				return err
+			}
+		}
 	}
-	return ending.Finish()
 }

@@ -35,7 +35,7 @@ type Options struct {
 	Scratch Scratch
 	// LedgerDir is for [gitguard.Open], and must lie in a Private path.
 	LedgerDir string
-	// Private paths are never reachable, even inside the workspace or an allowed
+	// Private paths are never reachable, but for Scripts, even inside the workspace or an allowed
 	// path. One that is missing, and that a command could make, is made a folder.
 	// Toolchains and allowed paths inside a private home folder stay reachable.
 	Private []string
@@ -49,6 +49,8 @@ type Options struct {
 	Publish []int
 	// AllowRead and AllowWrite are more paths that commands may reach.
 	AllowRead, AllowWrite []string
+	// Scripts are single files that commands may read and run, even inside a Private folder.
+	Scripts []string
 	// MaxMemory and MaxTempSize are those of [sandbox.Limits], and MaxProcesses that of [sandbox.Config].
 	MaxMemory, MaxTempSize int64
 	MaxProcesses           int
@@ -224,6 +226,11 @@ func (p *plan) decide() error {
 	}
 	p.frozen = realpath.OfAll(frozen)
 	p.grantChosen()
+	for _, path := range p.options.Scripts {
+		if target := realpath.Of(path); p.rules[target] != concealed && !realpath.Within(target, realpath.OfAll(hidden)...) {
+			p.add(path, readable)
+		}
+	}
 	p.grantSystem()
 	if err := p.grantToolchains(); err != nil {
 		return fmt.Errorf("cannot prepare the build cache %s; removing it is safe: %w", p.cache, err)

@@ -31,6 +31,7 @@ const (
 	CodeInvalidOutput = "invalid_output"
 	CodeIncomplete    = "incomplete" // the model's last answer was cut off, blank, or a call written as text
 	CodeGuestError    = "guest_error"
+	CodeHookFailed    = "hook_failed" // a hook at the finish did not pass
 	CodeInternal      = "internal"
 	CodeApproval      = "approval_needed" // suspended until someone decides
 	CodeInput         = "input_needed"    // suspended until someone sends input

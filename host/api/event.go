@@ -36,11 +36,14 @@ const (
 	ToolStarted   EventType = "tool.started"   // Summary, Diff
 	ToolDelta     EventType = "tool.delta"     // Text: whole lines of a running command's output; live only, with no Seq, and only if the task asks
 	ToolOutput    EventType = "tool.output"    // Result
-	ToolCompleted EventType = "tool.completed" // Warnings of what the git guard set aside, as on ToolFailed
+	ToolCompleted EventType = "tool.completed" // Warnings of what the git guard set aside, as on ToolFailed; Result on either, if hooks added to it
 	ToolFailed    EventType = "tool.failed"    // Error; Result too if the call never started
 
 	ApprovalRequested EventType = "approval.requested" // CallID, Name, Arguments, Summary, Diff, Input
 	ApprovalDecided   EventType = "approval.decided"   // CallID, Name, Decision, Reason
+
+	HookStarted   EventType = "hook.started"   // Hook, Summary; CallID, Name and Thread unless it is at the finish
+	HookCompleted EventType = "hook.completed" // the same, and Result; a hook that is cut off has none of these
 
 	AgentSpawned   EventType = "agent.spawned"   // Agent, Child, Program, Name, Prompt
 	AgentCompleted EventType = "agent.completed" // Agent, Child, Text, Value, the totals, Error
@@ -103,6 +106,8 @@ type Event struct {
 	Result    *tool.Result `json:"result,omitempty"`
 	// Question is set for an [Approver] if a running call asks, rather than the policy.
 	Question *tool.Question `json:"-"`
+	// Hook says when the hook of a HookStarted or a HookCompleted runs.
+	Hook HookPoint `json:"hook,omitempty"`
 	// Hosts is on ToolCompleted, ToolFailed and a run's last event, if commands have used the proxy since the one before.
 	Hosts *Hosts `json:"hosts,omitempty"`
 

@@ -41,6 +41,8 @@ type Settings struct {
 	Paths   []string    `json:"paths,omitempty"`
 	Policy  tool.Policy `json:"policy,omitzero"`
 	Sandbox Sandbox     `json:"sandbox,omitzero"`
+	// Hooks are commands that run round tool calls and at the finish. They need a Workspace.
+	Hooks []Hook `json:"hooks,omitempty"`
 	// Checkpoints let the changes to Workspace be taken back.
 	Checkpoints Checkpoints `json:"checkpoints,omitzero"`
 	// Env names the host's environment variables that commands also get. The

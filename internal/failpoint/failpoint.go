@@ -29,13 +29,14 @@ const (
 	Checkpoint     Point = "checkpoint"  // a commit in the store of checkpoints
 	ModelCall      Point = "model-call"
 	ToolCall       Point = "tool-call"
+	Hook           Point = "hook"
 )
 
 // Points lists every point, so that a test can insist on crashing at each.
 func Points() []Point {
 	return []Point{
 		StoreCreate, Blob, RunCreate, Claim, Append, Signal, Pace, RunRemove,
-		ArtifactSync, ArtifactRemove, FileStage, FileRename, FileRemove, Checkpoint, ModelCall, ToolCall,
+		ArtifactSync, ArtifactRemove, FileStage, FileRename, FileRemove, Checkpoint, ModelCall, ToolCall, Hook,
 	}
 }
 

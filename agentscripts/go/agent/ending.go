@@ -134,5 +134,16 @@ func (e *Ending) Review(results []rssrun.Result) error {
 // Reopen drops the result, because the task has changed.
 func (e *Ending) Reopen() { e.Done, e.Text, e.Value, e.misses, e.stalls = false, "", "", 0, stalls{} }
 
+// SendBack takes the error of a finish. If a hook of the user's refused that, it tells the model
+// why, drops the result and returns nil. Any other error is returned.
+func (e *Ending) SendBack(err error) error {
+	refusal := errorOf(err)
+	if refusal == nil || refusal.Code != "hook_failed" {
+		return err
+	}
+	e.Reopen()
+	return Tell("The work is not done yet, because " + refusal.Message + "\n\nFix the cause, without changing or getting round the check, and then give your result again.")
+}
+
 // Finish completes the run with the result.
 func (e *Ending) Finish() error { return rssrun.Finish(e.Text, e.Value) }

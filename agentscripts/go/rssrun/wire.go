@@ -10,7 +10,7 @@ func RunContext() (Run, error) {
 	return decodeRun(reply), err
 }
 
-// RunFinish ends the run, and does not return.
+// RunFinish ends the run. It returns only if it is refused, as with hook_failed when a hook of the user's wants more work.
 // A refusal is an [*Error].
 func RunFinish(given FinishRequest) error {
 	r := begin("run.finish")

@@ -7,7 +7,7 @@ export function runContext(): Context {
   return request("run.context");
 }
 
-/** runFinish ends the run, and does not return. */
+/** runFinish ends the run. It returns only if it is refused, as with hook_failed when a hook of the user's wants more work. */
 export function runFinish(given: FinishRequest): object {
   return request("run.finish", given);
 }

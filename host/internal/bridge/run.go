@@ -30,7 +30,7 @@ func (b *Bridge) describeRun(context.Context, *wire.ContextRequest) (wire.Contex
 	}, nil
 }
 
-func (b *Bridge) finish(_ context.Context, request *wire.FinishRequest) (reply wire.Empty, err error) {
+func (b *Bridge) finish(ctx context.Context, request *wire.FinishRequest) (reply wire.Empty, err error) {
 	last := api.Event{Type: api.RunCompleted, Text: b.Log.State.Answer, Value: state.OrNil(request.Value)}
 	if request.Text != nil {
 		last.Text = *request.Text
@@ -42,6 +42,8 @@ func (b *Bridge) finish(_ context.Context, request *wire.FinishRequest) (reply w
 		if code := last.Error.Code; last.Error.IsLimit() || code == api.CodeCancelled || code == api.CodeDeadline || len(code) > 64 {
 			last.Error.Code = api.CodeGuestError
 		}
+	} else if err := b.Tools.CheckFinish(ctx, last.Text, last.Value, true); err != nil {
+		return reply, err
 	}
 	return reply, &fault.Ending{Event: last}
 }

@@ -26,6 +26,8 @@ type parentage struct {
 	ownDraft bool         // the child gets a copy of where the parent works
 	skipGit  bool         // it gave the parent no answer, and each child would wait as long
 
+	hookScripts map[string]string // see [state.Setup]
+
 	markerKey     []byte // see [state.Private] for both
 	promptSecrets map[string][]byte
 }
@@ -65,7 +67,8 @@ func (d childDriver) Start(ctx context.Context, child children.Launch) (children
 	}, parentage{
 		parent: r.ID, agent: strings.TrimPrefix(setup.Agent+"/"+child.Name, "/"), tools: child.Spec.Tools, tracker: r.tracker, draft: r.draft, ownDraft: child.Spec.Draft,
 		markerKey: r.log.State.MarkerKey, promptSecrets: r.log.State.PromptSecrets, hosts: slices.Concat(setup.GrantedHosts, r.log.State.GrantedHosts),
-		skipGit: setup.Environment != nil && setup.Environment.GitStatus == string(repository.Unknown),
+		hookScripts: setup.HookScripts,
+		skipGit:     setup.Environment != nil && setup.Environment.GitStatus == string(repository.Unknown),
 	}))
 }
 

@@ -192,5 +192,8 @@ func (r *Run) drive(ctx context.Context, b *bridge.Bridge) error {
 		}
 	}
 	guest.Live, guest.Log = func() bool { return !r.past.Remains() }, b.OpenLog()
-	return r.program.Run(ctx, guest)
+	if err := r.program.Run(ctx, guest); err != nil || r.past.Remains() || r.log.State.Failure != nil {
+		return err
+	}
+	return b.Tools.CheckFinish(ctx, r.log.State.Answer, nil, false) // to return is to finish
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/blobs"
+	"github.com/rssrun/rssrun/host/internal/hooks"
 	"github.com/rssrun/rssrun/host/internal/settings"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/internal/redact"
@@ -140,8 +141,9 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 	for source, text := range setup.ToolInstructions {
 		setup.ToolInstructions[source] = r.redactor.String(state.ValidText(text))
 	}
-	if from.parent == "" {
-		first.Warnings = append(first.Warnings, given.Policy.Unmatched(setup.Tools)...)
+	if setup.HookScripts = from.hookScripts; from.parent == "" {
+		setup.HookScripts = r.workspace.HookScripts()
+		first.Warnings = slices.Concat(first.Warnings, given.Policy.Unmatched(setup.Tools), hooks.Unmatched(given.Hooks, setup.Tools))
 	}
 	if err := r.storeWithMedia(ctx, attached, func() error { return r.store(ctx, from.parent, status, first) }); err != nil {
 		return nil, &StoreError{err}

@@ -66,6 +66,8 @@ func Check(s *api.Settings) error {
 		return errors.New("a limit cannot be negative")
 	case s.Workspace == "" && len(s.Paths) > 0:
 		return errors.New("the settings have Paths, but no Workspace")
+	case s.Workspace == "" && len(s.Hooks) > 0:
+		return errors.New("the settings have Hooks, but no Workspace for them to run in")
 	case limits.MaxToolOutputBytes < minToolOutputBytes, limits.MaxToolOutputBytes > maxToolOutputBytes:
 		return fmt.Errorf("the tool output limit is %d bytes, and must be between %d and %d",
 			limits.MaxToolOutputBytes, minToolOutputBytes, maxToolOutputBytes)
@@ -86,7 +88,7 @@ func Check(s *api.Settings) error {
 			return fmt.Errorf("a cost budget needs a price for model %q", model)
 		}
 	}
-	return s.Policy.Check()
+	return cmp.Or(s.Policy.Check(), CheckHooks(s.Hooks))
 }
 
 // Price returns what a model costs, if that is known.

@@ -22,6 +22,7 @@ type Call struct {
 	Approval            *Approval
 	Requested, Started  bool
 	Result              *tool.Result
+	Hooks               []*HookRun
 	startedAt           time.Time
 }
 

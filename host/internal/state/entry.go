@@ -43,6 +43,8 @@ type Private struct {
 	Remember   map[string]string `json:"remember,omitempty"`  // tool.output
 	LogBytes   int               `json:"log_bytes,omitempty"` // guest.log
 
+	HookKey string `json:"hook_key,omitempty"` // hook.started
+
 	// Approved are the scopes that were approved in the session's earlier runs: run.started and run.resumed.
 	Approved []string `json:"approved,omitempty"`
 
@@ -63,7 +65,7 @@ func (e *Entry) WithoutSecrets() *Entry {
 	shared.MarkerKey, shared.PromptSecrets, shared.Remember, shared.Intent, shared.Scope = nil, nil, nil, "", ""
 	if shared.Approved = nil; e.Setup != nil {
 		shared.Setup = new(*e.Setup)
-		shared.Setup.Notes = nil
+		shared.Setup.Notes, shared.Setup.HookScripts = nil, nil
 	}
 	return &shared
 }
@@ -99,6 +101,8 @@ type Setup struct {
 	Draft string `json:"draft,omitempty"`
 	// GrantedHosts are those that the user allowed in the runs before, or in the parent.
 	GrantedHosts []string `json:"granted_hosts,omitempty"`
+	// HookScripts are the digests that the scripts of hooks had when the top run began.
+	HookScripts map[string]string `json:"hook_scripts,omitempty"`
 	// Scratch is set if the run's commands have the home and temporary folders of a session.
 	Scratch Scratch `json:"scratch,omitzero"`
 	// Ancestors are the runs whose artifacts this one may read.

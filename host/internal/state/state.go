@@ -46,6 +46,7 @@ type State struct {
 	Gauge            Gauge
 	LearntWindow     int
 	LogBytes         int
+	FailedFinishes   int // by a hook
 
 	Children      []*Child
 	Delegated     Allowance            // what those that have ended used
@@ -58,6 +59,8 @@ type State struct {
 	LoopCall  *Call
 	Collected []*Child
 	Asking    string // the thread of a model call that is under way
+
+	finishHooks []*HookRun
 }
 
 // New returns the state before any event.
@@ -129,6 +132,8 @@ func (s *State) Apply(e *Entry) {
 		s.advanceCall(e)
 	case api.ApprovalRequested, api.ApprovalDecided:
 		s.advanceApproval(e)
+	case api.HookStarted, api.HookCompleted:
+		s.advanceHook(e)
 	case api.AgentSpawned:
 		s.Children = append(s.Children, &Child{Name: e.Agent, Prompt: e.Prompt, Spec: e.Spawn})
 	case api.AgentCompleted:
@@ -141,7 +146,7 @@ func (s *State) Apply(e *Entry) {
 }
 
 // Stepped notes that the bridge call in progress has been answered.
-func (s *State) Stepped() { s.Answered, s.LoopCall, s.Collected = nil, nil, nil }
+func (s *State) Stepped() { s.Answered, s.LoopCall, s.Collected, s.finishHooks = nil, nil, nil, nil }
 
 func (s *State) start(e *Entry) {
 	s.Prompt, s.Deadline, s.Setup, s.Settings = e.Prompt, e.Deadline, e.Setup, *e.Settings

@@ -37,7 +37,14 @@ func (r *Runner) conform(c *state.Call, result tool.Result) tool.Result {
 		result.Content = "(no output)"
 	}
 	limit := r.Log.State.Settings.Limits.MaxToolOutputBytes
-	if r.conformParts(&result, limit, redact); len(result.Content) > limit {
+	r.conformParts(&result, limit, redact)
+	r.capContent(&result)
+	return result
+}
+
+// capContent cuts content that passes the cap to its head and tail, with the whole in an artifact.
+func (r *Runner) capContent(result *tool.Result) {
+	if limit := r.Log.State.Settings.Limits.MaxToolOutputBytes; len(result.Content) > limit {
 		capture := r.Artifacts.Capture(limit)
 		_, _ = capture.Write([]byte(result.Content)) // a Capture takes everything
 		preview := capture.Close()
@@ -46,7 +53,6 @@ func (r *Runner) conform(c *state.Call, result tool.Result) tool.Result {
 			result.Artifacts = append(slices.Clip(result.Artifacts), preview.Artifact)
 		}
 	}
-	return result
 }
 
 // conformParts treats a result's further parts as its content is. If their texts pass the cap together, they join it.

@@ -12,6 +12,7 @@ import (
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/host/internal/hooks"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/vault"
@@ -92,14 +93,17 @@ func (r *Runner) runTogether(ctx context.Context, calls []*state.Call) error {
 			results[i] = result
 			continue
 		}
-		action, err := r.prepare(ctx, c)
-		if err == nil {
-			err = r.authorize(ctx, c, action)
-			if _, refused := errors.AsType[*tool.Error](err); err != nil && !refused {
+		action, refusal, err := r.prepareChecked(ctx, c)
+		if err != nil {
+			return err
+		} else if refusal != nil {
+			results[i] = *refusal
+			continue
+		}
+		if err := r.authorize(ctx, c, action); err != nil {
+			if _, refused := errors.AsType[*tool.Error](err); !refused {
 				return err
 			}
-		}
-		if err != nil {
 			results[i] = tool.Failure(err)
 			continue
 		}
@@ -142,6 +146,9 @@ func (r *Runner) runTogether(ctx context.Context, calls []*state.Call) error {
 	endCall()
 	endCheckpoint()
 	for i, c := range calls {
+		if err := r.runAfterHooks(ctx, c, actions[i], results[i]); err != nil {
+			return err
+		}
 		r.settle(c, results[i])
 	}
 	return nil
@@ -202,22 +209,33 @@ func (r *Runner) announce(c *state.Call) {
 	}
 }
 
+// recordResult conforms a result, and journals it if the call has started.
+func (r *Runner) recordResult(c *state.Call, result tool.Result) tool.Result {
+	if result = r.conform(c, result); r.Notice != "" && c.Thread != "" {
+		result.Content, r.Notice = result.Content+"\n\n"+r.Notice, ""
+	}
+	if c.Started {
+		output := c.Event(api.ToolOutput)
+		output.Result = &result
+		r.Log.EmitWith(output, state.Private{Remember: result.Remember})
+	}
+	return result
+}
+
 // settle gives a call its result, and puts that on its thread.
 func (r *Runner) settle(c *state.Call, result tool.Result) {
 	last := c.Event(api.ToolCompleted)
 	if c.Result == nil {
-		if result = r.conform(c, result); r.Notice != "" && c.Thread != "" {
-			result.Content, r.Notice = result.Content+"\n\n"+r.Notice, ""
-		}
-		if c.Started {
-			output := c.Event(api.ToolOutput)
-			output.Result = &result
-			r.Log.EmitWith(output, state.Private{Remember: result.Remember})
-		} else {
+		if result = r.recordResult(c, result); !c.Started {
 			last.Result = &result
 		}
 	} else {
 		result = *c.Result
+	}
+	if remarks := hooks.Remarks(c); remarks != "" {
+		result.Content += remarks
+		r.capContent(&result)
+		last.Result = &result
 	}
 	if !result.OK {
 		last.Type, last.Error = api.ToolFailed, &api.Error{Code: result.Error.Code, Message: result.Error.Message}

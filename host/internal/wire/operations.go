@@ -22,7 +22,7 @@ type Op[Request, Reply any] struct{ Name string }
 var (
 	// RunContext describes the run.
 	RunContext = Op[ContextRequest, Context]{"run.context"}
-	// RunFinish ends the run, and does not return.
+	// RunFinish ends the run. It returns only if it is refused, as with hook_failed when a hook of the user's wants more work.
 	RunFinish = Op[FinishRequest, Empty]{"run.finish"}
 	// ProviderCall sends a thread to the model, and appends the answer.
 	ProviderCall = Op[ModelRequest, Answer]{"provider.call"}

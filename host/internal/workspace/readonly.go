@@ -20,9 +20,12 @@ func sandboxIn(mode tool.Mode, box *api.Sandbox) *api.Sandbox {
 // commandTools returns terminal and process. Read-only mode admits them only where the sandbox can enforce it.
 func (w *Workspace) commandTools(given *api.Settings) []tool.Tool {
 	tools := w.commands.Tools()
-	enforced := given.Policy.Mode == tool.ReadOnlyMode && !given.Sandbox.Off && w.host.SandboxTier().KeepsReadOnly(w.Dir())
+	w.onlyRead = given.Policy.Mode == tool.ReadOnlyMode && !given.Sandbox.Off && w.host.SandboxTier().KeepsReadOnly(w.Dir())
 	for i := range tools {
-		tools[i].ReadOnlySandbox = enforced
+		tools[i].ReadOnlySandbox = w.onlyRead
 	}
 	return tools
 }
+
+// CommandsOnlyRead reports whether the sandbox keeps commands from changing the workspace.
+func (w *Workspace) CommandsOnlyRead() bool { return w.onlyRead }

@@ -52,6 +52,7 @@ type reach struct {
 	sandbox    api.Sandbox // less the hosts, which can grow under it
 	denials    []tool.Rule
 	env, paths []string
+	scripts    []string // of hooks, which the sandbox opens or protects
 }
 
 func reachOf(given *api.Settings) reach {
@@ -60,6 +61,9 @@ func reachOf(given *api.Settings) reach {
 	if given.Workspace != "" {
 		dir, _ := filepath.Abs(given.Workspace) // or else no run opens it
 		r.workspace = realpath.Of(dir)
+	}
+	for _, hook := range given.Hooks {
+		r.scripts = append(r.scripts, scriptsOf(hook.Argv)...)
 	}
 	box := &r.sandbox
 	box.AllowRead, box.AllowWrite = list(realpath.OfAll(box.AllowRead)), list(realpath.OfAll(box.AllowWrite))

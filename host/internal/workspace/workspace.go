@@ -84,6 +84,10 @@ type Workspace struct {
 	session    *Session // nil if its processes end with it
 	run        string
 	warned     map[string]bool
+
+	hookScripts map[string]hookScript // by their names in an argv
+	hookReads   []string              // those that the sandbox must be opened for
+	onlyRead    bool                  // commands run in a read-only sandbox
 }
 
 // Open checks the settings, and gives a run its tools. It starts no process.
@@ -133,7 +137,7 @@ func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 	}
 	dir := w.root.Dir()
 	given.Workspace = dir
-	if w.boundary, err = newBoundary(w.host, dir, given, options.Draft); err != nil {
+	if w.boundary, err = newBoundary(w.host, dir, w.findHookScripts(given, options.Draft), options.Draft); err != nil {
 		return nil, err
 	}
 	if s := w.session; s != nil && s.finder != nil { // the open sandbox goes by these
@@ -187,7 +191,7 @@ func (w *Workspace) confine(box *api.Sandbox, mode tool.Mode) (*grants.Options, 
 	return &grants.Options{
 		ReadOnly: mode == tool.ReadOnlyMode, MaxMemory: box.MaxMemory, MaxTempSize: box.MaxTempSize, MaxProcesses: box.MaxProcesses,
 		Workspace: bounds.workspace, CacheDir: BuildCaches(w.host.CacheDir), LedgerDir: filepath.Join(w.host.StateDir, "git"), Private: bounds.private,
-		Network: box.Network, AllowRead: box.AllowRead, AllowWrite: box.AllowWrite, Names: w.host.Names,
+		Network: box.Network, AllowRead: box.AllowRead, Scripts: w.hookReads, AllowWrite: box.AllowWrite, Names: w.host.Names,
 		Denied: func() (hidden, readOnly []string, err error) {
 			denied := bounds.finder.DeniedToCommands(slices.Concat(box.AllowRead, box.AllowWrite))
 			return denied.Hidden, slices.Concat(denied.ReadOnly, denied.Links), nil

@@ -125,7 +125,7 @@ func (d *driver) takeUp(ctx context.Context) (*host.Run, error) {
 func (d *driver) start(ctx context.Context, with host.Resumption) (*host.Run, error) {
 	settings := host.Settings{
 		Rate:      host.Rate{RequestsPerMinute: 1e6},
-		Workspace: d.workspace(), Model: "m", Sandbox: host.Sandbox{Off: !d.Confined},
+		Workspace: d.workspace(), Model: "m", Sandbox: host.Sandbox{Off: !d.Confined}, Hooks: d.hooks(),
 		Limits: host.Limits{MaxToolOutputBytes: 1024},
 	}
 	if d.Ask {

@@ -14,7 +14,7 @@ import (
 	"github.com/rssrun/rssrun/tool"
 )
 
-// tour passes every point but those of a removal or an undo.
+// tour passes every point but those of a removal, an undo or a hook.
 var tour = script{{effect, patch}, {}, {long, read, write}}
 
 func TestARunSurvivesACrashAtEveryPointEachTimeItIsPassed(t *testing.T) {
@@ -28,6 +28,8 @@ func TestARunSurvivesACrashAtEveryPointEachTimeItIsPassed(t *testing.T) {
 					crash = crashWhileRemoving
 				case failpoint.FileRemove:
 					crash = crashWhileUndoing
+				case failpoint.Hook:
+					crash = crashAmongHooks
 				}
 				if !crash(t, moment+":1") {
 					t.Fatal("the point is never reached")

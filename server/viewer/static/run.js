@@ -30,6 +30,7 @@ const noteTitles = {
   "input.received": "input",
   "model.waiting": "held back",
   "thread.spliced": "thread edited",
+  "hook.completed": "hook",
   "guest.log": "log",
   "guest.event": "event",
 };

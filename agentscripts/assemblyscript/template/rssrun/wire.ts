@@ -10,7 +10,7 @@ export function runContext(): Result<Run> {
   return request("run.context", fields).map<Run>((reply) => Run.read(reply));
 }
 
-/** runFinish ends the run, and does not return. */
+/** runFinish ends the run. It returns only if it is refused, as with hook_failed when a hook of the user's wants more work. */
 export function runFinish(given: FinishRequest): Result<Json> {
   const fields = given.toJson();
   return request("run.finish", fields);

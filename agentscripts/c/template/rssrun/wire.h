@@ -549,7 +549,7 @@ typedef struct {
 
 // rss_run_context describes the run.
 rss_run rss_run_context(void);
-// rss_run_finish ends the run, and does not return.
+// rss_run_finish ends the run. It returns only if it is refused, as with hook_failed when a hook of the user's wants more work.
 const rss_error *rss_run_finish(rss_finish_request given);
 // rss_provider_call sends a thread to the model, and appends the answer.
 rss_answer rss_provider_call(const char *thread, rss_options given);

@@ -38,6 +38,7 @@ type Options struct {
 
 	Mode       string      `toml:"mode" stored:"Policy.Mode" kept:"yes" help:"changes are refused, allowed or asked about: {read-only|workspace|ask}"`
 	Rules      []tool.Rule `toml:"rule"`
+	Hooks      []Hook      `toml:"hook"`
 	Sandbox    Switch      `toml:"sandbox" stored:"Sandbox.Off" kept:"yes" help:"confine commands; off gives them all of your authority"`
 	Network    bool        `toml:"network" stored:"Sandbox.Network" kept:"yes" help:"let commands use the network"`
 	AllowHosts []string    `toml:"allow_hosts" flag:"allow-host" commas:"yes" stored:"Sandbox.AllowHosts" kept:"yes" help:"let commands reach {HOST[:PORT]}, *.DOMAIN, or packages; can be repeated"`
@@ -195,5 +196,5 @@ func (o *Options) check() error {
 			return fmt.Errorf("env takes the name of a variable, with no value: export it, and pass --env %s", cmp.Or(name, "NAME"))
 		}
 	}
-	return cmp.Or(checkNotNegative(o), o.checkProviders(), o.checkAgents(), o.checkNetwork(), tool.Policy{Mode: tool.Mode(o.Mode), Rules: o.Rules}.Check())
+	return cmp.Or(checkNotNegative(o), o.checkProviders(), o.checkAgents(), o.checkNetwork(), host.CheckHooks(o.hooks()), tool.Policy{Mode: tool.Mode(o.Mode), Rules: o.Rules}.Check())
 }

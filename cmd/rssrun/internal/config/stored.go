@@ -19,6 +19,7 @@ func (o *Options) Settings() host.Settings {
 	}
 	kept.store(&settings)
 	settings.Policy.Rules = o.guardMCPFiles(o.Rules)
+	settings.Hooks = o.hooks()
 	o.addProfileSettings(&settings)
 
 	settings.Labels["protocol"], settings.Labels["provider_from"] = o.protocol, ""
@@ -36,6 +37,7 @@ func (o *Options) Settings() host.Settings {
 func optionsOf(settings host.Settings) Options {
 	options := defaults()
 	options.load(&settings)
+	options.Hooks = hooksOf(settings)
 	options.Mode, options.Rules = cmp.Or(options.Mode, defaults().Mode), settings.Policy.Rules
 	options.inferred, options.protocol = settings.Labels["provider_from"] == "model", settings.Labels["protocol"]
 	return options

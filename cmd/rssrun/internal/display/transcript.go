@@ -118,6 +118,9 @@ func (t *Transcript) Show(event host.Event) {
 		delete(t.arguments, event.CallID)
 		t.showToolError(event)
 
+	case host.HookStarted, host.HookCompleted:
+		t.showHook(event)
+
 	case host.GuestLog:
 		t.screen.line(span{dim, indent("loop: ", event.Text)})
 	case host.GuestEvent:

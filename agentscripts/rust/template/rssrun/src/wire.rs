@@ -10,7 +10,7 @@ pub fn run_context() -> Result<Run> {
     .map(Run::read)
 }
 
-/// run_finish ends the run, and does not return.
+/// run_finish ends the run. It returns only if it is refused, as with hook_failed when a hook of the user's wants more work.
 pub fn run_finish(given: &FinishRequest) -> Result<()> {
     request(object! {
         "op": "run.finish",
