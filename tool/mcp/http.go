@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -16,7 +17,7 @@ import (
 func httpTransport(server Server) sdk.Transport {
 	return &sdk.StreamableClientTransport{
 		Endpoint:     server.URL,
-		HTTPClient:   &http.Client{Transport: roundTripper{server}, CheckRedirect: checkRedirect},
+		HTTPClient:   &http.Client{Transport: &roundTripper{server: server}, CheckRedirect: checkRedirect},
 		MaxEventSize: maxMessageBytes,
 	}
 }
@@ -34,9 +35,12 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 }
 
 // A roundTripper adds a server's headers or login to requests, and bounds what comes back.
-type roundTripper struct{ server Server }
+type roundTripper struct {
+	server       Server
+	unauthorized atomic.Pointer[rejectedError] // the last refusal for want of a login
+}
 
-func (t roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	for name, value := range t.server.Headers {
 		if own := request.Header.Get(name); own == "" || strings.EqualFold(name, "Authorization") { // the protocol's own stay
@@ -53,13 +57,22 @@ func (t roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if advice := t.adviceOn(response, request); advice != "" {
-		return rejection(response, advice)
+		response, err = rejection(response, advice)
+		if refusal, ok := errors.AsType[*rejectedError](err); ok && refusal.needsLogin {
+			t.unauthorized.Store(refusal)
+		}
+		return response, err
+	}
+	// When the newer opening is refused, the SDK tries the handshake, and would report only that it is too old.
+	if refusal := t.unauthorized.Load(); refusal != nil && response.StatusCode == http.StatusBadRequest && request.Header.Get("Mcp-Protocol-Version") == "" {
+		_ = response.Body.Close()
+		return nil, refusal
 	}
 	watchForTasks(request, response)
 	return response, nil
 }
 
-func (t roundTripper) send(request *http.Request) (response *http.Response, err error) {
+func (t *roundTripper) send(request *http.Request) (response *http.Response, err error) {
 	if account, none := t.server.account(); none == nil && request.Header.Get("Authorization") == "" {
 		response, err = account.Send(request, http.DefaultTransport)
 	} else {
@@ -73,7 +86,7 @@ func (t roundTripper) send(request *http.Request) (response *http.Response, err 
 }
 
 // adviceOn is empty unless the status shows that a message was not acted on.
-func (t roundTripper) adviceOn(response *http.Response, request *http.Request) string {
+func (t *roundTripper) adviceOn(response *http.Response, request *http.Request) string {
 	switch status := response.StatusCode; {
 	case request.Method != http.MethodPost:
 		return ""
@@ -87,7 +100,7 @@ func (t roundTripper) adviceOn(response *http.Response, request *http.Request) s
 	return ""
 }
 
-func (t roundTripper) adviceOnAccess(status int, challenge oauth.Challenge) string {
+func (t *roundTripper) adviceOnAccess(status int, challenge oauth.Challenge) string {
 	if t.server.OAuth.onChallenge != nil {
 		t.server.OAuth.onChallenge(challenge)
 	}
@@ -107,7 +120,7 @@ func (t roundTripper) adviceOnAccess(status int, challenge oauth.Challenge) stri
 	return "it needs a valid key or token in headers, or a login: " + t.howToLogIn()
 }
 
-func (t roundTripper) howToLogIn() string {
+func (t *roundTripper) howToLogIn() string {
 	if command := t.server.OAuth.LoginCommand; command != "" {
 		return "run `" + command + "`"
 	}

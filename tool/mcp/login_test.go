@@ -56,6 +56,19 @@ func TestALoginLastsUntilLogout(t *testing.T) {
 	}
 }
 
+func TestAServerOfTheNewestProtocolCanAskForALogin(t *testing.T) {
+	server := mcp.Server{OAuth: mcp.OAuth{Dir: t.TempDir(), LoginCommand: "log me in"}}
+	server.URL = listen(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Protocol-Version") == "" {
+			http.Error(w, `{"jsonrpc": "2.0", "id": 1, "error": {"code": -32600, "message": "no version"}}`, http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		w.WriteHeader(http.StatusUnauthorized)
+	})
+	holds(t, connectError(t, server), "`log me in`")
+}
+
 func TestTheNextLoginAddsAScopeThatWasMissed(t *testing.T) {
 	_, server := guarded(t)
 	must(0, logIn(t, server))

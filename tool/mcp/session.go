@@ -38,8 +38,8 @@ func (c *client) dial(ctx context.Context) (*session, error) {
 	// The handshake goes first: some older servers crash or go silent on the newer opening.
 	s, err := c.dialVersion(ctx, handshakeVersion)
 	if _, refused := errors.AsType[*jsonrpc.Error](err); refused {
-		if newer, err := c.dialVersion(ctx, ""); err == nil {
-			return newer, nil
+		if newer, err := c.dialVersion(ctx, ""); err == nil || errors.Is(err, ErrNeedsLogin) {
+			return newer, err
 		}
 	}
 	return s, err
