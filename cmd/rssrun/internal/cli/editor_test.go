@@ -203,7 +203,8 @@ func (e *editor) stops(reason string, phrases ...string) {
 func (e *editor) leaves(status int) {
 	e.t.Helper()
 	_ = e.orders.Close()
-	for e.reports.Decode(new(report)) == nil {
+	for ended := false; !ended; {
+		ended = e.reports.Decode(new(report)) != nil
 	}
 	if err := e.cmd.Wait(); exitStatus(err) != status {
 		e.t.Errorf("rssrun ended with %v, want the status %d", err, status)
