@@ -32,6 +32,24 @@ func TestOutputComesWhileACommandRuns(t *testing.T) {
 	contains(t, texts[1], "\n199999\n200000\n")
 }
 
+func TestAnUnfinishedLineIsShownWithoutHalfASecret(t *testing.T) {
+	f := open(t)
+	task := f.task(use("terminal", shell(`printf 'at 10\rat 50 with hunter2-'; until [ -e seen ]; do sleep 0.01; done; echo hunter2-99`)), say("done"))
+	task.Settings.Sandbox.Off, task.Secrets, task.ToolDeltas = true, []string{"hunter2-hunter2-99"}, true
+	var last host.Event
+	f.follow(must(f.Start(t.Context(), task)), func(event host.Event) {
+		if event.Type == host.ToolDelta {
+			last = event
+			equal(t, strings.Contains(event.Text+event.Unfinished, "hunter2"), false)
+			if strings.HasPrefix(event.Unfinished, "at 50 with") {
+				f.write("seen", "")
+			}
+		}
+	})
+	contains(t, last.Text, "at 50 with [REDACTED")
+	equal(t, last.Unfinished, "")
+}
+
 func TestARefusalCarriesItsReason(t *testing.T) {
 	for _, live := range []bool{true, false} {
 		f := open(t)

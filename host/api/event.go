@@ -34,7 +34,7 @@ const (
 
 	ToolRequested EventType = "tool.requested" // CallID, Name, Thread (as in all tool events), Arguments
 	ToolStarted   EventType = "tool.started"   // Summary, Diff
-	ToolDelta     EventType = "tool.delta"     // Text: whole lines of a running command's output; live only, with no Seq, and only if the task asks
+	ToolDelta     EventType = "tool.delta"     // Text: whole lines of a running command's output, and Unfinished; live only, with no Seq, and only if the task asks
 	ToolOutput    EventType = "tool.output"    // Result
 	ToolCompleted EventType = "tool.completed" // Warnings of what the git guard set aside, as on ToolFailed; Result on either, if hooks added to it
 	ToolFailed    EventType = "tool.failed"    // Error; Result too if the call never started
@@ -106,6 +106,9 @@ type Event struct {
 	Result    *tool.Result `json:"result,omitempty"`
 	// Question is set for an [Approver] if a running call asks, rather than the policy.
 	Question *tool.Question `json:"-"`
+	// Unfinished is on a ToolDelta: the end of the output that is no whole line yet, such as
+	// a progress bar or a prompt. It follows Text, and the next delta takes its place.
+	Unfinished string `json:"-"`
 	// Hook says when the hook of a HookStarted or a HookCompleted runs.
 	Hook HookPoint `json:"hook,omitempty"`
 	// Hosts is on ToolCompleted, ToolFailed and a run's last event, if commands have used the proxy since the one before.

@@ -2,6 +2,8 @@ package redact
 
 import (
 	"io"
+	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -59,6 +61,18 @@ func (w *Writer) Flush() error {
 	w.scanner.hasty = true
 	defer func() { w.scanner.hasty = false }()
 	return w.pass()
+}
+
+// Peek returns what writing more and then a Flush would pass on, and leaves w as it is.
+func (w *Writer) Peek(more []byte) string {
+	if w.redactor == nil {
+		return string(more)
+	}
+	var passed strings.Builder
+	trial := *w
+	trial.next, trial.text, trial.out = &passed, slices.Concat(w.text, more), nil
+	_ = trial.Flush() // a Builder cannot fail
+	return passed.String()
 }
 
 // Close passes on what is left, and does not close the next writer.

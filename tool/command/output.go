@@ -20,7 +20,7 @@ type output struct {
 	mu       sync.Mutex
 	cleaner  cleaner
 	redactor *redact.Writer
-	watcher  io.Writer // gets a copy, if set
+	watcher  Watcher // gets a copy, if set
 	closed   bool
 	rest     artifacts.Preview // what was unseen at close
 }
@@ -42,11 +42,19 @@ func (o redactedOutput) Write(p []byte) (int, error) {
 	return o.capture.Write(p)
 }
 
+// A Watcher follows the output of a command.
+type Watcher interface {
+	io.Writer
+	// Follow comes before a command's first write. Unfinished returns, cleaned and redacted, what is not written yet
+	// because the command may still redraw it or add to it, such as a progress bar. Write and Follow must not call it.
+	Follow(unfinished func() string)
+}
+
 type watcherKey struct{}
 
 // WithWatcher returns a context under which a call that waits for a command copies its output to w as it
 // comes, cleaned and redacted. The command waits for each write. There is none after the call has returned.
-func WithWatcher(ctx context.Context, w io.Writer) context.Context {
+func WithWatcher(ctx context.Context, w Watcher) context.Context {
 	return context.WithValue(ctx, watcherKey{}, w)
 }
 
@@ -54,7 +62,15 @@ func WithWatcher(ctx context.Context, w io.Writer) context.Context {
 func (o *output) watch(ctx context.Context) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.watcher, _ = ctx.Value(watcherKey{}).(io.Writer)
+	if o.watcher, _ = ctx.Value(watcherKey{}).(Watcher); o.watcher != nil {
+		o.watcher.Follow(o.unfinished)
+	}
+}
+
+func (o *output) unfinished() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.redactor.Peek(o.cleaner.held)
 }
 
 func (o *output) unwatch() { o.watch(context.Background()) }

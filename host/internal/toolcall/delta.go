@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,8 +15,9 @@ import (
 )
 
 const (
-	deltaInterval = 50 * time.Millisecond
-	maxDeltaBytes = 8 << 10
+	deltaInterval      = 50 * time.Millisecond
+	maxDeltaBytes      = 8 << 10
+	maxUnfinishedBytes = 1 << 10
 )
 
 // runShowingOutput is runAction, with a tool.delta now and then for what a command has written.
@@ -25,9 +27,17 @@ func (r *Runner) runShowingOutput(ctx context.Context, c *state.Call, action *to
 	}
 	hide := r.hider(c)
 	var lines latestLines
+	wholeOnly := len(r.Log.State.PromptSecrets) > 0 // hide knows no half of a secret
+	shown := ""
 	show := func(final bool) {
-		if text := lines.take(final); text != "" {
+		text, unfinished := lines.take(final), ""
+		if !final && !wholeOnly {
+			unfinished = r.Redactor.String(lines.peek())
+			unfinished = strings.ToValidUTF8(unfinished[max(len(unfinished)-maxUnfinishedBytes, 0):], "")
+		}
+		if text != "" || unfinished != shown {
 			delta := c.Event(api.ToolDelta)
+			delta.Unfinished, shown = unfinished, unfinished
 			delta.RunID, delta.Time, delta.Text = r.Log.RunID, state.Now(), r.Redactor.String(hide(state.ValidText(text)))
 			r.ShowDelta(&delta)
 		}
@@ -56,6 +66,25 @@ type latestLines struct {
 	text    []byte
 	skipped int  // bytes that were dropped since the last take
 	cut     bool // text begins in the middle of a line
+
+	unfinished func() string
+}
+
+func (l *latestLines) Follow(unfinished func() string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.unfinished = unfinished
+}
+
+// peek returns what follows the lines that were taken, as it stands now.
+func (l *latestLines) peek() string {
+	l.mu.Lock()
+	start, unfinished := string(l.text), l.unfinished
+	l.mu.Unlock() // Write is called under the lock that unfinished takes
+	if unfinished == nil {
+		return start
+	}
+	return start + unfinished()
 }
 
 func (l *latestLines) Write(p []byte) (int, error) {

@@ -32,11 +32,12 @@ type call struct {
 	}
 	rawInput json.RawMessage
 
-	title     string
-	locations []sdk.ToolCallLocation
-	action    []sdk.ToolCallContent // what it is to do: a diff, or a command in full
-	output    string
-	failed    bool
+	title      string
+	locations  []sdk.ToolCallLocation
+	action     []sdk.ToolCallContent // what it is to do: a diff, or a command in full
+	output     string
+	unfinished string // the line that a running command is still writing
+	failed     bool
 }
 
 // callID is unique in a session, where the host's ids are only so in a run.
@@ -143,8 +144,8 @@ func (c *call) addOutput(text string) {
 
 func (c *call) content() []sdk.ToolCallContent {
 	content := append([]sdk.ToolCallContent{}, c.action...)
-	if c.output != "" {
-		content = append(content, verbatim(c.output))
+	if output := c.output + c.unfinished; output != "" {
+		content = append(content, verbatim(output))
 	}
 	return content
 }

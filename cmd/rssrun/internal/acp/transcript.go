@@ -207,7 +207,7 @@ func (t *transcript) showCall(event host.Event) {
 	}
 	c := t.open(event)
 	if result := event.Result; result != nil {
-		c.output, c.failed = result.Content, commandFailed(result.Data)
+		c.output, c.unfinished, c.failed = result.Content, "", commandFailed(result.Data)
 	}
 	switch event.Type {
 	case host.ApprovalRequested:
@@ -221,6 +221,7 @@ func (t *transcript) showCall(event host.Event) {
 		t.editor.send(c.update(sdk.ToolCallStatusInProgress))
 	case host.ToolDelta:
 		c.addOutput(event.Text)
+		c.unfinished = event.Unfinished
 		t.editor.send(c.update(sdk.ToolCallStatusInProgress))
 	case host.ToolFailed:
 		if c.failed = true; c.output == "" && event.Error != nil {

@@ -111,8 +111,8 @@ func TestConversationsAreClearedAndPicked(t *testing.T) {
 }
 
 func TestACommandsOutputIsShownWhileItRuns(t *testing.T) {
-	u := newUser(t, shell(`printf '\033[31mear''ly\033]0;title\007\n'; while [ ! -e go ]; do sleep 0.05; done`), modeltest.Say("done"))
-	s := u.chat().press("one\r").see("    early\x1b[0m")
+	u := newUser(t, shell(`printf '\033[31mear''ly\033]0;title\007\nat 1\rat %s ' 50; while [ ! -e go ]; do sleep 0.05; done`), modeltest.Say("done"))
+	s := u.chat().press("one\r").see("    early\x1b[0m").see("    at 50")
 	u.put("go", nil)
 	s.see("completed").press("\x04").exits(0)
 }

@@ -12,12 +12,13 @@ import (
 type footer struct {
 	size func() (columns, rows int)
 
-	draft    []byte
-	style    style // of the draft
-	markdown markdown
-	live     []string
-	status   string
-	entry    Entry
+	draft      []byte
+	style      style // of the draft
+	markdown   markdown
+	live       []string
+	unfinished int // how many of the last live lines may yet change
+	status     string
+	entry      Entry
 
 	above  []int // the widths of the rows that were drawn above the cursor
 	column int   // of the cursor

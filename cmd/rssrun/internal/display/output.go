@@ -30,24 +30,35 @@ func (s *Screen) Output(lines string) {
 
 // showLive keeps the end of a running command's output in view, until [Screen.clearLive].
 // A screen with no footer shows the last line beside its spinner.
-func (s *Screen) showLive(text string) {
-	lines := strings.Split(strings.TrimSuffix(CommandOutput(text), "\n"), "\n")
+// The next call replaces what is unfinished.
+func (s *Screen) showLive(text, unfinished string) {
+	whole, pending := outputLinesOf(text), outputLinesOf(unfinished)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.footer == nil {
-		s.spinner.detail = Line(lines[len(lines)-1], 60)
+		if lines := slices.Concat(whole, pending); len(lines) > 0 {
+			s.spinner.detail = Line(lines[len(lines)-1], 60)
+		}
 		return
 	}
-	lines = slices.Concat(s.footer.live, lines)
-	s.footer.live = lines[max(len(lines)-liveLines, 0):]
+	f := s.footer
+	lines := slices.Concat(f.live[:len(f.live)-f.unfinished], whole, pending)
+	f.live, f.unfinished = lines[max(len(lines)-liveLines, 0):], min(len(pending), liveLines)
 	s.send(s.aboveFooter(""))
+}
+
+func outputLinesOf(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(CommandOutput(text), "\n"), "\n")
 }
 
 func (s *Screen) clearLive() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.footer != nil && s.footer.live != nil {
-		s.footer.live = nil
+		s.footer.live, s.footer.unfinished = nil, 0
 		s.send(s.aboveFooter(""))
 	}
 }

@@ -107,7 +107,7 @@ func (t *Transcript) Show(event host.Event) {
 		t.showCall(event)
 		t.wait("running " + event.Name)
 	case host.ToolDelta:
-		t.screen.showLive(event.Text)
+		t.screen.showLive(event.Text, event.Unfinished)
 	case host.ToolOutput:
 		t.screen.clearLive()
 		t.showResult(event)
