@@ -63,6 +63,8 @@ type Server struct {
 	Disabled bool `json:"disabled,omitempty" toml:"disabled"`
 	// Optional makes Connect leave the server out, with a warning, if it fails to start.
 	Optional bool `json:"-" toml:"-"`
+	// Literal leaves each ${...} as it is, for settings whose variables another program has filled in.
+	Literal bool `json:"-" toml:"-"`
 
 	inputs    []input // of its file
 	project   string  // whose settings its file is among
@@ -92,7 +94,7 @@ func (s Server) Resolve(dir string) (Server, error) {
 	if s.resolved || s.Disabled {
 		return s, nil
 	}
-	fill := expansion{workspace: s.Workspace, inputs: s.inputs, used: map[string]string{}}
+	fill := expansion{literal: s.Literal, workspace: s.Workspace, inputs: s.inputs, used: map[string]string{}}
 	s.Command, s.Dir, s.URL = expandHome(fill.text(s.Command)), expandHome(fill.text(s.Dir)), fill.text(s.URL)
 	s.Env, s.Headers, s.Args = fill.values(s.Env), fill.values(s.Headers), slices.Clone(s.Args)
 	s.OAuth = s.OAuth.expanded(fill.text)

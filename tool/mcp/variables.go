@@ -31,6 +31,7 @@ type input struct {
 
 // An expansion fills in variables, and keeps the first failure.
 type expansion struct {
+	literal   bool
 	workspace string
 	inputs    []input
 	used      map[string]string // by names that say whether they are secret
@@ -38,6 +39,9 @@ type expansion struct {
 }
 
 func (e *expansion) text(text string) string {
+	if e.literal {
+		return text
+	}
 	return placeholder().ReplaceAllStringFunc(text, func(found string) string {
 		parts := placeholder().FindStringSubmatch(found)
 		kind, name := parts[1], parts[2]

@@ -14,6 +14,8 @@ import (
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/provider"
+
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
 )
 
 func TestHunksRebuildTheNewFile(t *testing.T) {
@@ -116,6 +118,21 @@ func TestBadLinesAreAnsweredAndTheConnectionLasts(t *testing.T) {
 	for _, want := range []string{`"code":-32700`, `"id":null`, "the limit is 10 MiB", `"id":2`} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("%s is not in %s", want, &out)
+		}
+	}
+}
+
+func TestAnEditorsServersAreTakenAsSent(t *testing.T) {
+	t.Setenv("MY_KEY", "not for this server")
+	const sent = "${MY_KEY} ${NO_SUCH_VARIABLE}"
+	var options config.Options
+	addServers(&options, []sdk.McpServer{
+		{Stdio: &sdk.McpServerStdio{Name: "local", Command: "sh", Args: []string{sent}, Env: []sdk.EnvVariable{{Name: "V", Value: sent}}}},
+		{Http: &sdk.McpServerHttpInline{Name: "web", Url: "https://tracker.example/mcp", Headers: []sdk.HttpHeader{{Name: "V", Value: sent}}}},
+	}, t.TempDir(), func(warning string) { t.Fatal(warning) })
+	for _, got := range []string{options.MCP["local"].Args[0], options.MCP["local"].Env["V"], options.MCP["web"].Headers["V"]} {
+		if got != sent {
+			t.Errorf("got %q", got)
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 func addServers(options *config.Options, offered []sdk.McpServer, folder string, warn func(string)) {
 	servers := map[string]mcp.Server{}
 	for _, entry := range offered {
-		name, server := "", mcp.Server{Optional: true}
+		name, server := "", mcp.Server{Optional: true, Literal: true}
 		switch {
 		case entry.Stdio != nil:
 			name, server.Command, server.Args, server.Env = entry.Stdio.Name, entry.Stdio.Command, entry.Stdio.Args, map[string]string{}
