@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +26,7 @@ type transcript struct {
 	mu          sync.Mutex // guards what questions need too: folder and calls
 	folder      string
 	calls       map[sdk.ToolCallId]*call // that have not ended
+	hook        *call                    // the finish hook that is running
 	said        strings.Builder          // of the message that is arriving
 	thought     strings.Builder
 	needsBreak  bool // more text would run on from an earlier message's
@@ -70,6 +72,8 @@ func (t *transcript) show(event host.Event) {
 		t.showCall(event)
 	case host.AgentSpawned, host.AgentCompleted:
 		t.showAgent(event)
+	case host.HookStarted, host.HookCompleted:
+		t.showFinishHook(event)
 	}
 	if event.Draft != "" && event.FilesChanged > 0 {
 		t.notify("the changes are in a draft; `rssrun apply " + event.RunID + "` brings them in")
@@ -255,6 +259,22 @@ func (t *transcript) showAgent(event host.Event) {
 		c.output, c.failed = event.Error.Message, true
 	}
 	t.end(c)
+}
+
+// showFinishHook shows such a hook as a call, since it may take minutes and turn the answer down.
+// What another hook says is in the result of its call.
+func (t *transcript) showFinishHook(event host.Event) {
+	switch {
+	case event.CallID != "":
+	case event.Type == host.HookStarted:
+		t.hook = &call{id: callID(event.RunID, fmt.Sprint("hook ", event.Seq)), name: "terminal", title: display.Line("finish hook: "+event.Summary, titleWidth)}
+		t.add(t.hook)
+		t.editor.send(t.hook.update(sdk.ToolCallStatusInProgress))
+	case t.hook != nil && event.Result != nil:
+		t.hook.output, t.hook.failed = event.Result.Content, event.Result.Error != nil
+		t.end(t.hook)
+		t.hook = nil
+	}
 }
 
 // question returns the call that a request for approval is about.

@@ -142,6 +142,18 @@ func TestAnEditorIsToldOfAMissingKey(t *testing.T) {
 	e.leaves(0)
 }
 
+func TestAnEditorSeesWhyAFinishHookTurnsAnAnswerDown(t *testing.T) {
+	t.Parallel()
+	u, home := newUser(t, modeltest.Say("early"), creates("a.txt"), modeltest.Say("done")), t.TempDir()
+	u.env = append(u.env, "RSSRUN_HOME="+home)
+	if err := os.WriteFile(filepath.Join(home, "config.toml"), []byte("[[hook]]\non = 'finish'\nargv = ['cat', 'a.txt']"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	e := u.openEditor("--sandbox", "off")
+	e.prompt(e.newSession(u.workspace), "work").stops("end_turn", "failed finish hook: cat a.txt", "[exit code 1]", "completed finish hook: cat a.txt")
+	e.leaves(0)
+}
+
 func TestAnEditorAllowsHosts(t *testing.T) {
 	t.Parallel()
 	need.Program(t, "curl")
