@@ -6,7 +6,10 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/creack/pty"
+
 	"github.com/rssrun/rssrun/internal/testing/modeltest"
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 func TestATerminatedRunIsResumedDuringAModelCallOrAQuestion(t *testing.T) {
@@ -25,4 +28,20 @@ func TestATerminatedRunIsResumedDuringAModelCallOrAQuestion(t *testing.T) {
 	terminate(sit(t, u.command(binary, "resume", "last")).see("Allow?"))
 	holds(t, u.expect(0, "approve", "last"), "done")
 	u.hasFiles("a.txt")
+}
+
+func TestEventsForAClosedTerminalEndARunAsSIGHUPDoes(t *testing.T) {
+	terminal, tty, err := pty.Open()
+	if err != nil {
+		need.Missing(t, "no pseudo-terminal:", err)
+	}
+	defer tty.Close()
+	terminal.Close()
+	u := newUser(t, modeltest.Hang().Forever())
+	cmd := u.task("--json")
+	cmd.Stdout = tty
+	if err := cmd.Run(); exitStatus(err) != exitCancelled {
+		t.Errorf("got %v", err)
+	}
+	u.expectLastRun("suspended")
 }

@@ -107,6 +107,9 @@ func (w *watcher) report(ctx context.Context, run *host.Run) error {
 			w.ShowRequest(*request)
 		}
 	}
+	if errors.Is(showErr, syscall.EIO) && outcome.Type == host.RunSuspended && outcome.Error.Code == host.CodeShutdown {
+		showErr = nil // the status is the same whether the write or SIGHUP came first
+	}
 	return w.close(outcome, showErr)
 }
 
