@@ -35,14 +35,16 @@ type chat struct {
 	window      *host.ContextUsage // as the last run left it, if that is known
 	draft       string             // the folder of the conversation's draft, if it has one
 	ownCommands []provider.Part    // what the person ran, for the next prompt
+	attached    []provider.Part    // from the command line, for the first prompt
 	backlog     []Input            // entered during a run, and still to be acted on
 	leaving     bool
 }
 
 // Run holds a prepared conversation on the terminal of the standard streams, until the user leaves or
-// ctx ends. With pick, the user first chooses a stored one instead. It fails only if the chat cannot begin.
-func Run(ctx context.Context, with *conversation.Conversation, screen *display.Screen, pick bool) error {
-	c := &chat{Conversation: with, screen: screen, interrupts: make(chan os.Signal, 1)}
+// ctx ends. With pick, the user first chooses a stored one instead. What is attached goes with the first prompt.
+// It fails only if the chat cannot begin.
+func Run(ctx context.Context, with *conversation.Conversation, screen *display.Screen, pick bool, attached []provider.Part) error {
+	c := &chat{Conversation: with, screen: screen, attached: attached, interrupts: make(chan os.Signal, 1)}
 	signal.Notify(c.interrupts, os.Interrupt)
 	defer signal.Stop(c.interrupts)
 	defer c.launcher.Close()
@@ -137,9 +139,9 @@ func (c *chat) prompt(ctx context.Context, input Input) error {
 		return err
 	}
 	return c.follow(ctx, func(ctx context.Context, user conversation.User) (*host.Run, error) {
-		run, err := c.Start(ctx, strings.Join(append(slices.Clip(unread), text), "\n\n"), user, slices.Concat(c.ownCommands, attachments)...)
+		run, err := c.Start(ctx, strings.Join(append(slices.Clip(unread), text), "\n\n"), user, slices.Concat(c.ownCommands, c.attached, attachments)...)
 		if err == nil {
-			c.ownCommands = nil
+			c.ownCommands, c.attached = nil, nil
 		}
 		return run, err
 	})

@@ -62,6 +62,9 @@ func (c *chat) status(window *host.ContextUsage) string {
 	if len(c.ownCommands) > 0 {
 		facts = append(facts, "output of "+display.Count(len(c.ownCommands), "command")+" to send")
 	}
+	if len(c.attached) > 0 {
+		facts = append(facts, display.Count(len(c.attached), "file")+" to send")
+	}
 	return strings.Join(facts, " · ")
 }
 

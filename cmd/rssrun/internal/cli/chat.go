@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,12 +15,15 @@ import (
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/conversation"
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/display"
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/interruptible"
+	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/tool"
 )
 
 func newChatCommand() *cobra.Command {
 	var flags taskFlags
 	var pick bool
+	var attach []string
 	cmd := &cobra.Command{
 		Use:   "chat [PROGRAM]",
 		Short: "Hold a conversation in the terminal, one run for each prompt",
@@ -31,16 +35,17 @@ and limits apply to each run. PROGRAM defaults to ` + conversation.DefaultProgra
   rssrun chat --continue last
   rssrun chat --resume`,
 		Args: takesAtMostOne,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runChat(cmd, &flags, pick) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return runChat(cmd, &flags, pick, attach) },
 	}
 	flags.declare(cmd)
 	cmd.Flags().Lookup("continue").Usage = "go on from the conversation of `RUN`"
 	cmd.Flags().BoolVar(&pick, "resume", false, "pick one of this workspace's conversations to go on from")
+	cmd.Flags().StringArrayVar(&attach, "attach", nil, "an image, a PDF or a text `FILE` that goes with the first prompt; can be repeated")
 	cmd.MarkFlagsMutuallyExclusive("continue", "resume")
 	return cmd
 }
 
-func runChat(cmd *cobra.Command, flags *taskFlags, pick bool) error {
+func runChat(cmd *cobra.Command, flags *taskFlags, pick bool, attach []string) error {
 	if !display.IsTerminal(os.Stdin) || !display.IsTerminal(os.Stdout) {
 		return errors.New("chat needs a terminal for its input and output; in a script, use `rssrun run -p -`, and then --continue last")
 	}
@@ -53,11 +58,15 @@ func runChat(cmd *cobra.Command, flags *taskFlags, pick bool) error {
 	screen := display.NewScreen(os.Stdout)
 	return untilSignal(cmd, func(starting context.Context) error {
 		return flags.withConversation(starting, cmd, screen, func(c *conversation.Conversation) error {
+			attachments, err := interruptible.Do(starting, func() ([]provider.Part, error) { return readAttachments(attach) })
+			if err != nil {
+				return err
+			}
 			if err := c.Prepare(starting, flags.program); err != nil {
 				return err
 			}
 			c.KeepSession()
-			if err := chat.Run(ctx, c, screen, pick); err != nil {
+			if err := chat.Run(ctx, c, screen, pick, attachments); err != nil {
 				return err
 			}
 			suggestContinue(c, flags.program, cmd.Flags(), screen)
@@ -92,7 +101,7 @@ func suggestContinue(c *conversation.Conversation, program string, given *pflag.
 		words = append(words, "--provider="+shellWord(c.Options.Provider))
 	}
 	given.Visit(func(flag *pflag.Flag) {
-		if flag.Name == "continue" || flag.Name == "resume" || flag.Name == "model" || config.IsKept(flag.Name) || implied && (flag.Name == "provider" || flag.Name == "base-url") {
+		if slices.Contains([]string{"continue", "resume", "model", "attach"}, flag.Name) || config.IsKept(flag.Name) || implied && (flag.Name == "provider" || flag.Name == "base-url") {
 			return
 		}
 		values := []string{flag.Value.String()}

@@ -80,6 +80,17 @@ func TestFilesGoWithAPrompt(t *testing.T) {
 	holds(t, u.lastRequest(), "the cat is grey", "my shot.png", "!not to be sent", "!broken.png")
 }
 
+func TestAttachGoesWithAChatsFirstPromptOnly(t *testing.T) {
+	u := newUser(t, modeltest.Say("seen"), modeltest.Say("again"))
+	s := u.chat("--attach", u.put("notes.txt", []byte("the cat is grey"))).see("1 file to send")
+	s.press("one\r").see("completed").press("two\r").see("completed").press("\x04")
+	holds(t, s.rest(), "To go on:", "!--attach")
+	s.exits(0)
+	if n := bytes.Count(u.model.Last().Body, []byte("the cat is grey")); n != 1 {
+		t.Errorf("the file was sent %d times", n)
+	}
+}
+
 func TestModeAllowAndAReasonShapeTheNextRuns(t *testing.T) {
 	done := modeltest.Say("done")
 	touch := func(name string) modeltest.Reply {
