@@ -24,6 +24,7 @@ func TestAMistakeInTOMLIsNamed(t *testing.T) {
 		"nam = 'a'":              `f:1: unknown key "nam"; the keys are name, turn`,
 		"[[turn]]\nname = 'a'":   `f:2: unknown key "turn.name"; this table has count;`,
 		"[[turn]]\ncount = '1'":  "f:2: turn.count: takes a whole number",
+		"[[turn]]\n[[Turn]]":     `f: "Turn" and "turn" are the same key`,
 		"turn = 1":               "f:1: turn: takes tables, each under a line [[turn]]",
 		"name = 'a'\nname = 'b'": "f:2: name: key name is already defined",
 	} {

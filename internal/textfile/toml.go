@@ -29,7 +29,7 @@ func (e *UnknownKeyError) Error() string {
 func DecodeTOML(name string, text []byte, into any) error {
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(into)
 	if err == nil {
-		return nil
+		return checkSpellings(name, text)
 	}
 	cause, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
@@ -59,6 +59,23 @@ func DecodeTOML(name string, text []byte, into any) error {
 		reason = key + ": " + reason
 	}
 	return fmt.Errorf("%s:%d: %s", name, line, reason)
+}
+
+// checkSpellings refuses [[rule]] beside [[Rule]]. The decoder takes both for one field, and keeps only the later tables.
+func checkSpellings(name string, text []byte) error {
+	var top map[string]any
+	if err := toml.Unmarshal(text, &top); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	spelled := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(top)) {
+		lower := strings.ToLower(key)
+		if other, ok := spelled[lower]; ok {
+			return fmt.Errorf("%s: %q and %q are the same key; write both as %q", name, other, key, lower)
+		}
+		spelled[lower] = key
+	}
+	return nil
 }
 
 // textFrom counts lines and bytes from 1.
