@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/rssrun/rssrun/internal/realpath"
@@ -23,6 +24,8 @@ func (s *search) prepareGo() {
 	}
 	s.env.unset("GOENV GOBIN GOTMPDIR GOCACHEPROG")
 	s.env.extend("GOFLAGS", "-modcacherw") // so that the cache can be removed like any folder
+
+	s.copyGoTelemetry()
 
 	modules := cmp.Or(s.host["GOMODCACHE"], user["GOMODCACHE"])
 	if gopath := filepath.SplitList(cmp.Or(s.host["GOPATH"], user["GOPATH"])); modules == "" && len(gopath) > 0 {
@@ -55,6 +58,19 @@ func (s *search) prepareGo() {
 		s.env["GOPROXY"] = remote + "|" + local
 		if direct {
 			s.env["GOPROXY"] += ",direct"
+		}
+	}
+}
+
+// copyGoTelemetry passes on `go telemetry off`. Consent to uploads stays outside, where the user can see what is sent.
+func (s *search) copyGoTelemetry() {
+	file := settingsFile{folder: ".config", name: "go/telemetry/mode", folderVariable: "XDG_CONFIG_HOME"}
+	if runtime.GOOS == "darwin" {
+		file.folder, file.folderVariable = "Library/Application Support", ""
+	}
+	for name, path := range file.find(s.host, s.homes) {
+		if strings.HasPrefix(readSettings(path), "off") {
+			_ = s.scratch.write(filepath.Join(file.folder, name), []byte("off")) // fails only if a command has put something in the way
 		}
 	}
 }

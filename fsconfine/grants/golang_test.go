@@ -3,6 +3,7 @@
 package grants
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -17,6 +18,19 @@ func TestGoSettingsAreNotTakenFromTheWorkingFolder(t *testing.T) {
 	defer p.close()
 	if flags := p.env["GOFLAGS"]; flags != "-modcacherw" {
 		t.Errorf("GOFLAGS is %q", flags)
+	}
+}
+
+func TestGoTelemetryStaysOffAndIsNeverTurnedOn(t *testing.T) {
+	name := ".config/go/telemetry/mode"
+	if runtime.GOOS == "darwin" {
+		name = "Library/Application Support/go/telemetry/mode"
+	}
+	for mode, want := range map[string]string{"off 2025-01-02": "off", "on 2025-01-02": ""} {
+		p := planIn(t, newTree(t, "go/bin/go", "home/"+name+": "+mode), Options{}, "@/go/bin")
+		if got := readSettings(p.scratch.home + "/" + name); got != want {
+			t.Errorf("%q became %q, want %q", mode, got, want)
+		}
 	}
 }
 
