@@ -35,6 +35,9 @@ func (in *inspection) programs(repo *repository, settings []gitconfig.Setting) {
 			in.hooks(realpath.From(expandHome(s.Value), "hooks"), &repository{own: true})
 			in.config(realpath.From(expandHome(s.Value), "config"), &repository{own: true}, 0)
 		case namesProgram(kind):
+			if name := s.StoreFile(); name != "" {
+				in.store(name, repo)
+			}
 			words := strings.Fields(strings.TrimPrefix(s.Value, "!"))
 			for _, word := range words[:min(len(words), 2)] { // a script, or an interpreter and a script
 				if word = strings.Trim(word, `"'`); strings.ContainsAny(word, "/.") {

@@ -1,6 +1,10 @@
 package gitguard
 
 import (
+	"bytes"
+	"crypto/sha1"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,6 +57,25 @@ func Tracked(top string) []string {
 	return nil
 }
 
+// IsStaged reports whether a file in a work tree has content that its repository's index names. Git then shows
+// that content anyway, and would take any other for a change. Only one who knows the content can write its digest there.
+func IsStaged(path string, content []byte) bool {
+	for _, top := range ancestors(filepath.Dir(path)) {
+		if gitDir := gitDirOf(top); gitDir != "" {
+			if realpath.Within(path, gitDir) {
+				return false
+			}
+			blob := append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...)
+			short, long := sha1.Sum(blob), sha256.Sum256(blob)
+			return slices.ContainsFunc(indexFiles(gitDir), func(file string) bool {
+				index, _ := readAtMost(os.OpenFile, file, maxIndexBytes)
+				return bytes.Contains(index, short[:]) || bytes.Contains(index, long[:])
+			})
+		}
+	}
+	return false
+}
+
 // Excludes returns the ignore rules that the checkout at top has in its git folder.
 func Excludes(top string) string {
 	_, common := ownGitDir(top)
@@ -63,10 +86,14 @@ func Excludes(top string) string {
 	return string(data)
 }
 
-func trackedNames(gitDir string) (names []string) {
+func indexFiles(gitDir string) []string {
 	// A split index leaves most names to a shared one.
 	shared, _ := filepath.Glob(realpath.Pattern(gitDir) + "/sharedindex.*")
-	for _, file := range append(shared, filepath.Join(gitDir, "index")) {
+	return append(shared, filepath.Join(gitDir, "index"))
+}
+
+func trackedNames(gitDir string) (names []string) {
+	for _, file := range indexFiles(gitDir) {
 		data, _ := readAtMost(os.OpenFile, file, maxIndexBytes)
 		names = append(names, gitindex.Names(data)...)
 	}

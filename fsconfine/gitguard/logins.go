@@ -11,7 +11,7 @@ import (
 	"github.com/rssrun/rssrun/internal/realpath"
 )
 
-// Configs are the contents of git's config files, by real path.
+// Configs are the contents of git's config files and credential stores, by real path.
 type Configs map[string][]byte
 
 // ReadConfigs returns those of the workspace's repository, its worktrees and its submodules, with what they include.
@@ -19,6 +19,7 @@ func ReadConfigs(workspace string) Configs {
 	configs := Configs{}
 	if l, err := locate(workspace); err == nil && l.top != "" {
 		configs.addCheckout(l.top)
+		configs.addStores(l.top)
 	}
 	return configs
 }
@@ -32,6 +33,7 @@ func (g *Guard) Configs(checkouts []string) Configs {
 	for _, dir := range slices.Sorted(maps.Keys(g.gitDirs)) {
 		configs.addGitDir(dir)
 	}
+	configs.addStores(checkouts...)
 	return configs
 }
 

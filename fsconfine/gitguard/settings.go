@@ -15,16 +15,18 @@ const maxIncludeDepth = 10 // git's own
 
 // userConfig returns the settings that hold in every repository.
 func (in *inspection) userConfig() (all []gitconfig.Setting) {
-	for _, path := range []string{
+	for _, path := range userConfigFiles() {
+		all = append(all, in.config(path, &repository{own: true}, 0)...)
+	}
+	return all
+}
+
+func userConfigFiles() []string {
+	return slices.DeleteFunc([]string{
 		"/etc/gitconfig", os.Getenv("GIT_CONFIG_SYSTEM"), os.Getenv("GIT_CONFIG_GLOBAL"),
 		expandHome("~/.gitconfig"), expandHome("~/.config/git/config"),
 		filepath.Join(os.Getenv("XDG_CONFIG_HOME"), "git", "config"),
-	} {
-		if filepath.IsAbs(path) {
-			all = append(all, in.config(path, &repository{own: true}, 0)...)
-		}
-	}
-	return all
+	}, func(path string) bool { return !filepath.IsAbs(path) })
 }
 
 // config cleans a config file and those that it includes, under whatever

@@ -6,12 +6,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/rssrun/rssrun/fsconfine/gitguard"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/internal/gitconfig"
 	"github.com/rssrun/rssrun/internal/realpath"
 )
 
-// copyConfigs returns the [sandbox.Protection.Copies] for the repositories' config files that have held a login.
+// copyConfigs returns the [sandbox.Protection.Copies] for the repositories' config files and credential stores that have held a login.
 func (c *Confinement) copyConfigs(now sandbox.Protection) (map[string]string, error) {
 	if c.sandbox.Tier() != sandbox.TierNamespaces {
 		return nil, nil
@@ -21,6 +22,9 @@ func (c *Confinement) copyConfigs(now sandbox.Protection) (map[string]string, er
 	for path, data := range c.git.Configs(c.otherCheckouts) {
 		clean, had := gitconfig.WithoutLogins(data)
 		if !had && earlier[path] == "" || c.access(path) < readable || realpath.Within(path, now.Hidden...) {
+			continue
+		}
+		if earlier[path] == "" && gitguard.IsStaged(path, data) { // or git would commit the copy
 			continue
 		}
 		// A repository that the run has made stays its own to set up and to remove.

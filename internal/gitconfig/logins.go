@@ -28,12 +28,26 @@ var (
 	loginText    = lazyregexp.New(`(?i)` + addressLoginPattern + `|` + tokenPattern + `|` + labelPattern + `[^\s$"']`)
 	addressLogin = lazyregexp.New(`(?i)` + addressLoginPattern)
 	addressUser  = lazyregexp.New(`://([^/\s]*)@`)
+	storeFile    = lazyregexp.New(`(?:^|credential-)store["']?\s+--file[=\s]\s*((?:"[^"]*"|'[^']*'|\\.|[^\s;"'])+)`)
 	secretInText = lazyregexp.New(`(?i)` + tokenPattern + `|` + labelPattern + `([^\s$"';&\\]+)`)
 )
 
 // IsCommand reports whether git has a shell run the value, as a filter, a driver, a hook or an alias.
 func (s Setting) IsCommand() bool {
 	return wordlist.Has(commandKinds, s.Kind()) || strings.HasPrefix(s.Key, "alias.") && strings.HasPrefix(s.Value, "!")
+}
+
+// StoreFile returns the file that a credential helper such as "store --file NAME" keeps logins in, or "".
+// The name may start with ~, or be relative to the top of the work tree.
+func (s Setting) StoreFile() string {
+	if kind := s.Kind(); kind != "credential.helper" && kind != "credential.*.helper" {
+		return ""
+	}
+	match := storeFile().FindStringSubmatch(s.Value)
+	if match == nil {
+		return ""
+	}
+	return strings.NewReplacer(`"`, "", "'", "", `\ `, " ", "$HOME", "~", "${HOME}", "~", "$PWD", ".", "${PWD}", ".", "$(pwd)", ".").Replace(match[1])
 }
 
 // WithoutLogin returns the setting less any login, or false if nothing of it can be kept.

@@ -29,6 +29,21 @@ func TestLoginsAreFoundAndLeftOut(t *testing.T) {
 	}
 }
 
+func TestTheFileOfACredentialStoreIsFound(t *testing.T) {
+	for helper, want := range map[string]string{
+		"store --file .git/logins":                ".git/logins",
+		"store --file=$PWD/logins":                "./logins",
+		`store  --file "$HOME/my logins"`:         "~/my logins",
+		`!git credential-store --file /my\ login`: "/my login",
+		"store":          "",
+		"cache --file x": "",
+	} {
+		if got := (Setting{Key: "credential.https://example.test.helper", Value: helper}).StoreFile(); got != want {
+			t.Errorf("%q names %q, want %q", helper, got, want)
+		}
+	}
+}
+
 func TestAConfigWithNoLoginStaysAsItIs(t *testing.T) {
 	const text = "# mine\n[remote \"o\"]\nurl = ssh://git@example.test/a\npushurl = git@example.test:a\n[user]\nsigningKey = 0123456789ABCDEF\n" +
 		"[branch \"sk-1234-a-long-branch-name\"]\nremote = o\nmerge = refs/heads/sk-1234-a-long-branch-name\n"

@@ -188,6 +188,22 @@ func TestConfinedGitLacksTheRepositorysLogins(t *testing.T) {
 	}
 }
 
+func TestConfinedGitLacksCredentialStoresAndCommitsNoCopy(t *testing.T) {
+	if tier().Tier != sandbox.TierNamespaces {
+		need.Missing(t, "only a mount can hide a file in the workspace")
+	}
+	const setup = `repo r; cd r; echo logins >.gitignore; git config -f shared a.password public; git config include.path ../shared; commit second
+		git config --global credential.helper 'store --file .git/mine'; git config credential.helper 'store --file=app/logins'`
+	const logIn = `printf 'url=https://me:CANARY%s@example.test\n\n' $$ | git credential approve`
+	for _, workspace := range []string{"r", "r/app"} {
+		f, home := newGitUser(t, setup+"; "+logIn, workspace)
+		for range 2 { // git saves a store by renaming
+			f.succeeds(`cd "$(git rev-parse --show-toplevel)" && test -z "$(git status --short)" && ! grep -r CANARY .`)
+			asUser(t, filepath.Join(home, "src", "r"), "grep CANARY .git/mine && grep CANARY app/logins && "+logIn)
+		}
+	}
+}
+
 func TestConfinedGitSaysThatTheHomesRepositoryIsClosed(t *testing.T) {
 	f, _ := newGitUser(t, `git init -q ~; mkdir project`, "project")
 	result := f.sh("git status")
