@@ -27,16 +27,20 @@ func (c *Confinement) FileHint(output, dir string) string {
 		words := strings.ToLower(line)
 		refused := containsAny(words, "permission denied", "not permitted", "eacces", "can only add regular files")
 		readOnly := containsAny(words, "read-only file system", "erofs", "resource busy")
-		if !refused && !readOnly && !containsAny(words, "no such file", "not found", "nonexistent", "enoent", "does not exist", "can't cd", "cannot find module", "cannot open") {
+		if !refused && !readOnly && !containsAny(words, "no such file", "not found", "nonexistent", "enoent", "does not exist", "can't cd", "cannot find module", "cannot open",
+			"does not appear to be") {
 			continue
 		}
-		writing := readOnly || containsAny(words, "cannot create", "cannot touch", "cannot remove", "cannot move", "mkdir", "for writing")
+		writing := readOnly || containsAny(words, "cannot create", "could not create", "cannot touch", "cannot remove", "failed to remove", "cannot move", "mkdir", "for writing")
 		for _, path := range pathsIn(line) {
 			if budget--; budget < 0 {
 				return ""
 			}
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(dir, path)
+			}
+			if strings.Contains(words, "leading directories") { // git names what it wanted below them
+				path = firstMissing(path)
 			}
 			// The second tier says no more than "permission denied" of a write.
 			unsure := refused && c.sandbox.Tier() != sandbox.TierNamespaces && !realpath.Exists(path)
@@ -46,6 +50,13 @@ func (c *Confinement) FileHint(output, dir string) string {
 		}
 	}
 	return ""
+}
+
+func firstMissing(path string) string {
+	for parent := filepath.Dir(path); parent != path && !realpath.Exists(parent); parent = filepath.Dir(path) {
+		path = parent
+	}
+	return path
 }
 
 // ReadHint returns the line for a path that commands cannot read, or "" if they can.
@@ -91,6 +102,7 @@ var pathPatterns = sync.OnceValue(func() []*regexp.Regexp {
 		regexp.MustCompile("[\\s'\"‘`(=]((?:\\.\\./|/)[^\\s'\"’`:,)]+)"),
 		regexp.MustCompile(`(?:^|[\s'"])([\w.][^\s'":]*/[^\s'":]+)['"]?:`), // relative to the folder
 		regexp.MustCompile(`[\s'"]([\w.][^\s'":/]*)['"]?:`),                // a bare name
+		regexp.MustCompile(`: '([\w.][^']*)'$`),                            // as Python names one
 	}
 })
 

@@ -204,6 +204,16 @@ func TestConfinedGitLacksCredentialStoresAndCommitsNoCopy(t *testing.T) {
 	}
 }
 
+func TestConfinedGitSaysThatItsNeighboursAreOutOfReach(t *testing.T) {
+	f, _ := newGitUser(t, `repo origin; git clone -q origin r; cd r; git worktree add -q ../w; script .git/hooks/pre-push true`, "r")
+	f.hints(f.sh("git fetch"), "AllowRead")
+	f.hints(f.sh("git worktree add ../trees/x"), "AllowWrite")
+	f.hints(f.sh("git worktree remove ../w"), "other worktrees")
+	if tier().Tier == sandbox.TierNamespaces {
+		f.hints(f.sh(`(echo "OSError: [Errno 30] Read-only file system: '.git/hooks/pre-push'"; false)`), "protected")
+	}
+}
+
 func TestConfinedGitSaysThatTheHomesRepositoryIsClosed(t *testing.T) {
 	f, _ := newGitUser(t, `git init -q ~; mkdir project`, "project")
 	result := f.sh("git status")
