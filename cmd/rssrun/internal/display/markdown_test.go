@@ -55,7 +55,7 @@ func TestTheFooterCountsColumnsAndKeepsTextInert(t *testing.T) {
 	if want := "\x1b[1A\x1b[4C"; !strings.HasSuffix(out.String(), want) || !strings.Contains(out.String(), "日本語👩‍💻\x1b[0m\r\n") {
 		t.Errorf("got %q, want it to end %q", out.String(), want)
 	}
-	screen.showLive("50%\r\x1b]0;d\x07done\u009b\n")
+	screen.showLive("50%\r\x1b]0;d\x07done\u009b\n", "")
 	screen.stream(span{plain, "**\x1b]0;a\x07**\n`\x1b]0;b"})
 	if got := out.String(); strings.Contains(got, "\x1b]") || strings.Contains(got, "\u009b") || !strings.Contains(got, "    done") || !strings.Contains(got, "␛]0;a") {
 		t.Errorf("got %q", got)
