@@ -24,6 +24,8 @@ func (c *Confinement) GitHint(output string) string {
 		return "the sandbox keeps the user's git logins and SSH keys from commands; the user can fetch or push outside it"
 	case containsAny(output, ".git/config", "config file") && containsAny(output, "resource busy", "read-only file system") && !c.options.ReadOnly:
 		return "the sandbox keeps .git/config from being replaced; use git config, or git -c for one command, or ask the user to change it"
+	case c.lfsStorage != "" && containsAny(output, "filter 'lfs' failed", "filter lfs failed"):
+		return fmt.Sprintf("git-lfs keeps its files in %q, outside the sandbox; the user can allow it with %s", c.lfsStorage, c.options.Names.Of("Sandbox.AllowWrite"))
 	case len(c.git.Checkouts()) > 0 && strings.Contains(output, "validation failed") && strings.Contains(output, "is not a .git file"):
 		return "the sandbox keeps other worktrees from commands; the user can move or remove one outside it"
 	case c.git.Closed() != "" && containsAny(output, "not a git repository", filepath.Join(strings.ToLower(c.git.Closed()), ".git")):

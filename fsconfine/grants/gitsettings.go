@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,6 +59,8 @@ func (p *plan) writeGitConfig() error {
 		config += g.file(filepath.Join(xdg, "config"), 0) + g.file(g.expand("~/.gitconfig"), 0)
 	}
 	p.env.unset("GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM")
+	fromVariables := gitconfig.FromVariables(func(name string) string { return p.host[name] })
+	maps.Copy(p.env, parseVariables(gitconfig.Variables(fromVariables, g.variable)))
 	// Other users' files seem to be nobody's in the sandbox, where a repository can do no more than a command.
 	config += "[safe]\n\tdirectory = *\n"
 
@@ -116,23 +119,54 @@ func (g *gitSettings) anchorCondition(key, config string) string {
 	return kind + ":" + pattern
 }
 
-// setting returns one setting as commands get it. A file that they could have written opens nothing.
+// variable returns a setting of the environment as commands get it. Its logins are gone already, unless the user has passed it by name.
+func (g *gitSettings) variable(s gitconfig.Setting) (_ gitconfig.Setting, kept bool) {
+	if kind := s.Kind(); kind == "include.path" || kind == "includeif.*.path" {
+		s.Value = g.copyOf(g.expand(s.Value), 1)
+		return s, true
+	}
+	return g.open(s, true)
+}
+
+// setting returns one setting of a file as commands get it.
 func (g *gitSettings) setting(s gitconfig.Setting, data []byte, byUser bool) string {
 	s, kept := s.WithoutLogin()
-	switch kind := s.Kind(); {
-	case !kept, kind == "user.signingkey":
+	if kept {
+		s, kept = g.open(s, byUser)
+	}
+	if !kept {
 		return ""
+	}
+	return s.Format(data)
+}
+
+// open grants what a setting names. A file that commands could have written opens nothing.
+func (g *gitSettings) open(s gitconfig.Setting, byUser bool) (_ gitconfig.Setting, kept bool) {
+	switch kind := s.Kind(); {
+	case kind == "user.signingkey":
+		return s, false
+	case kind == "lfs.storage":
+		g.closeLFSStorage(s.Value)
 	case s.IsCommand():
 		s.Value = g.openPrograms(s.Value, byUser)
 	case strings.HasPrefix(kind, "alias."):
 	case strings.HasSuffix(kind, ".proxy") && !g.options.Network:
-		return ""
+		return s, false
 	case wordlist.Has(gitPathKinds, kind):
 		if s.Value = g.expand(s.Value); byUser {
 			g.openPath(kind, s.Value)
 		}
 	}
-	return s.Format(data)
+	return s, true
+}
+
+// closeLFSStorage makes git-lfs fail where it would otherwise store a commit's files in a private folder, which does not last.
+func (g *gitSettings) closeLFSStorage(path string) {
+	if target := realpath.Of(path); filepath.IsAbs(path) && realpath.Exists(target) && g.access(target) == unreachable && !g.tooWide(target) &&
+		!slices.ContainsFunc(g.chosen, func(chosen string) bool { return realpath.Within(chosen, target) }) {
+		g.config.Read, g.config.Hidden = append(g.config.Read, path), append(g.config.Hidden, path)
+		g.lfsStorage = path
+	}
 }
 
 func (g *gitSettings) openPath(kind, path string) {

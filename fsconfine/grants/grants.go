@@ -167,6 +167,7 @@ type plan struct {
 	view
 
 	gitExcludes    string   // the user's own ignore file
+	lfsStorage     string   // the user's, if commands cannot reach it
 	otherCheckouts []string // round the workspace, in its repository
 
 	chosen    []string // the workspace and the allowed paths

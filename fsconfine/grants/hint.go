@@ -28,7 +28,7 @@ func (c *Confinement) FileHint(output, dir string) string {
 		refused := containsAny(words, "permission denied", "not permitted", "eacces", "can only add regular files")
 		readOnly := containsAny(words, "read-only file system", "erofs", "resource busy")
 		if !refused && !readOnly && !containsAny(words, "no such file", "not found", "nonexistent", "enoent", "does not exist", "can't cd", "cannot find module", "cannot open",
-			"does not appear to be") {
+			"does not appear to be", "alternate object path") {
 			continue
 		}
 		writing := readOnly || containsAny(words, "cannot create", "could not create", "cannot touch", "cannot remove", "failed to remove", "cannot move", "mkdir", "for writing")

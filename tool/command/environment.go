@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
+	"github.com/rssrun/rssrun/internal/gitconfig"
 )
 
 // inherited names the host's variables that commands see, besides LC_* and package
@@ -27,6 +28,7 @@ const inherited = `
 	JAVA_HOME ANDROID_HOME DOTNET_ROOT
 	GEM_HOME GEM_PATH RBENV_ROOT PERL5LIB ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR SDKMAN_DIR FNM_DIR
 	GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_LFS_SKIP_SMUDGE
+	EMAIL HUSKY
 	SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT TEMP TMP USERNAME USERPROFILE HOMEDRIVE HOMEPATH
 	APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) PROCESSOR_ARCHITECTURE NUMBER_OF_PROCESSORS`
 
@@ -59,6 +61,12 @@ func newEnvironment(extra []string, rewrite func(string) string) environment {
 			}
 			env = env.with(setting)
 		}
+	}
+	for _, setting := range gitconfig.Variables(gitconfig.FromVariables(os.Getenv), gitconfig.Setting.WithoutLogin) {
+		if rewrite != nil {
+			setting = rewrite(setting)
+		}
+		env = env.with(setting)
 	}
 	return env.with(strings.Fields(unattended)...).with(extra...)
 }

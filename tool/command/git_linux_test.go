@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -212,6 +213,29 @@ func TestConfinedGitSaysThatItsNeighboursAreOutOfReach(t *testing.T) {
 	if tier().Tier == sandbox.TierNamespaces {
 		f.hints(f.sh(`(echo "OSError: [Errno 30] Read-only file system: '.git/hooks/pre-push'"; false)`), "protected")
 	}
+}
+
+func TestConfinedGitHasTheSettingsOfTheEnvironmentLessLogins(t *testing.T) {
+	f, home := newGitUser(t, `repo r; echo '*.log' >~/ignored; git config -f ~/more user.name included; git config -f ~/more a.token CANARY`, "r")
+	settings := []string{"http.extraHeader=X-Id: CANARY", "User.Email=work@example.test", "core.excludesFile=~/ignored", "include.path=" + home + "/more",
+		"url.https://me:CANARY@example.test/.insteadOf=x"}
+	t.Setenv("GIT_CONFIG_COUNT", strconv.Itoa(len(settings)))
+	for i, setting := range settings {
+		key, value, _ := strings.Cut(setting, "=")
+		t.Setenv("GIT_CONFIG_KEY_"+strconv.Itoa(i), key)
+		t.Setenv("GIT_CONFIG_VALUE_"+strconv.Itoa(i), value)
+	}
+	f.succeeds(`git check-ignore a.log && git var GIT_AUTHOR_IDENT && ! (env; git config -l) | grep 'CANAR[Y]'`, "included <work@example.test>")
+}
+
+func TestConfinedGitSaysThatStoresElsewhereAreOutOfReach(t *testing.T) {
+	f, _ := newGitUser(t, `repo origin; git clone -q --shared origin r`, "r")
+	f.hints(f.sh("git log"), "AllowRead")
+
+	need.Program(t, "git-lfs")
+	f, _ = newGitUser(t, `repo r; cd r; mkdir ~/lfs; git config --global lfs.storage ~/lfs; git lfs install; git lfs track '*.bin'; echo one >a.bin`, "r")
+	f.hints(f.sh("git add a.bin"), "AllowWrite")
+	asUser(t, f.dir, `test -z "$(git ls-files a.bin)"`)
 }
 
 func TestConfinedGitSaysThatTheHomesRepositoryIsClosed(t *testing.T) {
