@@ -44,14 +44,14 @@ func TestOnlyAScriptCanApproveAhead(t *testing.T) {
 			t.Fatal(err)
 		}
 		tty.Close()
-		if see("[n] no:"); !script {
+		if see("or n REASON:"); !script {
 			fmt.Fprint(terminal, "y\nyes\n")
 			see("yes\r\n")
 		}
 		if err := os.WriteFile(filepath.Join(u.workspace, "go"), nil, 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if see("[n] no:"); !script {
+		if see("or n REASON:"); !script {
 			fmt.Fprint(terminal, "n\n")
 		}
 		_, _ = io.Copy(io.Discard, screen)
