@@ -18,10 +18,13 @@ const (
 	beatInterval = 25 * time.Millisecond
 	// afterLastBeat is how long a crashed run's commands may have gone on.
 	afterLastBeat = 3 * beatInterval
+	// longestStall is how late a busy machine may make a beat.
+	longestStall = 5 * time.Second
 )
 
 // A heartbeat is a file that exists while something of a run is at work, and whose
 // time says when that was last so. After a crash, what changed later is someone else's.
+// It holds the path that the call under way changes, if that has just one.
 type heartbeat struct {
 	path string
 
@@ -29,16 +32,15 @@ type heartbeat struct {
 	timer *time.Timer // nil while it does not beat
 }
 
-func (h *heartbeat) start() error {
+func (h *heartbeat) start(file string) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.timer != nil {
-		return nil
-	}
-	if err := os.WriteFile(h.path, nil, 0o600); err != nil {
+	if err := os.WriteFile(h.path, []byte(file), 0o600); err != nil {
 		return err
 	}
-	h.timer = time.AfterFunc(beatInterval, h.beat)
+	if h.timer == nil {
+		h.timer = time.AfterFunc(beatInterval, h.beat)
+	}
 	return nil
 }
 
@@ -76,7 +78,8 @@ func (s *Store) recover(ctx context.Context, run string, private []string) (reco
 	var changes []Change
 	end, wasBusy := s.endOfWork(run, beat)
 	if wasBusy {
-		if changes, err = s.changedUntil(ctx, b, r, private, end); err != nil {
+		file, _ := os.ReadFile(beat)
+		if changes, err = s.changedUntil(ctx, b, r, private, end, string(file)); err != nil {
 			return r, err
 		}
 	}
@@ -105,8 +108,8 @@ func (s *Store) endOfWork(run, beat string) (end time.Time, wasBusy bool) {
 }
 
 // changedUntil compares the workspace with the run's last picture of it. Nothing says
-// when a path was deleted, but bringing one back loses nothing.
-func (s *Store) changedUntil(ctx context.Context, b *batch, r record, private []string, end time.Time) ([]Change, error) {
+// when a path was deleted, but bringing one back loses nothing. File is the one that the run was writing, if any.
+func (s *Store) changedUntil(ctx context.Context, b *batch, r record, private []string, end time.Time, file string) ([]Change, error) {
 	nodes, err := s.readManifest(r.manifest)
 	if err != nil {
 		return nil, err
@@ -133,6 +136,9 @@ func (s *Store) changedUntil(ctx context.Context, b *batch, r record, private []
 		// Nor does a new folder's time say when it was made, and an undo removes only an empty one.
 		if err != nil || !c.After.exists || !c.Before.exists && c.After.isDir() && !c.leftOut() && gitPart(c.Path) == "" {
 			return false
+		}
+		if c.Path == file {
+			return dirwatch.ChangeTime(info).After(end.Add(longestStall))
 		}
 		return dirwatch.ChangeTime(info).After(end)
 	}), err

@@ -24,11 +24,12 @@ type Tracker struct {
 	private []string
 	maxSize int64
 
+	heartbeat heartbeat
+
 	mu        sync.Mutex
 	tree      *tree // nil before the baseline, and after a change that could not be stored
 	outerGit  *outerGit
 	lock      *flock.Flock
-	heartbeat *heartbeat
 	calls     int           // under way
 	processes []func() bool // each reports whether some that outlasted their call are alive
 	commands  []period      // in which calls that name no path were at work
@@ -39,7 +40,7 @@ type period struct{ from, to time.Time }
 // Track returns a run's tracker, for a workspace's real path. Private lists real paths that it never
 // reads. It keeps the whole store within maxSize bytes.
 func (s *Store) Track(run, workspace string, private []string, maxSize int64) *Tracker {
-	return &Tracker{store: s, run: run, dir: workspace, private: private, maxSize: maxSize}
+	return &Tracker{store: s, run: run, dir: workspace, private: private, maxSize: maxSize, heartbeat: heartbeat{path: s.path("runs", run+".alive")}}
 }
 
 func (t *Tracker) busy() bool { return t.calls > 0 || len(t.processes) > 0 }
@@ -61,7 +62,7 @@ func (t *Tracker) Begin(ctx context.Context, file string) (end func(alive func()
 		}
 	}
 	if err == nil {
-		err = t.heartbeat.start()
+		err = t.heartbeat.start(file)
 	}
 	if err != nil {
 		return nil, err
@@ -76,6 +77,9 @@ func (t *Tracker) Begin(ctx context.Context, file string) (end func(alive func()
 		if t.calls--; file == "" {
 			t.commands = append(t.commands, period{began, time.Now()})
 		}
+		if file != "" && err == nil && t.busy() {
+			err = t.heartbeat.start("")
+		}
 		if lingers {
 			t.processes = append(t.processes, alive)
 			if len(t.processes) == 1 {
@@ -86,6 +90,9 @@ func (t *Tracker) Begin(ctx context.Context, file string) (end func(alive func()
 		return err
 	}, nil
 }
+
+// Beat notes that the run is still at work, which a busy machine may have kept the heartbeat from doing.
+func (t *Tracker) Beat() { t.heartbeat.beat() }
 
 const processPoll = 100 * time.Millisecond
 
@@ -129,7 +136,6 @@ func (t *Tracker) baseline(ctx context.Context) (err error) {
 		if t.lock, err = s.awaitRun(ctx, t.run); err != nil {
 			return err
 		}
-		t.heartbeat = &heartbeat{path: s.path("runs", t.run+".alive")}
 	}
 	if r, err := s.recover(ctx, t.run, t.private); err == nil && r.workspace != t.dir {
 		// The run has been moved, and its old changes cannot be taken back here.

@@ -187,6 +187,15 @@ func TestAfterACrashOnlyLaterChangesAreTheUsers(t *testing.T) {
 	})
 }
 
+func TestTheFileThatACrashedRunWasWritingIsItsOwnThoughItsHeartbeatStalled(t *testing.T) {
+	f := newFixture(t)
+	must(f.tracker.Begin(t.Context(), "written"))
+	f.crash()
+	time.Sleep(2 * afterLastBeat)
+	f.sh("echo run >written; echo mine >later")
+	f.equal(f.undo().Files, []string{"written"})
+}
+
 func TestWhatABackgroundProcessChangesIsTheRuns(t *testing.T) {
 	f := newFixture(t)
 	var alive atomic.Bool

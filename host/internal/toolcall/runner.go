@@ -187,6 +187,9 @@ func (r *Runner) runAction(ctx context.Context, action *tool.Action) tool.Result
 		if err := r.Log.CheckLease(); err != nil {
 			return tool.Result{}, err
 		}
+		if r.Checkpoints != nil {
+			defer r.Checkpoints.Beat()
+		}
 		return action.Run(ctx), nil
 	})
 	if err != nil {
