@@ -127,6 +127,9 @@ func TestGCRemovesAHostileBuildCacheAndNothingBeyondIt(t *testing.T) {
 }
 
 func TestGCSparesWhatALiveRunUses(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles a loop afresh")
+	}
 	if probe := sandbox.Probe(t.Context()); probe.Tier == sandbox.TierNone {
 		need.Missing(t, "no sandbox:", probe.Reason)
 	}

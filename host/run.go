@@ -117,8 +117,8 @@ func (h *Host) Fork(ctx context.Context, id string, seq int64, with Resumption) 
 	return asRun(h.engine().Fork(ctx, id, seq, engine.Resumption(with)))
 }
 
-// ErrSuspend, as the cause with which a run's context is cancelled, has the effect
-// of [Run.Suspend]. See [context.WithCancelCause].
+// ErrSuspend has the effect of [Run.Suspend] when it is the cause with which a run's
+// context is cancelled. See [context.WithCancelCause].
 var ErrSuspend = engine.ErrSuspend
 
 // ErrNotWaiting is returned for a decision on a call that is not waiting for one.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/testing/testcache"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/journal/sqlite"
 	"github.com/rssrun/rssrun/provider/script"
@@ -40,7 +41,7 @@ func TestStartOrResumeJoinsARunThatThisHostIsStillStarting(t *testing.T) {
 			time.Sleep(100 * time.Millisecond)
 		}
 	}
-	if h, err = host.Open(t.Context(), host.Options{StateDir: dir, Store: impatientStore{store}, Observe: observe}); err != nil {
+	if h, err = host.Open(t.Context(), host.Options{StateDir: dir, CacheDir: testcache.Dir(t.TempDir()), Store: impatientStore{store}, Observe: observe}); err != nil {
 		t.Fatal(err)
 	}
 	defer h.Close()

@@ -39,7 +39,7 @@ func keepListening(request *http.Request, send sender) *http.Response {
 	go func() {
 		for pause := time.Second; ; pause = min(2*pause, maxListenPause) {
 			began := time.Now()
-			response, err := client.Do(request) //nolint:bodyclose // relay does
+			response, err := client.Do(request)
 			markAnswered()
 			if err == nil && !relay(response, feed) {
 				return
