@@ -71,6 +71,9 @@ func (g *Guard) Writable() []string { return slices.Clone(g.layout.writable) }
 // Readable returns the checkout that the workspace is a subfolder of, unless it holds the user's home.
 func (g *Guard) Readable() []string { return slices.Clone(g.layout.readable) }
 
+// Common returns the git folder that the repository's checkouts share, or "" if commands have none.
+func (g *Guard) Common() string { return g.layout.common }
+
 // Closed returns the checkout that the workspace is a subfolder of, if that holds the user's home or temporary folder.
 func (g *Guard) Closed() string { return g.layout.closed }
 
@@ -78,7 +81,7 @@ func (g *Guard) Closed() string { return g.layout.closed }
 func (g *Guard) Checkouts() []string { return slices.Clone(g.layout.checkouts) }
 
 // Needs returns the hooks and settings files that [Guard.Begin] found in use. Git passes
-// over one that it cannot find. The repository chose them, so they are no reason for a grant.
+// over one that it cannot find. The repository chose them, so that alone is no reason for a grant.
 func (g *Guard) Needs() []string { return slices.Clone(g.beyond) }
 
 // Env returns the NAME=value settings that git needs in the sandbox, where the

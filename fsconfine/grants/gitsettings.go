@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rssrun/rssrun/fsconfine/gitguard"
 	"github.com/rssrun/rssrun/internal/gitconfig"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/wordlist"
@@ -58,6 +59,7 @@ func (p *plan) writeGitConfig() error {
 	} else {
 		config += g.file(filepath.Join(xdg, "config"), 0) + g.file(g.expand("~/.gitconfig"), 0)
 	}
+	g.closeOwnLFSStorage()
 	p.env.unset("GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM")
 	fromVariables := gitconfig.FromVariables(func(name string) string { return p.host[name] })
 	maps.Copy(p.env, parseVariables(gitconfig.Variables(fromVariables, g.variable)))
@@ -162,10 +164,35 @@ func (g *gitSettings) open(s gitconfig.Setting, byUser bool) (_ gitconfig.Settin
 
 // closeLFSStorage makes git-lfs fail where it would otherwise store a commit's files in a private folder, which does not last.
 func (g *gitSettings) closeLFSStorage(path string) {
-	if target := realpath.Of(path); filepath.IsAbs(path) && realpath.Exists(target) && g.access(target) == unreachable && !g.tooWide(target) &&
-		!slices.ContainsFunc(g.chosen, func(chosen string) bool { return realpath.Within(chosen, target) }) {
-		g.config.Read, g.config.Hidden = append(g.config.Read, path), append(g.config.Hidden, path)
-		g.lfsStorage = path
+	if common := g.git.Common(); common != "" {
+		path = realpath.From(common, path)
+	}
+	target := realpath.Of(path)
+	if !filepath.IsAbs(path) || g.access(target) != unreachable || g.tooWide(target) ||
+		slices.ContainsFunc(g.chosen, func(chosen string) bool { return realpath.Within(chosen, target) }) {
+		return
+	}
+	// Only what exists can be closed. Git-lfs would make the folder too, at its first use.
+	if !g.options.ReadOnly && !g.planted(filepath.Dir(filepath.Clean(path))) {
+		_ = os.MkdirAll(target, 0o755)
+	}
+	if realpath.Exists(target) {
+		g.config.Read, g.config.Hidden = append(g.config.Read, target), append(g.config.Hidden, target)
+		if g.lfsStorage = target; filepath.Clean(path) != target { // with the links on the way
+			g.config.Read = append(g.config.Read, path)
+		}
+	}
+}
+
+// closeOwnLFSStorage closes those that the repository's own config files name.
+func (g *gitSettings) closeOwnLFSStorage() {
+	for _, data := range gitguard.ReadConfigs(g.options.Workspace) {
+		settings, _ := gitconfig.Parse(data)
+		for _, s := range settings {
+			if s.Key == "lfs.storage" {
+				g.closeLFSStorage(s.Value)
+			}
+		}
 	}
 }
 

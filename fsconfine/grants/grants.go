@@ -239,6 +239,9 @@ func (p *plan) decide() error {
 	if err := p.writeGitConfig(); err != nil {
 		return err
 	}
+	if err := p.wrapGit(); err != nil {
+		return err
+	}
 	maps.Copy(p.env, parseVariables(p.git.Env()))
 	for _, path := range private {
 		// Left missing, a command could make it, and so configure the next run.
@@ -262,6 +265,7 @@ func (p *plan) decide() error {
 	}
 	p.git.Configure(&p.config)
 	p.git.Begin(realpath.OfAll(append([]string{p.scratch.dir, cmp.Or(p.options.CacheDir, p.cache)}, p.config.Write...)))
+	p.openLinkedHooks()
 	return nil
 }
 

@@ -45,6 +45,7 @@ func TestConfinedGitDoesWhatItDoesOutside(t *testing.T) {
 			git config --global alias.ci 'commit -q'; script ~/s/msg 'echo Checked >>"$1"'; mkdir ~/hooks; ln -s ../s/msg ~/hooks/commit-msg
 			git config --global core.hooksPath '~/hooks'; mkdir ~/template; echo mine >~/template/description; git config --global init.templateDir '~/template'`,
 			"r", `echo '*.up filter=up' >.gitattributes; echo a >a.up; git add .; git ci -m x; git init -q "$TMPDIR/n"; cp "$TMPDIR/n/.git/description" .; commit y`},
+		{"linked hook", "", `repo r; script ~/dotfiles/msg 'echo Checked >>"$1"'; ln -s ~/dotfiles ~/d; ln -s ~/d/msg r/.git/hooks/commit-msg`, "r", `commit x`},
 		{"lfs", "git-lfs", `repo r; cd r; git lfs install; git lfs track '*.bin'; echo one >a.bin; commit one`,
 			"r", `echo two >a.bin; commit two; git reset -q --hard HEAD~; cp a.bin was; echo three >a.bin; commit three`},
 		{"config", "", `repo r; cd r; ` + branches + `; git remote add origin https://example.test/a; git update-ref refs/remotes/origin/t HEAD; git config branch.old.description d`,
@@ -117,7 +118,7 @@ git config --global include.path logins; git config --global includeIf.onbranch:
 }
 
 func TestConfinedGitSaysWhatItCannotDo(t *testing.T) {
-	f, _ := newGitUser(t, `repo r; cd r; echo x >lib/l; commit second; script ~/check true; ln -s ~/check .git/hooks/pre-commit`, "r/app")
+	f, _ := newGitUser(t, `repo r; cd r; echo x >lib/l; commit second; touch ~/check; ln -s ~/check .git/hooks/pre-commit`, "r/app")
 	f.succeeds("true", "check", "goes without")
 	f.hints(f.sh("git checkout HEAD~ -- ../lib"), "outside the workspace")
 	asUser(t, f.dir, "grep x ../lib/l")
@@ -233,9 +234,43 @@ func TestConfinedGitSaysThatStoresElsewhereAreOutOfReach(t *testing.T) {
 	f.hints(f.sh("git log"), "AllowRead")
 
 	need.Program(t, "git-lfs")
-	f, _ = newGitUser(t, `repo r; cd r; mkdir ~/lfs; git config --global lfs.storage ~/lfs; git lfs install; git lfs track '*.bin'; echo one >a.bin`, "r")
-	f.hints(f.sh("git add a.bin"), "AllowWrite")
-	asUser(t, f.dir, `test -z "$(git ls-files a.bin)"`)
+	for _, storage := range []string{"mkdir ~/lfs; git config --global lfs.storage ~/lfs", "git config lfs.storage ~/new/lfs", "git config lfs.storage ../../lfs"} {
+		f, _ = newGitUser(t, `repo r; cd r; git lfs install; git lfs track '*.bin'; echo one >a.bin; `+storage, "r")
+		f.hints(f.sh("git add a.bin"), "AllowWrite")
+		asUser(t, f.dir, `test -z "$(git ls-files a.bin)"`)
+	}
+}
+
+func TestConfinedGitHooksAreToldWhatToSkip(t *testing.T) {
+	f, _ := newGitUser(t, `repo r; script r/.git/hooks/pre-commit 'test "$SKIP" = lint'`, "r")
+	t.Setenv("SKIP", "lint")
+	f.succeeds("git commit --allow-empty -m x")
+}
+
+func TestConfinedSubfolderGitChangesAllItsFilesOrNone(t *testing.T) {
+	f, _ := newGitUser(t, `repo r; cd r; echo k | tee app/kept lib/kept; commit kept; git config --global alias.sw switch; git branch near
+		git switch -qc other; echo o | tee app/a app/new lib/l; commit other; git switch -qc adds main; mkdir new; echo n | tee app/new new/n; commit adds
+		git switch -q main; echo stashed >lib/l; git stash -q; echo mine | tee app/kept lib/kept app/untracked`, "r/app")
+	state := func() string {
+		show := exec.Command("sh", "-c", `git status; git diff; git for-each-ref; git stash list; grep -r . .`)
+		show.Dir = f.dir
+		output, _ := show.CombinedOutput()
+		return string(output)
+	}
+	before := state()
+	for _, work := range []string{"sw other", "-C .. checkout -b new adds", "reset --hard other", "stash -u", "stash pop", "merge other"} {
+		result := f.sh("git " + work + " && git commit -am reversal")
+		f.expect(result, "", "[exit code 128]")
+		f.hints(result, "taken back")
+		if after := state(); after != before {
+			t.Fatalf("git %s said:\n%s\nbefore:\n%s\nafter:\n%s", work, result.Content, before, after)
+		}
+	}
+	f.hints(f.sh("sh -lc 'git rebase --autostash other'"), "taken back")
+	if after := state(); after != before {
+		t.Fatalf("before the rebase:\n%s\nafter:\n%s", before, after)
+	}
+	f.succeeds("git switch near && git reset -q other && git restore kept && grep -x k kept")
 }
 
 func TestConfinedGitSaysThatTheHomesRepositoryIsClosed(t *testing.T) {
