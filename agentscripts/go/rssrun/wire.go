@@ -26,6 +26,14 @@ func ProviderCall(thread Thread, given Options) (Answer, error) {
 	return decodeAnswer(reply), err
 }
 
+// ProviderBatch makes many model calls side by side, each on a thread of its own.
+// A refusal is an [*Error].
+func ProviderBatch(given BatchRequest) (BatchReply, error) {
+	r := begin("provider.batch")
+	reply, err := given.encode(r).send()
+	return decodeBatchReply(reply), err
+}
+
 // ToolDispatch runs unanswered calls, and appends their results.
 // A refusal is an [*Error].
 func ToolDispatch(thread Thread, given DispatchRequest) (DispatchReply, error) {
@@ -152,6 +160,54 @@ func InputNext(given InputRequest) (InputReply, error) {
 	r := begin("input.next")
 	reply, err := given.encode(r).send()
 	return decodeInputReply(reply), err
+}
+
+// TimerSleep waits for a time. A long wait suspends the run.
+// A refusal is an [*Error].
+func TimerSleep(given SleepRequest) error {
+	r := begin("timer.sleep")
+	_, err := given.encode(r).send()
+	return err
+}
+
+// SignalWait takes the oldest unread signal of a name, and waits if there is none.
+// A refusal is an [*Error].
+func SignalWait(given SignalRequest) (Signal, error) {
+	r := begin("signal.wait")
+	reply, err := given.encode(r).send()
+	return decodeSignal(reply), err
+}
+
+// ApprovalAsk asks a person to approve something of the loop's own.
+// A refusal is an [*Error].
+func ApprovalAsk(given ApprovalRequest) (Decision, error) {
+	r := begin("approval.ask")
+	reply, err := given.encode(r).send()
+	return decodeDecision(reply), err
+}
+
+// HTTPFetch makes an HTTP request to a host that the user has allowed.
+// A refusal is an [*Error].
+func HTTPFetch(given FetchRequest) (FetchReply, error) {
+	r := begin("http.fetch")
+	reply, err := given.encode(r).send()
+	return decodeFetchReply(reply), err
+}
+
+// FileRead returns a file's exact content.
+// A refusal is an [*Error].
+func FileRead(given ReadFileRequest) (FileContent, error) {
+	r := begin("file.read")
+	reply, err := given.encode(r).send()
+	return decodeFileContent(reply), err
+}
+
+// FileList lists files.
+// A refusal is an [*Error].
+func FileList(given ListFilesRequest) (Listing, error) {
+	r := begin("file.list")
+	reply, err := given.encode(r).send()
+	return decodeListing(reply), err
 }
 
 // EventEmit adds an event of the loop's own to the journal.
@@ -493,6 +549,132 @@ func decodeAnswer(f fields) Answer {
 		StopReason: f.Get("stop_reason").String(),
 		Calls:      eachObject(f.Get("tool_calls"), decodeCall),
 		Usage:      decodeUsage(f.Get("usage").fields()),
+	}
+}
+
+// A BatchCall is a thread, with the options of a provider.call on it.
+type BatchCall struct {
+	// Thread is the one to work on.
+	Thread Thread
+	// System is the system prompt, for this request.
+	System string
+	// Model is another model of the same provider.
+	Model string
+	// Tools names the host's tools to offer. The default is all of them.
+	Tools []string
+	// Define offers tools that the loop answers itself.
+	Define []Tool
+	// ToolChoice is "auto", "none" or "required".
+	ToolChoice string
+	// Temperature is the sampling temperature.
+	Temperature *float64
+	// TopP is the share of probability to sample from.
+	TopP *float64
+	// MaxOutputTokens bounds the answer.
+	MaxOutputTokens int
+	// ReasoningEffort is how hard to think, in the provider's words, such as "low".
+	ReasoningEffort string
+	// Schema asks the server for JSON of that shape. Validate the answer all the same.
+	Schema Value
+	// Retries caps the host's retries, of which there are at most 5. With 0, every failure comes back to the loop.
+	Retries *int
+	// Handle names the codes of failures that come back to the loop, rather than suspend the run.
+	Handle []string
+}
+
+func (v BatchCall) encode(r request) request {
+	r = r.with("thread", string(v.Thread))
+	if v.System != "" {
+		r = r.with("system", v.System)
+	}
+	if v.Model != "" {
+		r = r.with("model", v.Model)
+	}
+	if v.Tools != nil {
+		r = r.with("tools", v.Tools)
+	}
+	if len(v.Define) > 0 {
+		r = r.with("define", encodeObjects(v.Define))
+	}
+	if v.ToolChoice != "" {
+		r = r.with("tool_choice", v.ToolChoice)
+	}
+	if v.Temperature != nil {
+		r = r.with("temperature", *v.Temperature)
+	}
+	if v.TopP != nil {
+		r = r.with("top_p", *v.TopP)
+	}
+	if v.MaxOutputTokens != 0 {
+		r = r.with("max_output_tokens", v.MaxOutputTokens)
+	}
+	if v.ReasoningEffort != "" {
+		r = r.with("reasoning_effort", v.ReasoningEffort)
+	}
+	if v.Schema != "" {
+		r = r.with("schema", v.Schema)
+	}
+	if v.Retries != nil {
+		r = r.with("retries", *v.Retries)
+	}
+	if len(v.Handle) > 0 {
+		r = r.with("handle", v.Handle)
+	}
+	return r
+}
+
+// BatchRequest has model calls to make side by side.
+type BatchRequest struct {
+	// Calls each need a thread of their own.
+	Calls []BatchCall
+	// Concurrency bounds how many are under way at once.
+	Concurrency int
+}
+
+func (v BatchRequest) encode(r request) request {
+	r = r.with("calls", encodeObjects(v.Calls))
+	if v.Concurrency != 0 {
+		r = r.with("concurrency", v.Concurrency)
+	}
+	return r
+}
+
+// A BatchResult is the reply of one provider.call: an answer, or an error.
+type BatchResult struct {
+	// Text is the model's words.
+	Text string
+	// StopReason is "end", "tool_calls", "length", "refusal" or "text_call".
+	StopReason string
+	// Calls are the tools that it wants run.
+	Calls []Call
+	// Usage counts the tokens of this call.
+	Usage Usage
+	// OK is true if the model answered.
+	OK bool
+	// Error is why it did not.
+	Error *Error
+}
+
+func decodeBatchResult(f fields) BatchResult {
+	return BatchResult{
+		Text:       f.Get("text").String(),
+		StopReason: f.Get("stop_reason").String(),
+		Calls:      eachObject(f.Get("tool_calls"), decodeCall),
+		Usage:      decodeUsage(f.Get("usage").fields()),
+		OK:         f.Get("ok").Bool(),
+		Error:      optional(f.Get("error"), decodeError),
+	}
+}
+
+// BatchReply has a result for each call, in order.
+type BatchReply struct {
+	// Results may each be a failure, which leaves the others as they are.
+	Results []BatchResult
+}
+
+func decodeBatchReply(f fields) BatchReply {
+	return BatchReply{
+		Results: eachObject(f.Get("results"), decodeBatchResult),
 	}
 }
 
@@ -1112,24 +1294,283 @@ func decodeApplyReply(f fields) ApplyReply {
 type InputRequest struct {
 	// Wait is true by default. With nobody there, waiting suspends the run.
 	Wait *bool
+	// TimeoutMs bounds the wait, which by default lasts for ever.
+	TimeoutMs *int64
 }
 
 func (v InputRequest) encode(r request) request {
 	if v.Wait != nil {
 		r = r.with("wait", *v.Wait)
 	}
+	if v.TimeoutMs != nil {
+		r = r.with("timeout_ms", *v.TimeoutMs)
+	}
 	return r
 }
 
-// InputReply is all that was sent since the last look.
+// InputReply is the oldest message that has not been read.
 type InputReply struct {
 	// Text is empty if nothing was sent.
 	Text string
+	// TimedOut is true if none came in time.
+	TimedOut bool
 }
 
 func decodeInputReply(f fields) InputReply {
 	return InputReply{
-		Text: f.Get("text").String(),
+		Text:     f.Get("text").String(),
+		TimedOut: f.Get("timed_out").Bool(),
+	}
+}
+
+// SleepRequest says how long to wait.
+type SleepRequest struct {
+	// Ms is the time in milliseconds. What passes while the run is stopped counts.
+	Ms int64
+}
+
+func (v SleepRequest) encode(r request) request {
+	r = r.with("ms", v.Ms)
+	return r
+}
+
+// SignalRequest names the signal to wait for.
+type SignalRequest struct {
+	// Name is the signal's.
+	Name string
+	// OrNames are other signals that end the wait too. The oldest of any of the names is taken.
+	OrNames []string
+	// OrInput also ends the wait when there is input, which it leaves for input.next.
+	OrInput bool
+	// TimeoutMs bounds the wait, which by default lasts for ever. With 0, only a signal that is already there is taken.
+	TimeoutMs *int64
+}
+
+func (v SignalRequest) encode(r request) request {
+	r = r.with("name", v.Name)
+	if len(v.OrNames) > 0 {
+		r = r.with("or_names", v.OrNames)
+	}
+	if v.OrInput {
+		r = r.with("or_input", v.OrInput)
+	}
+	if v.TimeoutMs != nil {
+		r = r.with("timeout_ms", *v.TimeoutMs)
+	}
+	return r
+}
+
+// A Signal is the oldest unread message of a name, or the reason why there is none.
+type Signal struct {
+	// Name is that of the signal that was taken.
+	Name string
+	// Value is the JSON that was sent with it.
+	Value Value
+	// TimedOut is true if none came in time.
+	TimedOut bool
+	// HasInput is true if input ended the wait instead.
+	HasInput bool
+}
+
+func decodeSignal(f fields) Signal {
+	return Signal{
+		Name:     f.Get("name").String(),
+		Value:    f.Get("value"),
+		TimedOut: f.Get("timed_out").Bool(),
+		HasInput: f.Get("has_input").Bool(),
+	}
+}
+
+// ApprovalRequest is something of the loop's own for a person to approve.
+type ApprovalRequest struct {
+	// Title says in a line what would be done.
+	Title string
+	// Payload is any JSON that the person should see.
+	Payload Value
+}
+
+func (v ApprovalRequest) encode(r request) request {
+	r = r.with("title", v.Title)
+	if v.Payload != "" {
+		r = r.with("payload", v.Payload)
+	}
+	return r
+}
+
+// A Decision is a person's answer to a request for approval.
+type Decision struct {
+	// Approved is true if they agreed.
+	Approved bool
+	// Reason is why not, if one was given.
+	Reason string
+}
+
+func decodeDecision(f fields) Decision {
+	return Decision{
+		Approved: f.Get("approved").Bool(),
+		Reason:   f.Get("reason").String(),
+	}
+}
+
+// FetchRequest is an HTTP request to a host that the user has allowed.
+type FetchRequest struct {
+	// URL starts with http:// or https://.
+	URL string
+	// Method is GET by default.
+	Method string
+	// Headers is an object of strings.
+	Headers Value
+	// Body is text to send.
+	Body string
+	// Base64 is bytes to send, in place of a body.
+	Base64 string
+	// TimeoutMs bounds the whole exchange.
+	TimeoutMs int64
+	// MaxBytes bounds the response's body.
+	MaxBytes int
+}
+
+func (v FetchRequest) encode(r request) request {
+	r = r.with("url", v.URL)
+	if v.Method != "" {
+		r = r.with("method", v.Method)
+	}
+	if v.Headers != "" {
+		r = r.with("headers", v.Headers)
+	}
+	if v.Body != "" {
+		r = r.with("body", v.Body)
+	}
+	if v.Base64 != "" {
+		r = r.with("base64", v.Base64)
+	}
+	if v.TimeoutMs != 0 {
+		r = r.with("timeout_ms", v.TimeoutMs)
+	}
+	if v.MaxBytes != 0 {
+		r = r.with("max_bytes", v.MaxBytes)
+	}
+	return r
+}
+
+// A FetchReply is an HTTP response, of any status.
+type FetchReply struct {
+	// Status is a code such as 200.
+	Status int
+	// Headers is an object of strings, with names in lower case.
+	Headers Value
+	// Body is the response's text.
+	Body string
+	// Base64 has the bytes instead, if they are not text.
+	Base64 string
+}
+
+func decodeFetchReply(f fields) FetchReply {
+	return FetchReply{
+		Status:  f.Get("status").Int(),
+		Headers: f.Get("headers"),
+		Body:    f.Get("body").String(),
+		Base64:  f.Get("base64").String(),
+	}
+}
+
+// ReadFileRequest names a file of the workspace, or a part of one.
+type ReadFileRequest struct {
+	// Path is the file.
+	Path string
+	// Offset is where to start, in bytes.
+	Offset int
+	// Limit bounds the bytes to read. By default the rest is read, or refused with too_large if it does not fit in a reply.
+	Limit int
+}
+
+func (v ReadFileRequest) encode(r request) request {
+	r = r.with("path", v.Path)
+	if v.Offset != 0 {
+		r = r.with("offset", v.Offset)
+	}
+	if v.Limit != 0 {
+		r = r.with("limit", v.Limit)
+	}
+	return r
+}
+
+// FileContent is what a file holds, without numbering or cuts.
+type FileContent struct {
+	// Text holds whole characters.
+	Text string
+	// Base64 has the bytes instead, if they are not text.
+	Base64 string
+	// Next is where the next part starts. At the end it equals size.
+	Next int
+	// Size counts the bytes of the whole file.
+	Size int
+}
+
+func decodeFileContent(f fields) FileContent {
+	return FileContent{
+		Text:   f.Get("text").String(),
+		Base64: f.Get("base64").String(),
+		Next:   f.Get("next").Int(),
+		Size:   f.Get("size").Int(),
+	}
+}
+
+// ListFilesRequest picks files of the workspace.
+type ListFilesRequest struct {
+	// Path is the folder to look in, at any depth. The default is the workspace.
+	Path string
+	// Glob keeps the files that match it, as in search_files.
+	Glob string
+	// After is the next of the page before.
+	After string
+	// Limit bounds the files of one page.
+	Limit int
+}
+
+func (v ListFilesRequest) encode(r request) request {
+	if v.Path != "" {
+		r = r.with("path", v.Path)
+	}
+	if v.Glob != "" {
+		r = r.with("glob", v.Glob)
+	}
+	if v.After != "" {
+		r = r.with("after", v.After)
+	}
+	if v.Limit != 0 {
+		r = r.with("limit", v.Limit)
+	}
+	return r
+}
+
+// A FileEntry is a file in a list.
+type FileEntry struct {
+	// Path is relative to the workspace, with forward slashes.
+	Path string
+	// Size counts its bytes.
+	Size int
+}
+
+func decodeFileEntry(f fields) FileEntry {
+	return FileEntry{
+		Path: f.Get("path").String(),
+		Size: f.Get("size").Int(),
+	}
+}
+
+// A Listing is a page of files.
+type Listing struct {
+	// Files are sorted by path.
+	Files []FileEntry
+	// Next asks for the next page, as after. It is empty on the last.
+	Next string
+}
+
+func decodeListing(f fields) Listing {
+	return Listing{
+		Files: eachObject(f.Get("files"), decodeFileEntry),
+		Next:  f.Get("next").String(),
 	}
 }
 

@@ -17,6 +17,11 @@ export function providerCall(thread: string, given: AskOptions): Answer {
   return request("provider.call", { ...given, thread });
 }
 
+/** providerBatch makes many model calls side by side, each on a thread of its own. */
+export function providerBatch(given: BatchRequest): BatchReply {
+  return request("provider.batch", given);
+}
+
 /** toolDispatch runs unanswered calls, and appends their results. */
 export function toolDispatch(thread: string, given: DispatchRequest): DispatchReply {
   return request("tool.dispatch", { ...given, thread });
@@ -95,6 +100,36 @@ export function agentApply(given: ApplyRequest): ApplyReply {
 /** inputNext takes what a person has sent. */
 export function inputNext(given: InputRequest): InputReply {
   return request("input.next", given);
+}
+
+/** timerSleep waits for a time. A long wait suspends the run. */
+export function timerSleep(given: SleepRequest): object {
+  return request("timer.sleep", given);
+}
+
+/** signalWait takes the oldest unread signal of a name, and waits if there is none. */
+export function signalWait(given: SignalRequest): Signal {
+  return request("signal.wait", given);
+}
+
+/** approvalAsk asks a person to approve something of the loop's own. */
+export function approvalAsk(given: ApprovalRequest): Decision {
+  return request("approval.ask", given);
+}
+
+/** httpFetch makes an HTTP request to a host that the user has allowed. */
+export function httpFetch(given: FetchRequest): FetchReply {
+  return request("http.fetch", given);
+}
+
+/** fileRead returns a file's exact content. */
+export function fileRead(given: ReadFileRequest): FileContent {
+  return request("file.read", given);
+}
+
+/** fileList lists files. */
+export function fileList(given: ListFilesRequest): Listing {
+  return request("file.list", given);
 }
 
 /** eventEmit adds an event of the loop's own to the journal. */
@@ -268,6 +303,66 @@ export interface Answer {
   tool_calls: Call[];
   /** usage counts the tokens of this call. */
   usage: Usage;
+}
+
+/** A BatchCall is a thread, with the options of a provider.call on it. */
+export interface BatchCall {
+  /** thread is the one to work on. */
+  thread: string;
+  /** system is the system prompt, for this request. */
+  system?: string;
+  /** model is another model of the same provider. */
+  model?: string;
+  /** tools names the host's tools to offer. The default is all of them. */
+  tools?: readonly string[];
+  /** define offers tools that the loop answers itself. */
+  define?: readonly Tool[];
+  /** tool_choice is "auto", "none" or "required". */
+  tool_choice?: "auto" | "none" | "required";
+  /** temperature is the sampling temperature. */
+  temperature?: number;
+  /** top_p is the share of probability to sample from. */
+  top_p?: number;
+  /** max_output_tokens bounds the answer. */
+  max_output_tokens?: number;
+  /** reasoning_effort is how hard to think, in the provider's words, such as "low". */
+  reasoning_effort?: string;
+  /** schema asks the server for JSON of that shape. Validate the answer all the same. */
+  schema?: Schema;
+  /** retries caps the host's retries, of which there are at most 5. With 0, every failure comes back to the loop. */
+  retries?: number;
+  /** handle names the codes of failures that come back to the loop, rather than suspend the run. */
+  handle?: readonly string[];
+}
+
+/** BatchRequest has model calls to make side by side. */
+export interface BatchRequest {
+  /** calls each need a thread of their own. */
+  calls: readonly BatchCall[];
+  /** concurrency bounds how many are under way at once. */
+  concurrency?: number;
+}
+
+/** A BatchResult is the reply of one provider.call: an answer, or an error. */
+export interface BatchResult {
+  /** text is the model's words. */
+  text: string;
+  /** stop_reason is "end", "tool_calls", "length", "refusal" or "text_call". */
+  stop_reason: "end" | "tool_calls" | "length" | "refusal" | "text_call";
+  /** tool_calls are the tools that it wants run. */
+  tool_calls: Call[];
+  /** usage counts the tokens of this call. */
+  usage: Usage;
+  /** ok is true if the model answered. */
+  ok: boolean;
+  /** error is why it did not. */
+  error?: Failure;
+}
+
+/** BatchReply has a result for each call, in order. */
+export interface BatchReply {
+  /** results may each be a failure, which leaves the others as they are. */
+  results: BatchResult[];
 }
 
 /** DispatchRequest picks the calls to run. */
@@ -588,12 +683,142 @@ export interface ApplyReply {
 export interface InputRequest {
   /** wait is true by default. With nobody there, waiting suspends the run. */
   wait?: boolean;
+  /** timeout_ms bounds the wait, which by default lasts for ever. */
+  timeout_ms?: number;
 }
 
-/** InputReply is all that was sent since the last look. */
+/** InputReply is the oldest message that has not been read. */
 export interface InputReply {
   /** text is empty if nothing was sent. */
   text: string;
+  /** timed_out is true if none came in time. */
+  timed_out?: boolean;
+}
+
+/** SleepRequest says how long to wait. */
+export interface SleepRequest {
+  /** ms is the time in milliseconds. What passes while the run is stopped counts. */
+  ms: number;
+}
+
+/** SignalRequest names the signal to wait for. */
+export interface SignalRequest {
+  /** name is the signal's. */
+  name: string;
+  /** or_names are other signals that end the wait too. The oldest of any of the names is taken. */
+  or_names?: readonly string[];
+  /** or_input also ends the wait when there is input, which it leaves for input.next. */
+  or_input?: boolean;
+  /** timeout_ms bounds the wait, which by default lasts for ever. With 0, only a signal that is already there is taken. */
+  timeout_ms?: number;
+}
+
+/** A Signal is the oldest unread message of a name, or the reason why there is none. */
+export interface Signal {
+  /** name is that of the signal that was taken. */
+  name?: string;
+  /** value is the JSON that was sent with it. */
+  value?: unknown;
+  /** timed_out is true if none came in time. */
+  timed_out?: boolean;
+  /** has_input is true if input ended the wait instead. */
+  has_input?: boolean;
+}
+
+/** ApprovalRequest is something of the loop's own for a person to approve. */
+export interface ApprovalRequest {
+  /** title says in a line what would be done. */
+  title: string;
+  /** payload is any JSON that the person should see. */
+  payload?: unknown;
+}
+
+/** A Decision is a person's answer to a request for approval. */
+export interface Decision {
+  /** approved is true if they agreed. */
+  approved: boolean;
+  /** reason is why not, if one was given. */
+  reason?: string;
+}
+
+/** FetchRequest is an HTTP request to a host that the user has allowed. */
+export interface FetchRequest {
+  /** url starts with http:// or https://. */
+  url: string;
+  /** method is GET by default. */
+  method?: string;
+  /** headers is an object of strings. */
+  headers?: Readonly<Record<string, string>>;
+  /** body is text to send. */
+  body?: string;
+  /** base64 is bytes to send, in place of a body. */
+  base64?: string;
+  /** timeout_ms bounds the whole exchange. */
+  timeout_ms?: number;
+  /** max_bytes bounds the response's body. */
+  max_bytes?: number;
+}
+
+/** A FetchReply is an HTTP response, of any status. */
+export interface FetchReply {
+  /** status is a code such as 200. */
+  status: number;
+  /** headers is an object of strings, with names in lower case. */
+  headers: Record<string, string>;
+  /** body is the response's text. */
+  body: string;
+  /** base64 has the bytes instead, if they are not text. */
+  base64?: string;
+}
+
+/** ReadFileRequest names a file of the workspace, or a part of one. */
+export interface ReadFileRequest {
+  /** path is the file. */
+  path: string;
+  /** offset is where to start, in bytes. */
+  offset?: number;
+  /** limit bounds the bytes to read. By default the rest is read, or refused with too_large if it does not fit in a reply. */
+  limit?: number;
+}
+
+/** FileContent is what a file holds, without numbering or cuts. */
+export interface FileContent {
+  /** text holds whole characters. */
+  text: string;
+  /** base64 has the bytes instead, if they are not text. */
+  base64?: string;
+  /** next is where the next part starts. At the end it equals size. */
+  next: number;
+  /** size counts the bytes of the whole file. */
+  size: number;
+}
+
+/** ListFilesRequest picks files of the workspace. */
+export interface ListFilesRequest {
+  /** path is the folder to look in, at any depth. The default is the workspace. */
+  path?: string;
+  /** glob keeps the files that match it, as in search_files. */
+  glob?: string;
+  /** after is the next of the page before. */
+  after?: string;
+  /** limit bounds the files of one page. */
+  limit?: number;
+}
+
+/** A FileEntry is a file in a list. */
+export interface FileEntry {
+  /** path is relative to the workspace, with forward slashes. */
+  path: string;
+  /** size counts its bytes. */
+  size: number;
+}
+
+/** A Listing is a page of files. */
+export interface Listing {
+  /** files are sorted by path. */
+  files: FileEntry[];
+  /** next asks for the next page, as after. It is empty on the last. */
+  next?: string;
 }
 
 /** EmitRequest is an event of the loop's own. */

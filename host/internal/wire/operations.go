@@ -10,7 +10,7 @@
 //	enum:"a,b"      the values of a string
 //	as:"Tool"       the type here that describes one of another package
 //
-// A *bool is true by default.
+// A *bool is true by default. A struct that embeds another has its fields too, and its thread.
 package wire
 
 //go:generate go run ./generate
@@ -26,6 +26,8 @@ var (
 	RunFinish = Op[FinishRequest, Empty]{"run.finish"}
 	// ProviderCall sends a thread to the model, and appends the answer.
 	ProviderCall = Op[ModelRequest, Answer]{"provider.call"}
+	// ProviderBatch makes many model calls side by side, each on a thread of its own.
+	ProviderBatch = Op[BatchRequest, BatchReply]{"provider.batch"}
 	// ToolDispatch runs unanswered calls, and appends their results.
 	ToolDispatch = Op[DispatchRequest, DispatchReply]{"tool.dispatch"}
 	// ToolAnswer gives a call the loop's own result.
@@ -58,6 +60,18 @@ var (
 	AgentApply = Op[ApplyRequest, ApplyReply]{"agent.apply"}
 	// InputNext takes what a person has sent.
 	InputNext = Op[InputRequest, InputReply]{"input.next"}
+	// TimerSleep waits for a time. A long wait suspends the run.
+	TimerSleep = Op[SleepRequest, Empty]{"timer.sleep"}
+	// SignalWait takes the oldest unread signal of a name, and waits if there is none.
+	SignalWait = Op[SignalRequest, Signal]{"signal.wait"}
+	// ApprovalAsk asks a person to approve something of the loop's own.
+	ApprovalAsk = Op[ApprovalRequest, Decision]{"approval.ask"}
+	// HTTPFetch makes an HTTP request to a host that the user has allowed.
+	HTTPFetch = Op[FetchRequest, FetchReply]{"http.fetch"}
+	// FileRead returns a file's exact content.
+	FileRead = Op[ReadFileRequest, FileContent]{"file.read"}
+	// FileList lists files.
+	FileList = Op[ListFilesRequest, Listing]{"file.list"}
 	// EventEmit adds an event of the loop's own to the journal.
 	EventEmit = Op[EmitRequest, Empty]{"event.emit"}
 )

@@ -112,12 +112,16 @@ type InputRequest struct {
 	Header
 	// Wait is true by default. With nobody there, waiting suspends the run.
 	Wait *bool `json:"wait"`
+	// TimeoutMs bounds the wait, which by default lasts for ever.
+	TimeoutMs *Milliseconds `json:"timeout_ms"`
 }
 
-// InputReply is all that was sent since the last look.
+// InputReply is the oldest message that has not been read.
 type InputReply struct {
 	// Text is empty if nothing was sent.
 	Text string `json:"text"`
+	// TimedOut is true if none came in time.
+	TimedOut bool `json:"timed_out,omitempty"`
 }
 
 // InstructionsRequest names a path, or an unanswered call for its path or cwd.

@@ -22,6 +22,12 @@ export function providerCall(thread: string, given: Options): Result<Answer> {
   return request("provider.call", fields).map<Answer>((reply) => Answer.read(reply));
 }
 
+/** providerBatch makes many model calls side by side, each on a thread of its own. */
+export function providerBatch(given: BatchRequest): Result<BatchReply> {
+  const fields = given.toJson();
+  return request("provider.batch", fields).map<BatchReply>((reply) => BatchReply.read(reply));
+}
+
 /** toolDispatch runs unanswered calls, and appends their results. */
 export function toolDispatch(thread: string, given: DispatchRequest): Result<DispatchReply> {
   const fields = given.toJson().set("thread", thread);
@@ -116,6 +122,42 @@ export function agentApply(given: ApplyRequest): Result<ApplyReply> {
 export function inputNext(given: InputRequest): Result<InputReply> {
   const fields = given.toJson();
   return request("input.next", fields).map<InputReply>((reply) => InputReply.read(reply));
+}
+
+/** timerSleep waits for a time. A long wait suspends the run. */
+export function timerSleep(given: SleepRequest): Result<Json> {
+  const fields = given.toJson();
+  return request("timer.sleep", fields);
+}
+
+/** signalWait takes the oldest unread signal of a name, and waits if there is none. */
+export function signalWait(given: SignalRequest): Result<Signal> {
+  const fields = given.toJson();
+  return request("signal.wait", fields).map<Signal>((reply) => Signal.read(reply));
+}
+
+/** approvalAsk asks a person to approve something of the loop's own. */
+export function approvalAsk(given: ApprovalRequest): Result<Decision> {
+  const fields = given.toJson();
+  return request("approval.ask", fields).map<Decision>((reply) => Decision.read(reply));
+}
+
+/** httpFetch makes an HTTP request to a host that the user has allowed. */
+export function httpFetch(given: FetchRequest): Result<FetchReply> {
+  const fields = given.toJson();
+  return request("http.fetch", fields).map<FetchReply>((reply) => FetchReply.read(reply));
+}
+
+/** fileRead returns a file's exact content. */
+export function fileRead(given: ReadFileRequest): Result<FileContent> {
+  const fields = given.toJson();
+  return request("file.read", fields).map<FileContent>((reply) => FileContent.read(reply));
+}
+
+/** fileList lists files. */
+export function fileList(given: ListFilesRequest): Result<Listing> {
+  const fields = given.toJson();
+  return request("file.list", fields).map<Listing>((reply) => Listing.read(reply));
 }
 
 /** eventEmit adds an event of the loop's own to the journal. */
@@ -443,6 +485,110 @@ export class Answer {
 
   static read(json: Json): Answer {
     return new Answer(json);
+  }
+}
+
+/** A BatchCall is a thread, with the options of a provider.call on it. */
+export class BatchCall {
+  /** thread is the one to work on. */
+  thread: string = "";
+  /** system is the system prompt, for this request. */
+  system: string | null = null;
+  /** model is another model of the same provider. */
+  model: string | null = null;
+  /** tools names the host's tools to offer. The default is all of them. */
+  tools: string[] | null = null;
+  /** define offers tools that the loop answers itself. */
+  define: Tool[] = [];
+  /** toolChoice is "auto", "none" or "required". */
+  toolChoice: string | null = null;
+  /** temperature is the sampling temperature. */
+  temperature: f64 = NaN;
+  /** topP is the share of probability to sample from. */
+  topP: f64 = NaN;
+  /** maxOutputTokens bounds the answer. */
+  maxOutputTokens: i32 = 0;
+  /** reasoningEffort is how hard to think, in the provider's words, such as "low". */
+  reasoningEffort: string | null = null;
+  /** schema asks the server for JSON of that shape. Validate the answer all the same. */
+  schema: Json | null = null;
+  /** retries caps the host's retries, of which there are at most 5. With 0, every failure comes back to the loop. */
+  retries: i32 = -1;
+  /** handle names the codes of failures that come back to the loop, rather than suspend the run. */
+  handle: string[] | null = null;
+
+  toJson(): Json {
+    return Json.object()
+      .set("thread", this.thread)
+      .set("system", this.system)
+      .set("model", this.model)
+      .set("tools", this.tools)
+      .set("define", this.define.map<Json>((item) => item.toJson()))
+      .set("tool_choice", this.toolChoice)
+      .set("temperature", this.temperature)
+      .set("top_p", this.topP)
+      .set("max_output_tokens", this.maxOutputTokens)
+      .set("reasoning_effort", this.reasoningEffort)
+      .set("schema", this.schema)
+      .set("retries", this.retries < 0 ? new Json() : Json.of(this.retries))
+      .set("handle", this.handle);
+  }
+}
+
+/** BatchRequest has model calls to make side by side. */
+export class BatchRequest {
+  /** calls each need a thread of their own. */
+  calls: BatchCall[] = [];
+  /** concurrency bounds how many are under way at once. */
+  concurrency: i32 = 0;
+
+  toJson(): Json {
+    return Json.object()
+      .set("calls", this.calls.map<Json>((item) => item.toJson()))
+      .set("concurrency", this.concurrency);
+  }
+}
+
+/** A BatchResult is the reply of one provider.call: an answer, or an error. */
+export class BatchResult {
+  /** text is the model's words. */
+  readonly text: string;
+  /** stopReason is "end", "tool_calls", "length", "refusal" or "text_call". */
+  readonly stopReason: string;
+  /** calls are the tools that it wants run. */
+  readonly calls: Call[];
+  /** usage counts the tokens of this call. */
+  readonly usage: Usage;
+  /** ok is true if the model answered. */
+  readonly ok: bool;
+  /** error is why it did not. */
+  readonly error: Failure | null;
+
+  constructor(json: Json) {
+    this.text = json.get("text").text;
+    this.stopReason = json.get("stop_reason").text;
+    this.calls = json.get("tool_calls").items.map<Call>((item) => Call.read(item));
+    this.usage = new Usage(json.get("usage"));
+    this.ok = json.get("ok").isTrue;
+    this.error = json.get("error").exists ? Failure.read(json.get("error")) : null;
+  }
+
+  static read(json: Json): BatchResult {
+    return new BatchResult(json);
+  }
+}
+
+/** BatchReply has a result for each call, in order. */
+export class BatchReply {
+  /** results may each be a failure, which leaves the others as they are. */
+  readonly results: BatchResult[];
+
+  constructor(json: Json) {
+    this.results = json.get("results").items.map<BatchResult>((item) => BatchResult.read(item));
+  }
+
+  static read(json: Json): BatchReply {
+    return new BatchReply(json);
   }
 }
 
@@ -1017,24 +1163,261 @@ export class ApplyReply {
 export class InputRequest {
   /** wait is true by default. With nobody there, waiting suspends the run. */
   wait: bool = true;
+  /** timeoutMs bounds the wait, which by default lasts for ever. */
+  timeoutMs: i64 = -1;
 
   toJson(): Json {
     return Json.object()
-      .set("wait", this.wait);
+      .set("wait", this.wait)
+      .set("timeout_ms", this.timeoutMs < 0 ? new Json() : Json.of(<f64>this.timeoutMs));
   }
 }
 
-/** InputReply is all that was sent since the last look. */
+/** InputReply is the oldest message that has not been read. */
 export class InputReply {
   /** text is empty if nothing was sent. */
   readonly text: string;
+  /** timedOut is true if none came in time. */
+  readonly timedOut: bool;
 
   constructor(json: Json) {
     this.text = json.get("text").text;
+    this.timedOut = json.get("timed_out").isTrue;
   }
 
   static read(json: Json): InputReply {
     return new InputReply(json);
+  }
+}
+
+/** SleepRequest says how long to wait. */
+export class SleepRequest {
+  /** ms is the time in milliseconds. What passes while the run is stopped counts. */
+  ms: i64 = 0;
+
+  toJson(): Json {
+    return Json.object()
+      .set("ms", Json.of(<f64>this.ms));
+  }
+}
+
+/** SignalRequest names the signal to wait for. */
+export class SignalRequest {
+  /** name is the signal's. */
+  name: string = "";
+  /** orNames are other signals that end the wait too. The oldest of any of the names is taken. */
+  orNames: string[] | null = null;
+  /** orInput also ends the wait when there is input, which it leaves for input.next. */
+  orInput: bool = false;
+  /** timeoutMs bounds the wait, which by default lasts for ever. With 0, only a signal that is already there is taken. */
+  timeoutMs: i64 = -1;
+
+  toJson(): Json {
+    return Json.object()
+      .set("name", this.name)
+      .set("or_names", this.orNames)
+      .set("or_input", this.orInput ? Json.of(true) : new Json())
+      .set("timeout_ms", this.timeoutMs < 0 ? new Json() : Json.of(<f64>this.timeoutMs));
+  }
+}
+
+/** A Signal is the oldest unread message of a name, or the reason why there is none. */
+export class Signal {
+  /** name is that of the signal that was taken. */
+  readonly name: string;
+  /** value is the JSON that was sent with it. */
+  readonly value: Json;
+  /** timedOut is true if none came in time. */
+  readonly timedOut: bool;
+  /** hasInput is true if input ended the wait instead. */
+  readonly hasInput: bool;
+
+  constructor(json: Json) {
+    this.name = json.get("name").text;
+    this.value = json.get("value");
+    this.timedOut = json.get("timed_out").isTrue;
+    this.hasInput = json.get("has_input").isTrue;
+  }
+
+  static read(json: Json): Signal {
+    return new Signal(json);
+  }
+}
+
+/** ApprovalRequest is something of the loop's own for a person to approve. */
+export class ApprovalRequest {
+  /** title says in a line what would be done. */
+  title: string = "";
+  /** payload is any JSON that the person should see. */
+  payload: Json | null = null;
+
+  toJson(): Json {
+    return Json.object()
+      .set("title", this.title)
+      .set("payload", this.payload);
+  }
+}
+
+/** A Decision is a person's answer to a request for approval. */
+export class Decision {
+  /** approved is true if they agreed. */
+  readonly approved: bool;
+  /** reason is why not, if one was given. */
+  readonly reason: string;
+
+  constructor(json: Json) {
+    this.approved = json.get("approved").isTrue;
+    this.reason = json.get("reason").text;
+  }
+
+  static read(json: Json): Decision {
+    return new Decision(json);
+  }
+}
+
+/** FetchRequest is an HTTP request to a host that the user has allowed. */
+export class FetchRequest {
+  /** url starts with http:// or https://. */
+  url: string = "";
+  /** method is GET by default. */
+  method: string | null = null;
+  /** headers is an object of strings. */
+  headers: Json | null = null;
+  /** body is text to send. */
+  body: string | null = null;
+  /** base64 is bytes to send, in place of a body. */
+  base64: string | null = null;
+  /** timeoutMs bounds the whole exchange. */
+  timeoutMs: i64 = 0;
+  /** maxBytes bounds the response's body. */
+  maxBytes: i32 = 0;
+
+  toJson(): Json {
+    return Json.object()
+      .set("url", this.url)
+      .set("method", this.method)
+      .set("headers", this.headers)
+      .set("body", this.body)
+      .set("base64", this.base64)
+      .set("timeout_ms", this.timeoutMs ? Json.of(<f64>this.timeoutMs) : new Json())
+      .set("max_bytes", this.maxBytes);
+  }
+}
+
+/** A FetchReply is an HTTP response, of any status. */
+export class FetchReply {
+  /** status is a code such as 200. */
+  readonly status: i32;
+  /** headers is an object of strings, with names in lower case. */
+  readonly headers: Json;
+  /** body is the response's text. */
+  readonly body: string;
+  /** base64 has the bytes instead, if they are not text. */
+  readonly base64: string;
+
+  constructor(json: Json) {
+    this.status = json.get("status").integer;
+    this.headers = json.get("headers");
+    this.body = json.get("body").text;
+    this.base64 = json.get("base64").text;
+  }
+
+  static read(json: Json): FetchReply {
+    return new FetchReply(json);
+  }
+}
+
+/** ReadFileRequest names a file of the workspace, or a part of one. */
+export class ReadFileRequest {
+  /** path is the file. */
+  path: string = "";
+  /** offset is where to start, in bytes. */
+  offset: i32 = 0;
+  /** limit bounds the bytes to read. By default the rest is read, or refused with too_large if it does not fit in a reply. */
+  limit: i32 = 0;
+
+  toJson(): Json {
+    return Json.object()
+      .set("path", this.path)
+      .set("offset", this.offset)
+      .set("limit", this.limit);
+  }
+}
+
+/** FileContent is what a file holds, without numbering or cuts. */
+export class FileContent {
+  /** text holds whole characters. */
+  readonly text: string;
+  /** base64 has the bytes instead, if they are not text. */
+  readonly base64: string;
+  /** next is where the next part starts. At the end it equals size. */
+  readonly next: i32;
+  /** size counts the bytes of the whole file. */
+  readonly size: i32;
+
+  constructor(json: Json) {
+    this.text = json.get("text").text;
+    this.base64 = json.get("base64").text;
+    this.next = json.get("next").integer;
+    this.size = json.get("size").integer;
+  }
+
+  static read(json: Json): FileContent {
+    return new FileContent(json);
+  }
+}
+
+/** ListFilesRequest picks files of the workspace. */
+export class ListFilesRequest {
+  /** path is the folder to look in, at any depth. The default is the workspace. */
+  path: string | null = null;
+  /** glob keeps the files that match it, as in search_files. */
+  glob: string | null = null;
+  /** after is the next of the page before. */
+  after: string | null = null;
+  /** limit bounds the files of one page. */
+  limit: i32 = 0;
+
+  toJson(): Json {
+    return Json.object()
+      .set("path", this.path)
+      .set("glob", this.glob)
+      .set("after", this.after)
+      .set("limit", this.limit);
+  }
+}
+
+/** A FileEntry is a file in a list. */
+export class FileEntry {
+  /** path is relative to the workspace, with forward slashes. */
+  readonly path: string;
+  /** size counts its bytes. */
+  readonly size: i32;
+
+  constructor(json: Json) {
+    this.path = json.get("path").text;
+    this.size = json.get("size").integer;
+  }
+
+  static read(json: Json): FileEntry {
+    return new FileEntry(json);
+  }
+}
+
+/** A Listing is a page of files. */
+export class Listing {
+  /** files are sorted by path. */
+  readonly files: FileEntry[];
+  /** next asks for the next page, as after. It is empty on the last. */
+  readonly next: string;
+
+  constructor(json: Json) {
+    this.files = json.get("files").items.map<FileEntry>((item) => FileEntry.read(item));
+    this.next = json.get("next").text;
+  }
+
+  static read(json: Json): Listing {
+    return new Listing(json);
   }
 }
 

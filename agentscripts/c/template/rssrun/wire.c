@@ -124,6 +124,50 @@ static rss_answer read_rss_answer(rss_json json) {
   return got;
 }
 
+static rss_json write_rss_batch_call(rss_batch_call given) {
+  rss_field fields[] = {
+      {"thread", rss_text(given.thread)},
+      {"system", rss_text(given.system)},
+      {"model", rss_text(given.model)},
+      {"tools", rss_texts(given.tools)},
+      {"define", write_each_rss_tool(given.define, given.define_count)},
+      {"tool_choice", rss_text(given.tool_choice)},
+      {"temperature", given.temperature ? rss_number(*given.temperature) : absent},
+      {"top_p", given.top_p ? rss_number(*given.top_p) : absent},
+      {"max_output_tokens", given.max_output_tokens ? rss_number((double)given.max_output_tokens) : absent},
+      {"reasoning_effort", rss_text(given.reasoning_effort)},
+      {"schema", given.schema},
+      {"retries", given.retries ? rss_number((double)*given.retries) : absent},
+      {"handle", rss_texts(given.handle)},
+  };
+  return rss_object(fields, sizeof fields / sizeof *fields);
+}
+
+static rss_json write_each_rss_batch_call(const rss_batch_call *given, size_t count) {
+  rss_json *items = rss_allocate(count, sizeof *items);
+  for (size_t i = 0; i < count; i++) items[i] = write_rss_batch_call(given[i]);
+  return rss_array(items, count);
+}
+
+static rss_batch_result read_rss_batch_result(rss_json json) {
+  rss_batch_result got = {0};
+  got.text = rss_to_text(rss_get(json, "text"));
+  got.stop_reason = rss_to_text(rss_get(json, "stop_reason"));
+  READ_EACH(got.calls, rss_get(json, "tool_calls"), read_rss_call);
+  got.call_count = rss_items(rss_get(json, "tool_calls")).count;
+  got.usage = read_rss_usage(rss_get(json, "usage"));
+  got.ok = rss_to_bool(rss_get(json, "ok"));
+  READ_OPTIONAL(got.error, rss_get(json, "error"), read_rss_error);
+  return got;
+}
+
+static rss_answers read_rss_answers(rss_json json) {
+  rss_answers got = {0};
+  READ_EACH(got.items, rss_get(json, "results"), read_rss_batch_result);
+  got.count = rss_items(rss_get(json, "results")).count;
+  return got;
+}
+
 static rss_result read_rss_result(rss_json json) {
   rss_result got = {0};
   got.id = rss_to_text(rss_get(json, "id"));
@@ -271,6 +315,56 @@ static rss_apply_reply read_rss_apply_reply(rss_json json) {
 static rss_input_reply read_rss_input_reply(rss_json json) {
   rss_input_reply got = {0};
   got.text = rss_to_text(rss_get(json, "text"));
+  got.timed_out = rss_to_bool(rss_get(json, "timed_out"));
+  return got;
+}
+
+static rss_received read_rss_received(rss_json json) {
+  rss_received got = {0};
+  got.name = rss_to_text(rss_get(json, "name"));
+  got.value = rss_get(json, "value");
+  got.timed_out = rss_to_bool(rss_get(json, "timed_out"));
+  got.has_input = rss_to_bool(rss_get(json, "has_input"));
+  return got;
+}
+
+static rss_decision read_rss_decision(rss_json json) {
+  rss_decision got = {0};
+  got.approved = rss_to_bool(rss_get(json, "approved"));
+  got.reason = rss_to_text(rss_get(json, "reason"));
+  return got;
+}
+
+static rss_fetch_reply read_rss_fetch_reply(rss_json json) {
+  rss_fetch_reply got = {0};
+  got.status = rss_to_size(rss_get(json, "status"));
+  got.headers = rss_get(json, "headers");
+  got.body = rss_to_text(rss_get(json, "body"));
+  got.base64 = rss_to_text(rss_get(json, "base64"));
+  return got;
+}
+
+static rss_file_content read_rss_file_content(rss_json json) {
+  rss_file_content got = {0};
+  got.text = rss_to_text(rss_get(json, "text"));
+  got.base64 = rss_to_text(rss_get(json, "base64"));
+  got.next = rss_to_size(rss_get(json, "next"));
+  got.size = rss_to_size(rss_get(json, "size"));
+  return got;
+}
+
+static rss_file_entry read_rss_file_entry(rss_json json) {
+  rss_file_entry got = {0};
+  got.path = rss_to_text(rss_get(json, "path"));
+  got.size = rss_to_size(rss_get(json, "size"));
+  return got;
+}
+
+static rss_listing read_rss_listing(rss_json json) {
+  rss_listing got = {0};
+  READ_EACH(got.items, rss_get(json, "files"), read_rss_file_entry);
+  got.count = rss_items(rss_get(json, "files")).count;
+  got.next = rss_to_text(rss_get(json, "next"));
   return got;
 }
 
@@ -320,6 +414,18 @@ rss_answer rss_provider_call(const char *thread, rss_options given) {
   };
   rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
   rss_answer got = read_rss_answer(reply.json);
+  got.error = reply.error;
+  return got;
+}
+
+rss_answers rss_provider_batch(rss_batch_request given) {
+  rss_field fields[] = {
+      {"op", rss_text("provider.batch")},
+      {"calls", write_each_rss_batch_call(given.calls, given.call_count)},
+      {"concurrency", given.concurrency ? rss_number((double)given.concurrency) : absent},
+  };
+  rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
+  rss_answers got = read_rss_answers(reply.json);
   got.error = reply.error;
   return got;
 }
@@ -527,9 +633,89 @@ rss_input_reply rss_input_next(rss_input_request given) {
   rss_field fields[] = {
       {"op", rss_text("input.next")},
       {"wait", given.wait ? rss_bool(*given.wait) : absent},
+      {"timeout_ms", given.timeout_ms ? rss_number((double)*given.timeout_ms) : absent},
   };
   rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
   rss_input_reply got = read_rss_input_reply(reply.json);
+  got.error = reply.error;
+  return got;
+}
+
+const rss_error *rss_timer_sleep(rss_sleep_request given) {
+  rss_field fields[] = {
+      {"op", rss_text("timer.sleep")},
+      {"ms", rss_number((double)given.ms)},
+  };
+  rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
+  return reply.error;
+}
+
+rss_received rss_signal_wait(rss_signal_request given) {
+  rss_field fields[] = {
+      {"op", rss_text("signal.wait")},
+      {"name", rss_text(given.name)},
+      {"or_names", rss_texts(given.or_names)},
+      {"or_input", given.or_input ? rss_bool(true) : absent},
+      {"timeout_ms", given.timeout_ms ? rss_number((double)*given.timeout_ms) : absent},
+  };
+  rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
+  rss_received got = read_rss_received(reply.json);
+  got.error = reply.error;
+  return got;
+}
+
+rss_decision rss_approval_ask(rss_approval_request given) {
+  rss_field fields[] = {
+      {"op", rss_text("approval.ask")},
+      {"title", rss_text(given.title)},
+      {"payload", given.payload},
+  };
+  rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
+  rss_decision got = read_rss_decision(reply.json);
+  got.error = reply.error;
+  return got;
+}
+
+rss_fetch_reply rss_http_fetch(rss_fetch_request given) {
+  rss_field fields[] = {
+      {"op", rss_text("http.fetch")},
+      {"url", rss_text(given.url)},
+      {"method", rss_text(given.method)},
+      {"headers", given.headers},
+      {"body", rss_text(given.body)},
+      {"base64", rss_text(given.base64)},
+      {"timeout_ms", given.timeout_ms ? rss_number((double)given.timeout_ms) : absent},
+      {"max_bytes", given.max_bytes ? rss_number((double)given.max_bytes) : absent},
+  };
+  rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
+  rss_fetch_reply got = read_rss_fetch_reply(reply.json);
+  got.error = reply.error;
+  return got;
+}
+
+rss_file_content rss_file_read(rss_read_file_request given) {
+  rss_field fields[] = {
+      {"op", rss_text("file.read")},
+      {"path", rss_text(given.path)},
+      {"offset", given.offset ? rss_number((double)given.offset) : absent},
+      {"limit", given.limit ? rss_number((double)given.limit) : absent},
+  };
+  rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
+  rss_file_content got = read_rss_file_content(reply.json);
+  got.error = reply.error;
+  return got;
+}
+
+rss_listing rss_file_list(rss_list_files_request given) {
+  rss_field fields[] = {
+      {"op", rss_text("file.list")},
+      {"path", rss_text(given.path)},
+      {"glob", rss_text(given.glob)},
+      {"after", rss_text(given.after)},
+      {"limit", given.limit ? rss_number((double)given.limit) : absent},
+  };
+  rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
+  rss_listing got = read_rss_listing(reply.json);
   got.error = reply.error;
   return got;
 }

@@ -3,6 +3,8 @@
 #ifndef RSSRUN_WIRE_H
 #define RSSRUN_WIRE_H
 
+#include <stdint.h>
+
 #include "json.h"
 
 // A rss_skill is a folder with a SKILL.md, which a model reads when it needs it.
@@ -186,6 +188,72 @@ typedef struct {
   // usage counts the tokens of this call.
   rss_usage usage;
 } rss_answer;
+
+// A rss_batch_call is a thread, with the options of a provider.call on it.
+typedef struct {
+  // thread is the one to work on.
+  const char *thread;
+  // system is the system prompt, for this request.
+  const char *system;
+  // model is another model of the same provider.
+  const char *model;
+  // tools names the host's tools to offer. The default is all of them.
+  const char *const *tools;
+  // define offers tools that the loop answers itself.
+  const rss_tool *define;
+  size_t define_count;
+  // tool_choice is "auto", "none" or "required".
+  const char *tool_choice;
+  // temperature is the sampling temperature.
+  const double *temperature;
+  // top_p is the share of probability to sample from.
+  const double *top_p;
+  // max_output_tokens bounds the answer.
+  size_t max_output_tokens;
+  // reasoning_effort is how hard to think, in the provider's words, such as "low".
+  const char *reasoning_effort;
+  // schema asks the server for JSON of that shape. Validate the answer all the same.
+  rss_json schema;
+  // retries caps the host's retries, of which there are at most 5. With 0, every failure comes back to the loop.
+  const int *retries;
+  // handle names the codes of failures that come back to the loop, rather than suspend the run.
+  const char *const *handle;
+} rss_batch_call;
+
+// rss_batch_request has model calls to make side by side.
+typedef struct {
+  // calls each need a thread of their own.
+  const rss_batch_call *calls;
+  size_t call_count;
+  // concurrency bounds how many are under way at once.
+  size_t concurrency;
+} rss_batch_request;
+
+// A rss_batch_result is the reply of one provider.call: an answer, or an error.
+typedef struct {
+  // text is the model's words.
+  const char *text;
+  // stop_reason is "end", "tool_calls", "length", "refusal" or "text_call".
+  const char *stop_reason;
+  // calls are the tools that it wants run.
+  const rss_call *calls;
+  size_t call_count;
+  // usage counts the tokens of this call.
+  rss_usage usage;
+  // ok is true if the model answered.
+  bool ok;
+  // error is why it did not.
+  const rss_error *error;
+} rss_batch_result;
+
+// rss_answers has a result for each call, in order.
+typedef struct {
+  // error is the host's refusal, or NULL.
+  const struct rss_error *error;
+  // items may each be a failure, which leaves the others as they are.
+  const rss_batch_result *items;
+  size_t count;
+} rss_answers;
 
 // rss_dispatch_request picks the calls to run.
 typedef struct {
@@ -529,15 +597,156 @@ typedef struct {
 typedef struct {
   // wait is true by default. With nobody there, waiting suspends the run.
   const bool *wait;
+  // timeout_ms bounds the wait, which by default lasts for ever.
+  const uint64_t *timeout_ms;
 } rss_input_request;
 
-// rss_input_reply is all that was sent since the last look.
+// rss_input_reply is the oldest message that has not been read.
 typedef struct {
   // error is the host's refusal, or NULL.
   const struct rss_error *error;
   // text is empty if nothing was sent.
   const char *text;
+  // timed_out is true if none came in time.
+  bool timed_out;
 } rss_input_reply;
+
+// rss_sleep_request says how long to wait.
+typedef struct {
+  // ms is the time in milliseconds. What passes while the run is stopped counts.
+  uint64_t ms;
+} rss_sleep_request;
+
+// rss_signal_request names the signal to wait for.
+typedef struct {
+  // name is the signal's.
+  const char *name;
+  // or_names are other signals that end the wait too. The oldest of any of the names is taken.
+  const char *const *or_names;
+  // or_input also ends the wait when there is input, which it leaves for input.next.
+  bool or_input;
+  // timeout_ms bounds the wait, which by default lasts for ever. With 0, only a signal that is already there is taken.
+  const uint64_t *timeout_ms;
+} rss_signal_request;
+
+// A rss_received is the oldest unread message of a name, or the reason why there is none.
+typedef struct {
+  // error is the host's refusal, or NULL.
+  const struct rss_error *error;
+  // name is that of the signal that was taken.
+  const char *name;
+  // value is the JSON that was sent with it.
+  rss_json value;
+  // timed_out is true if none came in time.
+  bool timed_out;
+  // has_input is true if input ended the wait instead.
+  bool has_input;
+} rss_received;
+
+// rss_approval_request is something of the loop's own for a person to approve.
+typedef struct {
+  // title says in a line what would be done.
+  const char *title;
+  // payload is any JSON that the person should see.
+  rss_json payload;
+} rss_approval_request;
+
+// A rss_decision is a person's answer to a request for approval.
+typedef struct {
+  // error is the host's refusal, or NULL.
+  const struct rss_error *error;
+  // approved is true if they agreed.
+  bool approved;
+  // reason is why not, if one was given.
+  const char *reason;
+} rss_decision;
+
+// rss_fetch_request is an HTTP request to a host that the user has allowed.
+typedef struct {
+  // url starts with http:// or https://.
+  const char *url;
+  // method is GET by default.
+  const char *method;
+  // headers is an object of strings.
+  rss_json headers;
+  // body is text to send.
+  const char *body;
+  // base64 is bytes to send, in place of a body.
+  const char *base64;
+  // timeout_ms bounds the whole exchange.
+  uint64_t timeout_ms;
+  // max_bytes bounds the response's body.
+  size_t max_bytes;
+} rss_fetch_request;
+
+// A rss_fetch_reply is an HTTP response, of any status.
+typedef struct {
+  // error is the host's refusal, or NULL.
+  const struct rss_error *error;
+  // status is a code such as 200.
+  size_t status;
+  // headers is an object of strings, with names in lower case.
+  rss_json headers;
+  // body is the response's text.
+  const char *body;
+  // base64 has the bytes instead, if they are not text.
+  const char *base64;
+} rss_fetch_reply;
+
+// rss_read_file_request names a file of the workspace, or a part of one.
+typedef struct {
+  // path is the file.
+  const char *path;
+  // offset is where to start, in bytes.
+  size_t offset;
+  // limit bounds the bytes to read. By default the rest is read, or refused with too_large if it does not fit in a reply.
+  size_t limit;
+} rss_read_file_request;
+
+// rss_file_content is what a file holds, without numbering or cuts.
+typedef struct {
+  // error is the host's refusal, or NULL.
+  const struct rss_error *error;
+  // text holds whole characters.
+  const char *text;
+  // base64 has the bytes instead, if they are not text.
+  const char *base64;
+  // next is where the next part starts. At the end it equals size.
+  size_t next;
+  // size counts the bytes of the whole file.
+  size_t size;
+} rss_file_content;
+
+// rss_list_files_request picks files of the workspace.
+typedef struct {
+  // path is the folder to look in, at any depth. The default is the workspace.
+  const char *path;
+  // glob keeps the files that match it, as in search_files.
+  const char *glob;
+  // after is the next of the page before.
+  const char *after;
+  // limit bounds the files of one page.
+  size_t limit;
+} rss_list_files_request;
+
+// A rss_file_entry is a file in a list.
+typedef struct {
+  // path is relative to the workspace, with forward slashes.
+  const char *path;
+  // size counts its bytes.
+  size_t size;
+} rss_file_entry;
+
+// A rss_listing is a page of files.
+typedef struct {
+  // error is the host's refusal, or NULL.
+  const struct rss_error *error;
+  // items are sorted by path.
+  const rss_file_entry *items;
+  size_t count;
+  // next asks for the next page, as after. It is empty on the last.
+  const char *next;
+} rss_listing;
 
 // rss_emit_request is an event of the loop's own.
 typedef struct {
@@ -553,6 +762,8 @@ rss_run rss_run_context(void);
 const rss_error *rss_run_finish(rss_finish_request given);
 // rss_provider_call sends a thread to the model, and appends the answer.
 rss_answer rss_provider_call(const char *thread, rss_options given);
+// rss_provider_batch makes many model calls side by side, each on a thread of its own.
+rss_answers rss_provider_batch(rss_batch_request given);
 // rss_tool_dispatch runs unanswered calls, and appends their results.
 rss_results rss_tool_dispatch(const char *thread, rss_dispatch_request given);
 // rss_tool_answer gives a call the loop's own result.
@@ -585,6 +796,18 @@ rss_outcomes rss_agent_wait(rss_wait_request given);
 rss_apply_reply rss_agent_apply(rss_apply_request given);
 // rss_input_next takes what a person has sent.
 rss_input_reply rss_input_next(rss_input_request given);
+// rss_timer_sleep waits for a time. A long wait suspends the run.
+const rss_error *rss_timer_sleep(rss_sleep_request given);
+// rss_signal_wait takes the oldest unread signal of a name, and waits if there is none.
+rss_received rss_signal_wait(rss_signal_request given);
+// rss_approval_ask asks a person to approve something of the loop's own.
+rss_decision rss_approval_ask(rss_approval_request given);
+// rss_http_fetch makes an HTTP request to a host that the user has allowed.
+rss_fetch_reply rss_http_fetch(rss_fetch_request given);
+// rss_file_read returns a file's exact content.
+rss_file_content rss_file_read(rss_read_file_request given);
+// rss_file_list lists files.
+rss_listing rss_file_list(rss_list_files_request given);
 // rss_event_emit adds an event of the loop's own to the journal.
 const rss_error *rss_event_emit(rss_emit_request given);
 

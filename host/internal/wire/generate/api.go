@@ -63,7 +63,7 @@ func (a *api) Output(path string) string {
 }
 
 var (
-	wordStart  = regexp.MustCompile(`([a-z])([A-Z])`)
+	wordStart  = regexp.MustCompile(`([a-z]|HTTP)([A-Z])`)
 	underscore = regexp.MustCompile(`_.`)
 )
 

@@ -18,7 +18,8 @@ var kinds = map[string]string{
 	"bool": "bool", "*bool": "bool?",
 	"int": "int", "int64": "int", "*int": "int?",
 	"float64": "float", "*float64": "float?",
-	"json.RawMessage": "json", "map[string]any": "json",
+	"json.RawMessage": "json", "map[string]any": "json", "map[string]string": "json",
+	"Milliseconds": "ms", "*Milliseconds": "ms?",
 }
 
 // objectKinds are the others, by what comes before the struct's name.
@@ -122,6 +123,9 @@ func (l *loader) addField(o *object, member *ast.Field) (err error) {
 		o.OnThread = tag.Get("sdk") == "thread"
 		return nil
 	}
+	if len(member.Names) == 0 {
+		return l.embed(o, goType)
+	}
 	name, options, _ := strings.Cut(tag.Get("json"), ",")
 	if len(member.Names) != 1 || name == "" || member.Doc == nil {
 		return fmt.Errorf("a field of type %s needs a name, a json tag and a comment of its own", goType)
@@ -144,6 +148,22 @@ func (l *loader) addField(o *object, member *ast.Field) (err error) {
 		return err
 	}
 	f.Object.InList = f.Object.InList || f.kind == "objects"
+	return nil
+}
+
+// embed shares a struct's fields with o, so that what a template says of one holds for both.
+func (l *loader) embed(o *object, name string) error {
+	inner, err := l.object(name)
+	if err != nil {
+		return err
+	}
+	if inner.OnThread {
+		o.Fields = append(o.Fields, &field{
+			symbol: symbol{ID: "Thread", Name: "Thread", doc: "Thread is the one to work on."},
+			api:    l.api, owner: o, JSON: "thread", kind: "string", Required: true,
+		})
+	}
+	o.Fields = append(o.Fields, inner.Fields...)
 	return nil
 }
 

@@ -42,6 +42,16 @@ pub fn provider_call(thread: &str, given: &Options) -> Result<Answer> {
     .map(Answer::read)
 }
 
+/// provider_batch makes many model calls side by side, each on a thread of its own.
+pub fn provider_batch(given: &BatchRequest) -> Result<BatchReply> {
+    request(object! {
+        "op": "provider.batch",
+        "calls": given.calls,
+        "concurrency": given.concurrency,
+    })
+    .map(BatchReply::read)
+}
+
 /// tool_dispatch runs unanswered calls, and appends their results.
 pub fn tool_dispatch(thread: &str, given: &DispatchRequest) -> Result<DispatchReply> {
     request(object! {
@@ -216,8 +226,78 @@ pub fn input_next(given: &InputRequest) -> Result<InputReply> {
     request(object! {
         "op": "input.next",
         "wait": given.wait,
+        "timeout_ms": given.timeout_ms,
     })
     .map(InputReply::read)
+}
+
+/// timer_sleep waits for a time. A long wait suspends the run.
+pub fn timer_sleep(given: &SleepRequest) -> Result<()> {
+    request(object! {
+        "op": "timer.sleep",
+        "ms": given.ms,
+    })
+    .map(drop)
+}
+
+/// signal_wait takes the oldest unread signal of a name, and waits if there is none.
+pub fn signal_wait(given: &SignalRequest) -> Result<Signal> {
+    request(object! {
+        "op": "signal.wait",
+        "name": given.name,
+        "or_names": given.or_names,
+        "or_input": given.or_input,
+        "timeout_ms": given.timeout_ms,
+    })
+    .map(Signal::read)
+}
+
+/// approval_ask asks a person to approve something of the loop's own.
+pub fn approval_ask(given: &ApprovalRequest) -> Result<Decision> {
+    request(object! {
+        "op": "approval.ask",
+        "title": given.title,
+        "payload": given.payload,
+    })
+    .map(Decision::read)
+}
+
+/// http_fetch makes an HTTP request to a host that the user has allowed.
+pub fn http_fetch(given: &FetchRequest) -> Result<FetchReply> {
+    request(object! {
+        "op": "http.fetch",
+        "url": given.url,
+        "method": given.method,
+        "headers": given.headers,
+        "body": given.body,
+        "base64": given.base64,
+        "timeout_ms": given.timeout_ms,
+        "max_bytes": given.max_bytes,
+    })
+    .map(FetchReply::read)
+}
+
+/// file_read returns a file's exact content.
+pub fn file_read(given: &ReadFileRequest) -> Result<FileContent> {
+    request(object! {
+        "op": "file.read",
+        "path": given.path,
+        "offset": given.offset,
+        "limit": given.limit,
+    })
+    .map(FileContent::read)
+}
+
+/// file_list lists files.
+pub fn file_list(given: &ListFilesRequest) -> Result<Listing> {
+    request(object! {
+        "op": "file.list",
+        "path": given.path,
+        "glob": given.glob,
+        "after": given.after,
+        "limit": given.limit,
+    })
+    .map(Listing::read)
 }
 
 /// event_emit adds an event of the loop's own to the journal.
@@ -540,6 +620,108 @@ impl Answer {
             stop_reason: crate::StopReason::read(json.get("stop_reason")),
             calls: json.get("tool_calls").each(Call::read),
             usage: Usage::read(json.get("usage")),
+        }
+    }
+}
+
+/// A BatchCall is a thread, with the options of a provider.call on it.
+#[derive(Clone, Debug, Default)]
+pub struct BatchCall<'a> {
+    /// thread is the one to work on.
+    pub thread: &'a str,
+    /// system is the system prompt, for this request.
+    pub system: Option<&'a str>,
+    /// model is another model of the same provider.
+    pub model: Option<&'a str>,
+    /// tools names the host's tools to offer. The default is all of them.
+    pub tools: Option<&'a [&'a str]>,
+    /// define offers tools that the loop answers itself.
+    pub define: &'a [Tool],
+    /// tool_choice is "auto", "none" or "required".
+    pub tool_choice: Option<crate::ToolChoice>,
+    /// temperature is the sampling temperature.
+    pub temperature: Option<f64>,
+    /// top_p is the share of probability to sample from.
+    pub top_p: Option<f64>,
+    /// max_output_tokens bounds the answer.
+    pub max_output_tokens: Option<usize>,
+    /// reasoning_effort is how hard to think, in the provider's words, such as "low".
+    pub reasoning_effort: Option<&'a str>,
+    /// schema asks the server for JSON of that shape. Validate the answer all the same.
+    pub schema: Option<&'a Json>,
+    /// retries caps the host's retries, of which there are at most 5. With 0, every failure comes back to the loop.
+    pub retries: Option<usize>,
+    /// handle names the codes of failures that come back to the loop, rather than suspend the run.
+    pub handle: Option<&'a [&'a str]>,
+}
+
+impl From<BatchCall<'_>> for Json {
+    fn from(given: BatchCall) -> Json {
+        object! {
+            "thread": given.thread,
+            "system": given.system,
+            "model": given.model,
+            "tools": given.tools,
+            "define": given.define,
+            "tool_choice": given.tool_choice,
+            "temperature": given.temperature,
+            "top_p": given.top_p,
+            "max_output_tokens": given.max_output_tokens,
+            "reasoning_effort": given.reasoning_effort,
+            "schema": given.schema,
+            "retries": given.retries,
+            "handle": given.handle,
+        }
+    }
+}
+
+/// BatchRequest has model calls to make side by side.
+#[derive(Clone, Debug, Default)]
+pub struct BatchRequest<'a> {
+    /// calls each need a thread of their own.
+    pub calls: &'a [BatchCall<'a>],
+    /// concurrency bounds how many are under way at once.
+    pub concurrency: Option<usize>,
+}
+
+/// A BatchResult is the reply of one provider.call: an answer, or an error.
+#[derive(Clone, Debug)]
+pub struct BatchResult {
+    /// text is the model's words.
+    pub text: String,
+    /// stop_reason is "end", "tool_calls", "length", "refusal" or "text_call".
+    pub stop_reason: crate::StopReason,
+    /// calls are the tools that it wants run.
+    pub calls: Vec<Call>,
+    /// usage counts the tokens of this call.
+    pub usage: Usage,
+    /// error is why it did not.
+    pub error: Option<Error>,
+}
+
+impl BatchResult {
+    pub(crate) fn read(json: Json) -> Self {
+        Self {
+            text: json.get("text").text(),
+            stop_reason: crate::StopReason::read(json.get("stop_reason")),
+            calls: json.get("tool_calls").each(Call::read),
+            usage: Usage::read(json.get("usage")),
+            error: json.get("error").present().map(Error::read),
+        }
+    }
+}
+
+/// BatchReply has a result for each call, in order.
+#[derive(Clone, Debug)]
+pub struct BatchReply {
+    /// results may each be a failure, which leaves the others as they are.
+    pub results: Vec<BatchResult>,
+}
+
+impl BatchReply {
+    pub(crate) fn read(json: Json) -> Self {
+        Self {
+            results: json.get("results").each(BatchResult::read),
         }
     }
 }
@@ -1047,19 +1229,222 @@ impl ApplyReply {
 pub struct InputRequest {
     /// wait is true by default. With nobody there, waiting suspends the run.
     pub wait: Option<bool>,
+    /// timeout_ms bounds the wait, which by default lasts for ever.
+    pub timeout_ms: Option<u64>,
 }
 
-/// InputReply is all that was sent since the last look.
+/// InputReply is the oldest message that has not been read.
 #[derive(Clone, Debug)]
 pub struct InputReply {
     /// text is empty if nothing was sent.
     pub text: String,
+    /// timed_out is true if none came in time.
+    pub timed_out: bool,
 }
 
 impl InputReply {
     pub(crate) fn read(json: Json) -> Self {
         Self {
             text: json.get("text").text(),
+            timed_out: json.get("timed_out").is_true(),
+        }
+    }
+}
+
+/// SleepRequest says how long to wait.
+#[derive(Clone, Debug, Default)]
+pub struct SleepRequest {
+    /// ms is the time in milliseconds. What passes while the run is stopped counts.
+    pub ms: u64,
+}
+
+/// SignalRequest names the signal to wait for.
+#[derive(Clone, Debug, Default)]
+pub struct SignalRequest<'a> {
+    /// name is the signal's.
+    pub name: &'a str,
+    /// or_names are other signals that end the wait too. The oldest of any of the names is taken.
+    pub or_names: Option<&'a [&'a str]>,
+    /// or_input also ends the wait when there is input, which it leaves for input.next.
+    pub or_input: Option<bool>,
+    /// timeout_ms bounds the wait, which by default lasts for ever. With 0, only a signal that is already there is taken.
+    pub timeout_ms: Option<u64>,
+}
+
+/// A Signal is the oldest unread message of a name, or the reason why there is none.
+#[derive(Clone, Debug)]
+pub struct Signal {
+    /// name is that of the signal that was taken.
+    pub name: String,
+    /// value is the JSON that was sent with it.
+    pub value: Json,
+    /// timed_out is true if none came in time.
+    pub timed_out: bool,
+    /// has_input is true if input ended the wait instead.
+    pub has_input: bool,
+}
+
+impl Signal {
+    pub(crate) fn read(json: Json) -> Self {
+        Self {
+            name: json.get("name").text(),
+            value: json.get("value"),
+            timed_out: json.get("timed_out").is_true(),
+            has_input: json.get("has_input").is_true(),
+        }
+    }
+}
+
+/// ApprovalRequest is something of the loop's own for a person to approve.
+#[derive(Clone, Debug, Default)]
+pub struct ApprovalRequest<'a> {
+    /// title says in a line what would be done.
+    pub title: &'a str,
+    /// payload is any JSON that the person should see.
+    pub payload: Option<&'a Json>,
+}
+
+/// A Decision is a person's answer to a request for approval.
+#[derive(Clone, Debug)]
+pub struct Decision {
+    /// approved is true if they agreed.
+    pub approved: bool,
+    /// reason is why not, if one was given.
+    pub reason: String,
+}
+
+impl Decision {
+    pub(crate) fn read(json: Json) -> Self {
+        Self {
+            approved: json.get("approved").is_true(),
+            reason: json.get("reason").text(),
+        }
+    }
+}
+
+/// FetchRequest is an HTTP request to a host that the user has allowed.
+#[derive(Clone, Debug, Default)]
+pub struct FetchRequest<'a> {
+    /// url starts with http:// or https://.
+    pub url: &'a str,
+    /// method is GET by default.
+    pub method: Option<&'a str>,
+    /// headers is an object of strings.
+    pub headers: Option<&'a Json>,
+    /// body is text to send.
+    pub body: Option<&'a str>,
+    /// base64 is bytes to send, in place of a body.
+    pub base64: Option<&'a str>,
+    /// timeout_ms bounds the whole exchange.
+    pub timeout_ms: Option<u64>,
+    /// max_bytes bounds the response's body.
+    pub max_bytes: Option<usize>,
+}
+
+/// A FetchReply is an HTTP response, of any status.
+#[derive(Clone, Debug)]
+pub struct FetchReply {
+    /// status is a code such as 200.
+    pub status: usize,
+    /// headers is an object of strings, with names in lower case.
+    pub headers: Json,
+    /// body is the response's text.
+    pub body: String,
+    /// base64 has the bytes instead, if they are not text.
+    pub base64: String,
+}
+
+impl FetchReply {
+    pub(crate) fn read(json: Json) -> Self {
+        Self {
+            status: json.get("status").count(),
+            headers: json.get("headers"),
+            body: json.get("body").text(),
+            base64: json.get("base64").text(),
+        }
+    }
+}
+
+/// ReadFileRequest names a file of the workspace, or a part of one.
+#[derive(Clone, Debug, Default)]
+pub struct ReadFileRequest<'a> {
+    /// path is the file.
+    pub path: &'a str,
+    /// offset is where to start, in bytes.
+    pub offset: Option<usize>,
+    /// limit bounds the bytes to read. By default the rest is read, or refused with too_large if it does not fit in a reply.
+    pub limit: Option<usize>,
+}
+
+/// FileContent is what a file holds, without numbering or cuts.
+#[derive(Clone, Debug)]
+pub struct FileContent {
+    /// text holds whole characters.
+    pub text: String,
+    /// base64 has the bytes instead, if they are not text.
+    pub base64: String,
+    /// next is where the next part starts. At the end it equals size.
+    pub next: usize,
+    /// size counts the bytes of the whole file.
+    pub size: usize,
+}
+
+impl FileContent {
+    pub(crate) fn read(json: Json) -> Self {
+        Self {
+            text: json.get("text").text(),
+            base64: json.get("base64").text(),
+            next: json.get("next").count(),
+            size: json.get("size").count(),
+        }
+    }
+}
+
+/// ListFilesRequest picks files of the workspace.
+#[derive(Clone, Debug, Default)]
+pub struct ListFilesRequest<'a> {
+    /// path is the folder to look in, at any depth. The default is the workspace.
+    pub path: Option<&'a str>,
+    /// glob keeps the files that match it, as in search_files.
+    pub glob: Option<&'a str>,
+    /// after is the next of the page before.
+    pub after: Option<&'a str>,
+    /// limit bounds the files of one page.
+    pub limit: Option<usize>,
+}
+
+/// A FileEntry is a file in a list.
+#[derive(Clone, Debug)]
+pub struct FileEntry {
+    /// path is relative to the workspace, with forward slashes.
+    pub path: String,
+    /// size counts its bytes.
+    pub size: usize,
+}
+
+impl FileEntry {
+    pub(crate) fn read(json: Json) -> Self {
+        Self {
+            path: json.get("path").text(),
+            size: json.get("size").count(),
+        }
+    }
+}
+
+/// A Listing is a page of files.
+#[derive(Clone, Debug)]
+pub struct Listing {
+    /// files are sorted by path.
+    pub files: Vec<FileEntry>,
+    /// next asks for the next page, as after. It is empty on the last.
+    pub next: String,
+}
+
+impl Listing {
+    pub(crate) fn read(json: Json) -> Self {
+        Self {
+            files: json.get("files").each(FileEntry::read),
+            next: json.get("next").text(),
         }
     }
 }
