@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"net/http"
 
 	"github.com/rssrun/rssrun/host/internal/engine"
 	"github.com/rssrun/rssrun/programcache"
@@ -50,6 +51,9 @@ type Task struct {
 	Approver Approver
 	// NetworkApprover decides on a host that Settings.Sandbox does not allow. Without one, such a host is refused at once.
 	NetworkApprover NetworkApprover
+	// FetchTransport, if set, answers the loop's http.fetch in place of the network, as a test's stub does. It gets
+	// each request and redirect, to any host and with no credentials. The policy and the bounds still hold.
+	FetchTransport http.RoundTripper
 	// Prompter is asked when the loop waits for input. Without one, waiting suspends the run.
 	Prompter Prompter
 	// ToolDeltas adds [ToolDelta] events to [Run.Events], with the output of a command that is being waited for.
@@ -70,6 +74,7 @@ type Resumption struct {
 	Programs        map[string]*programcache.Program
 	Approver        Approver
 	NetworkApprover NetworkApprover
+	FetchTransport  http.RoundTripper
 	Prompter        Prompter
 	ToolDeltas      bool
 	Session         *Session

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/rssrun/rssrun/host/api"
@@ -28,6 +29,7 @@ type Resumption struct {
 	Programs        map[string]*programcache.Program
 	Approver        api.Approver
 	NetworkApprover api.NetworkApprover
+	FetchTransport  http.RoundTripper
 	Prompter        api.Prompter
 	ToolDeltas      bool
 	Session         *Session

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -35,6 +36,7 @@ type Task struct {
 	Programs        map[string]*programcache.Program
 	Approver        api.Approver
 	NetworkApprover api.NetworkApprover
+	FetchTransport  http.RoundTripper
 	Prompter        api.Prompter
 	ToolDeltas      bool
 	Secrets         []string
@@ -99,5 +101,5 @@ func (t *Task) redact(redactor *redact.Redactor, child bool, env string) (secret
 }
 
 func (t *Task) resumption() Resumption {
-	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, NetworkApprover: t.NetworkApprover, Prompter: t.Prompter, ToolDeltas: t.ToolDeltas, Session: t.Session, Secrets: t.Secrets}
+	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, NetworkApprover: t.NetworkApprover, FetchTransport: t.FetchTransport, Prompter: t.Prompter, ToolDeltas: t.ToolDeltas, Session: t.Session, Secrets: t.Secrets}
 }
