@@ -56,6 +56,10 @@ type Run struct {
 	Created time.Time
 	Updated time.Time
 	LastSeq int64 // that of its newest record
+	// Wake is that of its newest batch. Only a [Scheduler] need keep it.
+	Wake time.Time
+	// Signals counts those that were ever sent to a top run or to a run below it. Only a [Scheduler] need keep it.
+	Signals int64
 }
 
 // A Record is one entry of a log.
@@ -71,6 +75,8 @@ type Batch struct {
 	Status  Status // the run's, once the batch is stored
 	// Interrupted marks a run that is suspended only because its driver is leaving.
 	Interrupted bool
+	// Wake, unless it is zero, is when a run that the batch suspends should go on by itself.
+	Wake time.Time
 	// Handled lists the signals that the records act on, which are deleted with the same commit.
 	Handled []int64
 }
@@ -100,6 +106,8 @@ type Filter struct {
 	Unended bool   // only those that are queued, running or suspended
 	After   string // only runs that follow this one in the list
 	Limit   int    // 0 means all
+	// Status, if set, selects only the runs that have it. A store may ignore it, and the host then reads on and filters.
+	Status Status
 }
 
 // A Store keeps logs durably: what a method has written survives a power cut.
@@ -155,6 +163,20 @@ type Mailbox interface {
 	Signal(ctx context.Context, runID string, body []byte) error
 	// Signals returns the unhandled signals of the given runs, oldest first.
 	Signals(ctx context.Context, runIDs ...string) ([]Signal, error)
+}
+
+// A Scheduler is a [Store] that finds the runs that a service should look at, at a cost that does not
+// grow with the number that wait. It is optional: a server on any other store reads all unended runs now and then.
+//
+// A run falls due with each batch, and with each signal to it or to a run below it, in the same
+// commit. It stays due until it ends or is dismissed, so no crash can lose a wake-up.
+type Scheduler interface {
+	// Due returns the due runs that have an owner, no parent and no live driver, oldest
+	// first. Next is when time alone will make another due, or zero if it never will.
+	Due(ctx context.Context) (runs []Run, next time.Time, err error)
+	// Dismiss says that a suspended run has nothing to go on with, so it is not due again before its Wake.
+	// It does nothing if the run's LastSeq or Signals has changed since seen was read.
+	Dismiss(ctx context.Context, seen Run) error
 }
 
 // A Pacer lets processes share a rate limit.

@@ -14,6 +14,7 @@ type Point string
 // The points.
 const (
 	StoreCreate    Point = "store-create" // the rename of a new database into place
+	StoreUpgrade   Point = "store-upgrade"
 	Blob           Point = "blob"
 	RunCreate      Point = "run-create"
 	Claim          Point = "claim"
@@ -35,7 +36,7 @@ const (
 // Points lists every point, so that a test can insist on crashing at each.
 func Points() []Point {
 	return []Point{
-		StoreCreate, Blob, RunCreate, Claim, Append, Signal, Pace, RunRemove,
+		StoreCreate, StoreUpgrade, Blob, RunCreate, Claim, Append, Signal, Pace, RunRemove,
 		ArtifactSync, ArtifactRemove, FileStage, FileRename, FileRemove, Checkpoint, ModelCall, ToolCall, Hook,
 	}
 }

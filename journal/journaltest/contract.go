@@ -12,7 +12,7 @@ import (
 )
 
 // Run runs the checks. Each call of fresh makes empty storage, and returns a
-// function that opens it as one more process would.
+// function that opens it as one more process would. A store that is a [journal.Scheduler] is checked as one too.
 func Run(t *testing.T, fresh func(*testing.T) (open func() journal.Store)) {
 	for name, check := range map[string]func(*testing.T, func() journal.Store){
 		"RecordsComeBackInOrder":                 recordsComeBackInOrder,
@@ -25,6 +25,8 @@ func Run(t *testing.T, fresh func(*testing.T) (open func() journal.Store)) {
 		"AnyTextIsOnlyText":                      anyTextIsOnlyText,
 		"ASignalWaitsUntilItIsHandled":           aSignalWaitsUntilItIsHandled,
 		"ARunIsNeededWhileItsContinuationIsKept": aRunIsNeededWhileItsContinuationIsKept,
+		"ARunIsDueUntilItIsDismissed":            ifScheduler(aRunIsDueUntilItIsDismissed),
+		"NoDismissalHidesWhatCameSince":          ifScheduler(noDismissalHidesWhatCameSince),
 		"ABacklogIsShared":                       aBacklogIsShared,
 		"ManyProcessesShareOneStore":             manyProcessesShareOneStore,
 	} {

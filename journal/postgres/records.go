@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/rssrun/rssrun/journal"
 )
@@ -25,13 +26,13 @@ func (s *Store) Append(ctx context.Context, lease journal.Lease, batch journal.B
 	return s.retry(ctx, func(ctx context.Context, again bool) error {
 		inserted, err := s.pool.Exec(ctx, `
 			WITH run AS (
-				UPDATE runs SET last_seq = $4, status = $5, wants_driver = $6, updated = now()
+				UPDATE runs SET last_seq = $4, status = $5, wants_driver = $6, wake = $10, due = '-infinity', updated = now()
 				WHERE `+leased+` AND last_seq = $3 RETURNING number
 			), handled AS (
 				UPDATE signals SET body = NULL WHERE id = ANY ($9) AND EXISTS (SELECT FROM run))
 			INSERT INTO records SELECT number, $3 + n, event, private
 			FROM run, unnest($7::bytea[], $8::bytea[]) WITH ORDINALITY AS batch (event, private, n)`,
-			lease.RunID, lease.Token, before, last, batch.Status, wantsDriver(batch), events, privates, batch.Handled)
+			lease.RunID, lease.Token, before, last, batch.Status, wantsDriver(batch), events, privates, batch.Handled, zeronull.Timestamptz(batch.Wake))
 		committed := inserted.RowsAffected() > 0
 		if err == nil && !committed && again {
 			// Only this lease can have moved the run on, so it was an attempt whose answer was lost.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/journal/internal/runfilter"
@@ -24,13 +25,13 @@ func (s *Store) Create(ctx context.Context, run journal.Run, first journal.Batch
 		asked = time.Now()
 		written, err := s.pool.Exec(ctx, `
 			WITH run AS (
-				INSERT INTO runs (id, owner, parent, title, program, needs, status, wants_driver, created, updated, last_seq, token, claim, lease_until)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now(), cardinality($12::bytea[]), 1, $10, now() + $11)
+				INSERT INTO runs (id, owner, parent, title, program, needs, status, wants_driver, created, updated, last_seq, token, claim, lease_until, wake)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now(), cardinality($12::bytea[]), 1, $10, now() + $11, $14)
 				ON CONFLICT DO NOTHING RETURNING number)
 			INSERT INTO records SELECT number, n, event, private
 			FROM run, unnest($12::bytea[], $13::bytea[]) WITH ORDINALITY AS batch (event, private, n)`,
 			run.ID, run.Owner, run.Parent, []byte(run.Title), run.Program, run.Needs, first.Status, wantsDriver(first), run.Created,
-			claim, s.term, events, privates)
+			claim, s.term, events, privates, zeronull.Timestamptz(first.Wake))
 		if err == nil && written.RowsAffected() == 0 && again {
 			written, err = s.pool.Exec(ctx, `UPDATE runs SET lease_until = now() + $3 WHERE id = $1 AND claim = $2`, run.ID, claim, s.term)
 		}
@@ -50,12 +51,13 @@ func (s *Store) Create(ctx context.Context, run journal.Run, first journal.Batch
 	return lease, nil
 }
 
-const selectRuns = `SELECT id, owner, parent, title, program, status, created, updated, last_seq FROM runs WHERE `
+const selectRuns = `SELECT id, owner, parent, title, program, status, created, updated, last_seq, wake, signals FROM runs WHERE `
 
 func scanRun(row pgx.CollectableRow) (run journal.Run, err error) {
 	var title []byte
-	err = row.Scan(&run.ID, &run.Owner, &run.Parent, &title, &run.Program, &run.Status, &run.Created, &run.Updated, &run.LastSeq)
-	run.Title, run.Created, run.Updated = string(title), run.Created.UTC(), run.Updated.UTC()
+	err = row.Scan(&run.ID, &run.Owner, &run.Parent, &title, &run.Program, &run.Status, &run.Created, &run.Updated, &run.LastSeq,
+		(*zeronull.Timestamptz)(&run.Wake), &run.Signals)
+	run.Title, run.Created, run.Updated, run.Wake = string(title), run.Created.UTC(), run.Updated.UTC(), run.Wake.UTC()
 	return run, err
 }
 

@@ -13,10 +13,14 @@ import (
 func (s *Store) Signal(ctx context.Context, runID string, body []byte) error {
 	// The lock makes a run's signals commit in the order of their ids.
 	sent, err := value[bool](ctx, s, `
-		WITH run AS (
+		WITH RECURSIVE run AS (
 			SELECT id, status NOT IN ('completed', 'failed', 'cancelled') AS open FROM runs WHERE id = $1 FOR NO KEY UPDATE
 		), sent AS (
-			INSERT INTO signals (run, nonce, body) SELECT id, $2, coalesce($3::bytea, '') FROM run WHERE open ON CONFLICT DO NOTHING)
+			INSERT INTO signals (run, nonce, body) SELECT id, $2, coalesce($3::bytea, '') FROM run WHERE open ON CONFLICT DO NOTHING RETURNING run
+		), line (id) AS (
+			SELECT run FROM sent UNION SELECT parent COLLATE "C" FROM runs JOIN line USING (id)
+		), top AS (
+			UPDATE runs SET signals = signals + 1, due = '-infinity' WHERE id = (SELECT id FROM line JOIN runs USING (id) WHERE parent = ''))
 		SELECT open OR EXISTS (SELECT FROM signals WHERE run = $1 AND nonce = $2) FROM run`, runID, rand.Text(), body)
 	if err == nil && !sent {
 		return journal.ErrEnded

@@ -36,7 +36,10 @@ type Store struct {
 	leases map[string]*heldLease // by run
 }
 
-var _ journal.Store = (*Store)(nil)
+var (
+	_ journal.Store     = (*Store)(nil)
+	_ journal.Scheduler = (*Store)(nil)
+)
 
 // Open connects to the database at a postgres:// URL, and brings its tables up to date. It fails if the
 // database is out of reach or has a newer schema. Its errors never hold the URL's password.

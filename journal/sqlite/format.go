@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -15,8 +16,21 @@ import (
 )
 
 // format covers the tables and what the host writes into them.
-const format = 1
+const format = len(upgrades) + 1
 
+// upgrades lead from each format to the next. A new database is made with them too, so that it is like an upgraded one.
+var upgrades = [...]string{`
+ALTER TABLE runs ADD COLUMN wake INTEGER;
+ALTER TABLE runs ADD COLUMN signals INTEGER NOT NULL DEFAULT 0;
+-- When a service should next look at the run: 0 is at once, and NULL is never.
+ALTER TABLE runs ADD COLUMN due INTEGER DEFAULT 0;
+
+CREATE INDEX runs_by_due ON runs (due) WHERE ` + scheduled + `;
+CREATE INDEX runs_by_status ON runs (owner, parent, status);
+CREATE INDEX signals_by_run ON signals (run);
+`}
+
+// tables are those of format 1.
 const tables = `
 CREATE TABLE runs (
 	number   INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -96,7 +110,7 @@ func (s *Store) create(ctx context.Context) error {
 	}
 	db := connect(draft, 1)
 	_, err := db.ExecContext(ctx, fmt.Sprintf(
-		"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; %s PRAGMA user_version = %d; COMMIT; PRAGMA journal_mode = WAL;", tables, format))
+		"PRAGMA auto_vacuum = INCREMENTAL; BEGIN; %s %s COMMIT; PRAGMA journal_mode = WAL;", tables, upgradeFrom(1)))
 	if err := errors.Join(err, db.Close()); err != nil {
 		return err
 	}
@@ -109,16 +123,36 @@ func (s *Store) create(ctx context.Context) error {
 	return os.Rename(draft, s.path)
 }
 
-func (s *Store) checkFormat() error {
-	var found int
-	if err := s.writer.scan(&found, "PRAGMA user_version"); err != nil {
-		return s.explain(err)
+// upgrade brings an older database up to date in one transaction, so a crash leaves it in one format or the other.
+func (s *Store) upgrade() error {
+	if found, err := s.readFormat(s.writer); err != nil || found == format {
+		return err
 	}
-	switch {
-	case found > format:
-		return fmt.Errorf("%s has format %d, and this rssrun reads up to %d: upgrade rssrun", s.path, found, format)
-	case found < 1:
-		return s.damaged("it has no format version")
+	err := s.write(failpoint.StoreUpgrade, func(tx *writer) error {
+		found, err := s.readFormat(tx) // again, since another process may have been first
+		if err != nil {
+			return err
+		}
+		return tx.exec(upgradeFrom(found))
+	})
+	if err != nil {
+		return fmt.Errorf("cannot upgrade the journal to format %d: %w", format, err)
 	}
 	return nil
+}
+
+func upgradeFrom(found int) string {
+	return fmt.Sprintf("%s PRAGMA user_version = %d;", strings.Join(upgrades[found-1:], ""), format)
+}
+
+func (s *Store) readFormat(from *writer) (found int, err error) {
+	switch err := from.scan(&found, "PRAGMA user_version"); {
+	case err != nil:
+		return 0, s.explain(err)
+	case found > format:
+		return 0, fmt.Errorf("%s has format %d, and this rssrun reads up to %d: upgrade rssrun", s.path, found, format)
+	case found < 1:
+		return 0, s.damaged("it has no format version")
+	}
+	return found, nil
 }

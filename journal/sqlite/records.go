@@ -31,8 +31,12 @@ func appendBatch(tx *writer, lease journal.Lease, batch journal.Batch) error {
 		return journal.ErrFenced
 	}
 	if err == nil {
-		err = tx.exec(`UPDATE runs SET last_seq = last_seq + ?, status = ?, updated = ? WHERE number = ?`,
-			len(batch.Records), string(batch.Status), time.Now().UnixMicro(), number)
+		err = tx.exec(`UPDATE runs SET last_seq = last_seq + ?, updated = ? WHERE number = ?`, len(batch.Records), time.Now().UnixMicro(), number)
+	}
+	if err == nil {
+		// SQLite rewrites the indexes of a column that is set to what it was, so a run that goes on running is left alone.
+		err = tx.exec(`UPDATE runs SET status = ?1, wake = ?2, due = 0 WHERE number = ?3 AND NOT (status = 'running' AND ?1 = 'running')`,
+			string(batch.Status), sql.NullInt64{Int64: batch.Wake.UnixMicro(), Valid: !batch.Wake.IsZero()}, number)
 	}
 	for i := 0; err == nil && i < len(batch.Records); i++ {
 		record := batch.Records[i]

@@ -52,13 +52,22 @@ func (s *Store) List(ctx context.Context, filter journal.Filter) ([]journal.Run,
 	return collect(ctx, s, scanRun, selectRuns+clauses, args...)
 }
 
-const selectRuns = `SELECT id, owner, parent, title, program, status, created, updated, last_seq FROM runs WHERE `
+const selectRuns = `SELECT id, owner, parent, title, program, status, created, updated, last_seq, wake, signals FROM runs WHERE `
 
 func scanRun(rows *sql.Rows, run *journal.Run) error {
 	var created, updated int64
-	err := rows.Scan(&run.ID, &run.Owner, &run.Parent, &run.Title, &run.Program, &run.Status, &created, &updated, &run.LastSeq)
+	var wake sql.NullInt64
+	err := rows.Scan(&run.ID, &run.Owner, &run.Parent, &run.Title, &run.Program, &run.Status, &created, &updated, &run.LastSeq, &wake, &run.Signals)
 	run.Created, run.Updated = time.UnixMicro(created).UTC(), time.UnixMicro(updated).UTC()
+	run.Wake = timeOrZero(wake)
 	return err
+}
+
+func timeOrZero(micros sql.NullInt64) time.Time {
+	if !micros.Valid {
+		return time.Time{}
+	}
+	return time.UnixMicro(micros.Int64).UTC()
 }
 
 // Remove implements [journal.Store].

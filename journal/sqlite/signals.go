@@ -19,7 +19,12 @@ func (s *Store) Signal(_ context.Context, runID string, body []byte) error {
 		if status.Ended() {
 			return journal.ErrEnded
 		}
-		return tx.exec(`INSERT INTO signals (run, body) VALUES (?, ?)`, runID, body)
+		if err := tx.exec(`INSERT INTO signals (run, body) VALUES (?, ?)`, runID, body); err != nil {
+			return err
+		}
+		return tx.exec(`
+			WITH RECURSIVE line (id) AS (SELECT ? UNION SELECT parent FROM runs JOIN line USING (id))
+			UPDATE runs SET signals = signals + 1, due = 0 WHERE id IN line AND +parent = ''`, runID) // + keeps it off the index of all top runs
 	})
 }
 

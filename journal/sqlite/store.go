@@ -31,10 +31,13 @@ type Store struct {
 	leases map[journal.Lease]*heldLease
 }
 
-var _ journal.Store = (*Store)(nil)
+var (
+	_ journal.Store     = (*Store)(nil)
+	_ journal.Scheduler = (*Store)(nil)
+)
 
-// Open opens the journal in dir, creating both if need be. It fails if a newer release wrote the
-// file, and with [journal.ErrDamaged] if the file is not a journal, which it then leaves as it is.
+// Open opens the journal in dir, creating both if need be, and upgrades one of an older format. It fails
+// if a newer release wrote the file, and with [journal.ErrDamaged] if the file is not a journal, which it then leaves as it is.
 func Open(ctx context.Context, dir string) (*Store, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -53,7 +56,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 		return nil, errors.Join(s.explain(err), s.reader.Close())
 	}
 	s.writer = &writer{conn: conn, statements: map[string]*sql.Stmt{}}
-	if err := s.checkFormat(); err != nil {
+	if err := s.upgrade(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

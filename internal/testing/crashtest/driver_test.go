@@ -37,6 +37,7 @@ const (
 	cancel   interruption = "cancel" // as Ctrl-C
 	shutDown interruption = "shut down"
 	remove   interruption = "remove"
+	onlyOpen interruption = "only open"
 	undo     interruption = "undo"
 	redo     interruption = "redo"
 )
@@ -89,6 +90,8 @@ func (d *driver) takeUp(ctx context.Context) (*host.Run, error) {
 		return nil, err
 	}
 	switch d.Interrupt {
+	case onlyOpen:
+		return nil, nil
 	case remove:
 		return nil, d.host.Remove(ctx, id)
 	case undo, redo:

@@ -14,7 +14,7 @@ import (
 	"github.com/rssrun/rssrun/tool"
 )
 
-// tour passes every point but those of a removal, an undo or a hook.
+// tour passes every point but those of an upgrade, a removal, an undo or a hook.
 var tour = script{{effect, patch}, {}, {long, read, write}}
 
 func TestARunSurvivesACrashAtEveryPointEachTimeItIsPassed(t *testing.T) {
@@ -28,6 +28,8 @@ func TestARunSurvivesACrashAtEveryPointEachTimeItIsPassed(t *testing.T) {
 					crash = crashWhileRemoving
 				case failpoint.FileRemove:
 					crash = crashWhileUndoing
+				case failpoint.StoreUpgrade:
+					crash = crashWhileUpgrading
 				case failpoint.Hook:
 					crash = crashAmongHooks
 				}

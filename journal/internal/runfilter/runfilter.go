@@ -21,10 +21,14 @@ func SQL(filter journal.Filter) (clauses string, args map[string]any) {
 	if filter.Unended {
 		clauses += ` AND status IN ('queued', 'running', 'suspended')`
 	}
+	if filter.Status != "" {
+		clauses += ` AND status = @status`
+	}
 	if filter.After != "" {
 		clauses += ` AND number < (SELECT number FROM runs WHERE id = @after)`
 	}
 	return clauses + ` ORDER BY number DESC LIMIT @limit`, map[string]any{
-		"parent": filter.Parent, "prefix": filter.Prefix, "owner": filter.Owner, "after": filter.After, "limit": cmp.Or(filter.Limit, math.MaxInt),
+		"parent": filter.Parent, "prefix": filter.Prefix, "owner": filter.Owner, "status": string(filter.Status),
+		"after": filter.After, "limit": cmp.Or(filter.Limit, math.MaxInt),
 	}
 }
