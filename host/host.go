@@ -9,6 +9,7 @@ package host
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/host/internal/engine"
@@ -45,6 +46,10 @@ type Options struct {
 	Observe func(ctx context.Context, event Event)
 	// Trace, if set, gets each bridge request with its reply, which is nil if the run stopped there.
 	Trace func(runID string, request, reply []byte)
+	// Clock, if set, replaces [time.Now] for events, loops, timers and deadlines, so that a test can skip time:
+	// give tasks a SuspendAfter below zero, move the clock on to each suspension's WakeAt, and resume.
+	// It is called from many runs at once, and must never go back.
+	Clock func() time.Time
 	// Store replaces the SQLite journal in StateDir. The Host closes it.
 	Store journal.Store
 	// Artifacts replaces the artifact store in StateDir.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"net/http"
+	"time"
 
 	"github.com/rssrun/rssrun/host/internal/engine"
 	"github.com/rssrun/rssrun/programcache"
@@ -56,6 +57,11 @@ type Task struct {
 	FetchTransport http.RoundTripper
 	// Prompter is asked when the loop waits for input. Without one, waiting suspends the run.
 	Prompter Prompter
+	// SuspendAfter is how long a timer or a timeout may have left to go, and still be waited for in this
+	// process. A longer wait suspends the run, whose last event says when to resume it. The default is
+	// [api.DefaultSuspendAfter], and below zero every wait suspends. While a command is still
+	// running in the background, which a suspension would end, a wait of up to five minutes stays.
+	SuspendAfter time.Duration
 	// ToolDeltas adds [ToolDelta] events to [Run.Events], with the output of a command that is being waited for.
 	ToolDeltas bool
 	// Secrets join those of the Options, for this run and its children. Unlike
@@ -76,6 +82,7 @@ type Resumption struct {
 	NetworkApprover NetworkApprover
 	FetchTransport  http.RoundTripper
 	Prompter        Prompter
+	SuspendAfter    time.Duration
 	ToolDeltas      bool
 	Session         *Session
 	Secrets         []string
@@ -134,13 +141,6 @@ var ErrNotWaiting = engine.ErrNotWaiting
 // ends before the run does, the request stands, across a crash too.
 func (h *Host) Stop(ctx context.Context, id string) (Event, error) { return h.engine().Stop(ctx, id) }
 
-// Send leaves text from a person for a run's loop to take with input.next. It
-// is durable, and works from any process. A suspended run gets it when resumed.
-// It fails with [journal.ErrEnded] if the run has ended.
-func (h *Host) Send(ctx context.Context, id, text string) error {
-	return h.engine().Send(ctx, id, text)
-}
-
 // A Run is one loop at work. Its methods are safe for concurrent use.
 type Run struct{ run *engine.Run }
 
@@ -170,8 +170,3 @@ func (r *Run) Stop() { r.run.Cancel(context.Canceled) }
 // Suspend stops the run and its children so that [Host.Resume] can carry them on, and returns without
 // waiting. Commands are ended as for [Run.Stop], and the last event is run.suspended with [CodeShutdown].
 func (r *Run) Suspend() { r.run.Cancel(ErrSuspend) }
-
-// Send gives the run's loop input from a person: see [Host.Send].
-func (r *Run) Send(ctx context.Context, text string) error {
-	return r.run.Engine.Send(ctx, r.run.ID, text)
-}

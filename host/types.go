@@ -53,6 +53,10 @@ type (
 	Decision = api.Decision
 	// A Prompter asks a person for input.
 	Prompter = api.Prompter
+	// A Wait is what a loop waits for.
+	Wait = api.Wait
+	// A Signal is a named message to a loop.
+	Signal = api.Signal
 	// A Budget is asked before each attempt at a model call.
 	Budget = api.Budget
 	// An Estimate is what a Budget is asked about.
@@ -103,6 +107,9 @@ const (
 	AgentSpawned      = api.AgentSpawned
 	AgentCompleted    = api.AgentCompleted
 	InputReceived     = api.InputReceived
+	SignalReceived    = api.SignalReceived
+	WaitStarted       = api.WaitStarted
+	WaitEnded         = api.WaitEnded
 	ThreadCreated     = api.ThreadCreated
 	ThreadAppended    = api.ThreadAppended
 	ThreadSpliced     = api.ThreadSpliced
@@ -133,6 +140,8 @@ const (
 	CodeInternal      = api.CodeInternal
 	CodeApproval      = api.CodeApproval
 	CodeInput         = api.CodeInput
+	CodeSignal        = api.CodeSignal
+	CodeTimer         = api.CodeTimer
 	CodeDiverged      = api.CodeDiverged
 	CodeShutdown      = api.CodeShutdown
 )

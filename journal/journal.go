@@ -79,6 +79,10 @@ type Batch struct {
 	Wake time.Time
 	// Handled lists the signals that the records act on, which are deleted with the same commit.
 	Handled []int64
+	// Revise, if set, returns the batch to append in place of this one, with the same Seqs. Append calls it
+	// with the run's unhandled signals, at a point after which no other can come before the commit. So a
+	// run's last record can account for every signal that was accepted. It may be called more than once.
+	Revise func(unhandled []Signal) (Batch, error)
 }
 
 // A Signal is a message from anyone to a run's driver, which alone may write to

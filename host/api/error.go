@@ -35,6 +35,8 @@ const (
 	CodeInternal      = "internal"
 	CodeApproval      = "approval_needed" // suspended until someone decides
 	CodeInput         = "input_needed"    // suspended until someone sends input
+	CodeSignal        = "signal_needed"   // suspended until a signal comes, or the wait for it times out
+	CodeTimer         = "sleeping"        // suspended until a timer is due
 	CodeDiverged      = "diverged"        // suspended, because the loop did not repeat its past
 	CodeShutdown      = "shutdown"        // suspended, because the Host was closed or its process had to end
 )

@@ -20,7 +20,7 @@ const (
 	RunStarted   EventType = "run.started"   // Program, Name, Prompt, Attachments, Settings, Deadline, Warnings; From if it continues a run
 	RunResumed   EventType = "run.resumed"   // Settings, Deadline; From at the start of a fork
 	RunQueued    EventType = "run.queued"    // a suspended run wants a driver again
-	RunSuspended EventType = "run.suspended" // the totals, Error; Agent and Child if it waits for one
+	RunSuspended EventType = "run.suspended" // the totals, Error, Wait, WakeAt; Agent and Child if it waits for one
 	RunCompleted EventType = "run.completed" // Text, Value and the totals: Turns, ToolCalls, Usage
 	RunFailed    EventType = "run.failed"    // the same, and Error
 	RunCancelled EventType = "run.cancelled" // the same, and Error
@@ -48,7 +48,10 @@ const (
 	AgentSpawned   EventType = "agent.spawned"   // Agent, Child, Program, Name, Prompt
 	AgentCompleted EventType = "agent.completed" // Agent, Child, Text, Value, the totals, Error
 
-	InputReceived EventType = "input.received" // Text
+	InputReceived  EventType = "input.received"  // Text
+	SignalReceived EventType = "signal.received" // Name, Value
+	WaitStarted    EventType = "wait.started"    // Wait
+	WaitEnded      EventType = "wait.ended"      // Wait; only if no message was taken, so mostly because its time came
 
 	ThreadCreated  EventType = "thread.created"  // Thread, Splice
 	ThreadAppended EventType = "thread.appended" // Thread, Splice
@@ -132,6 +135,13 @@ type Event struct {
 	Draft string `json:"draft,omitempty"`
 	// Unread is input that was sent to the run, and that its loop never took.
 	Unread []string `json:"unread,omitempty"`
+	// UnreadSignals are the same for signals.
+	UnreadSignals []Signal `json:"unread_signals,omitempty"`
+	// Wait is what the loop waits for. On a suspension with a Child, it is what that agent waits for.
+	Wait *Wait `json:"wait,omitempty"`
+	// WakeAt is when a suspended run should be resumed, if nothing is sent to it before: the earliest
+	// of its wait's end, its agents' wake times and its deadline. Zero is never.
+	WakeAt time.Time `json:"wake_at,omitzero"`
 }
 
 // MarshalJSON spells out a run's outcome even where it is empty or zero.

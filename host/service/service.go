@@ -4,11 +4,8 @@
 package service
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/rssrun/rssrun/host"
@@ -62,56 +59,31 @@ func (s Service) Backlog(ctx context.Context, owner string) (queued int, err err
 
 // Mail is what has been sent to a run, and is not in its journal yet.
 type Mail struct {
-	Stop   bool // whether it has been asked to stop
-	Inputs int  // how many texts wait for its loop
+	Stop    bool // whether it has been asked to stop
+	Inputs  int  // how many texts wait for its loop
+	Signals int  // how many signals do
 }
 
-// Mail returns what [host.Host.Stop] and [host.Host.Send] have left for a run.
+// Mail returns what [host.Host.Stop], [host.Host.Send] and [host.Host.Signal] have left for a run.
 func (s Service) Mail(ctx context.Context, id string) (mail Mail, err error) {
-	signals, err := s.engine.Store.Signals(ctx, id)
-	for _, stored := range signals {
-		var message inbox.Signal
-		if json.Unmarshal(stored.Body, &message) == nil && message.Stop {
+	messages, err := inbox.Pending(ctx, s.engine.Store, id)
+	for _, message := range messages {
+		switch {
+		case message.Stop:
 			mail.Stop = true
-		} else if message.Input != "" {
+		case message.Name != "":
+			mail.Signals++
+		default:
 			mail.Inputs++
 		}
 	}
 	return mail, err
 }
 
-// Answered reports whether a suspended run has got something to go on with: a
-// stop, the input that it waits for, or the same for one of the agents that it waits for.
+// Answered reports whether a suspended run has got something to go on with: its wake time,
+// a stop, the input or signal that it waits for, or the same for one of its agents.
 func (s Service) Answered(ctx context.Context, info host.Info) (bool, error) {
-	if info.Status != journal.Suspended || info.Outcome == nil {
-		return false, nil
-	}
-	mail, err := s.Mail(ctx, info.ID)
-	if err != nil || mail.Stop {
-		return mail.Stop, err
-	}
-	reason := cmp.Or(info.Outcome.Error, &host.Error{})
-	if reason.Code != host.CodeInput && reason.Code != host.CodeApproval {
-		return false, nil
-	}
-	awaited := info.Outcome.Child
-	if awaited == "" {
-		return reason.Code == host.CodeInput && mail.Inputs > 0, nil
-	}
-	children, err := s.engine.Runs.List(ctx, journal.Filter{Parent: info.ID})
-	if err != nil {
-		return false, err
-	}
-	at := slices.IndexFunc(children, func(child host.Info) bool { return child.ID == awaited })
-	if at < 0 || children[at].Status.Ended() {
-		return at >= 0, nil
-	}
-	for _, child := range children { // a run lets all of them come to rest before it suspends for one
-		if answered, err := s.Answered(ctx, child); answered || err != nil {
-			return answered, err
-		}
-	}
-	return false, nil
+	return inbox.Answered(ctx, s.engine.Store, info, s.engine.Now())
 }
 
 // Follow yields a run's events after seq after as they happen, whichever process

@@ -23,6 +23,7 @@ func Run(t *testing.T, fresh func(*testing.T) (open func() journal.Store)) {
 		"OnlyAnUnusedBlobIsRemoved":              onlyAnUnusedBlobIsRemoved,
 		"AnUploadBelongsToItsOwner":              anUploadBelongsToItsOwner,
 		"AnyTextIsOnlyText":                      anyTextIsOnlyText,
+		"AnEndingSeesEveryAcceptedSignal":        anEndingSeesEveryAcceptedSignal,
 		"ASignalWaitsUntilItIsHandled":           aSignalWaitsUntilItIsHandled,
 		"ARunIsNeededWhileItsContinuationIsKept": aRunIsNeededWhileItsContinuationIsKept,
 		"ARunIsDueUntilItIsDismissed":            ifScheduler(aRunIsDueUntilItIsDismissed),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/rssrun/rssrun/journal"
@@ -20,11 +21,31 @@ func (s *Store) Append(ctx context.Context, lease journal.Lease, batch journal.B
 	}
 	ctx, done := s.during(ctx, lease)
 	defer done()
+	return s.retry(ctx, func(ctx context.Context, again bool) error {
+		if batch.Revise == nil {
+			return appendBatch(ctx, s.pool, lease, batch, again)
+		}
+		return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+			revised, err := revise(ctx, tx, lease.RunID, batch)
+			if err != nil {
+				return err
+			}
+			return appendBatch(ctx, tx, lease, revised, again)
+		})
+	})
+}
+
+// A querier is the pool, or a transaction.
+type querier interface {
+	Exec(ctx context.Context, statement string, args ...any) (pgconn.CommandTag, error)
+	QueryRow(ctx context.Context, statement string, args ...any) pgx.Row
+}
+
+func appendBatch(ctx context.Context, db querier, lease journal.Lease, batch journal.Batch, again bool) error {
 	before := batch.Records[0].Seq - 1
 	last := before + int64(len(batch.Records))
 	events, privates := columns(batch)
-	return s.retry(ctx, func(ctx context.Context, again bool) error {
-		inserted, err := s.pool.Exec(ctx, `
+	inserted, err := db.Exec(ctx, `
 			WITH run AS (
 				UPDATE runs SET last_seq = $4, status = $5, wants_driver = $6, wake = $10, due = '-infinity', updated = now()
 				WHERE `+leased+` AND last_seq = $3 RETURNING number
@@ -32,18 +53,17 @@ func (s *Store) Append(ctx context.Context, lease journal.Lease, batch journal.B
 				UPDATE signals SET body = NULL WHERE id = ANY ($9) AND EXISTS (SELECT FROM run))
 			INSERT INTO records SELECT number, $3 + n, event, private
 			FROM run, unnest($7::bytea[], $8::bytea[]) WITH ORDINALITY AS batch (event, private, n)`,
-			lease.RunID, lease.Token, before, last, batch.Status, wantsDriver(batch), events, privates, batch.Handled, zeronull.Timestamptz(batch.Wake))
-		committed := inserted.RowsAffected() > 0
-		if err == nil && !committed && again {
-			// Only this lease can have moved the run on, so it was an attempt whose answer was lost.
-			err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE `+leased+` AND last_seq = $3)`,
-				lease.RunID, lease.Token, last).Scan(&committed)
-		}
-		if err == nil && !committed {
-			return journal.ErrFenced
-		}
-		return err
-	})
+		lease.RunID, lease.Token, before, last, batch.Status, wantsDriver(batch), events, privates, batch.Handled, zeronull.Timestamptz(batch.Wake))
+	committed := inserted.RowsAffected() > 0
+	if err == nil && !committed && again {
+		// Only this lease can have moved the run on, so it was an attempt whose answer was lost.
+		err = db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE `+leased+` AND last_seq = $3)`,
+			lease.RunID, lease.Token, last).Scan(&committed)
+	}
+	if err == nil && !committed {
+		return journal.ErrFenced
+	}
+	return err
 }
 
 func columns(batch journal.Batch) (events, privates [][]byte) {

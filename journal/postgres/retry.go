@@ -61,8 +61,8 @@ func (s *Store) retry(ctx context.Context, attempt func(ctx context.Context, aga
 
 func transient(err error) bool {
 	if state := code(err); state != "" {
-		// A connection's fault, a shutdown or start-up, too many connections, a deadlock, a standby.
-		return strings.HasPrefix(state, "08") || slices.Contains([]string{"57P01", "57P02", "57P03", "57P05", "53300", "40P01", "25006"}, state)
+		// A connection's fault, a shutdown or start-up, too many connections, an idle transaction, a deadlock, a standby.
+		return strings.HasPrefix(state, "08") || slices.Contains([]string{"57P01", "57P02", "57P03", "57P05", "25P03", "53300", "40P01", "25006"}, state)
 	}
 	_, network := errors.AsType[net.Error](err)
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)

@@ -33,3 +33,20 @@ func (s *Store) Signals(ctx context.Context, runIDs ...string) ([]journal.Signal
 	return collect(ctx, s, pgx.RowToStructByPos[journal.Signal],
 		`SELECT id, run, body FROM signals WHERE run = ANY ($1) AND body IS NOT NULL ORDER BY id`, runIDs)
 }
+
+// revise calls a batch's Revise under the lock that senders take, which lasts until the commit.
+func revise(ctx context.Context, tx pgx.Tx, runID string, batch journal.Batch) (journal.Batch, error) {
+	// A driver that freezes here must not keep its successor from the run.
+	if _, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10s'`); err != nil {
+		return batch, err
+	}
+	if _, err := tx.Exec(ctx, `SELECT FROM runs WHERE id = $1 FOR NO KEY UPDATE`, runID); err != nil {
+		return batch, err
+	}
+	rows, _ := tx.Query(ctx, `SELECT id, run, body FROM signals WHERE run = $1 AND body IS NOT NULL ORDER BY id`, runID) // the rows carry the error
+	unhandled, err := pgx.CollectRows(rows, pgx.RowToStructByPos[journal.Signal])
+	if err != nil {
+		return batch, err
+	}
+	return batch.Revise(unhandled)
+}

@@ -24,6 +24,13 @@ func appendBatch(tx *writer, lease journal.Lease, batch journal.Batch) error {
 	if len(batch.Records) == 0 {
 		return errors.New("a batch needs a record")
 	}
+	if batch.Revise != nil {
+		revised, err := revise(tx, lease.RunID, batch)
+		if err != nil {
+			return err
+		}
+		batch = revised
+	}
 	first := batch.Records[0].Seq
 	var number int64
 	err := tx.scan(&number, `SELECT number FROM runs WHERE id = ? AND token = ? AND last_seq = ?`, lease.RunID, lease.Token, first-1)

@@ -31,8 +31,34 @@ func (s *Store) Signal(_ context.Context, runID string, body []byte) error {
 // Signals implements [journal.Store].
 func (s *Store) Signals(ctx context.Context, runIDs ...string) ([]journal.Signal, error) {
 	list, _ := json.Marshal(runIDs)
-	scan := func(rows *sql.Rows, signal *journal.Signal) error {
-		return rows.Scan(&signal.ID, &signal.RunID, &signal.Body)
+	return collect(ctx, s, scanSignal, `SELECT id, run, body FROM signals WHERE run IN (SELECT value FROM json_each(?)) ORDER BY id`, string(list))
+}
+
+func scanSignal(rows *sql.Rows, signal *journal.Signal) error {
+	return rows.Scan(&signal.ID, &signal.RunID, &signal.Body)
+}
+
+// revise calls a batch's Revise within its transaction, which keeps every sender waiting.
+func revise(tx *writer, runID string, batch journal.Batch) (journal.Batch, error) {
+	statement, err := tx.prepare(`SELECT id, run, body FROM signals WHERE run = ? ORDER BY id`)
+	if err != nil {
+		return batch, err
 	}
-	return collect(ctx, s, scan, `SELECT id, run, body FROM signals WHERE run IN (SELECT value FROM json_each(?)) ORDER BY id`, string(list))
+	rows, err := statement.Query(runID)
+	if err != nil {
+		return batch, err
+	}
+	defer rows.Close()
+	var unhandled []journal.Signal
+	for rows.Next() {
+		var signal journal.Signal
+		if err := scanSignal(rows, &signal); err != nil {
+			return batch, err
+		}
+		unhandled = append(unhandled, signal)
+	}
+	if err := rows.Err(); err != nil {
+		return batch, err
+	}
+	return batch.Revise(unhandled)
 }

@@ -75,7 +75,7 @@ func (b *Bridge) Serve(ctx context.Context, request []byte) (vm.Reply, error) {
 	}
 	b.traffic.bytes += len(body)
 
-	answeredAt := state.Now()
+	answeredAt := b.Log.Now()
 	done := state.Step{Digest: b.Unanswered, Reply: body, After: b.Log.State.Seq, Time: answeredAt.UnixMicro()}
 	if b.Unanswered = nil; derived {
 		done.Reply = nil

@@ -141,7 +141,7 @@ func (s *Supervisor) childSettings(spec *state.ChildSpec) api.Settings {
 	limits.MaxTurns, limits.MaxToolCalls = spec.Turns, cmp.Or(spec.ToolCalls, api.Unlimited)
 	limits.MaxTokens, limits.MaxCost = spec.Tokens, spec.Cost
 	if deadline := s.Log.State.Deadline; !deadline.IsZero() {
-		limits.Timeout = max(time.Until(deadline), 1)
+		limits.Timeout = max(deadline.Sub(s.Log.Now()), 1)
 	}
 	return settings
 }

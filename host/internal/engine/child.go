@@ -65,6 +65,7 @@ func (d childDriver) Start(ctx context.Context, child children.Launch) (children
 		UserRules: setup.UserRules, Settings: child.Settings,
 		Provider: r.with.Provider, Tools: r.with.Tools, Programs: r.with.Programs, Approver: r.with.Approver, NetworkApprover: r.with.NetworkApprover, Secrets: r.with.Secrets,
 		FetchTransport: r.with.FetchTransport,
+		SuspendAfter:   r.with.SuspendAfter,
 	}, parentage{
 		parent: r.ID, agent: strings.TrimPrefix(setup.Agent+"/"+child.Name, "/"), tools: child.Spec.Tools, tracker: r.tracker, draft: r.draft, ownDraft: child.Spec.Draft,
 		markerKey: r.log.State.MarkerKey, promptSecrets: r.log.State.PromptSecrets, hosts: slices.Concat(setup.GrantedHosts, r.log.State.GrantedHosts),

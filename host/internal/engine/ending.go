@@ -13,12 +13,15 @@ import (
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/redact"
+	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/vm"
 )
 
 func cancelled() api.Event {
 	return api.Event{Type: api.RunCancelled, Error: fault.New(api.CodeCancelled, "the run was cancelled")}
 }
+
+func pastDeadline() *api.Error { return fault.New(api.CodeDeadline, "the run passed its deadline") }
 
 // conclude turns the way that the guest stopped into the run's last event.
 func (r *Run) conclude(ctx context.Context, stopped error) api.Event {
@@ -46,7 +49,7 @@ func (r *Run) conclude(ctx context.Context, stopped error) api.Event {
 	case stopped == nil:
 		return api.Event{Type: api.RunCompleted, Text: r.log.State.Answer}
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return api.Event{Type: api.RunFailed, Error: fault.New(api.CodeDeadline, "the run passed its deadline")}
+		return api.Event{Type: api.RunFailed, Error: pastDeadline()}
 	case ctx.Err() != nil:
 		return cancelled()
 	default:
@@ -88,21 +91,22 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 	if last.Type == api.RunSuspended && r.inbox.StopAsked() {
 		last = cancelled()
 	}
+	if deadline := r.log.State.Deadline; last.Type == api.RunSuspended && !deadline.IsZero() && !deadline.After(e.Now()) {
+		last = api.Event{Type: api.RunFailed, Error: pastDeadline(), Warnings: last.Warnings, Hosts: last.Hosts}
+	}
 	b.Children.Release(last.Type.Terminal() && r.log.Err() == nil)
 	undoable := r.summarizeChanges(&last)
-	var handled []int64
 	var rescueErr error
 	if last.Type.Terminal() {
 		rescueErr = r.rescue(&last, undoable)
 		b.Tools.AbandonAll(last.Error)
-		last.Unread, handled = r.inbox.Drain()
-		for i, input := range last.Unread {
-			last.Unread[i] = r.redactor.String(input)
-		}
+	} else {
+		last.WakeAt = earliest(last.WakeAt, r.log.State.Deadline)
 	}
 	r.summarize(&last)
-	entry := r.log.Record(&state.Entry{Event: last, Private: state.Private{Unanswered: b.Unanswered, Overview: new(r.log.State.Overview())}, Handled: handled})
-	if r.err = r.log.Commit(); r.err == nil {
+	entry := r.log.Record(&state.Entry{Event: last, Private: state.Private{Unanswered: b.Unanswered, Overview: new(r.log.State.Overview())}})
+	r.settleMail(entry, nil)
+	if r.err = r.log.CommitLast(func(accepted []journal.Signal) { r.settleMail(entry, accepted) }); r.err == nil {
 		if r.outcome = entry.Event; last.Type.Terminal() && rescueErr == nil {
 			_ = workspace.RemoveScratch(e.options.StateDir, r.scratchName()) // or else gc will
 		}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
@@ -19,6 +20,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/gc"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/sandboxtier"
+	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/vault"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/redact"
@@ -41,6 +43,7 @@ type Options struct {
 	Logger       *slog.Logger
 	Observe      func(ctx context.Context, event api.Event)
 	Trace        func(runID string, request, reply []byte)
+	Clock        func() time.Time
 	Store        journal.Store
 	Artifacts    *artifacts.Store
 }
@@ -122,6 +125,14 @@ func (e *Engine) Close() error {
 	e.busy.Wait()
 	e.closeSessions()
 	return errors.Join(e.Programs.Close(), e.checkpoints.Close(), e.Store.Close())
+}
+
+// Now is the time by the host's clock, as precisely as an entry keeps it.
+func (e *Engine) Now() time.Time {
+	if clock := e.options.Clock; clock != nil {
+		return clock().UTC().Truncate(time.Microsecond)
+	}
+	return state.Now()
 }
 
 // enter keeps Close waiting until e.busy.Done is called.

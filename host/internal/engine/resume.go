@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/blobs"
@@ -31,6 +32,7 @@ type Resumption struct {
 	NetworkApprover api.NetworkApprover
 	FetchTransport  http.RoundTripper
 	Prompter        api.Prompter
+	SuspendAfter    time.Duration
 	ToolDeltas      bool
 	Session         *Session
 	Secrets         []string
@@ -228,7 +230,9 @@ func (e *Engine) claim(ctx context.Context, id string) (_ *Run, err error) {
 }
 
 func (r *Run) restore(entries []*state.Entry) (err error) {
-	r.log.State, err = state.Fold(entries)
+	if r.log.State, err = state.Fold(entries); err == nil {
+		r.inbox.Restore(r.log.State)
+	}
 	r.past, r.resumedAfter = replay.NewPast(entries, bridge.View), int64(len(entries))
 	return err
 }

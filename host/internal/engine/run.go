@@ -74,7 +74,7 @@ func (e *Engine) newRun(ctx context.Context, id string) (*Run, error) {
 	r := &Run{ID: id, Engine: e, values: context.WithoutCancel(ctx), cancel: func(error) {}, done: make(chan struct{})}
 	r.inbox = inbox.New(func() { r.Cancel(context.Canceled) })
 	r.driver = &driver{log: runlog.New(e.Store, id, r.publish)}
-	r.log.OnFailure = r.Cancel
+	r.log.OnFailure, r.log.Now = r.Cancel, e.Now
 	return r, nil
 }
 
@@ -165,7 +165,7 @@ func (r *Run) launch(ctx context.Context, from parentage) {
 		ctx := ctx
 		if deadline := r.log.State.Deadline; !deadline.IsZero() {
 			var stop context.CancelFunc
-			ctx, stop = context.WithDeadline(ctx, deadline)
+			ctx, stop = context.WithTimeout(ctx, deadline.Sub(r.Engine.Now()))
 			defer stop()
 		}
 		b := r.assemble()

@@ -3,10 +3,8 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rssrun/rssrun/host/api"
@@ -19,7 +17,7 @@ import (
 // Stop cancels a run, whichever process drives it or if none does, and returns its terminal event.
 func (e *Engine) Stop(ctx context.Context, id string) (api.Event, error) {
 	var r *Run
-	err := e.signal(ctx, id, inbox.Signal{Stop: true})
+	err := e.signal(ctx, id, inbox.Message{Stop: true})
 	if err == nil {
 		err = runlog.WhileHeld(ctx, func() (err error) {
 			r, err = e.claim(ctx, id)
@@ -73,24 +71,8 @@ func (e *Engine) Requeue(ctx context.Context, id string, decision api.Decision, 
 	return errors.Join(err, r.leave())
 }
 
-// Send leaves input for a run's loop.
-func (e *Engine) Send(ctx context.Context, id, text string) error {
-	if strings.TrimSpace(text) == "" || len(text) > maxPromptBytes {
-		return fmt.Errorf("input cannot be blank, or over %d MiB", maxPromptBytes>>20)
-	}
-	stored, err := e.Runs.Settings(ctx, id)
-	if err != nil {
-		return err
-	}
-	var secrets []string
-	if r := e.Live(id); r != nil {
-		secrets = r.secrets
-	}
-	return e.signal(ctx, id, inbox.Signal{Input: e.newRedactor(&stored, secrets).Known(state.ValidText(text))})
-}
-
-func (e *Engine) signal(ctx context.Context, id string, signal inbox.Signal) error {
-	err := inbox.Send(ctx, e.Store, id, signal)
+func (e *Engine) signal(ctx context.Context, id string, message inbox.Message) error {
+	err := inbox.Send(ctx, e.Store, id, message)
 	if r := e.Live(id); r != nil && err == nil {
 		_ = e.deliverSignals(r) // or else the poll will
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/rssrun/rssrun/host/api"
@@ -38,6 +39,7 @@ type Task struct {
 	NetworkApprover api.NetworkApprover
 	FetchTransport  http.RoundTripper
 	Prompter        api.Prompter
+	SuspendAfter    time.Duration
 	ToolDeltas      bool
 	Secrets         []string
 	Settings        api.Settings
@@ -101,5 +103,5 @@ func (t *Task) redact(redactor *redact.Redactor, child bool, env string) (secret
 }
 
 func (t *Task) resumption() Resumption {
-	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, NetworkApprover: t.NetworkApprover, FetchTransport: t.FetchTransport, Prompter: t.Prompter, ToolDeltas: t.ToolDeltas, Session: t.Session, Secrets: t.Secrets}
+	return Resumption{Provider: t.Provider, Tools: t.Tools, Programs: t.Programs, Approver: t.Approver, NetworkApprover: t.NetworkApprover, FetchTransport: t.FetchTransport, Prompter: t.Prompter, SuspendAfter: t.SuspendAfter, ToolDeltas: t.ToolDeltas, Session: t.Session, Secrets: t.Secrets}
 }

@@ -16,8 +16,8 @@ func TestASignalThatIsDeliveredTwiceIsTakenOnce(t *testing.T) {
 	run, stops := runlogtest.Start(t, api.Settings{}), 0
 	input := inbox.Input{Log: run.Log, Inbox: inbox.New(func() { stops++ }), Redactor: redact.New()}
 	deliver := func() error { return inbox.Deliver(run.Store, map[string]*inbox.Inbox{run.RunID: input.Inbox}) }
-	send := func(signal inbox.Signal) error { return inbox.Send(t.Context(), run.Store, run.RunID, signal) }
-	if err := errors.Join(send(inbox.Signal{Input: "hello"}), send(inbox.Signal{Stop: true}), deliver(), deliver()); err != nil {
+	send := func(signal inbox.Message) error { return inbox.Send(t.Context(), run.Store, run.RunID, signal) }
+	if err := errors.Join(send(inbox.Message{Input: "hello"}), send(inbox.Message{Stop: true}), deliver(), deliver()); err != nil {
 		t.Fatal(err)
 	}
 	if reply, err := input.Next(t.Context(), &wire.InputRequest{}); reply.Text != "hello" || err != nil || stops != 1 {

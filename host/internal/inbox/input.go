@@ -24,19 +24,21 @@ type Input struct {
 
 // Next is input.next.
 func (in *Input) Next(ctx context.Context, request *wire.InputRequest) (wire.InputReply, error) {
-	inputs, handled := in.Inbox.take()
-	for (request.Wait == nil || *request.Wait) && len(inputs) == 0 {
+	message, found := in.Inbox.Find(api.Wait{Input: true})
+	for (request.Wait == nil || *request.Wait) && !found {
 		typed, err := in.awaitInput(ctx)
 		if err != nil {
 			return wire.InputReply{}, err
 		}
-		if inputs, handled = in.Inbox.take(); strings.TrimSpace(typed) != "" {
-			inputs = append(inputs, state.ValidText(typed))
+		if message, found = in.Inbox.Find(api.Wait{Input: true}); strings.TrimSpace(typed) != "" {
+			message, found = Message{Input: state.ValidText(typed)}, true
 		}
 	}
-	text, secrets := in.Redactor.Prompt(strings.Join(inputs, "\n\n"))
-	if text != "" {
-		in.Log.Record(&state.Entry{Event: api.Event{Type: api.InputReceived, Text: text}, Private: state.Private{PromptSecrets: in.Vault.Seal(secrets)}, Handled: handled})
+	text, secrets := in.Redactor.Prompt(message.Input)
+	if found {
+		entry := &state.Entry{Event: api.Event{Type: api.InputReceived, Text: text}, Private: state.Private{PromptSecrets: in.Vault.Seal(secrets)}}
+		in.Inbox.Take(message, entry)
+		in.Log.Record(entry)
 	}
 	return wire.InputReply{Text: text}, nil
 }

@@ -27,6 +27,8 @@ type Log struct {
 	State *state.State
 	// OnFailure hears why the journal cannot be written.
 	OnFailure func(error)
+	// Now is the run's clock.
+	Now func() time.Time
 
 	store   journal.Writer
 	lease   journal.Lease
@@ -44,7 +46,7 @@ type Log struct {
 
 // New returns a log that needs a lease, from [Log.Create] or [Log.Claim].
 func New(store journal.Writer, runID string, publish func(*api.Event)) *Log {
-	return &Log{RunID: runID, State: state.New(), OnFailure: func(error) {}, store: store, publish: publish}
+	return &Log{RunID: runID, State: state.New(), OnFailure: func(error) {}, Now: state.Now, store: store, publish: publish}
 }
 
 // Emit applies an event and queues it for the journal.
@@ -64,7 +66,7 @@ func (l *Log) Record(e *state.Entry) *state.Entry {
 }
 
 // Stamp makes an entry the run's next.
-func (l *Log) Stamp(e *state.Entry) { e.Seq, e.RunID, e.Time = l.State.Seq+1, l.RunID, state.Now() }
+func (l *Log) Stamp(e *state.Entry) { e.Seq, e.RunID, e.Time = l.State.Seq+1, l.RunID, l.Now() }
 
 func (l *Log) add(e *state.Entry) {
 	l.mu.Lock()
@@ -90,7 +92,16 @@ func (l *Log) AddStep(s state.Step) (full bool) {
 func (l *Log) Commit() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.write(len(l.pending))
+	l.write(len(l.pending), nil)
+	return l.err
+}
+
+// CommitLast is [Log.Commit] for a driver's last entry. Revise may still change that entry: it is
+// called within the commit, perhaps more than once, with all the signals that came before it.
+func (l *Log) CommitLast(revise func(unhandled []journal.Signal)) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.write(len(l.pending), revise)
 	return l.err
 }
 
@@ -123,11 +134,11 @@ func (l *Log) commitIfDue() {
 	if l.armed = l.flushable > 0 && left > 0; l.armed {
 		time.AfterFunc(left, l.commitIfDue)
 	} else {
-		l.write(l.flushable)
+		l.write(l.flushable, nil)
 	}
 }
 
-func (l *Log) write(count int) {
+func (l *Log) write(count int, revise func([]journal.Signal)) {
 	entries := l.pending[:count]
 	l.pending, l.flushable = append([]*state.Entry(nil), l.pending[count:]...), 0
 	if count == 0 || l.err != nil {
@@ -135,6 +146,12 @@ func (l *Log) write(count int) {
 	}
 	l.stepBytes = 0
 	batch, err := batchOf(entries)
+	if revise != nil {
+		batch.Revise = func(unhandled []journal.Signal) (journal.Batch, error) {
+			revise(unhandled)
+			return batchOf(entries)
+		}
+	}
 	if err == nil {
 		// A cancelled run still has its ending to write.
 		err = l.store.Append(context.Background(), l.lease, batch)

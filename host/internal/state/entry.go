@@ -43,6 +43,9 @@ type Private struct {
 	Remember   map[string]string `json:"remember,omitempty"`  // tool.output
 	LogBytes   int               `json:"log_bytes,omitempty"` // guest.log
 
+	// MessageKeys stand for the idempotency keys of the messages that the entry takes, or lists as unread.
+	MessageKeys []string `json:"message_keys,omitempty"`
+
 	HookKey string `json:"hook_key,omitempty"` // hook.started
 
 	// Approved are the scopes that were approved in the session's earlier runs: run.started and run.resumed.
@@ -63,7 +66,7 @@ type Private struct {
 func (e *Entry) WithoutSecrets() *Entry {
 	shared := *e
 	shared.MarkerKey, shared.PromptSecrets, shared.Remember, shared.Intent, shared.Scope = nil, nil, nil, "", ""
-	if shared.Approved = nil; e.Setup != nil {
+	if shared.Approved, shared.MessageKeys = nil, nil; e.Setup != nil {
 		shared.Setup = new(*e.Setup)
 		shared.Setup.Notes, shared.Setup.HookScripts = nil, nil
 	}

@@ -30,6 +30,7 @@ type State struct {
 	overview api.Overview
 
 	GrantedHosts []string // by the user, in this run
+	MessageKeys  []string // see [Private]
 
 	Threads     map[string]*Thread
 	ThreadBytes int              // of text that the loop has put on them
@@ -107,6 +108,7 @@ func (s *State) Apply(e *Entry) {
 		s.MarkerKey = e.MarkerKey
 	}
 	maps.Copy(s.PromptSecrets, e.PromptSecrets)
+	s.MessageKeys = append(s.MessageKeys, e.MessageKeys...)
 	for _, scope := range e.Approved {
 		s.Granted[scope] = true
 	}
