@@ -5,5 +5,5 @@ import "embed"
 
 // Files holds the SDK, which starts at template/rssrun.ts, and the globals in runtime.
 //
-//go:embed template/rssrun.ts template/rssrun-wire.ts runtime
+//go:embed template/rssrun*.ts runtime
 var Files embed.FS

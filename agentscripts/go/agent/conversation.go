@@ -84,16 +84,24 @@ func refusal(answer rssrun.Answer) error {
 	return &rssrun.Error{Code: "refusal", Message: strings.TrimSpace("the model refused to answer. " + answer.Text)}
 }
 
-// Steer adds what a person has sent since the last look, and reports whether there was anything.
-func (c *Conversation) Steer() (bool, error) {
-	text, err := rssrun.PollInput()
-	if err != nil || blank(text) {
-		return false, err
+// Steer adds each message that a person has sent since the last look, and reports whether there was any.
+func (c *Conversation) Steer() (steered bool, err error) {
+	for {
+		text, err := rssrun.PollInput()
+		if err != nil || text == "" {
+			return steered, err
+		}
+		if blank(text) {
+			continue
+		}
+		if err := Tell(text); err != nil {
+			return steered, err
+		}
+		if err := c.pinLast(text); err != nil {
+			return true, err
+		}
+		steered = true
 	}
-	if err := Tell(text); err != nil {
-		return false, err
-	}
-	return true, c.pinLast(text)
 }
 
 func (c *Conversation) pinLast(text string) error {

@@ -58,7 +58,7 @@ func ReadArtifact(artifact string, offset, limit int) (Page, error) {
 	return ArtifactRead(ReadArtifactRequest{Artifact: artifact, Offset: offset, Limit: limit})
 }
 
-// PollInput takes what a person has sent since the last look, or "" if nothing.
+// PollInput takes the oldest unread message from a person, or "" if there is none.
 func PollInput() (string, error) {
 	reply, err := InputNext(InputRequest{Wait: new(false)})
 	return reply.Text, err

@@ -1,12 +1,13 @@
 // The rssrun SDK, version 1 of the guest interface. `import ... from "rssrun"`
 // gets the copy inside rssrun; this one gives your editor and tsc its types.
 //
-// Calls block until the host answers, so none needs an await. For work in
-// parallel, spawn children. Fields have the names of the guest interface.
+// Calls block until the host answers, so only sleep, nextSignal and nextInput need an
+// await. For work in parallel, use askAll or spawn children. Fields have the names of the guest interface.
 
 import type { Answer, AskOptions, Call, Child, Draft, Failure, Instructions, Message, Page, Result, Size } from "./rssrun-wire.ts";
 import * as wire from "./rssrun-wire.ts";
 
+export * from "./rssrun-wait.ts";
 export * from "./rssrun-wire.ts";
 
 /** A JSON Schema. */
@@ -69,19 +70,40 @@ export function emit(name: string, value?: unknown): void {
   wire.eventEmit({ name, value });
 }
 
-/** Waits for a person's message. With nobody there, the run is suspended meanwhile. */
-export function waitForInput(): string {
-  return wire.inputNext({}).text;
-}
-
-/** Takes what a person has sent since the last look, or "". */
+/** Takes the oldest unread message from a person, or "". */
 export function pollInput(): string {
   return wire.inputNext({ wait: false }).text;
 }
 
-/** Resolves after a time. Replay does not wait. */
-export function sleep(milliseconds: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+/** Shows a person a title and a payload, and waits for their decision. A refusal by them is no error. */
+export function askApproval(title: string, payload?: unknown): wire.Decision {
+  return wire.approvalAsk({ title, payload });
+}
+
+// Files and the network
+
+/** Returns the exact text of a file in the workspace. It throws not_text for other bytes, which `fileRead` gives in base64. */
+export function readFile(path: string): string {
+  const { text, base64 } = wire.fileRead({ path });
+  if (base64) throw new HostError({ code: "not_text", message: `${path} is not text` });
+  return text;
+}
+
+/** Returns the paths of all the files below a folder, or of those that match a glob, in order. */
+export function listFiles(folder?: string, glob?: string): string[] {
+  const paths: string[] = [];
+  let after: string | undefined;
+  do {
+    const page = wire.fileList({ path: folder, glob, after });
+    for (const file of page.files) paths.push(file.path);
+    after = page.next;
+  } while (after);
+  return paths;
+}
+
+/** Makes an HTTP request to a host that the user has allowed. A response of any status is no error. */
+export function fetch(url: string, options: Omit<wire.FetchRequest, "url"> = {}): wire.FetchReply {
+  return wire.httpFetch({ url, ...options });
 }
 
 // Tools
@@ -173,6 +195,13 @@ export const main = new Thread("main");
 /** Starts a side conversation. */
 export function newThread(...messages: NewMessage[]): Thread {
   return main.branch(...messages);
+}
+
+/** Is `ask` for many threads at once. A call that fails has its `error` in its result. For different options, use `providerBatch`. */
+export function askAll(threads: readonly Thread[], options: AskOptions & { concurrency?: number } = {}): wire.BatchResult[] {
+  if (threads.length === 0) return [];
+  const { concurrency, ...shared } = options;
+  return wire.providerBatch({ calls: threads.map(({ name }) => ({ ...shared, thread: name })), concurrency }).results;
 }
 
 // Children

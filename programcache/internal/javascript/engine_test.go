@@ -34,10 +34,11 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// A trial is one run of a script, against a host that always gives the same reply.
+// A trial is one run of a script, against a host that by default always gives the same reply.
 type trial struct {
 	vm.Guest
 	reply    string
+	answer   func(request []byte) vm.Reply // in place of the reply
 	requests []string
 	log      strings.Builder
 }
@@ -55,6 +56,9 @@ func (r *trial) run(t *testing.T, tree files) error {
 	r.Limits.MaxTime = cmp.Or(r.Limits.MaxTime, 5*time.Minute)
 	r.Call = func(_ context.Context, request []byte) (vm.Reply, error) {
 		r.requests = append(r.requests, string(request))
+		if r.answer != nil {
+			return r.answer(request), nil
+		}
 		return vm.Reply{Body: []byte(r.reply)}, nil
 	}
 	return engine().Run(t.Context(), r.Guest)

@@ -18,7 +18,7 @@ export function emit(name: string, value: Json): Result<Json> {
   return eventEmit({ name, value });
 }
 
-/** Takes what a person has sent since the last look, or "". To wait with nobody there suspends the run. */
+/** Takes the oldest unread message from a person, or "". To wait with nobody there suspends the run. */
 export function nextInput(wait: bool): Result<string> {
   return inputNext({ wait }).map<string>((reply) => reply.text);
 }

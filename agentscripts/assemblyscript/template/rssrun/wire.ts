@@ -1169,7 +1169,7 @@ export class InputRequest {
   toJson(): Json {
     return Json.object()
       .set("wait", this.wait)
-      .set("timeout_ms", this.timeoutMs < 0 ? new Json() : Json.of(<f64>this.timeoutMs));
+      .set("timeout_ms", this.timeoutMs < 0 ? new Json() : Json.of(this.timeoutMs));
   }
 }
 
@@ -1197,7 +1197,7 @@ export class SleepRequest {
 
   toJson(): Json {
     return Json.object()
-      .set("ms", Json.of(<f64>this.ms));
+      .set("ms", Json.of(this.ms));
   }
 }
 
@@ -1217,7 +1217,7 @@ export class SignalRequest {
       .set("name", this.name)
       .set("or_names", this.orNames)
       .set("or_input", this.orInput ? Json.of(true) : new Json())
-      .set("timeout_ms", this.timeoutMs < 0 ? new Json() : Json.of(<f64>this.timeoutMs));
+      .set("timeout_ms", this.timeoutMs < 0 ? new Json() : Json.of(this.timeoutMs));
   }
 }
 
@@ -1299,7 +1299,7 @@ export class FetchRequest {
       .set("headers", this.headers)
       .set("body", this.body)
       .set("base64", this.base64)
-      .set("timeout_ms", this.timeoutMs ? Json.of(<f64>this.timeoutMs) : new Json())
+      .set("timeout_ms", this.timeoutMs ? Json.of(this.timeoutMs) : new Json())
       .set("max_bytes", this.maxBytes);
   }
 }

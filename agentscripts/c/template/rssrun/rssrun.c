@@ -1,6 +1,7 @@
 #include "rssrun.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "codec.h"
 
@@ -40,6 +41,49 @@ const rss_error *rss_emit(const char *name, rss_json value) {
 rss_string rss_next_input(bool wait) {
   rss_input_reply reply = rss_input_next((rss_input_request){.wait = &wait});
   return (rss_string){reply.error, reply.text};
+}
+
+static uint64_t time_left(int64_t ms) { return ms > 0 ? (uint64_t)ms : 0; }
+
+const rss_error *rss_sleep(int64_t ms) { return rss_timer_sleep((rss_sleep_request){.ms = time_left(ms)}); }
+
+rss_received rss_wait_for_signal(const char *name, int64_t timeout_ms) {
+  uint64_t left = time_left(timeout_ms);
+  return rss_signal_wait((rss_signal_request){.name = name, .timeout_ms = timeout_ms == RSS_FOREVER ? NULL : &left});
+}
+
+rss_string rss_wait_for_input_within(int64_t timeout_ms) {
+  uint64_t left = time_left(timeout_ms);
+  rss_input_reply reply = rss_input_next((rss_input_request){.timeout_ms = timeout_ms == RSS_FOREVER ? NULL : &left});
+  return (rss_string){reply.error, reply.text};
+}
+
+rss_decision rss_ask_approval(const char *title, rss_json payload) {
+  return rss_approval_ask((rss_approval_request){.title = title, .payload = payload});
+}
+
+rss_string rss_read_file(const char *path) {
+  rss_file_content content = rss_file_read((rss_read_file_request){.path = path});
+  if (!*content.base64) return (rss_string){content.error, content.text};
+  rss_error *error = rss_allocate(1, sizeof *error);
+  *error = (rss_error){.code = "not_text", .message = rss_format("%s is not text", path)};
+  return (rss_string){error, ""};
+}
+
+rss_listing rss_list_files(const char *folder, const char *glob) {
+  rss_listing all = rss_file_list((rss_list_files_request){.path = folder, .glob = glob});
+  rss_file_entry *items = NULL;
+  for (size_t room = 0; *all.next;) {
+    rss_listing page = rss_file_list((rss_list_files_request){.path = folder, .glob = glob, .after = all.next});
+    if (page.error) return page;
+    if (!items || all.count + page.count > room) {
+      room = 2 * (all.count + page.count);
+      items = memcpy(rss_allocate(room, sizeof *items), all.items, all.count * sizeof *items);
+    }
+    memcpy(items + all.count, page.items, page.count * sizeof *items);
+    all = (rss_listing){.items = items, .count = all.count + page.count, .next = page.next};
+  }
+  return all;
 }
 
 rss_json rss_user(const char *text) { return RSS_OBJECT({"role", rss_text("user")}, {"text", rss_text(text)}); }

@@ -35,8 +35,28 @@ _Noreturn void rss_fail(const char *code, const char *message);
 void rss_check(const rss_error *error);
 // Adds an event of the loop's own to the journal.
 const rss_error *rss_emit(const char *name, rss_json value);
-// Takes what a person has sent since the last look, or "". To wait with nobody there suspends the run.
+// Takes the oldest unread message from a person, or "". To wait with nobody there suspends the run.
 rss_string rss_next_input(bool wait);
+
+// Waits. A long one suspends the run. Times are in milliseconds, and one that is negative has passed.
+
+// The time-out of a wait that has none.
+#define RSS_FOREVER INT64_MAX
+
+const rss_error *rss_sleep(int64_t ms);
+// Takes the oldest unread signal of a name, and waits for up to the time-out if there is none.
+rss_received rss_wait_for_signal(const char *name, int64_t timeout_ms);
+// Waits for a person's message, and gives "" if none comes in time.
+rss_string rss_wait_for_input_within(int64_t timeout_ms);
+// Shows a person a title and a payload, and waits for their decision. A refusal by them is no error.
+rss_decision rss_ask_approval(const char *title, rss_json payload);
+
+// Files
+
+// Returns the exact text of a file in the workspace. It fails with not_text for other bytes, which rss_file_read gives in base64.
+rss_string rss_read_file(const char *path);
+// Returns all the files below a folder that match a glob, in order. Either may be NULL.
+rss_listing rss_list_files(const char *folder, const char *glob);
 
 // Threads
 

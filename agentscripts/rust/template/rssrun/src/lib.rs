@@ -5,6 +5,7 @@
 
 mod bridge;
 mod child;
+mod file;
 mod json;
 mod model;
 mod run;
@@ -12,14 +13,17 @@ mod thread;
 mod tool;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 mod unknown_os;
+mod wait;
 #[rustfmt::skip]
 mod wire;
 
 pub use bridge::{log, request, Result};
 pub use child::*;
+pub use file::*;
 pub use json::Json;
 pub use model::*;
 pub use run::*;
 pub use thread::*;
 pub use tool::*;
+pub use wait::*;
 pub use wire::*;

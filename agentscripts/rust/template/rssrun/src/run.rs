@@ -87,9 +87,13 @@ pub fn instructions_for(call: &Call, skip: &[&str]) -> Result<Vec<Instructions>>
     Ok(instructions_find(&request)?.instructions)
 }
 
-/// Takes what a person has sent since the last look.
+/// Takes the oldest unread message from a person.
 pub fn poll_input() -> Result<Option<String>> {
-    let text = input_next(&InputRequest { wait: Some(false) })?.text;
+    let text = input_next(&InputRequest {
+        wait: Some(false),
+        timeout_ms: None,
+    })?
+    .text;
     Ok(Some(text).filter(|text| !text.is_empty()))
 }
 
