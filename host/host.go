@@ -33,6 +33,9 @@ type Options struct {
 	// Secrets are the caller's own keys. They are redacted wherever they turn up,
 	// as are those in well-known formats.
 	Secrets []string
+	// Credentials are added to the http.fetch of any run's loop, by host. The first that covers the host is used.
+	// Their values are redacted in responses; list them in Secrets too if they may turn up elsewhere.
+	Credentials []Credential
 	// SettingNames says what messages and hints call a field of [Settings], for a program
 	// whose users change it another way: {"Sandbox.Network": "--network"}.
 	SettingNames map[string]string
@@ -65,6 +68,9 @@ func (h *Host) engine() *engine.Engine { return (*engine.Handle)(h).Engine() }
 // Open opens the host's stores, creating them if need be. It fails if they were
 // written by a newer release. The caller must call [Host.Close].
 func Open(ctx context.Context, options Options) (*Host, error) {
+	if err := CheckCredentials(options.Credentials); err != nil {
+		return nil, err
+	}
 	e, err := engine.Open(ctx, engine.Options(options))
 	if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ const (
 )
 
 func newTransport(dial func(ctx context.Context, network, address string) (net.Conn, error)) *http.Transport {
-	return &http.Transport{DialContext: dial, DisableCompression: true, MaxIdleConns: 32, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: dialTimeout}
+	return &http.Transport{DialContext: dial, DisableCompression: true, MaxIdleConns: 32, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: dialTimeout, MaxResponseHeaderBytes: 1 << 20}
 }
 
 // Dial connects to HOST:PORT, through the user's proxy if there is one for it. If that
@@ -66,6 +66,15 @@ func (g *Gate) RoundTrip(request *http.Request) (*http.Response, error) {
 		g.noteReached(to) // perhaps on a connection from before the last report
 	}
 	return response, err
+}
+
+// Permit is the check by name that [Gate.RoundTrip] begins with. It looks nothing up.
+func (g *Gate) Permit(target *url.URL) error {
+	to, err := destinationOf(target)
+	if err != nil {
+		return err
+	}
+	return g.permit(to, "")
 }
 
 func (g *Gate) route(request *http.Request) (pattern, *http.Transport, error) {

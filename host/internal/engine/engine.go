@@ -38,6 +38,7 @@ type Options struct {
 	CacheDir     string
 	Private      []string
 	Secrets      []string
+	Credentials  []api.Credential
 	SettingNames map[string]string
 	Budget       api.Budget
 	Logger       *slog.Logger

@@ -129,6 +129,7 @@ func (r *Run) assemble() *bridge.Bridge {
 	calls := &toolcall.Runner{
 		Log: r.log, Workspace: r.workspace, Artifacts: r.artifacts, Redactor: r.redactor, Approver: r.with.Approver,
 		Vault: e.vault, Checkpoints: r.tracker, ChildDraft: r.childDraft, Names: e.workspaces.Names, Notice: r.notice,
+		Credentials: e.options.Credentials, FetchTransport: r.with.FetchTransport,
 	}
 	if r.with.ToolDeltas {
 		calls.ShowDelta = r.feed.Publish

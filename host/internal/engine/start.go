@@ -16,6 +16,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/hooks"
 	"github.com/rssrun/rssrun/host/internal/settings"
 	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/host/internal/wire"
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/provider"
@@ -143,7 +144,8 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 	}
 	if setup.HookScripts = from.hookScripts; from.parent == "" {
 		setup.HookScripts = r.workspace.HookScripts()
-		first.Warnings = slices.Concat(first.Warnings, given.Policy.Unmatched(setup.Tools), hooks.Unmatched(given.Hooks, setup.Tools))
+		named := append(slices.Clip(setup.Tools), tool.Spec{Name: wire.HTTPFetch.Name})
+		first.Warnings = slices.Concat(first.Warnings, given.Policy.Unmatched(named), hooks.Unmatched(given.Hooks, named))
 	}
 	if err := r.storeWithMedia(ctx, attached, func() error { return r.store(ctx, from.parent, status, first) }); err != nil {
 		return nil, &StoreError{err}

@@ -22,6 +22,7 @@ type Call struct {
 	Approval            *Approval
 	Requested, Started  bool
 	Result              *tool.Result
+	Reply               json.RawMessage // see [Private]
 	Hooks               []*HookRun
 	startedAt           time.Time
 }
@@ -78,6 +79,7 @@ func (s *State) advanceCall(e *Entry) {
 	case api.ToolStarted:
 		c.Started, c.startedAt, c.Intent = true, e.Time, e.Intent
 	case api.ToolOutput:
+		c.Reply = e.Reply
 		s.noteActivity(c, e.Time)
 	case api.ToolCompleted, api.ToolFailed:
 		s.closeCall(c)

@@ -46,6 +46,9 @@ type Private struct {
 	// MessageKeys stand for the idempotency keys of the messages that the entry takes, or lists as unread.
 	MessageKeys []string `json:"message_keys,omitempty"`
 
+	// Reply is on the tool.output of a fetch or a read that hooks follow, as a crash in one would lose it.
+	Reply json.RawMessage `json:"reply,omitempty"`
+
 	HookKey string `json:"hook_key,omitempty"` // hook.started
 
 	// Approved are the scopes that were approved in the session's earlier runs: run.started and run.resumed.

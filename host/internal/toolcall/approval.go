@@ -9,13 +9,14 @@ import (
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/host/internal/wire"
 	"github.com/rssrun/rssrun/tool"
 )
 
 // authorize returns nil if the action may run, the model's refusal as a
 // [*tool.Error], or else why the run must stop.
 func (r *Runner) authorize(ctx context.Context, c *state.Call, action *tool.Action) error {
-	spec, _ := r.Workspace.Tools.Spec(c.Name)
+	spec, _ := r.spec(c)
 	verdict, refusal := r.Workspace.Policy().Judge(r.Workspace.Dir(), spec, action)
 	if verdict == tool.Deny {
 		return refusal
@@ -83,6 +84,9 @@ func (r *Runner) ask(ctx context.Context, request api.Event) (api.Decision, erro
 // scopeOf names the calls that an [api.ApproveForRun] of this one covers.
 func scopeOf(spec tool.Spec, action *tool.Action) string {
 	switch {
+	case spec.Name == wire.HTTPFetch.Name:
+		methodAndPath, _, _ := strings.Cut(action.Summary, "?")
+		return spec.Name + " " + methodAndPath
 	case action.Command != "":
 		return spec.Name + " line " + hex.EncodeToString(state.Digest([]byte(action.Summary+"\x00"+action.Command+"\x00"+action.Input)))
 	case spec.ArgvArgument != "": // an embedder's Summary need not show the command

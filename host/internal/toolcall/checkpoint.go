@@ -8,12 +8,13 @@ import (
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/host/internal/wire"
 	"github.com/rssrun/rssrun/tool"
 )
 
 // beginCheckpoint makes the workspace's content durable before an effect, or refuses the call. End is never nil.
 func (r *Runner) beginCheckpoint(ctx context.Context, c *state.Call, action *tool.Action) (end func(), err error) {
-	if spec, _ := r.Workspace.Tools.Spec(c.Name); r.Checkpoints == nil || spec.ReadOnlySandbox {
+	if spec, _ := r.spec(c); r.Checkpoints == nil || spec.ReadOnlySandbox || c.Name == wire.HTTPFetch.Name {
 		return func() {}, nil
 	}
 	file := ""

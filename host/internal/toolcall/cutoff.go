@@ -62,9 +62,13 @@ func (r *Runner) Abandon(calls []*state.Call) { r.abandon(calls, "the loop went 
 func (r *Runner) abandon(calls []*state.Call, why string) {
 	for _, c := range slices.Clone(calls) {
 		r.announce(c)
+		spec, isOwn := ownSpec(c)
+		if !isOwn {
+			spec, _ = r.Log.State.Spec(c.Name)
+		}
 		if result, ok := r.recovered[c]; ok {
 			r.settle(c, result)
-		} else if spec, _ := r.Log.State.Spec(c.Name); c.Started && !spec.ReadOnly {
+		} else if c.Started && !spec.ReadOnly {
 			r.settle(c, interrupted())
 		} else {
 			r.settle(c, tool.Failure(tool.Errorf(tool.NotExecuted, "the call was not run: %s", why)))

@@ -17,8 +17,8 @@ import (
 func (r *Runner) prepareChecked(ctx context.Context, c *state.Call) (*tool.Action, *tool.Result, error) {
 	const maxRounds = 3
 	action, err := r.prepare(ctx, c)
-	for round := 0; err == nil && hooks.Binds(r.Log.State, api.BeforeTool, c.Name); round++ {
-		spec, _ := r.Workspace.Tools.Spec(c.Name)
+	for round := 0; err == nil && hooks.Binds(r.Log.State, api.BeforeTool, hookName(c)); round++ {
+		spec, _ := r.spec(c)
 		if verdict, _ := r.Workspace.Policy().Judge(r.Workspace.Dir(), spec, action); verdict == tool.Deny {
 			break // authorize says so
 		}
@@ -43,7 +43,7 @@ func (r *Runner) prepareChecked(ctx context.Context, c *state.Call) (*tool.Actio
 
 // runAfterHooks journals a call's result, so that a crash in a hook does not lose it, and runs the hooks.
 func (r *Runner) runAfterHooks(ctx context.Context, c *state.Call, action *tool.Action, result tool.Result) error {
-	if !c.Started || !hooks.Binds(r.Log.State, api.AfterTool, c.Name) {
+	if !c.Started || !hooks.Binds(r.Log.State, api.AfterTool, hookName(c)) {
 		return nil
 	}
 	if c.Result == nil {
@@ -77,7 +77,7 @@ func (r *Runner) hooksFor(c *state.Call) *hooks.Runner {
 // describeForHooks takes a nil action for a call that an earlier process started.
 func (r *Runner) describeForHooks(ctx context.Context, c *state.Call, action *tool.Action) hooks.Call {
 	arguments := Meant(ctx, r.Workspace.Tools, c.Name, c.Arguments)
-	call := hooks.Call{Tool: c.Name, ID: c.ID, Arguments: state.Arguments(arguments)}
+	call := hooks.Call{Tool: hookName(c), ID: c.ID, Arguments: state.Arguments(arguments)}
 	if !json.Valid(call.Arguments) {
 		call.Arguments = nil
 	}

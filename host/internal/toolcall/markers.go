@@ -19,6 +19,11 @@ func (r *Runner) resolveMarkers(c *state.Call) (json.RawMessage, error) {
 	if spec, known := r.Workspace.Tools.Spec(c.Name); !known || spec.ReadOnly {
 		return state.Arguments(c.Arguments), nil
 	}
+	return r.fillMarkers(c)
+}
+
+// fillMarkers is resolveMarkers for a call that passes its arguments on.
+func (r *Runner) fillMarkers(c *state.Call) (json.RawMessage, error) {
 	var pairs []string
 	for marker, secret := range r.secretsUsedBy(c) {
 		pairs = append(pairs, marker, inJSON(secret))

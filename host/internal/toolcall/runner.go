@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 
 	"github.com/rssrun/rssrun/artifacts"
@@ -18,6 +19,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/vault"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/failpoint"
+	"github.com/rssrun/rssrun/internal/plainjson"
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/internal/setting"
 	"github.com/rssrun/rssrun/tool"
@@ -43,6 +45,11 @@ type Runner struct {
 	// Notice is what the model must hear, which goes with the next result.
 	Notice string
 
+	// Credentials and FetchTransport are for http.fetch: see [fetch.Client].
+	Credentials    []api.Credential
+	FetchTransport http.RoundTripper
+
+	own       *ownCall // the operation under way, if any
 	recovered map[*state.Call]tool.Result
 }
 
@@ -78,7 +85,7 @@ func (r *Runner) spendCall(underWay int) error {
 }
 
 func (r *Runner) onlyReads(c *state.Call) bool {
-	spec, _ := r.Workspace.Tools.Spec(c.Name)
+	spec, _ := r.spec(c)
 	return spec.ReadOnly
 }
 
@@ -145,6 +152,9 @@ func (r *Runner) runTogether(ctx context.Context, calls []*state.Call) error {
 	running.Wait()
 	endCall()
 	endCheckpoint()
+	if r.leftForResume(ctx, calls[0], results[0]) {
+		return context.Cause(ctx)
+	}
 	for i, c := range calls {
 		if err := r.runAfterHooks(ctx, c, actions[i], results[i]); err != nil {
 			return err
@@ -158,7 +168,7 @@ func (r *Runner) prepare(ctx context.Context, c *state.Call) (*tool.Action, erro
 	if c.Refusal != nil {
 		return nil, c.Refusal
 	}
-	if spec, known := r.Workspace.Tools.Spec(c.Name); known {
+	if spec, known := r.spec(c); known {
 		if err := r.Log.State.Settings.Policy.Admit(spec); err != nil {
 			return nil, err
 		}
@@ -168,7 +178,11 @@ func (r *Runner) prepare(ctx context.Context, c *state.Call) (*tool.Action, erro
 		return nil, err
 	}
 	registry, request := r.Workspace.Tools, tool.Call{Key: r.Log.RunID + "/" + c.ID, Arguments: arguments, Recall: r.Log.State.Recall, Ask: r.asker(c)}
-	action, err := fault.Contain(ctx, "the tool", fault.Grace, func() (*tool.Action, error) { return registry.Prepare(ctx, c.Name, request) })
+	prepare := func() (*tool.Action, error) { return registry.Prepare(ctx, c.Name, request) }
+	if own := r.own; own != nil {
+		prepare = func() (*tool.Action, error) { return own.prepare(request) }
+	}
+	action, err := fault.Contain(ctx, "the tool", fault.Grace, prepare)
 	switch {
 	case ctx.Err() != nil:
 		return nil, tool.Errorf(tool.NotExecuted, "the call was not run, because the run is stopping")
@@ -220,7 +234,11 @@ func (r *Runner) recordResult(c *state.Call, result tool.Result) tool.Result {
 	if c.Started {
 		output := c.Event(api.ToolOutput)
 		output.Result = &result
-		r.Log.EmitWith(output, state.Private{Remember: result.Remember})
+		private := state.Private{Remember: result.Remember}
+		if r.own != nil && result.OK && hooks.Binds(r.Log.State, api.AfterTool, hookName(c)) { // else it shares a commit with the step
+			private.Reply, _ = plainjson.Marshal(r.own.reply) // plain data cannot fail
+		}
+		r.Log.EmitWith(output, private)
 	}
 	return result
 }
@@ -244,6 +262,10 @@ func (r *Runner) settle(c *state.Call, result tool.Result) {
 		last.Type, last.Error = api.ToolFailed, &api.Error{Code: result.Error.Code, Message: result.Error.Message}
 	}
 	last.Warnings = append(last.Warnings, r.Workspace.Notices()...)
-	last.Hosts = r.Workspace.Hosts()
+	if r.own != nil && r.own.hosts != nil {
+		last.Hosts = r.own.hosts()
+	} else {
+		last.Hosts = r.Workspace.Hosts()
+	}
 	r.Log.Emit(last)
 }

@@ -50,7 +50,12 @@ func (w *Workspace) Hosts() *api.Hosts {
 	if w == nil || w.gate == nil {
 		return nil
 	}
-	report := w.gate.Report()
+	return w.HostsOf(w.gate)
+}
+
+// HostsOf is [Workspace.Hosts] for any gate.
+func (w *Workspace) HostsOf(gate *egress.Gate) *api.Hosts {
+	report := gate.Report()
 	if len(report.Reached)+len(report.Refused)+len(report.Granted) == 0 {
 		return nil
 	}

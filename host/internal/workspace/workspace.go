@@ -76,6 +76,7 @@ type Workspace struct {
 
 	root       *fsconfine.Root // nil, like the rest, without a folder
 	boundary   *boundary
+	data       *files.Data
 	commands   *command.Runner
 	writable   []string               // the workspace, and the paths that the user has opened
 	repository *repository.Repository // nil if there is none
@@ -174,7 +175,8 @@ func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 		w.root.GuardOutside = w.boundary.guardOutside(*confinement, w.commands.Env)
 	}
 	w.repository = repository.Find(repository.Options{Workspace: dir, Homes: ceilings, Writable: w.writable, Scratch: realpath.Of(w.host.CacheDir)})
-	tools = files.Tools(files.Options{Root: w.root, Artifacts: options.Artifacts, MaxOutputBytes: limit, Redactor: w.redactor, Policy: w.Policy, Names: w.host.Names})
+	reach := files.Options{Root: w.root, Artifacts: options.Artifacts, MaxOutputBytes: limit, Redactor: w.redactor, Policy: w.Policy, Names: w.host.Names}
+	tools, w.data = files.Tools(reach), files.NewData(reach)
 	if len(given.Paths) == 0 {
 		tools = append(tools, w.commandTools(given)...)
 	}

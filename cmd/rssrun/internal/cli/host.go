@@ -32,7 +32,7 @@ func openHost(ctx context.Context, adjust func(*host.Options)) (*host.Host, erro
 func hostOptions(dirs config.Dirs) host.Options {
 	return host.Options{
 		StateDir: dirs.State, CacheDir: dirs.Cache, Private: dirs.Private(),
-		Secrets: config.Secrets(dirs), SettingNames: config.SettingNames(),
+		Secrets: config.Secrets(dirs), Credentials: config.Credentials(dirs), SettingNames: config.SettingNames(),
 	}
 }
 

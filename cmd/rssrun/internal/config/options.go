@@ -41,11 +41,13 @@ type Options struct {
 	Hooks      []Hook      `toml:"hook"`
 	Sandbox    Switch      `toml:"sandbox" stored:"Sandbox.Off" kept:"yes" help:"confine commands; off gives them all of your authority"`
 	Network    bool        `toml:"network" stored:"Sandbox.Network" kept:"yes" help:"let commands use the network"`
-	AllowHosts []string    `toml:"allow_hosts" flag:"allow-host" commas:"yes" stored:"Sandbox.AllowHosts" kept:"yes" help:"let commands reach {HOST[:PORT]}, *.DOMAIN, or packages; can be repeated"`
+	AllowHosts []string    `toml:"allow_hosts" flag:"allow-host" commas:"yes" stored:"Sandbox.AllowHosts" kept:"yes" help:"let commands and fetches reach {HOST[:PORT]}, *.DOMAIN, or packages; can be repeated"`
 	Publish    []int       `toml:"publish" stored:"Sandbox.Publish" kept:"yes" help:"let you open {PORT} of the run's loopback; can be repeated"`
 	AllowRead  []string    `toml:"allow_read" path:"yes" stored:"Sandbox.AllowRead" kept:"yes" help:"let commands read {PATH} too; can be repeated"`
 	AllowWrite []string    `toml:"allow_write" path:"yes" stored:"Sandbox.AllowWrite" kept:"yes" help:"let commands change {PATH} too; can be repeated"`
 	Env        []string    `toml:"env" commas:"yes" stored:"Env" kept:"yes" help:"let commands see the variable {NAME}; can be repeated"`
+
+	Credentials []Credential `toml:"credential"`
 
 	MaxCommandMemory Size `toml:"max_command_memory" stored:"Sandbox.MaxMemory" kept:"yes" help:"the {SIZE} of all commands' memory; 0 is three quarters of the machine's"`
 	MaxTempSize      Size `toml:"max_temp_size" stored:"Sandbox.MaxTempSize" kept:"yes" help:"the {SIZE} of commands' temporary files; 0 is up to 16GiB"`
@@ -196,5 +198,5 @@ func (o *Options) check() error {
 			return fmt.Errorf("env takes the name of a variable, with no value: export it, and pass --env %s", cmp.Or(name, "NAME"))
 		}
 	}
-	return cmp.Or(checkNotNegative(o), o.checkProviders(), o.checkAgents(), o.checkNetwork(), host.CheckHooks(o.hooks()), tool.Policy{Mode: tool.Mode(o.Mode), Rules: o.Rules}.Check())
+	return cmp.Or(checkNotNegative(o), o.checkProviders(), o.checkAgents(), o.checkNetwork(), o.checkCredentials(), host.CheckHooks(o.hooks()), tool.Policy{Mode: tool.Mode(o.Mode), Rules: o.Rules}.Check())
 }

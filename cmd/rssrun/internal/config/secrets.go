@@ -25,6 +25,9 @@ func (o *Options) Secrets() []string {
 	for _, profile := range o.Profiles {
 		secrets = append(secrets, profile.secrets()...)
 	}
+	for _, credential := range o.Credentials {
+		secrets = append(secrets, headerSecrets(credential.Headers)...)
+	}
 	for _, server := range o.MCP {
 		secrets = append(secrets, server.Secrets()...)
 	}
@@ -57,9 +60,8 @@ func (o *Options) mcpSecrets(paths []string) (secrets []string) {
 	return secrets
 }
 
-func (p *Profile) secrets() []string {
-	secrets := append(urlSecrets(p.BaseURL), variable(p.KeyEnv))
-	for name, value := range p.Headers {
+func headerSecrets(headers map[string]string) (secrets []string) {
+	for name, value := range headers {
 		variables := variablesIn(value)
 		for _, used := range variables {
 			secrets = append(secrets, variable(used), pastScheme(variable(used)))
@@ -68,6 +70,11 @@ func (p *Profile) secrets() []string {
 			secrets = append(secrets, pastScheme(expand(value, variable)))
 		}
 	}
+	return secrets
+}
+
+func (p *Profile) secrets() []string {
+	secrets := slices.Concat(urlSecrets(p.BaseURL), []string{variable(p.KeyEnv)}, headerSecrets(p.Headers))
 	for name, value := range p.ExtraBody {
 		if text, ok := value.(string); ok && namesSecret(name) && name != "prompt_cache_key" {
 			secrets = append(secrets, text)

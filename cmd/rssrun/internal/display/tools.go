@@ -73,6 +73,10 @@ func (t *Transcript) showResult(event host.Event) {
 			}
 		}
 	}
+	if event.Name == "http.fetch" && result.OK {
+		status, _, _ := strings.Cut(result.Content, "\n")
+		t.screen.Note("    %s", clip(status, lineWidth))
+	}
 	if hint != "" {
 		t.screen.line(span{yellow, "    " + hint})
 	}
