@@ -18,6 +18,9 @@ func Sleep() Tool {
 
 func sleep(arguments rssrun.Value) (string, error) {
 	pause := time.Duration(arguments.Get("seconds").Float() * float64(time.Second))
-	time.Sleep(pause)
+	const longestNap = 50 * time.Second // one of over a minute would suspend a run on the command line
+	for left := pause; left > 0; left -= longestNap {
+		time.Sleep(min(left, longestNap))
+	}
 	return "Slept for " + strconv.FormatInt(pause.Milliseconds(), 10) + " ms.", nil
 }
