@@ -85,6 +85,7 @@ type (
 const (
 	RunStarted        = api.RunStarted
 	RunResumed        = api.RunResumed
+	RunMoved          = api.RunMoved
 	RunQueued         = api.RunQueued
 	RunSuspended      = api.RunSuspended
 	RunCompleted      = api.RunCompleted

@@ -123,7 +123,7 @@ func (s *Server) routes() map[string]handler {
 		"POST /v1/runs/{id}/stop":                   s.onRun(s.stop),
 		"POST /v1/runs/{id}/input":                  s.onRun(s.input),
 		"POST /v1/runs/{id}/approvals/{call_id}":    s.onRun(s.decide),
-		"POST /v1/runs/{id}/resume":                 s.onRun(s.resume),
+		"POST /v1/runs/{id}/resume":                 s.onRun(s.resumeOrMove),
 		"GET /v1/runs/{id}/artifacts/{artifact_id}": s.onRun(s.artifact),
 		"POST /v1/programs":                         s.upload,
 		"GET /metrics":                              s.metrics,

@@ -69,8 +69,8 @@ func (t *Tracer) Close(ctx context.Context) error {
 }
 
 func (t *Tracer) observe(ctx context.Context, h *host.Host, event host.Event) {
-	if t.advance(event) || event.Type == host.RunQueued || event.Type == host.ApprovalDecided {
-		return // any node may write those two, without driving the run
+	if t.advance(event) || event.Type == host.RunQueued || event.Type == host.RunMoved || event.Type == host.ApprovalDecided {
+		return // any node may write those, without driving the run
 	}
 	run := identify(ctx, h, event)
 	if run.queued {

@@ -19,6 +19,7 @@ type EventType string
 const (
 	RunStarted   EventType = "run.started"   // Program, Name, Prompt, Attachments, Settings, Deadline, Warnings; From if it continues a run
 	RunResumed   EventType = "run.resumed"   // Settings, Deadline; From at the start of a fork
+	RunMoved     EventType = "run.moved"     // Program, Name: the run has been given another program, and wants a driver
 	RunQueued    EventType = "run.queued"    // a suspended run wants a driver again
 	RunSuspended EventType = "run.suspended" // the totals, Error, Wait, WakeAt; Agent and Child if it waits for one
 	RunCompleted EventType = "run.completed" // Text, Value and the totals: Turns, ToolCalls, Usage

@@ -20,6 +20,7 @@ func Run(t *testing.T, fresh func(*testing.T) (open func() journal.Store)) {
 		"RunsAreListedNewestFirst":               runsAreListedNewestFirst,
 		"IDsThatStartAlikeStayApart":             idsThatStartAlikeStayApart,
 		"ABlobLastsAsLongAsItsRuns":              aBlobLastsAsLongAsItsRuns,
+		"AMovedRunKeepsItsNewProgram":            aMovedRunKeepsItsNewProgram,
 		"OnlyAnUnusedBlobIsRemoved":              onlyAnUnusedBlobIsRemoved,
 		"AnUploadBelongsToItsOwner":              anUploadBelongsToItsOwner,
 		"AnyTextIsOnlyText":                      anyTextIsOnlyText,

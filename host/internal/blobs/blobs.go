@@ -35,7 +35,7 @@ func Unpack(name string, blob []byte) ([]byte, error) {
 	return wasm, nil
 }
 
-// Load returns the Wasm that a run was started with.
+// Load returns the Wasm of a run's program.
 func Load(ctx context.Context, store journal.Blobs, runID, digest string) ([]byte, error) {
 	blob, err := store.Blob(ctx, digest)
 	if err != nil {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host/api"
-	"github.com/rssrun/rssrun/host/internal/blobs"
 	"github.com/rssrun/rssrun/host/internal/bridge"
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/replay"
@@ -165,7 +164,7 @@ func (e *Engine) Fork(ctx context.Context, id string, seq int64, with Resumption
 			with.Settings = entry.Settings
 		}
 	}
-	at := entries[seq-1].Time
+	at, later := entries[seq-1].Time, entries[seq:]
 	if entries = entries[:seq]; entries[seq-1].Type.Terminal() {
 		entries = entries[:seq-1]
 	}
@@ -174,6 +173,9 @@ func (e *Engine) Fork(ctx context.Context, id string, seq int64, with Resumption
 		return nil, err
 	}
 	defer r.leaveOn(&err)
+	if entries, err = e.carryMoves(ctx, entries, later); err != nil {
+		return nil, err
+	}
 	for _, entry := range entries {
 		entry.RunID = r.ID
 	}
@@ -262,11 +264,7 @@ func (r *Run) reopen(ctx context.Context, with Resumption, settleDraft func(*api
 		return nil, err
 	}
 	r.noteSession(resumed, s.Setup)
-	wasm, err := blobs.Load(ctx, e.Store, r.ID, s.Program)
-	if err != nil {
-		return nil, err
-	}
-	r.program, err = e.Programs.Add(ctx, "the program of run "+r.ID, wasm)
+	r.program, err = e.storedProgram(ctx, r.ID, s.Program)
 	return resumed, err
 }
 

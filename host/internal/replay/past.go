@@ -30,6 +30,11 @@ func NewPast(entries []*state.Entry, view View) *Past {
 	p := &Past{view: view, then: state.New(), entries: entries}
 	for _, e := range entries {
 		p.steps = append(p.steps, e.Steps...)
+		for index, digest := range e.Respelled {
+			if 0 <= index && index < len(p.steps) { // a fork has fewer steps than its run
+				p.steps[index].Digest = digest
+			}
+		}
 	}
 	return p
 }

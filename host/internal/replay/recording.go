@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/rssrun/rssrun/artifacts"
+	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/blobs"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/state"
@@ -19,7 +21,7 @@ import (
 )
 
 const (
-	exportFormat    = 1
+	exportFormat    = 2 // which only a moved run needs, so earlier releases read the rest
 	maxJournalBytes = 1 << 30
 )
 
@@ -46,11 +48,21 @@ func Record(ctx context.Context, runs runlog.Reader, programs journal.Blobs, sto
 	if err != nil {
 		return nil, err
 	}
-	wasm, err := blobs.Load(ctx, programs, id, entries[0].Program)
+	wasm, err := blobs.Load(ctx, programs, id, programOf(entries))
 	if err != nil {
 		return nil, err
 	}
 	return &Recording{entries, wasm, storedMedia(entries, stored.Scope(id, entries[0].Setup.Ancestors...))}, nil
+}
+
+// programOf returns the digest of a run's newest program, which repeats all of its journal.
+func programOf(entries []*state.Entry) string {
+	for _, e := range slices.Backward(entries) {
+		if e.Type == api.RunMoved {
+			return e.Program
+		}
+	}
+	return entries[0].Program
 }
 
 // RunID returns the id of the run that was recorded.
@@ -67,7 +79,11 @@ func (r *Recording) Export(w io.Writer) error {
 		}
 		lines.Write(append(line, '\n'))
 	}
-	manifest, _ := json.Marshal(exportManifest{exportFormat, len(r.entries)})
+	format := 1
+	if slices.ContainsFunc(r.entries, func(e *state.Entry) bool { return e.Type == api.RunMoved }) {
+		format = exportFormat
+	}
+	manifest, _ := json.Marshal(exportManifest{format, len(r.entries)})
 	archive := zip.NewWriter(w)
 	for _, file := range []struct {
 		name string
@@ -135,7 +151,7 @@ func readExport(archive *zip.Reader) (*Recording, error) {
 	if _, err := state.Fold(r.entries); err != nil {
 		return nil, err
 	}
-	if len(r.entries) != manifest.Events || vm.Digest(r.wasm) != r.entries[0].Program {
+	if len(r.entries) != manifest.Events || vm.Digest(r.wasm) != programOf(r.entries) {
 		return nil, fmt.Errorf("%w: its parts do not belong together", journal.ErrDamaged)
 	}
 	if err := r.readMedia(archive); err != nil {

@@ -30,13 +30,7 @@ func (r *Recording) Replay(ctx context.Context, programs *programcache.Cache, pr
 	// The journal holds only digests of requests, but the run's own program can say them again.
 	original := sync.OnceValue(func() (requests []string) {
 		if own, err := ownProgram(); err == nil {
-			_, _ = r.play(ctx, own, view, func(index int, digest, request []byte) bool {
-				same := sameBytes(index, digest, request)
-				if same {
-					requests = append(requests, string(request))
-				}
-				return same
-			})
+			_, _ = r.play(ctx, own, view, collect(&requests))
 		}
 		return requests
 	})
@@ -44,12 +38,27 @@ func (r *Recording) Replay(ctx context.Context, programs *programcache.Cache, pr
 		return sameBytes(index, digest, request) || index < len(original()) && sameJSON([]byte(original()[index]), request)
 	})
 	if divergence, ok := errors.AsType[*api.Divergence](err); ok && divergence.Want == "" {
-		divergence.Want = "(not known: the run's own program does not repeat it either)"
-		if divergence.Step <= len(original()) {
-			divergence.Want = original()[divergence.Step-1]
-		}
+		divergence.Want = wantedAt(divergence.Step, original())
 	}
 	return steps, err
+}
+
+// collect is [sameBytes], and keeps the requests that match.
+func collect(requests *[]string) matcher {
+	return func(index int, digest, request []byte) bool {
+		same := sameBytes(index, digest, request)
+		if same {
+			*requests = append(*requests, string(request))
+		}
+		return same
+	}
+}
+
+func wantedAt(step int, original []string) string {
+	if step > len(original) {
+		return "(not known: the run's own program does not repeat it either)"
+	}
+	return original[step-1]
 }
 
 func (r *Recording) play(ctx context.Context, program *programcache.Program, view View, matches matcher) (steps int, err error) {

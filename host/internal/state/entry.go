@@ -51,6 +51,10 @@ type Private struct {
 
 	HookKey string `json:"hook_key,omitempty"` // hook.started
 
+	// Respelled is on run.moved. It replaces the digests of earlier steps, counted from 0, whose JSON
+	// the new program writes another way. LogBytes is then all that the new program prints up to there.
+	Respelled map[int][]byte `json:"respelled,omitempty"`
+
 	// Approved are the scopes that were approved in the session's earlier runs: run.started and run.resumed.
 	Approved []string `json:"approved,omitempty"`
 

@@ -124,6 +124,8 @@ func (s *State) Apply(e *Entry) {
 		}
 		s.Settings, s.Deadline, s.childQuestion = *e.Settings, e.Deadline, nil
 		s.endActivity()
+	case api.RunMoved:
+		s.Program, s.LogBytes = e.Program, e.LogBytes
 	case api.ModelRequested:
 		s.Asking = e.Thread
 	case api.ModelCompleted:

@@ -71,6 +71,7 @@ func (f *storedRunFlags) restore(ctx context.Context, w *watcher, id string) (*c
 type resumeCommand struct {
 	storedRunFlags
 	input    string
+	program  string
 	decision host.Decision
 	callID   string
 	reason   string
@@ -83,11 +84,16 @@ func newResumeCommand() *cobra.Command {
 		Use:   "resume RUN",
 		Short: "Carry on a run that crashed or is suspended",
 		Long: `Carry on a run that crashed or is suspended. Nothing that it has done is done again.
-For a run that has ended, print the outcome and exit as the run did.` + keepsSettings,
+For a run that has ended, print the outcome and exit as the run did.
+
+With --program, the run first moves to that code, which must repeat its journal so far.
+If it does not, the first difference is shown, nothing changes, and the status is 1.` + keepsSettings,
 		Example: `  rssrun resume last
-  rssrun resume last -p "use the second option"`,
+  rssrun resume last -p "use the second option"
+  rssrun resume last --program ./myloop`,
 	}
 	cmd.Flags().StringVarP(&c.input, "prompt", "p", "", "first send `TEXT` to the loop as input; - reads it from standard input")
+	cmd.Flags().StringVar(&c.program, "program", "", "move the run to this `PROGRAM`, such as a mended loop")
 	return c.declare(cmd, c.execute)
 }
 
@@ -122,6 +128,9 @@ func (c *resumeCommand) addCallFlag(cmd *cobra.Command) {
 
 func (c *resumeCommand) execute(ctx context.Context, cmd *cobra.Command, w *watcher, id string) error {
 	h, hasInput := w.Host, cmd.Flags().Changed("prompt")
+	if cmd.Flags().Changed("program") && c.program == "" {
+		return usageError(cmd, "--program is empty")
+	}
 	info, err := h.Info(ctx, id)
 	switch {
 	case errors.Is(err, journal.ErrDamaged):
@@ -132,6 +141,8 @@ func (c *resumeCommand) execute(ctx context.Context, cmd *cobra.Command, w *watc
 		return conversation.ExplainHeld(id, journal.ErrHeld)
 	case info.Status.Ended() && c.decision != "":
 		return fmt.Errorf("run %s is not waiting for an approval: it has ended (%s)", id, info.Status)
+	case info.Status.Ended() && c.program != "":
+		return fmt.Errorf("run %s has ended (%s), so it cannot move to another program; `rssrun replay %[1]s --program %[3]s` compares them", id, info.Status, shellWord(c.program))
 	case info.Status.Ended() && hasInput:
 		return fmt.Errorf("run %s has ended and takes no input; go on from it with `rssrun run --continue %[1]s -p TEXT`", id)
 	case info.Status.Ended():
@@ -155,11 +166,18 @@ func (c *resumeCommand) execute(ctx context.Context, cmd *cobra.Command, w *watc
 	if cmd.Flags().Changed("timeout") {
 		w.Screen.Warn("--timeout cannot move the deadline of a run that has started; `rssrun fork` can set a new one")
 	}
+	var text string
 	if hasInput {
-		text, err := interruptible.Do(ctx, func() (string, error) { return readPrompt(c.input) })
-		if err != nil {
+		if text, err = interruptible.Do(ctx, func() (string, error) { return readPrompt(c.input) }); err != nil {
 			return err
 		}
+	}
+	if c.program != "" { // before the input, so that a refusal leaves nothing behind
+		if err := c.move(ctx, w, restored, info); err != nil {
+			return err
+		}
+	}
+	if hasInput {
 		if err := restored.Send(ctx, text); err != nil {
 			return err
 		}
@@ -180,6 +198,32 @@ func (c *resumeCommand) execute(ctx context.Context, cmd *cobra.Command, w *watc
 		w.ShowAnswer(request, c.decision)
 	}
 	return w.watch(ctx, run)
+}
+
+// move gives the run the program of --program, or shows why it cannot have it.
+func (c *resumeCommand) move(ctx context.Context, w *watcher, restored *conversation.Conversation, run host.Info) error {
+	program, err := restored.Load(ctx, c.program)
+	if err != nil {
+		return err
+	}
+	w.Screen.Wait("trying " + c.program + " on the journal")
+	err = w.Host.Move(ctx, run.ID, program)
+	w.Screen.Rest()
+	divergence, diverged := errors.AsType[*host.Divergence](err)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return &exitError{status: exitCancelled}
+	case diverged:
+		w.Screen.ShowDivergence(divergence)
+		return failed(fmt.Errorf("%s does not repeat the journal, so run %s is as it was", c.program, run.ID))
+	case err != nil:
+		return conversation.ExplainHeld(run.ID, err)
+	case program.Digest == run.Program:
+		w.Screen.Note("run %s has that program already", run.ID)
+	default:
+		w.Screen.ShowMoved(program.Name, program.Digest)
+	}
+	return nil
 }
 
 // suggestFork names the way on from a run that a limit ended, which no flag of resume reopens.

@@ -14,6 +14,11 @@ func (t *Transcript) showResumed(event host.Event) {
 	t.wait("catching up with the journal")
 }
 
+// ShowMoved says that a run has been given another program.
+func (s *Screen) ShowMoved(name, digest string) {
+	s.Note("moved to %s %.12s", Line(name, lineWidth), digest)
+}
+
 // ShowNext says which command carries on a suspended run.
 func (t *Transcript) ShowNext(outcome host.Event) {
 	if outcome.Type != host.RunSuspended || outcome.Error == nil {

@@ -54,6 +54,8 @@ func (t *Transcript) Show(event host.Event) {
 	switch event.Type {
 	case host.RunStarted:
 		t.showStart(event)
+	case host.RunMoved:
+		t.screen.ShowMoved(event.Name, event.Program)
 	case host.RunResumed:
 		t.showResumed(event)
 	case host.InputReceived:
