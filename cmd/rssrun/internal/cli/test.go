@@ -24,6 +24,7 @@ type testCommand struct {
 	folder  string
 	only    string
 	trace   bool
+	crash   bool
 	sandbox *config.Flags
 }
 
@@ -33,7 +34,7 @@ func newTestCommand() *cobra.Command {
 		Use:   "test [PROGRAM]",
 		Short: "Run a loop's scenarios and exported runs, offline",
 		Long: `Play each scenarios/*.toml to a loop, and replay each exported run in that folder against it.
-PROGRAM defaults to the current folder. No model is called, and no run is kept.
+PROGRAM defaults to the current folder. No model is called, waits take no time, and no run is kept.
 
 The status is 1 if any fails, and 2 if there is nothing to test.`,
 		Example: `  rssrun test
@@ -45,6 +46,7 @@ The status is 1 if any fails, and 2 if there is nothing to test.`,
 	}
 	cmd.Flags().StringVar(&c.folder, "scenarios", "", "take them from `DIR`, instead of the program's own folder")
 	cmd.Flags().StringVar(&c.only, "run", "", "run only those whose file name contains `TEXT`")
+	cmd.Flags().BoolVar(&c.crash, "crash", false, "play each scenario again with a crash after every step, and expect the same outcome")
 	addTraceFlag(cmd, &c.trace)
 	c.sandbox = addSandboxFlag(cmd, "confine the build and commands; off gives them all of your authority")
 	return cmd
@@ -70,14 +72,14 @@ func (c *testCommand) execute(ctx context.Context, ref string) error {
 	apart := hostOptions(options.Dirs)
 	apart.StateDir, apart.Private = filepath.Join(scratch, "state"), append(apart.Private, apart.StateDir)
 	apart.Trace = traceTo(screen, c.trace)
-	h, err := host.Open(ctx, apart)
-	if err != nil {
+	runner := scenario.Runner{Scratch: scratch, Unconfined: !options.Sandbox.On, Crash: c.crash}
+	if err := runner.Open(ctx, apart); err != nil {
 		return err
 	}
-	defer h.Close()
+	defer runner.Host.Close()
 
-	loader := conversation.Loader{Host: h, Options: options, Progress: screen}
-	runner := scenario.Runner{Host: h, Scratch: scratch, Unconfined: !options.Sandbox.On, Load: loader.Load}
+	loader := conversation.Loader{Host: runner.Host, Options: options, Progress: screen}
+	runner.Load = loader.Load
 	if runner.Program, err = runner.Load(ctx, ref); err != nil {
 		return err
 	}

@@ -11,22 +11,27 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
 	"github.com/rssrun/rssrun/fsconfine"
 	"github.com/rssrun/rssrun/host"
 )
 
+const slack = 50 * time.Millisecond
+
 // An expectation is the [expect] table. What it leaves out is not checked, but for the outcome.
 type expectation struct {
-	Outcome  string         `toml:"outcome"`
-	Error    string         `toml:"error"`
-	Text     *string        `toml:"text"`
-	Contains string         `toml:"contains"`
-	Value    any            `toml:"value"`
-	Calls    *[]any         `toml:"calls"`
-	Files    map[string]any `toml:"files"`
+	Outcome  string           `toml:"outcome"`
+	Error    string           `toml:"error"`
+	Text     *string          `toml:"text"`
+	Contains string           `toml:"contains"`
+	Value    any              `toml:"value"`
+	Calls    *[]any           `toml:"calls"`
+	Files    map[string]any   `toml:"files"`
+	Elapsed  *config.Duration `toml:"elapsed"`
 
 	value json.RawMessage
 	calls []call
@@ -105,6 +110,10 @@ func (e *expectation) check(seen *observation, workspace string) []error {
 	}
 	if e.value != nil && !reflect.DeepEqual(decode(string(e.value)), decode(string(seen.outcome.Value))) {
 		failures = append(failures, fmt.Errorf("the value is %s, not %s", cmp.Or(clip(string(seen.outcome.Value)), "missing"), e.value))
+	}
+	// What ran on the clock may or may not have been part of a wait, and a loop's own clock ticks at each reading.
+	if want := e.Elapsed; want != nil && (want.Duration < seen.skipped-slack || want.Duration > seen.skipped+seen.ran+slack) {
+		failures = append(failures, fmt.Errorf("the run waited for %s, not %s", config.Duration{Duration: seen.skipped.Round(time.Millisecond)}, want))
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Files)) {
 		failures = append(failures, checkFile(workspace, name, e.Files[name]))

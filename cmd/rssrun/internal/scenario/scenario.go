@@ -22,11 +22,11 @@ import (
 )
 
 const (
-	defaultTimeout = 2 * time.Minute
+	defaultTimeout = 2 * time.Minute // of real time
 	maxFileBytes   = 64 << 20
 )
 
-// A scenario is one file, as docs/writing-loops.md describes it.
+// A scenario is one file, as docs/scenarios.md describes it.
 type scenario struct {
 	scriptfile.File
 	Prompt       string            `toml:"prompt"`
@@ -40,6 +40,13 @@ type scenario struct {
 	MaxTurns     int               `toml:"max_turns"`
 	MaxToolCalls int               `toml:"max_tool_calls"`
 	Timeout      config.Duration   `toml:"timeout"`
+	Until        config.Duration   `toml:"until"`
+	Crash        bool              `toml:"crash"`
+	Signals      []signal          `toml:"signal"`
+	Messages     []message         `toml:"message"`
+	Approvals    []approval        `toml:"approval"`
+	Tools        []toolStub        `toml:"tool"`
+	Fetches      []fetchStub       `toml:"fetch"`
 	Expect       expectation       `toml:"expect"`
 }
 
@@ -99,19 +106,32 @@ func load(path string) (*scenario, error) {
 	switch {
 	case strings.TrimSpace(s.Prompt) == "":
 		return nil, errors.New(`there is no prompt; put prompt = "what to do" on the first line`)
-	case s.MaxTurns < 0 || s.MaxToolCalls < 0 || s.Timeout.Duration < 0:
-		return nil, errors.New("max_turns, max_tool_calls and timeout cannot be negative")
+	case s.MaxTurns < 0 || s.MaxToolCalls < 0 || s.Timeout.Duration < 0 || s.Until.Duration < 0:
+		return nil, errors.New("max_turns, max_tool_calls, timeout and until cannot be negative")
 	}
-	return &s, s.Expect.parse()
+	return &s, cmp.Or(
+		parseEach("signal", s.Signals, (*signal).parse), parseEach("message", s.Messages, (*message).parse),
+		parseEach("approval", s.Approvals, (*approval).parse), parseEach("tool", s.Tools, (*toolStub).parse),
+		parseEach("fetch", s.Fetches, (*fetchStub).parse), s.Expect.parse(),
+	)
 }
 
-// task returns all of the scenario's task but its programs and its model.
+func parseEach[T any](key string, tables []T, parse func(*T) error) error {
+	for i := range tables {
+		if err := parse(&tables[i]); err != nil {
+			return fmt.Errorf("%s %d: %w", key, i+1, err)
+		}
+	}
+	return nil
+}
+
+// task returns all of the scenario's task but its programs, and what each play brings.
 func (s *scenario) task(workspace string) (task host.Task, err error) {
 	task = host.Task{Prompt: s.Prompt, Settings: host.Settings{
 		Workspace: workspace,
 		Model:     "script",
 		Policy:    tool.Policy{Mode: cmp.Or(s.Mode, tool.WorkspaceMode)},
-		Limits:    host.Limits{MaxTurns: s.MaxTurns, MaxToolCalls: s.MaxToolCalls, Timeout: cmp.Or(s.Timeout.Duration, defaultTimeout)},
+		Limits:    host.Limits{MaxTurns: s.MaxTurns, MaxToolCalls: s.MaxToolCalls, Timeout: s.Timeout.Duration},
 	}}
 	if task.Input, err = asJSON("input", s.Input); err != nil {
 		return task, err
@@ -119,9 +139,7 @@ func (s *scenario) task(workspace string) (task host.Task, err error) {
 	if task.OutputSchema, err = asJSON("output_schema", s.OutputSchema); err != nil {
 		return task, err
 	}
-	if len(s.Replies) > 0 {
-		task.Prompter = scriptedReplies(s.Replies)
-	}
+	task.Tools = newStubs(s).offer()
 	return task, task.Settings.Policy.Check()
 }
 
@@ -132,7 +150,7 @@ func asJSON(key string, value any) (json.RawMessage, error) {
 		return nil, nil
 	case string:
 		if !json.Valid([]byte(value)) {
-			return nil, fmt.Errorf("%s must be a TOML value, or a string of JSON", key)
+			return nil, fmt.Errorf(`%s must be a TOML value, or a string of JSON; plain text is written '"like this"'`, key)
 		}
 		return json.RawMessage(value), nil
 	}

@@ -57,21 +57,27 @@ func TestEachExpectationCanFail(t *testing.T) {
 
 func TestAMistakeInAScenarioIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                           "no prompt",
-		"prompt = 'x'\n[[turn]]\ntxt = 'x'":          `:3: unknown key "turn.txt"`,
-		"prompt = 'x'\nexpect.outcome = 'y'":         "expect.outcome",
-		"prompt = 'x'\nexpect.files.a.txt = 'y'":     "goes in quotes",
-		"prompt = 'x'\nexpect.calls = [{nam = 'y'}]": "nam",
-		"prompt = 'x'\rmax_turns = '3'":              ":2: max_turns: takes a whole number",
-		"prompt = 'x'\nturns = 1":                    "timeout, turn, workspace",
-		"prompt = 'x'\ninput = 'words'":              "string of JSON",
-		"prompt = 'x'\nmode = 'yolo'":                "yolo",
-		"prompt = 'x'\nworkspace = '..'":             "beside the scenario",
-		"prompt = 'x'\nfiles = { '../a' = 'y' }":     "../a",
+		"":                                                   "no prompt",
+		"prompt = 'x'\n[[turn]]\ntxt = 'x'":                  `:3: unknown key "turn.txt"`,
+		"prompt = 'x'\nexpect.outcome = 'y'":                 "expect.outcome",
+		"prompt = 'x'\nexpect.files.a.txt = 'y'":             "goes in quotes",
+		"prompt = 'x'\nexpect.calls = [{nam = 'y'}]":         "nam",
+		"prompt = 'x'\rmax_turns = '3'":                      ":2: max_turns: takes a whole number",
+		"prompt = 'x'\nturns = 1":                            "tool, turn, until, workspace",
+		"prompt = 'x'\ninput = 'words'":                      "string of JSON",
+		"prompt = 'x'\nmode = 'yolo'":                        "yolo",
+		"prompt = 'x'\nworkspace = '..'":                     "beside the scenario",
+		"prompt = 'x'\nfiles = { '../a' = 'y' }":             "../a",
+		"prompt = 'x'\n[[signal]]\nvalue = 1":                "signal 1: name is missing",
+		"prompt = 'x'\n[[signal]]\nname = 'a'\nat = 'soon'":  "not a time with a unit",
+		"prompt = 'x'\n[[signal]]\nname = 'a'\nafter = '1h'": "this table has agent, at, name, optional, value",
+		"prompt = 'x'\n[[message]]\ntext = 'a'\nat = '-1s'":  "message 1: at cannot be negative",
+		"prompt = 'x'\n[[approval]]\ndecision = 'yes'":       `approval 1: decision is "yes"`,
+		"prompt = 'x'\n[[tool]]\nname = 'a'":                 "tool 1: it needs either",
+		"prompt = 'x'\n[[fetch]]\nurl = 'a.test'":            "fetch 1: url",
 	} {
 		runner := Runner{Scratch: t.TempDir()}
-		var err error
-		if runner.Host, err = host.Open(t.Context(), host.Options{StateDir: t.TempDir()}); err != nil {
+		if err := runner.Open(t.Context(), host.Options{StateDir: t.TempDir()}); err != nil {
 			t.Fatal(err)
 		}
 		if err := errors.Join(runner.Run(t.Context(), write(t, "s.toml", text))...); err == nil || !strings.Contains(err.Error(), want) {
