@@ -88,15 +88,15 @@ func TestChildrenCannotStretchTheBudget(t *testing.T) {
 	task := f.puppet(spawn("", endless) + spawn(`"max_turns":99,`, endless) + spawn("", endless) + wait + "," + endless)
 	task.Provider, task.Settings.Limits.MaxTurns = talker(), 10
 	events := f.run(task)
-	equal(t, []any{events.ending(), len(requestsOf(task)), len(f.children(events))}, []any{"max_turns", 10, 2})
+	equal(t, []any{events.ending(), len(requestsOf(task)), len(f.children(events))}, []any{"max_turns", 10, 3})
 }
 
-func TestDepthAndFanOutAreBounded(t *testing.T) {
+func TestDepthAndSharesAreBounded(t *testing.T) {
 	f := open(t)
 	events := f.run(f.puppet(spawn("", spawn("", spawn("", "")+wait)+wait) + wait))
 	equal(t, codes(f.children(f.children(events)[0])[0].replies()), "too_large ok")
 
-	task := f.puppet(strings.Repeat(spawn(`"max_turns":1,"max_tool_calls":1,`, ""), 17) + wait)
+	task := f.puppet(strings.Repeat(spawn(`"parts":1,`, ""), 2) + wait)
 	contains(t, codes(f.run(task).replies()), "ok too_large ok")
 }
 

@@ -38,7 +38,7 @@ type Request struct {
 	ReasoningEffort string
 	// OutputSchema asks the server to constrain the answer, where it can.
 	OutputSchema json.RawMessage
-	// Turn counts the answers that the run has had so far.
+	// Turn counts the answers that the run has had so far. The calls of a batch count as if they were made one by one.
 	Turn int
 	// Agent is empty, or says which child run is asking: "a1", or "a1/a2" for its second child.
 	Agent string

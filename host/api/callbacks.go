@@ -84,7 +84,8 @@ type Estimate struct {
 	Model string
 	// InputTokens is corrected by what the server counted for the call before.
 	InputTokens int
-	// Used is what the run has used so far.
+	// Used is what the run has used so far. In a batch, it also counts the calls under way at the most
+	// that they can use, and a refusal is asked about again when one of those returns.
 	Used provider.Usage
 }
 

@@ -26,6 +26,7 @@ func (b *Bridge) operations() map[string]operation {
 		performs(wire.ArtifactPut, b.putArtifact),
 		performs(wire.ArtifactRead, b.readArtifact),
 		performs(wire.ProviderCall, b.Model.Call),
+		performs(wire.ProviderBatch, b.Model.Batch),
 		performs(wire.ToolDispatch, b.Tools.Dispatch),
 		performs(wire.ToolAnswer, b.Tools.Answer),
 		performs(wire.ToolCall, b.Tools.Call),

@@ -45,17 +45,17 @@ func (ended) Wait() (api.Event, error) {
 func TestAChildHasAShareUntilItIsCollected(t *testing.T) {
 	run, d := runlogtest.Start(t, api.Settings{Limits: api.Limits{MaxTurns: 40}}, tool.Spec{Name: "look", ReadOnly: true}, tool.Spec{Name: "pay"}), &driver{}
 	parent := children.Supervisor{Log: run.Log, Runs: runlog.Reader{Store: run.Store}, Driver: d, Redactor: redact.New()}
-	_, err := parent.Spawn(t.Context(), &wire.SpawnRequest{Prompt: "look", ReadOnly: true})
+	_, err := parent.Spawn(t.Context(), &wire.SpawnRequest{Prompt: "look", ReadOnly: true, Parts: 2})
 	if err = errors.Join(err, parent.StartOpen(t.Context()), parent.StartOpen(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 	child := d.started[0]
-	got := fmt.Sprintln(len(d.started), run.Stored(), child.Spec.Tools, child.Settings.Policy.Mode, child.Settings.Limits.MaxTurns, run.State.Committed().Turns)
+	got := fmt.Sprintln(len(d.started), run.Stored(), child.Spec.Tools, child.Settings.Policy.Mode, child.Settings.Limits.MaxTurns, run.Budget().Committed().Turns)
 	if want := "1 agent.spawned [look] read-only 20 20\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
 	reply, err := parent.Wait(t.Context(), &wire.WaitRequest{})
-	if err != nil || reply.Results[0].Text != "found" || run.State.Committed().Turns != 3 {
-		t.Errorf("got %+v, %v, with %+v", reply, err, run.State.Committed())
+	if err != nil || reply.Results[0].Text != "found" || run.Budget().Committed().Turns != 3 {
+		t.Errorf("got %+v, %v, with %+v", reply, err, run.Budget().Committed())
 	}
 }

@@ -18,7 +18,7 @@ import (
 const (
 	// MaxDepth allows children and grandchildren.
 	MaxDepth        = 2
-	maxOpenChildren = 16 // spawned, and not yet waited for
+	maxOpenChildren = 1000 // spawned, and not yet waited for
 	childTurns      = 64
 )
 
@@ -26,7 +26,7 @@ const (
 func (s *Supervisor) Spawn(ctx context.Context, request *wire.SpawnRequest) (reply wire.SpawnReply, err error) {
 	run, spec := s.Log.State, state.ChildSpec{
 		Program: cmp.Or(request.Program, "builtin:task"), Input: state.OrNil(request.Input), OutputSchema: state.OrNil(request.OutputSchema),
-		Model: request.Model, Tools: request.Tools, Paths: request.Paths, ReadOnly: request.ReadOnly, Draft: request.Draft,
+		Model: request.Model, Tools: request.Tools, Paths: request.Paths, ReadOnly: request.ReadOnly, Draft: request.Draft, Shared: request.Parts == 0,
 		Allowance: state.Allowance{Turns: request.MaxTurns, ToolCalls: request.MaxToolCalls, Tokens: request.MaxTokens, Cost: request.MaxCost},
 	}
 	switch {
@@ -49,7 +49,7 @@ func (s *Supervisor) Spawn(ctx context.Context, request *wire.SpawnRequest) (rep
 		err = s.narrow(&spec)
 	}
 	if err == nil {
-		spec.Allowance, err = share(run, spec.Allowance, cmp.Or(request.Parts, 2))
+		spec.Allowance, err = s.allow(spec.Allowance, request.Parts)
 	}
 	if ctx.Err() != nil {
 		return reply, context.Cause(ctx)
@@ -90,27 +90,37 @@ func (s *Supervisor) narrow(spec *state.ChildSpec) error {
 	return nil
 }
 
-// share sets part of the run's budgets aside for a child: what is asked for, as
-// far as it is there, or else one of so many parts of what is left. Zero in the result is no limit.
-func share(s *state.State, asked state.Allowance, parts int) (state.Allowance, error) {
-	limits, used, enough := s.Settings.Limits, s.Committed(), true
-	turns := portion(asked.Turns, limits.MaxTurns, used.Turns, parts, &enough)
-	if asked.Turns == 0 {
-		turns = min(cmp.Or(turns, childTurns), childTurns)
+// allow settles a child's limits, in which zero is none but the parent's. With parts, they are to be set aside: what
+// is asked for, as far as it is there, or else one of so many parts of what is left.
+func (s *Supervisor) allow(asked state.Allowance, parts int) (state.Allowance, error) {
+	if min(asked.Turns, asked.ToolCalls, asked.Tokens, parts) < 0 || asked.Cost < 0 {
+		return asked, fault.New(wire.BadRequest, "a limit cannot be negative")
 	}
-	granted := state.Allowance{
-		Turns:     turns,
-		ToolCalls: portion(asked.ToolCalls, limits.MaxToolCalls, used.ToolCalls, parts, &enough),
-		Tokens:    portion(asked.Tokens, limits.MaxTokens, used.Tokens, parts, &enough),
-		Cost:      portion(asked.Cost, limits.MaxCost, used.Cost, parts, &enough),
+	granted, enough := asked, true
+	if parts > 0 {
+		limits, used := s.Log.State.Settings.Limits, s.Log.Budget().Committed()
+		granted = state.Allowance{
+			Turns:     portion(asked.Turns, limits.MaxTurns, used.Turns, parts, &enough),
+			ToolCalls: portion(asked.ToolCalls, limits.MaxToolCalls, used.ToolCalls, parts, &enough),
+			Tokens:    portion(asked.Tokens, limits.MaxTokens, used.Tokens, parts, &enough),
+			Cost:      portion(asked.Cost, limits.MaxCost, used.Cost, parts, &enough),
+		}
 	}
-	switch {
-	case min(asked.Turns, asked.ToolCalls, asked.Tokens, parts) < 0 || asked.Cost < 0:
-		return granted, fault.New(wire.BadRequest, "a limit cannot be negative")
-	case !enough:
+	if !enough {
 		return granted, fault.New(wire.TooLarge, "too little is left of the run's budgets to share with an agent")
 	}
+	if asked.Turns == 0 {
+		granted.Turns = tighter(granted.Turns, childTurns)
+	}
 	return granted, nil
+}
+
+// tighter returns the lower of two limits, of which zero or less is none.
+func tighter[T int | float64](a, b T) T {
+	if a > 0 && (b <= 0 || a < b) {
+		return a
+	}
+	return b
 }
 
 func portion[T int | float64](asked, limit, used T, parts int, enough *bool) T {

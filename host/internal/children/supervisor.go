@@ -2,14 +2,15 @@
 package children
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/budget"
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/schemas"
@@ -25,6 +26,7 @@ import (
 const claimTimeout = 25 * time.Second
 
 // A Driver runs children for a [Supervisor], with their parent's provider and tools.
+// Start and Resume are called from any goroutine.
 type Driver interface {
 	// Program returns a loop that the parent may name, or a refusal.
 	Program(ctx context.Context, name string) (*programcache.Program, error)
@@ -40,9 +42,15 @@ type Launch struct {
 	*state.Child
 	ID       string
 	Settings api.Settings
+	Account  *budget.Account
+	// Hosts and PromptSecrets are the parent's, as they were at the spawn or the resume.
+	Hosts         []string
+	PromptSecrets map[string][]byte
 	// Decision, if any, answers the child's question about CallID.
 	Decision api.Decision
 	CallID   string
+
+	deadline time.Time
 }
 
 // A Run is a child at work.
@@ -62,54 +70,102 @@ type Supervisor struct {
 	Redactor  *redact.Redactor
 
 	handles map[string]*handle
+	queue   queue
 }
 
-// A handle is this process's hold on a child: the live run, or else how it stands.
+// A handle is this process's hold on a child.
 type handle struct {
-	run  Run
+	child Launch
+	// answer is the last one that the user gave this child through its parent, if any, and callID the child's own id for the call.
+	answer *api.Event
+	callID string
+
+	done chan struct{} // closes once the child has ended or is suspended, or will not be started
 	last api.Event
 	err  error
 }
 
 // childID follows from the parent's id, so a resume finds the child rather
 // than start it again, and a fork gets children of its own.
-func (s *Supervisor) childID(name string) string {
-	return fmt.Sprintf("%x", state.Digest([]byte(s.Log.RunID + "/" + name))[:8])
+func childID(parent, name string) string {
+	return fmt.Sprintf("%x", state.Digest([]byte(parent + "/" + name))[:8])
 }
 
-// StartOpen starts or resumes each open child that this process has not taken up yet.
+func (s *Supervisor) childID(name string) string { return childID(s.Log.RunID, name) }
+
+// StartOpen starts, resumes or queues each open child that this process has not taken up yet.
 func (s *Supervisor) StartOpen(ctx context.Context) error {
-	for _, c := range s.Log.State.OpenChildren() {
-		if s.handles[c.Name] != nil {
-			continue
-		}
-		if err := s.Log.Commit(); err != nil {
-			return err
-		}
-		if s.handles == nil {
-			s.handles = map[string]*handle{}
-		}
-		// How a child stops is the parent's decision: see Release.
-		s.handles[c.Name] = s.startOrResume(context.WithoutCancel(ctx), c)
+	fresh := slices.DeleteFunc(s.Log.State.OpenChildren(), func(c *state.Child) bool { return s.handles[c.Name] != nil })
+	if len(fresh) == 0 {
+		return nil
+	}
+	if err := s.Log.Commit(); err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx) // how a child stops is the parent's decision: see Release
+	// All that the children have used is counted before any of them spends more.
+	if err := s.openAccounts(ctx, s.Log.Budget(), s.Log.RunID, fresh); err != nil {
+		return fault.Suspend(fault.New(api.CodeInternal, "%v", err))
+	}
+	if s.handles == nil {
+		s.handles = map[string]*handle{}
+	}
+	for _, c := range fresh {
+		s.handles[c.Name] = s.newHandle(c)
+		s.enqueue(ctx, s.handles[c.Name])
 	}
 	return nil
 }
 
-func (s *Supervisor) startOrResume(ctx context.Context, c *state.Child) *handle {
-	child := Launch{Child: c, ID: s.childID(c.Name), Settings: s.childSettings(c.Spec)}
+// openAccounts enters what the journals say that a run's open children and theirs have used.
+func (s *Supervisor) openAccounts(ctx context.Context, parent *budget.Account, parentID string, open []*state.Child) error {
+	for _, c := range open {
+		account, id := parent.Open(c.Name, c.Spec), childID(parentID, c.Name)
+		stored, err := s.Runs.Load(ctx, id)
+		if errors.Is(err, journal.ErrNotFound) {
+			continue
+		} else if err == nil {
+			account.Update(stored)
+			err = s.openAccounts(ctx, account, id, stored.OpenChildren())
+		}
+		if err != nil {
+			return fmt.Errorf("agent %s: %w", c.Name, err)
+		}
+	}
+	return nil
+}
+
+// newHandle copies what a child needs of the State, since a queued one is started by another goroutine.
+func (s *Supervisor) newHandle(c *state.Child) *handle {
+	run := s.Log.State
+	h := &handle{done: make(chan struct{}), child: Launch{
+		Child: c, ID: s.childID(c.Name), Settings: s.childSettings(c.Spec), Account: s.Log.Budget().Open(c.Name, c.Spec), deadline: run.Deadline,
+		Hosts: slices.Concat(run.Setup.GrantedHosts, run.GrantedHosts), PromptSecrets: maps.Clone(run.PromptSecrets),
+	}}
+	if answer := run.ChildAnswer; answer != nil && answer.Child == h.child.ID {
+		h.answer, h.callID = answer, run.ChildCalls[answer.CallID].ID
+	}
+	return h
+}
+
+// startOrResume returns the child at work, or else leaves in the handle how it stands.
+func (s *Supervisor) startOrResume(ctx context.Context, h *handle) (run Run) {
+	child := h.child
+	if !child.deadline.IsZero() {
+		child.Settings.Limits.Timeout = max(child.deadline.Sub(s.Log.Now()), 1)
+	}
 	info, err := s.Runs.Info(ctx, child.ID)
-	h := &handle{}
 	switch {
 	case errors.Is(err, journal.ErrNotFound):
-		h.run, h.err = s.Driver.Start(ctx, child)
+		run, h.err = s.Driver.Start(ctx, child)
 	case err != nil:
 		h.err = err
 	case info.Status.Ended():
 		h.last = *info.Outcome
 	default:
 		// A child that has moved since the answer is asking something else.
-		if answer := s.Log.State.ChildAnswer; answer != nil && answer.Child == child.ID && info.Outcome != nil && answer.Time.After(info.Outcome.Time) {
-			child.Decision, child.CallID = answer.Decision, s.Log.State.ChildCalls[answer.CallID].ID
+		if answer := h.answer; answer != nil && info.Outcome != nil && answer.Time.After(info.Outcome.Time) {
+			child.Decision, child.CallID = answer.Decision, h.callID
 			if answer.Reason != "" {
 				child.Decision = api.RefuseBecause(answer.Reason)
 			}
@@ -118,11 +174,11 @@ func (s *Supervisor) startOrResume(ctx context.Context, c *state.Child) *handle 
 		waiting, cancel := context.WithTimeout(ctx, claimTimeout)
 		defer cancel()
 		h.err = runlog.WhileHeld(waiting, func() (err error) {
-			h.run, err = s.Driver.Resume(ctx, child)
+			run, err = s.Driver.Resume(ctx, child)
 			return err
 		})
 	}
-	return h
+	return run
 }
 
 // childSettings are the parent's, less what the spec takes away.
@@ -138,11 +194,8 @@ func (s *Supervisor) childSettings(spec *state.ChildSpec) api.Settings {
 	}
 	settings.Sandbox.Publish = nil // the parent has those ports
 	limits := &settings.Limits
-	limits.MaxTurns, limits.MaxToolCalls = spec.Turns, cmp.Or(spec.ToolCalls, api.Unlimited)
-	limits.MaxTokens, limits.MaxCost = spec.Tokens, spec.Cost
-	if deadline := s.Log.State.Deadline; !deadline.IsZero() {
-		limits.Timeout = max(deadline.Sub(s.Log.Now()), 1)
-	}
+	limits.MaxTurns, limits.MaxToolCalls = tighter(spec.Turns, limits.MaxTurns), tighter(spec.ToolCalls, limits.MaxToolCalls)
+	limits.MaxTokens, limits.MaxCost = tighter(spec.Tokens, limits.MaxTokens), tighter(spec.Cost, limits.MaxCost)
 	return settings
 }
 
@@ -152,20 +205,21 @@ func (s *Supervisor) Release(ended bool) {
 	if ended {
 		cause = context.Canceled
 	}
-	for _, h := range s.handles {
-		if h.run != nil {
-			h.run.Cancel(cause)
-		}
-	}
+	s.queue.close(cause)
 	for _, c := range s.Log.State.OpenChildren() {
-		h := cmp.Or(s.handles[c.Name], &handle{})
-		if h.run != nil {
-			h.last, h.err = h.run.Wait()
+		h := s.handles[c.Name]
+		if h == nil {
+			h = &handle{}
+		} else {
+			<-h.done
 		}
 		if ended && !h.last.Type.Terminal() {
 			ctx, cancel := context.WithTimeout(context.Background(), fault.Grace)
 			h.last, h.err = s.Driver.Stop(ctx, s.childID(c.Name))
 			cancel()
+			if errors.Is(h.err, journal.ErrNotFound) {
+				h.last = api.Event{Type: api.RunCancelled, Error: fault.New(api.CodeCancelled, "its parent ended before it had started")}
+			}
 		}
 		if ended {
 			s.settleChild(c, h)

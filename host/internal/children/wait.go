@@ -71,13 +71,10 @@ func (s *Supervisor) collect(ctx context.Context, children []*state.Child) error
 // await returns once each child has ended or is suspended.
 func (s *Supervisor) await(ctx context.Context, children []*state.Child) error {
 	for _, c := range children {
-		if h := s.handles[c.Name]; h.run != nil {
-			select {
-			case <-h.run.Done():
-				h.last, h.err = h.run.Wait()
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
+		select {
+		case <-s.handles[c.Name].done:
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 	}
 	return nil
@@ -112,4 +109,6 @@ func (s *Supervisor) settleChild(c *state.Child, h *handle) {
 		Type: api.AgentCompleted, Agent: c.Name, Child: s.childID(c.Name), Text: last.Text, Value: last.Value, Error: last.Error,
 		Turns: last.Turns + last.AgentTurns, ToolCalls: last.ToolCalls + last.AgentToolCalls, Usage: cmp.Or(last.Usage, &provider.Usage{}),
 	})
+	s.Log.Budget() // closes its account
+	delete(s.handles, c.Name)
 }

@@ -2,10 +2,10 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/budget"
 	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/children"
 	"github.com/rssrun/rssrun/host/internal/draft"
@@ -21,6 +21,7 @@ type parentage struct {
 	agent    string // see [state.Setup]
 	tools    []string
 	hosts    []string // that were granted to the parent
+	account  *budget.Account
 	tracker  *checkpoint.Tracker
 	draft    *draft.Draft // the parent's, if any
 	ownDraft bool         // the child gets a copy of where the parent works
@@ -32,7 +33,7 @@ type parentage struct {
 	promptSecrets map[string][]byte
 }
 
-// A childDriver is the [children.Driver] of a parent.
+// A childDriver is the [children.Driver] of a parent. Of the parent's State it reads only what never changes.
 type childDriver struct{ parent *Run }
 
 // Program never takes a path: a loop may only name what its user has provided.
@@ -68,7 +69,7 @@ func (d childDriver) Start(ctx context.Context, child children.Launch) (children
 		SuspendAfter:   r.with.SuspendAfter,
 	}, parentage{
 		parent: r.ID, agent: strings.TrimPrefix(setup.Agent+"/"+child.Name, "/"), tools: child.Spec.Tools, tracker: r.tracker, draft: r.draft, ownDraft: child.Spec.Draft,
-		markerKey: r.log.State.MarkerKey, promptSecrets: r.log.State.PromptSecrets, hosts: slices.Concat(setup.GrantedHosts, r.log.State.GrantedHosts),
+		markerKey: r.log.State.MarkerKey, promptSecrets: child.PromptSecrets, hosts: child.Hosts, account: child.Account,
 		hookScripts: setup.HookScripts,
 		skipGit:     setup.Environment != nil && setup.Environment.GitStatus == string(repository.Unknown),
 	}))
@@ -78,7 +79,7 @@ func (d childDriver) Resume(ctx context.Context, child children.Launch) (childre
 	with := d.parent.with
 	with.Session, with.ToolDeltas = nil, false
 	with.Prompter, with.Settings, with.Decision, with.CallID = nil, &child.Settings, child.Decision, child.CallID
-	return asChild(d.parent.Engine.resume(ctx, child.ID, with, parentage{parent: d.parent.ID, tracker: d.parent.tracker, ownDraft: child.Spec.Draft}))
+	return asChild(d.parent.Engine.resume(ctx, child.ID, with, parentage{parent: d.parent.ID, tracker: d.parent.tracker, ownDraft: child.Spec.Draft, account: child.Account}))
 }
 
 func (d childDriver) Stop(ctx context.Context, id string) (api.Event, error) {

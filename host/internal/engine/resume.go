@@ -75,7 +75,7 @@ func (e *Engine) resume(ctx context.Context, id string, with Resumption, from pa
 		resumed.Deadline = r.log.State.Deadline
 		r.log.Record(resumed)
 	}
-	r.closeModelCall()
+	r.closeModelCalls()
 	if question != nil {
 		r.log.Emit(state.Decided(question, with.Decision, r.redactor))
 	}
@@ -201,7 +201,7 @@ func (e *Engine) Fork(ctx context.Context, id string, seq int64, with Resumption
 	if err := r.store(ctx, "", journal.Running, append(slices.Clip(entries), resumed)...); err != nil {
 		return nil, err
 	}
-	r.closeModelCall()
+	r.closeModelCalls()
 	r.launch(ctx, parentage{})
 	return r, nil
 }
@@ -268,9 +268,9 @@ func (r *Run) reopen(ctx context.Context, with Resumption, settleDraft func(*api
 	return resumed, err
 }
 
-// closeModelCall accounts for a request whose answer never reached the journal.
-func (r *Run) closeModelCall() {
-	if thread := r.log.State.Asking; thread != "" {
+// closeModelCalls accounts for the requests whose answers never reached the journal.
+func (r *Run) closeModelCalls() {
+	for _, thread := range slices.Clone(r.log.State.Asking) {
 		r.log.Emit(api.Event{Type: api.ModelFailed, Thread: thread, MaybeDelivered: true,
 			Error: fault.New(tool.Interrupted, "the run was interrupted during the model call")})
 	}

@@ -153,6 +153,9 @@ func (r *Run) assemble() *bridge.Bridge {
 
 // launch sets up the run's one cancellation root, and starts the guest under it.
 func (r *Run) launch(ctx context.Context, from parentage) {
+	if from.account != nil {
+		r.log.SpendFrom(from.account)
+	}
 	r.track(from)
 	r.claimScratch()
 	ctx, r.cancel = context.WithCancelCause(ctx)

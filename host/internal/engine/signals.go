@@ -31,7 +31,7 @@ func (e *Engine) Stop(ctx context.Context, id string) (api.Event, error) {
 			// To settle an edit that was cut off. A run whose workspace is gone can be stopped too.
 			_ = r.openWorkspace(new(s.Settings), s.Setup, nil)
 		}
-		r.closeModelCall()
+		r.closeModelCalls()
 		r.end(r.assemble(), cancelled())
 	}
 	if err != nil {

@@ -16,9 +16,9 @@ import (
 const providerGrace = 250 * time.Millisecond
 
 // attempt makes one model call, and publishes its text as it arrives.
-func (c *Caller) attempt(ctx context.Context, thread string, request *provider.Request) (*provider.Response, error) {
-	text := c.Redactor.KnownWriter(deltaWriter{c, thread, false})
-	reasoning := c.Redactor.KnownWriter(deltaWriter{c, thread, true})
+func (c *call) attempt(ctx context.Context, request *provider.Request) (response *provider.Response, err error) {
+	text := c.Redactor.KnownWriter(deltaWriter{c.Caller, c.thread, false})
+	reasoning := c.Redactor.KnownWriter(deltaWriter{c.Caller, c.thread, true})
 	stream := func(delta provider.Delta) {
 		to := text
 		if delta.Reasoning {
@@ -27,9 +27,13 @@ func (c *Caller) attempt(ctx context.Context, thread string, request *provider.R
 		_, _ = io.WriteString(to, delta.Text) // a deltaWriter cannot fail
 		_ = to.Flush()
 	}
-	response, err := fault.Contain(ctx, "the provider", providerGrace, func() (*provider.Response, error) {
-		return c.Provider.Complete(ctx, request, stream)
+	c.await(func() {
+		response, err = fault.Contain(ctx, "the provider", providerGrace, func() (*provider.Response, error) {
+			return c.Provider.Complete(ctx, request, stream)
+		})
 	})
+	close(c.batch.returned)
+	c.batch.returned = make(chan struct{})
 	if err == nil && (response == nil || response.Message == nil) {
 		err = errors.New("the provider returned no message")
 	}

@@ -11,105 +11,162 @@ import (
 	"github.com/rssrun/rssrun/host/internal/settings"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/provider/catalog"
 )
+
+// assumedOutput stands for the longest answer of a model that has no known cap.
+const assumedOutput = 8192
 
 // affordable drops the fallbacks that would pass the cost budget, so that an
 // outage leaves the run resumable rather than ending it.
 func (c *Caller) affordable(models []string, inputTokens int) (kept, dropped []string) {
-	given := &c.Log.State.Settings
 	for _, model := range models {
-		_, err := afford(given, api.Estimate{Model: model, InputTokens: inputTokens}, c.Log.State.Committed(), nil)
-		if err == nil || model == given.Model || len(models) == 1 {
+		chosen, err := c.choose(model, inputTokens, nil)
+		if err == nil {
+			err = c.Log.Budget().Check(c.charge(chosen, provider.Usage{InputTokens: inputTokens}))
+		}
+		if err == nil || model == c.Log.State.Settings.Model || len(models) == 1 {
 			kept = append(kept, model)
 		} else {
 			dropped = append(dropped, model)
 		}
 	}
+	if len(kept) == 0 { // no budget is left for any, as permit will say
+		return models, nil
+	}
 	return kept, dropped
 }
 
-// permit decides whether, when and with which model an attempt may go ahead.
-func (c *Caller) permit(ctx context.Context, thread, model string, inputTokens int, down []string) (string, error) {
-	estimate := api.Estimate{RunID: c.Log.RunID, Model: model, InputTokens: inputTokens, Used: c.Log.State.Usage}
-	var err error
-	if estimate.Model, err = afford(&c.Log.State.Settings, estimate, c.Log.State.Committed(), down); err != nil {
-		return "", err
-	}
-	if estimate.Model, err = c.askBudget(ctx, thread, estimate); err != nil {
-		return "", err
-	}
-	wait, err := c.pace(1, inputTokens)
-	if err == nil && wait > 0 {
-		err = c.pause(ctx, api.Event{Type: api.ModelWaiting, Thread: thread}, wait)
-	}
-	return estimate.Model, err
+// charge is what a call of this size takes from the budgets.
+func (c *Caller) charge(model string, size provider.Usage) state.Allowance {
+	price, _ := settings.Price(&c.Log.State.Settings, model)
+	return state.Allowance{Turns: 1, Tokens: size.Total(), Cost: price.Of(size)}
 }
 
-// askBudget waits for as long as the embedder's budget says, and returns the model to use.
-func (c *Caller) askBudget(ctx context.Context, thread string, estimate api.Estimate) (string, error) {
-	if c.Budget == nil {
-		return estimate.Model, nil
+// choose returns the model to use under the run's cost budget.
+// The cheaper model does not take over if it is one of those that are down.
+func (c *Caller) choose(model string, inputTokens int, down []string) (string, error) {
+	s := &c.Log.State.Settings
+	if s.Limits.MaxCost <= 0 {
+		return model, nil
 	}
+	if _, priced := settings.Price(s, model); !priced {
+		return "", fault.Fail(fault.New(api.CodeMaxCost, "model %s has no price, so it cannot be held to a cost budget", model))
+	}
+	const cheaperFrom = 0.8 // of the budget, so that some is left for the cheaper model to finish with
+	cost := func(model string) float64 { return c.charge(model, provider.Usage{InputTokens: inputTokens}).Cost }
+	if s.CheaperModel != "" && !slices.Contains(down, s.CheaperModel) && cost(s.CheaperModel) < cost(model) && c.Log.Budget().CostShare(cost(model)) > cheaperFrom {
+		return s.CheaperModel, nil
+	}
+	return model, nil
+}
+
+// permit decides whether, when and with which model an attempt may go ahead, and leaves it with a
+// hold on the budgets. size has the estimate of its input, and the cap on its output, if any.
+func (c *call) permit(ctx context.Context, wanted string, size provider.Usage, down []string) (string, error) {
 	for {
-		admission, err := fault.Contain(ctx, "it", fault.Grace, func() (api.Admission, error) { return c.Budget(ctx, estimate), nil })
-		switch {
-		case ctx.Err() != nil:
-			return "", context.Cause(ctx)
-		case err != nil:
-			return "", fault.Suspend(fault.New(api.CodeInternal, "the budget failed: %v", err))
-		case admission.Refuse != "":
-			return "", fault.Fail(fault.New(api.CodeBudget, "%s", admission.Refuse))
-		case admission.Wait <= 0:
-			return cmp.Or(admission.Model, estimate.Model), nil
+		model, err := c.choose(wanted, size.InputTokens, down)
+		if err = cmp.Or(context.Cause(c.batch.halted), err); err != nil {
+			return "", err
 		}
-		if err := c.pause(ctx, api.Event{Type: api.ModelWaiting, Thread: thread}, admission.Wait); err != nil {
+		used := c.Log.State.Usage
+		used.Add(c.batch.held)
+		retry, err := c.hold(model, size)
+		var admission api.Admission
+		if err == nil && retry == nil {
+			admission, err = c.askBudget(ctx, api.Estimate{RunID: c.Log.RunID, Model: model, InputTokens: size.InputTokens, Used: used})
+		}
+		switch {
+		case err != nil:
+		case retry != nil:
+			err = c.holdBack(retry)
+		case admission.Refuse != "" && c.batch.holding > 1: // the others may use less than was counted
+			c.endHold()
+			err = c.holdBack(c.batch.returned)
+		case admission.Refuse != "":
+			err = fault.Fail(fault.New(api.CodeBudget, "%s", admission.Refuse))
+		case admission.Wait > 0:
+			c.endHold()
+			err = c.pause(api.Event{Type: api.ModelWaiting, Thread: c.thread}, admission.Wait)
+		default:
+			return cmp.Or(admission.Model, model), c.keepToRate(size.InputTokens)
+		}
+		if err != nil {
 			return "", err
 		}
 	}
 }
 
-// afford holds a call to the run's token and cost budgets, and returns the model to use.
-// The cheaper model does not take over if it is one of those that are down.
-func afford(s *api.Settings, call api.Estimate, used state.Allowance, down []string) (string, error) {
-	if most := s.Limits.MaxTokens; most > 0 && used.Tokens+call.InputTokens > most {
-		return "", fault.Fail(fault.New(api.CodeMaxTokens, "the run has used %d of its %d tokens, and the next call needs about %d",
-			used.Tokens, most, call.InputTokens))
+// hold counts the call at its largest until endHold, or returns a channel that says when to try again.
+func (c *call) hold(model string, size provider.Usage) (retry <-chan struct{}, err error) {
+	const most = 1 << 40 // whatever cap a loop gives, sums cannot overflow
+	_, listed := catalog.Limits(c.Log.State.Settings.Service, model)
+	size.OutputTokens = min(cmp.Or(size.OutputTokens, listed, assumedOutput), most)
+	largest := c.charge(model, size)
+	if retry, err = c.Log.Budget().Hold(c.charge(model, provider.Usage{InputTokens: size.InputTokens}), largest); retry != nil || err != nil {
+		return retry, err
 	}
-	most := s.Limits.MaxCost
-	if most <= 0 {
-		return call.Model, nil
+	b := c.batch
+	count := func(sign int) {
+		b.held.Add(provider.Usage{InputTokens: sign * size.InputTokens, OutputTokens: sign * size.OutputTokens, Cost: float64(sign) * largest.Cost})
+		if b.holding += sign; b.holding == 0 {
+			b.held = provider.Usage{}
+		}
 	}
-	if _, priced := settings.Price(s, call.Model); !priced {
-		return "", fault.Fail(fault.New(api.CodeMaxCost, "model %s has no price, so it cannot be held to a cost budget", call.Model))
+	count(1)
+	c.release = func() {
+		count(-1)
+		c.Log.Budget().Release(largest)
 	}
-	const cheaperFrom = 0.8 // of the budget, so that some is left for the cheaper model to finish with
-	total := func(model string) float64 {
-		price, _ := settings.Price(s, model)
-		return used.Cost + price.Of(provider.Usage{InputTokens: call.InputTokens})
+	return nil, nil
+}
+
+func (c *call) endHold() {
+	if c.release != nil {
+		c.release()
+		c.release = nil
 	}
-	model := call.Model
-	if s.CheaperModel != "" && !slices.Contains(down, s.CheaperModel) && total(model) > cheaperFrom*most && total(s.CheaperModel) < total(model) {
-		model = s.CheaperModel
+}
+
+// holdBack waits for room in a budget. The batch starts no further call meanwhile.
+func (c *call) holdBack(retry <-chan struct{}) error {
+	c.batch.heldBack++
+	defer func() { c.batch.heldBack-- }()
+	return awaitSignal(c, retry)
+}
+
+// askBudget consults the embedder's budget, if there is one.
+func (c *Caller) askBudget(ctx context.Context, estimate api.Estimate) (admission api.Admission, err error) {
+	if c.Budget == nil {
+		return admission, nil
 	}
-	if total(model) > most {
-		return "", fault.Fail(fault.New(api.CodeMaxCost, "the run has cost %.4g of its %.4g, and the next call would pass that", used.Cost, most))
+	admission, err = fault.Contain(ctx, "it", fault.Grace, func() (api.Admission, error) { return c.Budget(ctx, estimate), nil })
+	switch {
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case err != nil:
+		err = fault.Suspend(fault.New(api.CodeInternal, "the budget failed: %v", err))
 	}
-	return model, nil
+	return admission, err
+}
+
+func (c *call) keepToRate(inputTokens int) error {
+	wait, err := c.pace(1, inputTokens)
+	if err != nil || wait <= 0 {
+		return err
+	}
+	return c.pause(api.Event{Type: api.ModelWaiting, Thread: c.thread}, wait)
 }
 
 // pause announces a wait, and waits.
-func (c *Caller) pause(ctx context.Context, announcement api.Event, wait time.Duration) error {
+func (c *call) pause(announcement api.Event, wait time.Duration) error {
 	announcement.WaitMS = wait.Milliseconds()
 	c.Log.Emit(announcement)
 	if err := c.Log.Commit(); err != nil {
+		c.batch.halt(err)
 		return err
 	}
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return awaitSignal(c, time.After(wait))
 }
 
 // pace books requests and tokens against the shared rate, and returns how long

@@ -46,28 +46,51 @@ type Caller struct {
 	shown    map[*provider.Message]shownMessage
 }
 
-// Call is provider.call.
+// Call is provider.call, which is a batch of one.
 func (c *Caller) Call(ctx context.Context, asked *wire.ModelRequest) (reply wire.Answer, err error) {
-	s := c.Log.State
-	t, err := s.Thread(asked.Thread)
+	t, err := c.Log.State.Thread(asked.Thread)
 	if err != nil {
 		return reply, c.Refuse(state.MainThread, err)
 	}
-	request, err := c.compose(t, asked)
-	if err != nil {
-		return reply, c.Refuse(t.Name, err)
+	only := &call{asked: asked, thread: t.Name}
+	if err := c.runAll(ctx, []*call{only}, 1); err != nil {
+		return reply, err
 	}
-	if most := s.Settings.Limits.MaxTurns; most != api.Unlimited && s.Committed().Turns >= most {
-		return reply, fault.Fail(fault.New(api.CodeMaxTurns, "the run used all %d of its turns", most))
-	}
-	c.Abandon(t.Open)
-	request.Messages = slices.Clip(t.Messages)
+	return only.answer, only.err
+}
 
-	answered, err := c.consult(ctx, t.Name, request, asked)
+// perform does what is left to do of a call, which is nothing if it was settled before a crash or a suspension.
+func (c *call) perform(ctx context.Context) (reply wire.Answer, err error) {
+	t, err := c.Log.State.Thread(c.thread)
 	if err != nil {
 		return reply, err
 	}
-	return wire.Answer{Text: answered.Message.Text(), StopReason: string(answered.StopReason), ToolCalls: c.viewCalls(ctx, answered, asked), Usage: *answered.Usage}, nil
+	request, err := c.compose(t, c.asked)
+	settled := c.Log.State.Settled[c.thread]
+	if settled == nil {
+		if refusal, refused := errors.AsType[*api.Error](err); refused {
+			return reply, c.failToLoop(api.Event{Error: refusal})
+		}
+		if err = cmp.Or(err, c.Log.Budget().Check(state.Allowance{Turns: 1})); err != nil {
+			return reply, err
+		}
+		c.Abandon(t.Open)
+		request.Messages, request.Turn = slices.Clip(t.Messages), c.turn
+		if settled, err = c.consult(ctx, request); err != nil {
+			return reply, err
+		}
+	}
+	if settled.Error != nil {
+		return reply, settled.Error
+	}
+	return wire.Answer{Text: settled.Message.Text(), StopReason: string(settled.StopReason), ToolCalls: c.viewCalls(ctx, settled, c.asked), Usage: *settled.Usage}, nil
+}
+
+// failToLoop journals a failure that is the call's reply, and returns its error.
+func (c *call) failToLoop(failure api.Event) error {
+	failure.Type, failure.Thread = api.ModelFailed, c.thread
+	c.Log.EmitWith(failure, state.Private{ToLoop: true})
+	return failure.Error
 }
 
 // Refuse journals why a call was not made, so that a loop that ignores the refusal
@@ -80,8 +103,8 @@ func (c *Caller) Refuse(thread string, err error) error {
 }
 
 // consult takes a request past the budgets to its journaled answer.
-func (c *Caller) consult(ctx context.Context, thread string, request *provider.Request, asked *wire.ModelRequest) (*state.Entry, error) {
-	models := c.models()
+func (c *call) consult(ctx context.Context, request *provider.Request) (*state.Entry, error) {
+	thread, asked, models := c.thread, c.asked, c.models()
 	if asked.Model != "" && asked.Model != c.Log.State.Settings.Model {
 		models = []string{asked.Model}
 	}
@@ -90,7 +113,7 @@ func (c *Caller) consult(ctx context.Context, thread string, request *provider.R
 		return state.Measure(request, t).Less(c.unseenTokens(model, t.Messages))
 	}
 	estimate := c.Log.State.Gauge.Billed(measure(models[0]).Bytes)
-	response, err := c.complete(ctx, thread, request, asked, models, estimate)
+	response, err := c.complete(ctx, request, models, estimate)
 	if err != nil {
 		return nil, err
 	}
@@ -109,8 +132,7 @@ func (c *Caller) consult(ctx context.Context, thread string, request *provider.R
 			"the server dropped the start of the conversation, to fit a window of %d tokens: give it a larger one if you can", window)
 		if overflow.Window = window; len(message.ToolCalls()) == 0 {
 			// Calls can be corrected next turn, but a conclusion from half the conversation would stand.
-			c.Log.Emit(api.Event{Type: api.ModelFailed, Thread: thread, Model: request.Model, Usage: &usage, Error: overflow})
-			return nil, overflow
+			return nil, c.failToLoop(api.Event{Model: request.Model, Usage: &usage, Error: overflow})
 		}
 		event.Window, event.Warnings = window, []string{overflow.Message}
 	}
@@ -123,7 +145,7 @@ func (c *Caller) consult(ctx context.Context, thread string, request *provider.R
 	return c.Log.Record(&state.Entry{Event: event, Private: state.Private{Refusals: refusals, Gauge: &sent}}), nil
 }
 
-// compose checks what the loop asked for, and makes it a request, but for the model and the messages.
+// compose checks what the loop asked for, and makes it a request, but for the model, the messages and the turn.
 func (c *Caller) compose(t *state.Thread, asked *wire.ModelRequest) (*provider.Request, error) {
 	switch {
 	case len(t.Messages) == 0:
@@ -150,7 +172,6 @@ func (c *Caller) compose(t *state.Thread, asked *wire.ModelRequest) (*provider.R
 		ReasoningEffort: cmp.Or(asked.ReasoningEffort, settings.ReasoningEffort),
 		OutputSchema:    state.OrNil(asked.Schema),
 		Agent:           c.Log.State.Setup.Agent,
-		Turn:            c.Log.State.Turns,
 	}, err
 }
 

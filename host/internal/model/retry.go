@@ -12,7 +12,6 @@ import (
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/state"
-	"github.com/rssrun/rssrun/host/internal/wire"
 	"github.com/rssrun/rssrun/internal/failpoint"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/tool"
@@ -30,8 +29,8 @@ const (
 // complete gets one whole answer from the first of the models that gives one, and
 // puts that one's name in the request. Each attempt is permitted by itself. Nothing
 // from a failed one reaches the thread, so a retry can never repeat a tool's effect.
-func (c *Caller) complete(ctx context.Context, thread string, request *provider.Request, asked *wire.ModelRequest, models []string, inputTokens int) (*provider.Response, error) {
-	allowed := maxRetries
+func (c *call) complete(ctx context.Context, request *provider.Request, models []string, inputTokens int) (*provider.Response, error) {
+	thread, asked, allowed := c.thread, c.asked, maxRetries
 	if asked.Retries != nil {
 		allowed = min(*asked.Retries, maxRetries)
 	}
@@ -39,9 +38,9 @@ func (c *Caller) complete(ctx context.Context, thread string, request *provider.
 	var down []string // the models that this call has given up on
 	history, guessed := request.Messages, false
 	for attempt, failures := 1, 1; ; attempt, failures = attempt+1, failures+1 {
-		model, err := c.permit(ctx, thread, models[0], inputTokens, down)
+		model, err := c.permit(ctx, models[0], provider.Usage{InputTokens: inputTokens, OutputTokens: request.MaxOutputTokens}, down)
 		if err != nil {
-			return nil, c.notPermitted(ctx, thread, attempt, err)
+			return nil, c.notPermitted(attempt, err)
 		}
 		if request.Model = model; attempt == 1 {
 			c.Log.Emit(api.Event{Type: api.ModelRequested, Thread: thread, Model: model, Attempt: 1})
@@ -55,7 +54,7 @@ func (c *Caller) complete(ctx context.Context, thread string, request *provider.
 		if err := c.Log.CheckLease(); err != nil {
 			return nil, err
 		}
-		response, err := c.attempt(ctx, thread, loaded)
+		response, err := c.attempt(ctx, loaded)
 		failpoint.After(failpoint.ModelCall)
 		if err == nil {
 			answer := *response // which the provider may share
@@ -65,8 +64,8 @@ func (c *Caller) complete(ctx context.Context, thread string, request *provider.
 			}
 			return &answer, nil
 		}
-		if ctx.Err() != nil {
-			return nil, c.modelStopped(ctx, thread, true)
+		if c.endHold(); ctx.Err() != nil {
+			return nil, c.stopped(true)
 		}
 		if _, crashed := errors.AsType[*fault.Crash](err); crashed {
 			return nil, fault.Fail(fault.New(api.CodeInternal, "%v", err))
@@ -95,29 +94,28 @@ func (c *Caller) complete(ctx context.Context, thread string, request *provider.
 			if len(tooCostly) > 0 && unavailable(failure) {
 				cause.Message += "; falling back on " + strings.Join(tooCostly, " or ") + " would pass the cost budget"
 			}
-			c.Log.Emit(api.Event{Type: api.ModelFailed, Thread: thread, Model: model, Error: cause})
-			return nil, giveUp(failure.Kind, cause, allowed == 0 || slices.Contains(asked.Handle, cause.Code))
+			return nil, c.giveUp(model, cause, allowed == 0 || slices.Contains(asked.Handle, cause.Code))
 		case failure.Kind == provider.InvalidAnswer: // waiting does not help, but telling the model may
 			request.Messages = failure.Feedback(history)
 		default:
 			wait = max(failure.RetryAfter, backOff(failures))
 		}
-		if err := c.pause(ctx, api.Event{Type: api.ModelRetrying, Thread: thread, Model: model, Attempt: attempt + 1, Error: cause}, wait); err != nil {
-			return nil, c.modelStopped(ctx, thread, false)
+		if err := c.pause(api.Event{Type: api.ModelRetrying, Thread: thread, Model: model, Attempt: attempt + 1, Error: cause}, wait); err != nil {
+			return nil, c.stopped(false)
 		}
 	}
 }
 
 // notPermitted closes a call whose earlier attempts are in the journal.
-func (c *Caller) notPermitted(ctx context.Context, thread string, attempt int, err error) error {
+func (c *call) notPermitted(attempt int, err error) error {
 	if attempt == 1 {
 		return err
 	}
-	if ctx.Err() != nil {
-		return c.modelStopped(ctx, thread, false)
+	if c.batch.halted.Err() != nil {
+		return c.stopped(false)
 	}
 	if end, ok := errors.AsType[*fault.Ending](err); ok {
-		c.Log.Emit(api.Event{Type: api.ModelFailed, Thread: thread, Error: end.Event.Error})
+		c.Log.Emit(api.Event{Type: api.ModelFailed, Thread: c.thread, Error: end.Event.Error})
 	}
 	return err
 }
@@ -157,22 +155,23 @@ func (c *Caller) models() []string {
 	return models
 }
 
-func (c *Caller) modelStopped(ctx context.Context, thread string, delivered bool) error {
-	c.Log.Emit(api.Event{Type: api.ModelFailed, Thread: thread, Error: fault.New(tool.Interrupted, "the run stopped during the model call"), MaybeDelivered: delivered})
-	return context.Cause(ctx)
+func (c *call) stopped(delivered bool) error {
+	c.Log.Emit(api.Event{Type: api.ModelFailed, Thread: c.thread, Error: fault.New(tool.Interrupted, "the run stopped during the model call"), MaybeDelivered: delivered})
+	<-c.batch.halted.Done() // a moment after the run's own context
+	return context.Cause(c.batch.halted)
 }
 
 // giveUp decides who deals with a failure: the loop, if it can or has asked to,
 // and otherwise the user, who can mend the cause and resume.
-func giveUp(kind provider.ErrorKind, cause *api.Error, loopDecides bool) error {
-	switch {
-	case kind == provider.Script:
-		return fault.Fail(cause)
-	case kind == provider.ContextOverflow || loopDecides:
-		return cause
-	default:
-		return fault.Suspend(cause)
+func (c *call) giveUp(model string, cause *api.Error, loopDecides bool) error {
+	kind, failure := provider.ErrorKind(cause.Code), api.Event{Type: api.ModelFailed, Thread: c.thread, Model: model, Error: cause}
+	if kind == provider.ContextOverflow || loopDecides && kind != provider.Script {
+		return c.failToLoop(failure)
 	}
+	if c.Log.Emit(failure); kind == provider.Script {
+		return fault.Fail(cause)
+	}
+	return fault.Suspend(cause)
 }
 
 // backOff doubles with each attempt. The jitter keeps many runs from retrying in step.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/budget"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/journal"
 )
@@ -30,6 +31,7 @@ type Log struct {
 	// Now is the run's clock.
 	Now func() time.Time
 
+	account *budget.Account
 	store   journal.Writer
 	lease   journal.Lease
 	publish func(*api.Event)
@@ -46,8 +48,17 @@ type Log struct {
 
 // New returns a log that needs a lease, from [Log.Create] or [Log.Claim].
 func New(store journal.Writer, runID string, publish func(*api.Event)) *Log {
-	return &Log{RunID: runID, State: state.New(), OnFailure: func(error) {}, Now: state.Now, store: store, publish: publish}
+	return &Log{RunID: runID, State: state.New(), OnFailure: func(error) {}, Now: state.Now, account: budget.New(), store: store, publish: publish}
 }
+
+// Budget returns the run's account, brought up to date with the State.
+func (l *Log) Budget() *budget.Account {
+	l.account.Update(l.State)
+	return l.account
+}
+
+// SpendFrom gives a child the account that its parent has opened for it.
+func (l *Log) SpendFrom(account *budget.Account) { l.account = account }
 
 // Emit applies an event and queues it for the journal.
 func (l *Log) Emit(event api.Event) { l.Record(&state.Entry{Event: event}) }

@@ -25,6 +25,8 @@ type ChildSpec struct {
 	Paths        []string        `json:"paths,omitempty"`
 	ReadOnly     bool            `json:"read_only,omitempty"`
 	Draft        bool            `json:"draft,omitempty"`
+	// Shared makes the Allowance only a limit. Otherwise it is also set aside for the child.
+	Shared bool `json:"shared,omitempty"`
 	Allowance
 }
 
@@ -36,16 +38,24 @@ type Allowance struct {
 	Cost      float64 `json:"max_cost,omitempty"`
 }
 
-// Committed is what the run and its children have used, or have been promised.
-func (s *State) Committed() Allowance {
-	total := Allowance{s.Turns + s.Delegated.Turns, s.ToolCalls + s.Delegated.ToolCalls, s.Usage.Total(), s.Usage.Cost}
-	for _, c := range s.OpenChildren() {
-		total.Turns += c.Spec.Turns
-		total.ToolCalls += c.Spec.ToolCalls
-		total.Tokens += c.Spec.Tokens
-		total.Cost += c.Spec.Cost
-	}
-	return total
+// Plus adds each amount.
+func (a Allowance) Plus(b Allowance) Allowance {
+	return Allowance{a.Turns + b.Turns, a.ToolCalls + b.ToolCalls, a.Tokens + b.Tokens, a.Cost + b.Cost}
+}
+
+// Minus subtracts each amount.
+func (a Allowance) Minus(b Allowance) Allowance {
+	return Allowance{a.Turns - b.Turns, a.ToolCalls - b.ToolCalls, a.Tokens - b.Tokens, a.Cost - b.Cost}
+}
+
+// Max takes the greater of each amount.
+func (a Allowance) Max(b Allowance) Allowance {
+	return Allowance{max(a.Turns, b.Turns), max(a.ToolCalls, b.ToolCalls), max(a.Tokens, b.Tokens), max(a.Cost, b.Cost)}
+}
+
+// Used is what the run has used, with the children that it has collected.
+func (s *State) Used() Allowance {
+	return Allowance{s.Turns + s.Delegated.Turns, s.ToolCalls + s.Delegated.ToolCalls, s.Usage.Total(), s.Usage.Cost}
 }
 
 // Depth is 0 for a top run, 1 for its child, and so on.

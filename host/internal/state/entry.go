@@ -49,6 +49,8 @@ type Private struct {
 	// Reply is on the tool.output of a fetch or a read that hooks follow, as a crash in one would lose it.
 	Reply json.RawMessage `json:"reply,omitempty"`
 
+	ToLoop bool `json:"to_loop,omitempty"` // model.failed: the error is the call's reply
+
 	HookKey string `json:"hook_key,omitempty"` // hook.started
 
 	// Respelled is on run.moved. It replaces the digests of earlier steps, counted from 0, whose JSON

@@ -10,8 +10,15 @@ import (
 	"github.com/rssrun/rssrun/provider/catalog"
 )
 
+func (s *State) endModelCall(e *Entry) {
+	s.Asking = slices.DeleteFunc(s.Asking, func(thread string) bool { return thread == e.Thread })
+	if e.Type == api.ModelCompleted || e.ToLoop {
+		s.Settled[e.Thread] = e
+	}
+}
+
 func (s *State) addAnswer(e *Entry) {
-	s.Asking = ""
+	s.endModelCall(e)
 	s.Turns++
 	s.Usage.Add(*e.Usage)
 	s.LastModel = e.Model
@@ -42,7 +49,7 @@ func unfinished(reason provider.StopReason) *api.Error {
 }
 
 func (s *State) noteFailure(e *Entry) {
-	s.Asking = ""
+	s.endModelCall(e)
 	if e.Thread == MainThread {
 		s.Failure = e.Error
 	}

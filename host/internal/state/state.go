@@ -59,7 +59,8 @@ type State struct {
 	Answered  []*Call
 	LoopCall  *Call
 	Collected []*Child
-	Asking    string // the thread of a model call that is under way
+	Asking    []string          // the threads of the model calls that are under way
+	Settled   map[string]*Entry // by thread: the answers, and the failures that go to the loop
 
 	finishHooks []*HookRun
 }
@@ -67,7 +68,7 @@ type State struct {
 // New returns the state before any event.
 func New() *State {
 	return &State{
-		Threads: map[string]*Thread{}, Open: map[string]*Call{}, CallIDs: map[string]bool{},
+		Threads: map[string]*Thread{}, Settled: map[string]*Entry{}, Open: map[string]*Call{}, CallIDs: map[string]bool{},
 		Granted: map[string]bool{}, ChildCalls: map[string]ChildCall{}, PromptSecrets: map[string][]byte{},
 	}
 }
@@ -127,7 +128,7 @@ func (s *State) Apply(e *Entry) {
 	case api.RunMoved:
 		s.Program, s.LogBytes = e.Program, e.LogBytes
 	case api.ModelRequested:
-		s.Asking = e.Thread
+		s.Asking = append(s.Asking, e.Thread)
 	case api.ModelCompleted:
 		s.addAnswer(e)
 	case api.ModelFailed:
@@ -150,7 +151,10 @@ func (s *State) Apply(e *Entry) {
 }
 
 // Stepped notes that the bridge call in progress has been answered.
-func (s *State) Stepped() { s.Answered, s.LoopCall, s.Collected, s.finishHooks = nil, nil, nil, nil }
+func (s *State) Stepped() {
+	s.Answered, s.LoopCall, s.Collected, s.finishHooks = nil, nil, nil, nil
+	clear(s.Settled)
+}
 
 func (s *State) start(e *Entry) {
 	s.Prompt, s.Deadline, s.Setup, s.Settings = e.Prompt, e.Deadline, e.Setup, *e.Settings

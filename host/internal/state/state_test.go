@@ -51,7 +51,7 @@ func TestStoredEntriesFoldIntoAConversation(t *testing.T) {
 		t.Fatal(err)
 	}
 	messages := s.Threads[state.MainThread].Messages
-	got := fmt.Sprint(messages[0].Text(), "|", messages[2].Text(), "|", len(s.Open), s.Committed())
+	got := fmt.Sprint(messages[0].Text(), "|", messages[2].Text(), "|", len(s.Open), s.Used())
 	if want := "task and more|seen twice|0 {1 1 7 0}"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

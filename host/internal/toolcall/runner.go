@@ -76,12 +76,9 @@ func (r *Runner) runCalls(ctx context.Context, calls []*state.Call) error {
 	return nil
 }
 
-// spendCall checks that the budget has room for a call, besides some that are under way.
+// spendCall takes a call from the budget, besides some that are under way.
 func (r *Runner) spendCall(underWay int) error {
-	if most := r.Log.State.Settings.Limits.MaxToolCalls; most != api.Unlimited && r.Log.State.Committed().ToolCalls+underWay >= most {
-		return fault.Fail(fault.New(api.CodeMaxToolCalls, "the run used all %d of its tool calls", most))
-	}
-	return nil
+	return r.Log.Budget().ClaimToolCalls(r.Log.State.Used().ToolCalls + underWay + 1)
 }
 
 func (r *Runner) onlyReads(c *state.Call) bool {

@@ -131,6 +131,9 @@ func (d *driver) start(ctx context.Context, with host.Resumption) (*host.Run, er
 		Workspace: d.workspace(), Model: "m", Sandbox: host.Sandbox{Off: !d.Confined}, Hooks: d.hooks(),
 		Limits: host.Limits{MaxToolOutputBytes: 1024},
 	}
+	if d.FanOut {
+		settings.Limits.MaxTurns = fanOutTurns
+	}
 	if d.Ask {
 		settings.Policy.Mode = tool.AskMode
 	}

@@ -72,6 +72,9 @@ func (m move) call(id string, request *provider.Request) provider.Part {
 
 // Complete plays the model.
 func (d *driver) Complete(_ context.Context, request *provider.Request, _ func(provider.Delta)) (*provider.Response, error) {
+	if d.FanOut {
+		return d.answerFanOut(request), nil
+	}
 	turn := request.Turn
 	d.note("asked", turn)
 	if !wellFormed(request.Messages) {

@@ -27,6 +27,7 @@ type world struct {
 	Ask      bool     // effects need approval
 	Refused  []string // the calls that do not get it
 	Confined bool     // commands run in the sandbox
+	FanOut   bool     // the loop makes a batch, and spawns children
 	Hooked   bool     // the run has hooks
 
 	before tree // the workspace as the run finds it

@@ -27,6 +27,11 @@ func main() {
 		answer := call(`{"op":"provider.call"}`)
 		println("answered")
 		switch {
+		case strings.Contains(answer, "fan out"):
+			fanOut()
+			return
+		case strings.Contains(answer, "once more"):
+			continue
 		case strings.Contains(answer, "question"):
 			call(`{"op":"input.next"}`)
 			call(`{"op":"thread.append","messages":[{"role":"user","text":"go on"}]}`)
