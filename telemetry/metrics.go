@@ -35,9 +35,14 @@ type Metrics struct {
 
 // pendingCalls are what a run has begun and not finished.
 type pendingCalls struct {
-	model string    // the label of the model being asked
-	asked time.Time // when the attempt began, or zero
-	tools map[string]time.Time
+	attempts map[string]attempt // by thread
+	tools    map[string]time.Time
+}
+
+// An attempt is a request to a model.
+type attempt struct {
+	model string // its label
+	began time.Time
 }
 
 // NewMetrics returns metrics that are all at zero.
@@ -79,7 +84,7 @@ func (m *Metrics) Observe(_ context.Context, event host.Event) {
 	defer m.mu.Unlock()
 	run, found := m.open.get(event)
 	if !found || event.Type == host.RunResumed {
-		run = &pendingCalls{tools: map[string]time.Time{}}
+		run = &pendingCalls{attempts: map[string]attempt{}, tools: map[string]time.Time{}}
 		delete(m.open.runs, event.RunID)
 		found = false
 	}
@@ -111,7 +116,7 @@ func (m *Metrics) Observe(_ context.Context, event host.Event) {
 			m.runFailures.add(1, m.runCodes.intern(event.Error.Code))
 		}
 	}
-	switch idle := run.asked.IsZero() && len(run.tools) == 0; {
+	switch idle := len(run.attempts) == 0 && len(run.tools) == 0; {
 	case idle || stops(event):
 		delete(m.open.runs, event.RunID)
 	case !found:
@@ -120,16 +125,18 @@ func (m *Metrics) Observe(_ context.Context, event host.Event) {
 }
 
 func (m *Metrics) beginAttempt(run *pendingCalls, event host.Event) {
-	run.model, run.asked = m.models.intern(event.Model), event.Time.Add(time.Duration(event.WaitMS)*time.Millisecond)
-	m.attempts.add(1, run.model)
+	model := m.models.intern(event.Model)
+	run.attempts[event.Thread] = attempt{model, event.Time.Add(time.Duration(event.WaitMS) * time.Millisecond)}
+	m.attempts.add(1, model)
 }
 
 func (m *Metrics) endAttempt(run *pendingCalls, event host.Event) {
-	model := cmp.Or(run.model, unknownLabel)
-	if !run.asked.IsZero() && !event.Time.Before(run.asked) {
-		m.modelTime.observe(event.Time.Sub(run.asked), model)
+	asked, seen := run.attempts[event.Thread]
+	model := cmp.Or(asked.model, unknownLabel)
+	if seen && !event.Time.Before(asked.began) {
+		m.modelTime.observe(event.Time.Sub(asked.began), model)
 	}
-	run.model, run.asked = "", time.Time{}
+	delete(run.attempts, event.Thread)
 	if event.Error != nil {
 		m.modelFailures.add(1, model, m.modelCodes.intern(event.Error.Code))
 	} else {

@@ -100,3 +100,17 @@ func TestAnUnknownQueueDepthIsLeftOut(t *testing.T) {
 		t.Error(page)
 	}
 }
+
+func TestInterleavedCallsAreTimedByThread(t *testing.T) {
+	metrics, start := telemetry.NewMetrics(), time.Now()
+	for i, event := range []host.Event{
+		{Type: host.ModelRequested, Thread: "t1", Model: "slow"},
+		{Type: host.ModelRequested, Thread: "t2", Model: "fast"},
+		{Type: host.ModelCompleted, Thread: "t2"},
+		{Type: host.ModelCompleted, Thread: "t1"},
+	} {
+		event.RunID, event.Time = "run", start.Add(time.Duration(i)*time.Second)
+		metrics.Observe(t.Context(), event)
+	}
+	scrape(t, metrics, `model_duration_seconds_sum{model="slow"} 3`, `model_duration_seconds_sum{model="fast"} 1`)
+}

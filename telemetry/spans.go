@@ -28,7 +28,7 @@ type runSpans struct {
 	run     identity
 	ctx     context.Context // holds agent
 	agent   trace.Span
-	chat    trace.Span // a run makes one model call at a time
+	chats   map[string]trace.Span // by thread
 	tools   map[string]*toolSpan
 	usage   provider.Usage // of these spans alone, so that sums count nothing twice
 }
@@ -41,7 +41,7 @@ type toolSpan struct {
 
 func startRun(ctx context.Context, tracer trace.Tracer, options TracerOptions, run identity, at time.Time) *runSpans {
 	run.provider = providerName(run.provider)
-	s := &runSpans{tracer: tracer, content: options.Content, run: run, ctx: ctx, tools: map[string]*toolSpan{}}
+	s := &runSpans{tracer: tracer, content: options.Content, run: run, ctx: ctx, chats: map[string]trace.Span{}, tools: map[string]*toolSpan{}}
 	s.agent = s.start("invoke_agent", run.name, trace.SpanKindInternal, at,
 		name("gen_ai.agent.name", run.name), name("gen_ai.provider.name", run.provider), name("gen_ai.request.model", run.model))
 	s.ctx = trace.ContextWithSpan(ctx, s.agent)
@@ -59,11 +59,11 @@ func (s *runSpans) start(operation, subject string, kind trace.SpanKind, at time
 func (s *runSpans) record(event host.Event) {
 	switch event.Type {
 	case host.ModelRequested:
-		s.chat = s.start("chat", event.Model, trace.SpanKindClient, event.Time,
+		s.chats[event.Thread] = s.start("chat", event.Model, trace.SpanKindClient, event.Time,
 			name("gen_ai.provider.name", s.run.provider), name("gen_ai.request.model", event.Model), name("rssrun.thread", event.Thread))
 	case host.ModelRetrying:
-		if s.chat != nil {
-			note(s.chat, event, attribute.Int("rssrun.attempt", event.Attempt), name("error.type", event.Error.Code))
+		if chat := s.chats[event.Thread]; chat != nil {
+			note(chat, event, attribute.Int("rssrun.attempt", event.Attempt), name("error.type", event.Error.Code))
 		}
 	case host.ModelCompleted, host.ModelFailed:
 		s.endChat(event)
@@ -91,7 +91,7 @@ func (s *runSpans) record(event host.Event) {
 }
 
 func (s *runSpans) endChat(event host.Event) {
-	span := s.chat
+	span := s.chats[event.Thread]
 	if span == nil { // refused before it was sent, or sent by a process that died
 		note(s.agent, event, name("error.type", cmp.Or(event.Error, &host.Error{}).Code))
 		return
@@ -106,7 +106,7 @@ func (s *runSpans) endChat(event host.Event) {
 		s.setMessage(span, "gen_ai.output.messages", event.Message, event.StopReason)
 	}
 	s.end(span, event.Time, event.Error)
-	s.chat = nil
+	delete(s.chats, event.Thread)
 }
 
 // toolSpan returns the span of the event's call, and starts it if need be.
@@ -131,8 +131,8 @@ func (s *runSpans) abandon(at time.Time) {
 
 func (s *runSpans) endRun(status string, at time.Time, cause *host.Error) {
 	cutOff := &host.Error{Code: tool.Interrupted, Message: "the run stopped first"}
-	if s.chat != nil {
-		s.end(s.chat, at, cutOff)
+	for _, chat := range s.chats {
+		s.end(chat, at, cutOff)
 	}
 	for _, call := range s.tools {
 		if call.span != nil {

@@ -42,6 +42,7 @@ export class Run {
   /** @type {RunEvent | undefined} the approval that it waits for */ question;
   totals = { turns: 0, calls: 0, input: 0, output: 0, cached: 0, cost: 0, estimated: false };
   streamed = "";
+  /** @type {string | undefined} the thread whose text is streamed, since a batch has many */ #speaker;
   seq = 0;
   /** Milliseconds of work. It stands still while nothing drives the run, or one wait would dwarf every bar. */
   clock = 0;
@@ -57,7 +58,7 @@ export class Run {
   /** @param {RunEvent} event */
   apply(event) {
     if (event.type === "model.delta") {
-      if (this.open.has("model") && !event.reasoning) this.streamed += event.text ?? "";
+      if (event.thread === this.#speaker && !event.reasoning) this.streamed += event.text ?? "";
       return;
     }
     if (!event.seq || event.seq <= this.seq) return;
@@ -89,9 +90,13 @@ export class Run {
 
   /** @type {(verb: string, event: RunEvent) => void} */
   #applyModel(verb, event) {
-    const step = this.#step("model", "model", event.model || "model", event);
-    this.streamed = "";
-    if (verb === "requested") return;
+    const key = `model ${event.thread}`;
+    const step = this.#step(key, "model", event.model || "model", event);
+    if (event.thread === this.#speaker) this.streamed = "";
+    if (verb === "requested") {
+      this.#speaker ??= event.thread;
+      return;
+    }
     if (verb === "retrying") {
       step.notes.push(`Retried after ${event.error?.code}: ${event.error?.message}`);
       step.facts.error = undefined;
@@ -100,7 +105,8 @@ export class Run {
     if (verb === "completed") this.totals.turns++;
     step.title = event.model || step.title;
     this.#spend(event.usage);
-    this.#finish(step, "model");
+    this.#finish(step, key);
+    if (event.thread === this.#speaker) this.#speaker = undefined;
   }
 
   /** @type {(verb: string, event: RunEvent) => void} */

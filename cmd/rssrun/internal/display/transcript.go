@@ -32,8 +32,8 @@ type Transcript struct {
 	mode   Mode
 
 	started     time.Time
-	afterSplice int64             // the seq that follows the last splice
-	model       string            // of the call in progress
+	afterSplice int64 // the seq that follows the last splice
+	calls       modelCalls
 	arguments   map[string]string // of the calls that have not started
 	streamed    strings.Builder   // of the message that is arriving
 	reasoning   bool              // the last delta was reasoning
@@ -63,27 +63,10 @@ func (t *Transcript) Show(event host.Event) {
 	case host.RunCompleted, host.RunFailed, host.RunCancelled, host.RunSuspended:
 		t.showEnd(event)
 
-	case host.ModelRequested:
-		t.release()
-		t.model = event.Model
-		t.wait("waiting for " + cmp.Or(event.Model, "the model"))
-	case host.ModelWaiting:
-		t.screen.Note("waiting %s for the rate limit or the budget", roundTime(time.Duration(event.WaitMS)*time.Millisecond))
-		t.wait("waiting")
 	case host.ModelDelta:
 		t.showDelta(event)
-	case host.ModelRetrying:
-		t.streamed.Reset()
-		t.screen.endLine()
-		t.showRetry(event)
-	case host.ModelFailed:
-		t.streamed.Reset()
-		if event.MaybeDelivered {
-			t.screen.Note("a model call was cut off; the provider may have served and billed it")
-		}
-	case host.ModelCompleted:
-		t.showMessage(event)
-		t.wait("working")
+	case host.ModelRequested, host.ModelWaiting, host.ModelRetrying, host.ModelFailed, host.ModelCompleted:
+		t.showModelCall(event)
 
 	case host.ApprovalRequested:
 		t.ShowRequest(event)
@@ -187,20 +170,6 @@ func (t *Transcript) showDelta(event host.Event) {
 	}
 	t.streamed.WriteString(event.Text)
 	t.screen.stream(span{plain, event.Text})
-}
-
-func (t *Transcript) showRetry(event host.Event) {
-	wait := time.Duration(event.WaitMS) * time.Millisecond
-	reason := "the model call failed"
-	if event.Error != nil {
-		reason = Line(event.Error.Message, lineWidth)
-	}
-	how := "retrying in " + roundTime(wait).String()
-	if t.model != "" && event.Model != "" && event.Model != t.model {
-		how, t.model = "falling back to "+Line(event.Model, lineWidth), event.Model
-	}
-	t.screen.line(span{yellow, how + ": " + reason})
-	t.wait("waiting to retry")
 }
 
 func (t *Transcript) showMessage(event host.Event) {
