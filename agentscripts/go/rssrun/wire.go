@@ -627,7 +627,7 @@ func (v BatchCall) encode(r request) request {
 type BatchRequest struct {
 	// Calls each need a thread of their own.
 	Calls []BatchCall
-	// Concurrency bounds how many are under way at once.
+	// Concurrency bounds how many are under way at once. The default is 8, and more than 100 counts as 100.
 	Concurrency int
 }
 
@@ -1133,15 +1133,15 @@ type Child struct {
 	ReadOnly bool
 	// Paths confines the child to parts of the workspace, and to the file tools.
 	Paths []string
-	// MaxTurns is its share of the parent's turns. The default is one part, and at most 64.
+	// MaxTurns bounds its turns. The default is 64.
 	MaxTurns int
-	// MaxToolCalls is its share of the tool calls. The default is one part.
+	// MaxToolCalls bounds its tool calls.
 	MaxToolCalls int
-	// MaxTokens is its share of the tokens. The default is one part.
+	// MaxTokens bounds its tokens.
 	MaxTokens int
-	// MaxCost is its share of the money. The default is one part.
+	// MaxCost bounds what it costs.
 	MaxCost float64
-	// Parts divides what is left of the budgets equally. The default is 2.
+	// Parts sets one of so many equal parts of what is left of the budgets aside for it. By default it shares them with its parent.
 	Parts int
 	// Draft has it work on a private copy of the workspace, whose changes agent.apply brings in.
 	Draft bool

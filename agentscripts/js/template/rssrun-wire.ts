@@ -339,7 +339,7 @@ export interface BatchCall {
 export interface BatchRequest {
   /** calls each need a thread of their own. */
   calls: readonly BatchCall[];
-  /** concurrency bounds how many are under way at once. */
+  /** concurrency bounds how many are under way at once. The default is 8, and more than 100 counts as 100. */
   concurrency?: number;
 }
 
@@ -611,15 +611,15 @@ export interface Child {
   read_only?: boolean;
   /** paths confines the child to parts of the workspace, and to the file tools. */
   paths?: readonly string[];
-  /** max_turns is its share of the parent's turns. The default is one part, and at most 64. */
+  /** max_turns bounds its turns. The default is 64. */
   max_turns?: number;
-  /** max_tool_calls is its share of the tool calls. The default is one part. */
+  /** max_tool_calls bounds its tool calls. */
   max_tool_calls?: number;
-  /** max_tokens is its share of the tokens. The default is one part. */
+  /** max_tokens bounds its tokens. */
   max_tokens?: number;
-  /** max_cost is its share of the money. The default is one part. */
+  /** max_cost bounds what it costs. */
   max_cost?: number;
-  /** parts divides what is left of the budgets equally. The default is 2. */
+  /** parts sets one of so many equal parts of what is left of the budgets aside for it. By default it shares them with its parent. */
   parts?: number;
   /** draft has it work on a private copy of the workspace, whose changes agent.apply brings in. */
   draft?: boolean;

@@ -25,15 +25,15 @@ type SpawnRequest struct {
 	ReadOnly bool `json:"read_only"`
 	// Paths confines the child to parts of the workspace, and to the file tools.
 	Paths []string `json:"paths"`
-	// MaxTurns is its share of the parent's turns. The default is one part, and at most 64.
+	// MaxTurns bounds its turns. The default is 64.
 	MaxTurns int `json:"max_turns"`
-	// MaxToolCalls is its share of the tool calls. The default is one part.
+	// MaxToolCalls bounds its tool calls.
 	MaxToolCalls int `json:"max_tool_calls"`
-	// MaxTokens is its share of the tokens. The default is one part.
+	// MaxTokens bounds its tokens.
 	MaxTokens int `json:"max_tokens"`
-	// MaxCost is its share of the money. The default is one part.
+	// MaxCost bounds what it costs.
 	MaxCost float64 `json:"max_cost"`
-	// Parts divides what is left of the budgets equally. The default is 2.
+	// Parts sets one of so many equal parts of what is left of the budgets aside for it. By default it shares them with its parent.
 	Parts int `json:"parts"`
 	// Draft has it work on a private copy of the workspace, whose changes agent.apply brings in.
 	Draft bool `json:"draft"`

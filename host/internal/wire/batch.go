@@ -5,7 +5,7 @@ type BatchRequest struct {
 	Header
 	// Calls each need a thread of their own.
 	Calls []BatchCall `json:"calls" sdk:"required"`
-	// Concurrency bounds how many are under way at once.
+	// Concurrency bounds how many are under way at once. The default is 8, and more than 100 counts as 100.
 	Concurrency int `json:"concurrency"`
 }
 

@@ -539,7 +539,7 @@ export class BatchCall {
 export class BatchRequest {
   /** calls each need a thread of their own. */
   calls: BatchCall[] = [];
-  /** concurrency bounds how many are under way at once. */
+  /** concurrency bounds how many are under way at once. The default is 8, and more than 100 counts as 100. */
   concurrency: i32 = 0;
 
   toJson(): Json {
@@ -1022,15 +1022,15 @@ export class Child {
   readOnly: bool = false;
   /** paths confines the child to parts of the workspace, and to the file tools. */
   paths: string[] | null = null;
-  /** maxTurns is its share of the parent's turns. The default is one part, and at most 64. */
+  /** maxTurns bounds its turns. The default is 64. */
   maxTurns: i32 = 0;
-  /** maxToolCalls is its share of the tool calls. The default is one part. */
+  /** maxToolCalls bounds its tool calls. */
   maxToolCalls: i32 = 0;
-  /** maxTokens is its share of the tokens. The default is one part. */
+  /** maxTokens bounds its tokens. */
   maxTokens: i32 = 0;
-  /** maxCost is its share of the money. The default is one part. */
+  /** maxCost bounds what it costs. */
   maxCost: f64 = 0;
-  /** parts divides what is left of the budgets equally. The default is 2. */
+  /** parts sets one of so many equal parts of what is left of the budgets aside for it. By default it shares them with its parent. */
   parts: i32 = 0;
   /** draft has it work on a private copy of the workspace, whose changes agent.apply brings in. */
   draft: bool = false;

@@ -225,7 +225,7 @@ typedef struct {
   // calls each need a thread of their own.
   const rss_batch_call *calls;
   size_t call_count;
-  // concurrency bounds how many are under way at once.
+  // concurrency bounds how many are under way at once. The default is 8, and more than 100 counts as 100.
   size_t concurrency;
 } rss_batch_request;
 
@@ -516,15 +516,15 @@ typedef struct {
   bool read_only;
   // paths confines the child to parts of the workspace, and to the file tools.
   const char *const *paths;
-  // max_turns is its share of the parent's turns. The default is one part, and at most 64.
+  // max_turns bounds its turns. The default is 64.
   size_t max_turns;
-  // max_tool_calls is its share of the tool calls. The default is one part.
+  // max_tool_calls bounds its tool calls.
   size_t max_tool_calls;
-  // max_tokens is its share of the tokens. The default is one part.
+  // max_tokens bounds its tokens.
   size_t max_tokens;
-  // max_cost is its share of the money. The default is one part.
+  // max_cost bounds what it costs.
   double max_cost;
-  // parts divides what is left of the budgets equally. The default is 2.
+  // parts sets one of so many equal parts of what is left of the budgets aside for it. By default it shares them with its parent.
   size_t parts;
   // draft has it work on a private copy of the workspace, whose changes agent.apply brings in.
   bool draft;

@@ -680,7 +680,7 @@ impl From<BatchCall<'_>> for Json {
 pub struct BatchRequest<'a> {
     /// calls each need a thread of their own.
     pub calls: &'a [BatchCall<'a>],
-    /// concurrency bounds how many are under way at once.
+    /// concurrency bounds how many are under way at once. The default is 8, and more than 100 counts as 100.
     pub concurrency: Option<usize>,
 }
 
@@ -1112,15 +1112,15 @@ pub struct Child<'a> {
     pub read_only: bool,
     /// paths confines the child to parts of the workspace, and to the file tools.
     pub paths: &'a [&'a str],
-    /// max_turns is its share of the parent's turns. The default is one part, and at most 64.
+    /// max_turns bounds its turns. The default is 64.
     pub max_turns: Option<usize>,
-    /// max_tool_calls is its share of the tool calls. The default is one part.
+    /// max_tool_calls bounds its tool calls.
     pub max_tool_calls: Option<usize>,
-    /// max_tokens is its share of the tokens. The default is one part.
+    /// max_tokens bounds its tokens.
     pub max_tokens: Option<u64>,
-    /// max_cost is its share of the money. The default is one part.
+    /// max_cost bounds what it costs.
     pub max_cost: Option<f64>,
-    /// parts divides what is left of the budgets equally. The default is 2.
+    /// parts sets one of so many equal parts of what is left of the budgets aside for it. By default it shares them with its parent.
     pub parts: Option<usize>,
     /// draft has it work on a private copy of the workspace, whose changes agent.apply brings in.
     pub draft: Option<bool>,
