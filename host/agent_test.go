@@ -103,7 +103,7 @@ func TestDepthAndSharesAreBounded(t *testing.T) {
 func TestChildrenEndWithTheirParent(t *testing.T) {
 	f := open(t)
 	sleeper := spawn("", `"sleep 1h"`)
-	run := must(f.Start(t.Context(), f.puppet(sleeper+wait)))
+	run := must(f.Start(t.Context(), neverSuspending(f.puppet(sleeper+wait))))
 	stopped := f.follow(run, func(event host.Event) {
 		if event.Type == host.AgentSpawned {
 			run.Stop()

@@ -25,7 +25,7 @@ func TestCloseLeavesNoGoroutineOrDescriptor(t *testing.T) {
 			})
 		}
 		runs.Wait()
-		must(f.Start(t.Context(), f.puppet(spawn("", `"sleep 1h"`)+wait)))
+		must(f.Start(t.Context(), neverSuspending(f.puppet(spawn("", `"sleep 1h"`)+wait))))
 		must(0, f.Close())
 	}
 	count := func() [2]int {

@@ -111,7 +111,7 @@ func TestALoopThatWaitsForInputHoldsNoProcess(t *testing.T) {
 func TestStopWorksFromAnotherHostAndWithNoDriver(t *testing.T) {
 	f := open(t)
 	other := open(t, func(options *host.Options) { *options = f.options })
-	task := f.puppet(`"sleep 1h"`)
+	task := neverSuspending(f.puppet(`"sleep 1h"`))
 	run := must(f.Start(t.Context(), task))
 	_, err := other.Resume(t.Context(), run.ID(), again(task))
 	equal(t, errors.Is(err, journal.ErrHeld), true)

@@ -114,7 +114,7 @@ func TestStopReachesWhateverTheRunIsDoing(t *testing.T) {
 		{hung, host.ModelRequested, ""},
 		{waiting, host.ModelRetrying, ""},
 		{f.puppet(mark + `"spin"`), host.GuestEvent, ""},
-		{f.puppet(mark + `"sleep 1h"`), host.GuestEvent, ""},
+		{neverSuspending(f.puppet(mark + `"sleep 1h"`)), host.GuestEvent, ""},
 		{f.task(use("terminal", shell("sleep 100"), "write_file", writeA)), host.ToolStarted, "interrupted not_executed"},
 		{deaf, host.ToolStarted, "interrupted"},
 	} {
@@ -247,7 +247,7 @@ func TestALateReaderMissesNoEvent(t *testing.T) {
 
 func TestCloseSuspendsLiveRuns(t *testing.T) {
 	f := open(t)
-	run := must(f.Start(t.Context(), f.puppet(`"sleep 1h"`)))
+	run := must(f.Start(t.Context(), neverSuspending(f.puppet(`"sleep 1h"`))))
 	must(0, f.Close())
 	equal(t, must(run.Wait()).Error.Code, host.CodeShutdown)
 	_, err := f.Start(t.Context(), f.task())

@@ -164,6 +164,9 @@ const (
 	Refuse        = api.Refuse
 )
 
+// LoopApproval is the Name of an approval that the loop asks for: see [api.LoopApproval].
+const LoopApproval = api.LoopApproval
+
 // RefuseBecause is [Refuse] with the person's reason, which the model reads: see [api.RefuseBecause].
 func RefuseBecause(reason string) Decision { return api.RefuseBecause(reason) }
 

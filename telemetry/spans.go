@@ -150,7 +150,7 @@ func (s *runSpans) endRun(status string, at time.Time, cause *host.Error) {
 
 // planned reports whether a suspension with this code is no fault.
 func planned(code string) bool {
-	return code == host.CodeApproval || code == host.CodeInput || code == host.CodeShutdown
+	return (&host.Error{Code: code}).IsWait() || code == host.CodeShutdown
 }
 
 func (s *runSpans) end(span trace.Span, at time.Time, cause *host.Error) {

@@ -1,7 +1,6 @@
 package vm
 
 import (
-	"context"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -63,20 +62,14 @@ func (r *run) clockTimeGet(args []uint64) uint64 {
 }
 
 func (r *run) sleep(d time.Duration) {
-	if d > MaxSleep-r.clock.slept {
-		r.stopIf(r.fault(FaultTime, "the guest would sleep for more than %v without making a request", MaxSleep))
+	if d > r.limits.MaxSleep-r.clock.slept {
+		r.stopIf(r.fault(FaultTime, "the guest would sleep for more than %v without making a request", r.limits.MaxSleep))
 	}
 	r.clock.slept += d
 	r.clock.now = r.clock.now.Add(d)
-	wait := min(d, time.Until(r.clock.now))
-	if wait <= 0 || r.guest.Live == nil || !r.guest.Live() {
-		return
-	}
-	select {
-	case <-time.After(wait):
+	if d > 0 && r.guest.Sleep != nil {
+		r.stopIf(r.guest.Sleep(r.ctx, r.clock.now))
 		r.lastCheck = time.Now()
-	case <-r.ctx.Done():
-		r.stopIf(context.Cause(r.ctx))
 	}
 }
 

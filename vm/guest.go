@@ -28,9 +28,9 @@ type Guest struct {
 	// step at each reading, by the length of a sleep, and up to each Reply.Time.
 	Start time.Time
 
-	// Live reports whether a sleep should really wait, which it then does until
-	// the real clock reaches the guest's waking time. Nil means never.
-	Live func() bool
+	// Sleep waits until the guest's waking time, on the goroutine of Run. That time may have
+	// passed already. An error stops the guest, and Run returns it. With nil, no sleep waits.
+	Sleep func(ctx context.Context, until time.Time) error
 
 	// Log receives standard error, and standard output unless that carries the
 	// requests. Output past MaxLog is dropped. Log may be nil.
@@ -51,6 +51,7 @@ type Reply struct {
 type Limits struct {
 	MaxMemory  int64         // bytes of linear memory
 	MaxTime    time.Duration // computing time between two requests
+	MaxSleep   time.Duration // sleep between two requests
 	MaxRequest int           // bytes of one request
 }
 
@@ -58,19 +59,18 @@ type Limits struct {
 const (
 	DefaultMaxMemory  = 256 << 20
 	DefaultMaxTime    = 10 * time.Second
+	DefaultMaxSleep   = 24 * time.Hour
 	DefaultMaxRequest = 16 << 20
 )
 
-// Limits that are the same for every run.
-const (
-	MaxLog   = 1 << 20        // bytes passed to Guest.Log
-	MaxSleep = 24 * time.Hour // sleep between two requests
-)
+// MaxLog bounds the bytes passed to Guest.Log.
+const MaxLog = 1 << 20
 
 func (l Limits) withDefaults() Limits {
 	return Limits{
 		MaxMemory:  cmp.Or(l.MaxMemory, DefaultMaxMemory),
 		MaxTime:    cmp.Or(l.MaxTime, DefaultMaxTime),
+		MaxSleep:   cmp.Or(l.MaxSleep, DefaultMaxSleep),
 		MaxRequest: cmp.Or(l.MaxRequest, DefaultMaxRequest),
 	}
 }

@@ -111,7 +111,10 @@ func TestGoGuestsAreDeterministic(t *testing.T) {
 	var runs sync.WaitGroup
 	for i := range results {
 		runs.Go(func() {
-			g := Guest{Start: start, Live: func() bool { return i%2 == 0 }}
+			g := Guest{Start: start}
+			if i%2 == 0 {
+				g.Sleep = sleepUntil
+			}
 			if i == 0 {
 				g.Seed[0] = 1
 			}
@@ -140,8 +143,12 @@ func TestClocksFollowRepliesAndNeverGoBack(t *testing.T) {
 	}
 }
 
+func sleepUntil(_ context.Context, until time.Time) error {
+	time.Sleep(time.Until(until))
+	return nil
+}
+
 func TestSleep(t *testing.T) {
-	live := func() bool { return true }
 	passes := func(t *testing.T, behaviour string, g Guest) {
 		if requests, err := runGo(t.Context(), t, behaviour, g); err != nil || !slices.Equal(requests, []string{"true"}) {
 			t.Fatalf("got %q, %v", requests, err)
@@ -149,7 +156,7 @@ func TestSleep(t *testing.T) {
 	}
 	t.Run("does not wait in a replay", func(t *testing.T) { passes(t, "sleep 10h", Guest{Start: time.Now()}) })
 	t.Run("does not start again on resuming", func(t *testing.T) {
-		passes(t, "sleep 10h", Guest{Start: time.Now().Add(-11 * time.Hour), Live: live})
+		passes(t, "sleep 10h", Guest{Start: time.Now().Add(-11 * time.Hour), Sleep: sleepUntil})
 	})
 	t.Run("waits when live, at no cost in computing time", func(t *testing.T) {
 		if _, err := compileGoGuest(); err != nil { // it is shared, so it is made outside the bubble
@@ -157,7 +164,7 @@ func TestSleep(t *testing.T) {
 		}
 		synctest.Test(t, func(t *testing.T) { // where only waiting takes time, however busy the machine
 			start := time.Now()
-			passes(t, "sleep 600ms", Guest{Start: start, Live: live, Limits: Limits{MaxTime: 400 * time.Millisecond}})
+			passes(t, "sleep 600ms", Guest{Start: start, Sleep: sleepUntil, Limits: Limits{MaxTime: 400 * time.Millisecond}})
 			// Each time that the guest reads its clock, a tick of the sleep passes unwaited.
 			if slept := time.Since(start); (slept - 600*time.Millisecond).Abs() > 100*tick {
 				t.Fatalf("woke after %v", slept)
@@ -167,7 +174,7 @@ func TestSleep(t *testing.T) {
 	t.Run("can be cancelled", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		_, err := runGo(ctx, t, "sleep 10h", Guest{Start: time.Now(), Live: func() bool { cancel(); return true }})
+		_, err := runGo(ctx, t, "sleep 10h", Guest{Start: time.Now(), Sleep: func(ctx context.Context, _ time.Time) error { cancel(); return ctx.Err() }})
 		if !errors.Is(err, context.Canceled) {
 			t.Fatalf("got %v", err)
 		}

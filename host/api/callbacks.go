@@ -21,6 +21,10 @@ const (
 	Refuse        Decision = "no"
 )
 
+// LoopApproval is the Name of an approval that a loop asks for with approval.ask, which no tool can have.
+// Its Summary is the title, its Value the payload, and its Input the payload as text.
+const LoopApproval = "approval.ask"
+
 const reasonPrefix = string(Refuse) + ": "
 
 // RefuseBecause is [Refuse] with the person's reason, which is redacted, journaled and given
@@ -70,7 +74,7 @@ type NetworkRequest struct {
 }
 
 // A Prompter asks a person for input, when a loop waits for some. Its context
-// ends if input arrives by Host.Send first. If it returns an error, the run is
+// ends if input arrives by Host.Send first, or the wait ends otherwise. If it returns an error, the run is
 // suspended until there is input.
 type Prompter func(ctx context.Context) (string, error)
 

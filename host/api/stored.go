@@ -32,6 +32,8 @@ type Overview struct {
 	Cost float64 `json:"cost,omitempty"`
 	// Question is the tool and the summary of the call that waits for approval, if one does.
 	Question string `json:"question,omitempty"`
+	// Wait is what its loop waits for, in a process or suspended, if anything.
+	Wait *Wait `json:"wait,omitempty"`
 }
 
 // A Summary is all that a list of runs needs. Of a damaged run, it has what can be read.

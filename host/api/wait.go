@@ -23,6 +23,8 @@ type Wait struct {
 	Input bool `json:"input,omitempty"`
 	// Until is when it ends anyway. Zero is never.
 	Until time.Time `json:"until,omitzero"`
+	// RunID is set on a parent's suspension: the agent that waits, at any depth, which is the run to send to.
+	RunID string `json:"run_id,omitempty"`
 }
 
 // Code is that of a run that is suspended for the wait: [CodeInput], [CodeSignal] or [CodeTimer].

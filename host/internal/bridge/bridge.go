@@ -12,7 +12,6 @@ import (
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/children"
 	"github.com/rssrun/rssrun/host/internal/fault"
-	"github.com/rssrun/rssrun/host/internal/inbox"
 	"github.com/rssrun/rssrun/host/internal/model"
 	"github.com/rssrun/rssrun/host/internal/replay"
 	"github.com/rssrun/rssrun/host/internal/runlog"
@@ -20,6 +19,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/threads"
 	"github.com/rssrun/rssrun/host/internal/toolcall"
+	"github.com/rssrun/rssrun/host/internal/waits"
 	"github.com/rssrun/rssrun/host/internal/wire"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/redact"
@@ -37,7 +37,7 @@ type Bridge struct {
 	Tools     *toolcall.Runner
 	Threads   *threads.Editor
 	Children  *children.Supervisor
-	Input     *inbox.Input
+	Waits     *waits.Waiter
 	Schemas   *schemas.Cache
 	Workspace *workspace.Workspace
 	Artifacts *artifacts.Scope

@@ -42,7 +42,10 @@ func (b *Bridge) operations() map[string]operation {
 		performs(wire.AgentSpawn, b.Children.Spawn),
 		performs(wire.AgentWait, b.Children.Wait),
 		performs(wire.AgentApply, b.Tools.Apply),
-		performs(wire.InputNext, b.Input.Next),
+		performs(wire.InputNext, b.Waits.Input),
+		performs(wire.TimerSleep, b.Waits.Sleep),
+		performs(wire.SignalWait, b.Waits.Signal),
+		performs(wire.ApprovalAsk, b.Tools.Ask),
 	)
 }
 

@@ -13,7 +13,7 @@ import (
 // they stop a loop that only talks, and never a long job.
 const (
 	minBridgeCalls     = 100_000
-	bridgeCallsPerUse  = 50 // for each turn and each tool call
+	bridgeCallsPerUse  = 50 // for each turn, tool call and wake
 	minBridgeBytes     = 256 << 20
 	bridgeBytesPerTurn = 8 << 20
 )
@@ -36,7 +36,7 @@ func (t *traffic) count(s *state.State, requestBytes int) error {
 func maxBridgeCalls(s *state.State) int {
 	const plenty = 1 << 40 // keeps the sum from overflowing
 	limits := s.Settings.Limits
-	uses := min(max(limits.MaxTurns, s.Turns), plenty) + min(max(limits.MaxToolCalls, s.ToolCalls), plenty)
+	uses := min(max(limits.MaxTurns, s.Turns), plenty) + min(max(limits.MaxToolCalls, s.ToolCalls), plenty) + s.Wakes
 	return max(minBridgeCalls, bridgeCallsPerUse*uses)
 }
 

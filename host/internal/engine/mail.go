@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/rssrun/rssrun/host/api"
@@ -29,6 +30,10 @@ func (r *Run) settleMail(last *state.Entry, accepted []journal.Signal) {
 			last.UnreadSignals = append(last.UnreadSignals, api.Signal{Name: r.redactor.String(message.Name), Value: inbox.RedactJSON(message.Value, r.redactor.String)})
 		}
 	}
+}
+
+func (r *Run) suspendAfter() time.Duration {
+	return cmp.Or(r.with.SuspendAfter, api.DefaultSuspendAfter)
 }
 
 // earliest takes the zero time as never.

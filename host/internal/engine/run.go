@@ -21,6 +21,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/threads"
 	"github.com/rssrun/rssrun/host/internal/toolcall"
+	"github.com/rssrun/rssrun/host/internal/waits"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/programcache"
@@ -137,10 +138,14 @@ func (r *Run) assemble() *bridge.Bridge {
 	b := &bridge.Bridge{
 		Log: r.log, Past: r.past, Redactor: r.redactor, Schemas: &r.schemas, Workspace: r.workspace, Artifacts: r.artifacts, Tools: calls,
 		Threads: &threads.Editor{Log: r.log, Abandon: calls.Abandon},
-		Input:   &inbox.Input{Log: r.log, Inbox: r.inbox, Redactor: r.redactor, Prompter: r.with.Prompter, Vault: e.vault},
 		Children: &children.Supervisor{
 			Log: r.log, Runs: e.Runs, Driver: childDriver{r}, Workspace: r.workspace, Schemas: &r.schemas, Redactor: r.redactor,
 		},
+	}
+	b.Waits = &waits.Waiter{
+		Log: r.log, Inbox: r.inbox, Redactor: r.redactor, Vault: e.vault, Prompter: r.with.Prompter, SuspendAfter: r.suspendAfter(),
+		Deliver: func() error { return e.deliverSignals(r) }, CommandsRun: r.workspace.Working, TendChildren: b.Children.Tend,
+		Send: func(text string) error { return e.sendOnce(r.values, r.ID, inbox.Message{Input: text}) },
 	}
 	if r.workspace != nil {
 		b.Model = &model.Caller{
@@ -195,7 +200,7 @@ func (r *Run) drive(ctx context.Context, b *bridge.Bridge) error {
 			return reply, err
 		}
 	}
-	guest.Live, guest.Log = func() bool { return !r.past.Remains() }, b.OpenLog()
+	guest.Sleep, guest.Log = b.Sleep, b.OpenLog()
 	if err := r.program.Run(ctx, guest); err != nil || r.past.Remains() || r.log.State.Failure != nil {
 		return err
 	}

@@ -103,7 +103,7 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 	maps.Copy(secrets, e.vault.Seal(added))
 	given := task.Settings
 	given.Limits = settings.FillLimits(given.Limits, api.DefaultLimits())
-	setup := &state.Setup{Seed: randomBytes(32), Input: task.Input, OutputSchema: task.OutputSchema, Agent: from.agent, GrantedHosts: from.hosts}
+	setup := &state.Setup{Seed: randomBytes(32), Input: task.Input, OutputSchema: task.OutputSchema, Agent: from.agent, GrantedHosts: from.hosts, MaxSleep: api.MaxWait}
 	first := &state.Entry{
 		Event:   api.Event{Type: api.RunStarted, Program: r.program.Digest, Name: r.program.Name, Prompt: task.Prompt, Attachments: task.Attachments, Settings: &given},
 		Private: state.Private{Setup: setup, MarkerKey: markerKey, PromptSecrets: secrets},

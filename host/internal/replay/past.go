@@ -76,6 +76,6 @@ func Guest(s *state.State, call func(context.Context, []byte) (vm.Reply, error))
 		Call:   call,
 		Seed:   [32]byte(s.Setup.Seed),
 		Start:  s.Started,
-		Limits: vm.Limits{MaxMemory: limits.MaxMemory, MaxTime: limits.MaxGuestTime},
+		Limits: vm.Limits{MaxMemory: limits.MaxMemory, MaxTime: limits.MaxGuestTime, MaxSleep: s.Setup.MaxSleep},
 	}
 }

@@ -49,7 +49,9 @@ func (r Reader) summarize(ctx context.Context, run journal.Run) (summary api.Sum
 		summary.Info = api.Info{Run: run, Damaged: true}
 	}
 	if summary.Status.Ended() {
-		summary.Question = ""
+		summary.Question, summary.Wait = "", nil
+	} else if last != nil && last.Wait != nil {
+		summary.Wait = last.Wait
 	}
 	if !errors.Is(err, journal.ErrDamaged) {
 		return summary, err

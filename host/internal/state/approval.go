@@ -37,10 +37,15 @@ func (s *State) advanceApproval(e *Entry) {
 		s.ChildCalls[e.CallID], s.CallIDs[e.CallID] = ChildCall{e.Child, e.TheirID}, true
 	case e.Child != "":
 		s.childQuestion, s.ChildAnswer = nil, &e.Event
+	case e.Name == api.LoopApproval && s.Open[e.CallID] == nil && e.Type == api.ApprovalRequested:
+		s.LoopApproval, s.CallIDs[e.CallID] = &Approval{Request: e.Event, Scope: e.Scope}, true
 	case e.Type == api.ApprovalRequested:
 		s.Open[e.CallID].Approval = &Approval{Request: e.Event, Scope: e.Scope}
 	default:
-		asked := s.Open[e.CallID].Approval
+		asked := s.LoopApproval
+		if c := s.Open[e.CallID]; c != nil {
+			asked = c.Approval
+		}
 		if asked.Decision, asked.Reason = e.Decision, e.Reason; e.Decision == api.ApproveForRun {
 			s.Granted[asked.Scope] = true
 		}
@@ -50,8 +55,12 @@ func (s *State) advanceApproval(e *Entry) {
 // Question returns the newest approval.requested that has no answer, or nil.
 func (s *State) Question() *api.Event {
 	newest := s.childQuestion
+	approvals := []*Approval{s.LoopApproval}
 	for _, c := range s.Open {
-		if a := c.Approval; a != nil && a.Decision == "" && (newest == nil || a.Request.Seq > newest.Seq) {
+		approvals = append(approvals, c.Approval)
+	}
+	for _, a := range approvals {
+		if a != nil && a.Decision == "" && (newest == nil || a.Request.Seq > newest.Seq) {
 			newest = &a.Request
 		}
 	}

@@ -50,6 +50,8 @@ type Private struct {
 	Reply json.RawMessage `json:"reply,omitempty"`
 
 	ToLoop bool `json:"to_loop,omitempty"` // model.failed: the error is the call's reply
+	// WaitKey, on wait.started, tells a resumed loop's same wait from another.
+	WaitKey string `json:"wait_key,omitempty"`
 
 	HookKey string `json:"hook_key,omitempty"` // hook.started
 
@@ -117,6 +119,8 @@ type Setup struct {
 	HookScripts map[string]string `json:"hook_scripts,omitempty"`
 	// Scratch is set if the run's commands have the home and temporary folders of a session.
 	Scratch Scratch `json:"scratch,omitzero"`
+	// MaxSleep bounds a language's own sleeps between two requests. A run from before it was stored has the vm's default.
+	MaxSleep time.Duration `json:"max_sleep_ns,omitempty"`
 	// Ancestors are the runs whose artifacts this one may read.
 	Ancestors []string `json:"ancestors,omitempty"`
 }

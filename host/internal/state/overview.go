@@ -26,5 +26,8 @@ func (s *State) Overview() api.Overview {
 	if question := s.Question(); question != nil {
 		overview.Question = ValidText(fmt.Sprintf("%s %.200s", question.Name, question.Summary))
 	}
+	if !s.Last.Type.Terminal() && s.Waiting != nil {
+		overview.Wait = &s.Waiting.Wait
+	}
 	return overview
 }

@@ -46,6 +46,7 @@ type State struct {
 	Failure          *api.Error // why a loop that returns now has no result
 	Gauge            Gauge
 	LearntWindow     int
+	Wakes            int // messages taken, and waits that lasted a second or more
 	LogBytes         int
 	FailedFinishes   int // by a hook
 
@@ -61,6 +62,9 @@ type State struct {
 	Collected []*Child
 	Asking    []string          // the threads of the model calls that are under way
 	Settled   map[string]*Entry // by thread: the answers, and the failures that go to the loop
+
+	Waiting      *Wait
+	LoopApproval *Approval
 
 	finishHooks []*HookRun
 }
@@ -139,6 +143,8 @@ func (s *State) Apply(e *Entry) {
 		s.advanceApproval(e)
 	case api.HookStarted, api.HookCompleted:
 		s.advanceHook(e)
+	case api.WaitStarted, api.WaitEnded, api.SignalReceived, api.InputReceived:
+		s.advanceWait(e)
 	case api.AgentSpawned:
 		s.Children = append(s.Children, &Child{Name: e.Agent, Prompt: e.Prompt, Spec: e.Spawn})
 	case api.AgentCompleted:
@@ -154,6 +160,7 @@ func (s *State) Apply(e *Entry) {
 func (s *State) Stepped() {
 	s.Answered, s.LoopCall, s.Collected, s.finishHooks = nil, nil, nil, nil
 	clear(s.Settled)
+	s.Waiting, s.LoopApproval = nil, nil
 }
 
 func (s *State) start(e *Entry) {

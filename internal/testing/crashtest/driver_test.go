@@ -54,6 +54,9 @@ type driver struct {
 func drive(encoded string) (err error) {
 	ctx, d := context.Background(), &driver{}
 	must(0, json.Unmarshal([]byte(encoded), &[]any{&d.world, &d.life}))
+	if d.Waiting {
+		return d.driveWaits(ctx)
+	}
 	if d.store, err = sqlite.Open(ctx, d.state()); err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ type world struct {
 	Confined bool     // commands run in the sandbox
 	FanOut   bool     // the loop makes a batch, and spawns children
 	Hooked   bool     // the run has hooks
+	Waiting  bool     // the run is one of timers and messages, and has no script
 
 	before tree // the workspace as the run finds it
 }

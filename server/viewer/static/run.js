@@ -28,6 +28,8 @@ const noteTitles = {
   "run.resumed": "resumed",
   "run.suspended": "suspended",
   "input.received": "input",
+  "signal.received": "signal",
+  "wait.started": "waiting",
   "model.waiting": "held back",
   "thread.spliced": "thread edited",
   "hook.completed": "hook",

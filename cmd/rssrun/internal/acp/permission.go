@@ -30,12 +30,14 @@ func (t *turn) approveCall(ctx context.Context, request host.Event) (host.Decisi
 		option(host.ApproveForRun, sdk.PermissionOptionKindAllowAlways, "Allow this for the conversation"),
 		option(host.Refuse, sdk.PermissionOptionKindRejectOnce, "Deny"),
 	}
-	if request.RunID == t.run.ID() {
+	if request.RunID == t.run.ID() && request.Name != host.LoopApproval {
 		return t.ask(ctx, t.transcript.question(request), options)
 	}
 	c := newCall(request, t.transcript.workFolder())
 	c.describe(request)
-	c.title = "an agent asks: " + c.title
+	if request.RunID != t.run.ID() {
+		c.title = "an agent asks: " + c.title
+	}
 	return t.askAside(ctx, c, options)
 }
 

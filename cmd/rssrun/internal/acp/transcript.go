@@ -203,7 +203,7 @@ func (t *transcript) end(c *call) {
 }
 
 func (t *transcript) showCall(event host.Event) {
-	if event.Agent != "" { // the copy of a child's request
+	if event.Agent != "" || event.Name == host.LoopApproval && event.Thread == "" { // a child's request or the loop's own, which is asked aside
 		return
 	}
 	if event.Name == "agent" && event.Type != host.ToolFailed { // the built-in loop reports it after the agent's own events

@@ -60,6 +60,7 @@ func newRoot() *cobra.Command {
 		newRunsCommand(),
 		newShowCommand(),
 		newResumeCommand(),
+		newSignalCommand(),
 		newApproveCommand(),
 		newDenyCommand(),
 		newStopCommand(),

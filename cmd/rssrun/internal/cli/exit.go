@@ -48,7 +48,7 @@ func exitFor(outcome host.Event) error {
 		return &exitError{status: exitCancelled}
 	case outcome.Type == host.RunSuspended:
 		switch outcome.Error.Code {
-		case host.CodeApproval, host.CodeInput:
+		case host.CodeApproval, host.CodeInput, host.CodeSignal, host.CodeTimer:
 			return &exitError{status: exitWaiting}
 		case host.CodeShutdown: // by a signal
 			return &exitError{status: exitCancelled}

@@ -120,7 +120,7 @@ func (w *watcher) close(outcome host.Event, showErr error) error {
 	if outcome.Type == host.RunCompleted && w.JSON == nil && !w.streaming {
 		showErr = errors.Join(showErr, writeAnswer(os.Stdout, outcome))
 	}
-	if w.JSON == nil || outcome.Error != nil || len(outcome.Unread) > 0 {
+	if w.JSON == nil || outcome.Error != nil || len(outcome.Unread)+len(outcome.UnreadSignals) > 0 {
 		w.Transcript.Close(outcome)
 		w.Transcript.ShowNext(outcome)
 	}

@@ -47,8 +47,11 @@ func States() []string {
 	return []string{"queued", "running", "suspended", "crashed", "completed", "failed", "cancelled", "damaged"}
 }
 
-// WaitsFor returns "approval", "input" or "resume", with any detail, or "" if the run needs nothing from the user.
+// WaitsFor returns "approval", "input", "signal", "timer" or "resume", with any detail, or "" if the run waits for none.
 func (s *Summary) WaitsFor() (what, detail string) {
+	if wait := s.Wait; wait != nil && !s.Crashed && s.Status != journal.Queued && (s.Outcome == nil || s.Outcome.Wait != nil) {
+		return describeWait(*wait)
+	}
 	if !s.Crashed && (s.Status != journal.Suspended || s.Outcome == nil) {
 		return "", ""
 	}
@@ -65,6 +68,20 @@ func (s *Summary) WaitsFor() (what, detail string) {
 		return "resume", ""
 	default:
 		return "resume", cause.Message
+	}
+}
+
+func describeWait(wait host.Wait) (what, detail string) {
+	if detail = strings.Join(wait.Signals, " or "); !wait.Until.IsZero() {
+		detail = strings.TrimSpace(detail + " until " + wait.Until.Local().Format(time.DateTime))
+	}
+	switch {
+	case len(wait.Signals) > 0:
+		return "signal", detail
+	case wait.Input:
+		return "input", detail
+	default:
+		return "timer", detail
 	}
 }
 

@@ -16,11 +16,16 @@ func (t *Transcript) Close(outcome host.Event) {
 	for _, input := range outcome.Unread {
 		t.screen.Warn("the loop ended without reading this input: " + Line(input, lineWidth))
 	}
+	for _, signal := range outcome.UnreadSignals {
+		t.screen.Warn("the loop ended without reading this signal: " + Line(signal.Name+" "+string(signal.Value), lineWidth))
+	}
 	status := span{green, strings.TrimPrefix(string(outcome.Type), "run.")}
 	if failure := outcome.Error; failure != nil {
-		status.style = red
+		if status.style = red; failure.IsWait() {
+			status.style = yellow
+		}
 		if outcome.Type != host.RunCancelled {
-			t.screen.line(span{red, Line(failure.Code, lineWidth) + ": "}, span{plain, strings.TrimSpace(failure.Message)})
+			t.screen.line(span{status.style, Line(failure.Code, lineWidth) + ": "}, span{plain, strings.TrimSpace(failure.Message)})
 		}
 	}
 	facts := []string{"", Totals(outcome)}

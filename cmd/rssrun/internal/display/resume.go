@@ -31,6 +31,9 @@ func (t *Transcript) ShowNext(outcome host.Event) {
 		t.screen.Suggest("To refuse it:", "rssrun deny "+id)
 	case host.CodeInput:
 		t.screen.Suggest("To answer:", "rssrun resume "+id+` -p "TEXT"`)
+		t.suggestForWait(outcome)
+	case host.CodeSignal, host.CodeTimer:
+		t.suggestForWait(outcome)
 	case host.CodeDiverged:
 		t.screen.Suggest("To see where:", "rssrun replay "+id)
 		t.screen.Suggest("To try again:", "rssrun resume "+id)

@@ -60,6 +60,8 @@ func (t *Transcript) Show(event host.Event) {
 		t.showResumed(event)
 	case host.InputReceived:
 		t.showInput(event)
+	case host.WaitStarted, host.WaitEnded, host.SignalReceived:
+		t.showWait(event)
 	case host.RunCompleted, host.RunFailed, host.RunCancelled, host.RunSuspended:
 		t.showEnd(event)
 
