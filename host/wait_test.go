@@ -83,7 +83,7 @@ func TestShortWaitsStayAndBadOnesAreRefused(t *testing.T) {
 	events := f.run(f.puppet(`{"op":"timer.sleep","ms":20},{"op":"signal.wait","name":"a","timeout_ms":20},{"op":"input.next","timeout_ms":0}`))
 	equal(t, fmt.Sprint(events.replies()), "[map[ok:true] map[ok:true timed_out:true] map[ok:true text: timed_out:true]]")
 	events = f.run(f.puppet(`{"op":"timer.sleep","ms":-1},{"op":"timer.sleep","ms":9223372036854775807},{"op":"signal.wait"},{"op":"approval.ask"}`))
-	equal(t, strings.Count(codes(events.replies()), "bad_request"), 4)
+	equal(t, strings.Count(codes(events.replies()), "invalid_request"), 4)
 }
 
 func TestAWaitStaysForACommandInTheBackground(t *testing.T) {
@@ -202,7 +202,7 @@ func TestAParentThatWaitsLetsItsChildrenWork(t *testing.T) {
 	equal(t, []any{events.ending(), events.wakesAfter(), f.read("a")}, []any{host.CodeSignal, day, "x"})
 	skip(day + time.Minute)
 	last := f.resume(events[0].RunID, again(task)).last()
-	equal(t, []any{last.WakeAt.IsZero(), f.children(events)[0].ending(), f.answered(last.RunID)}, []any{true, "completed", false})
+	equal(t, []any{last.WakeAt.IsZero(), f.stored(events.of(host.AgentSpawned)[0].Child).ending(), f.answered(last.RunID)}, []any{true, "completed", false})
 }
 
 func TestALoopAsksForItsOwnApproval(t *testing.T) {

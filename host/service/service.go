@@ -83,7 +83,7 @@ func (s Service) Mail(ctx context.Context, id string) (mail Mail, err error) {
 // Answered reports whether a suspended run has got something to go on with: its wake time,
 // a stop, the input or signal that it waits for, or the same for one of its agents.
 func (s Service) Answered(ctx context.Context, info host.Info) (bool, error) {
-	return inbox.Answered(ctx, s.engine.Store, info, s.engine.Now())
+	return s.engine.Answered(ctx, info)
 }
 
 // Follow yields a run's events after seq after as they happen, whichever process

@@ -68,9 +68,13 @@ type Supervisor struct {
 	Workspace *workspace.Workspace
 	Schemas   *schemas.Cache
 	Redactor  *redact.Redactor
+	// SuspendAfter is the parent's, and Answered says whether a suspended child has something to go on with.
+	SuspendAfter time.Duration
+	Answered     func(context.Context, api.Info) (bool, error)
 
 	handles map[string]*handle
 	queue   queue
+	tended  time.Time
 }
 
 // A handle is this process's hold on a child.
@@ -160,7 +164,7 @@ func (s *Supervisor) startOrResume(ctx context.Context, h *handle) (run Run) {
 		run, h.err = s.Driver.Start(ctx, child)
 	case err != nil:
 		h.err = err
-	case info.Status.Ended():
+	case info.Status.Ended(), s.staysAsleep(ctx, info):
 		h.last = *info.Outcome
 	default:
 		// A child that has moved since the answer is asking something else.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/fault"
@@ -42,39 +43,46 @@ func (s *Supervisor) Wait(ctx context.Context, request *wire.WaitRequest) (reply
 	return reply, nil
 }
 
-// collect waits for children, and journals how they ended. If one is suspended, so is the parent.
+// collect waits for children, and journals how they ended. If one is suspended, so is
+// the parent, though only once all are at rest: that would cut the others' commands short.
 func (s *Supervisor) collect(ctx context.Context, children []*state.Child) error {
 	s.Log.CommitSoon()
 	open := slices.DeleteFunc(slices.Clone(children), func(c *state.Child) bool { return c.Outcome != nil })
-	if err := s.await(ctx, open); err != nil {
-		return err
-	}
-	for _, c := range open {
-		h := s.handles[c.Name]
-		if h.err != nil && !s.neverStarted(c) {
-			return fault.Suspend(fault.New(api.CodeInternal, "agent %s: %v", c.Name, h.err))
-		}
-		if h.last.Type == api.RunSuspended {
-			// Suspending its siblings now would cut their commands short.
-			if err := s.await(ctx, s.Log.State.OpenChildren()); err != nil {
-				return err
+	for {
+		busy, err := s.Tend(ctx)
+		unended := slices.DeleteFunc(slices.Clone(open), s.hasEnded)
+		switch {
+		case len(unended) == 0:
+			for _, c := range open {
+				s.settleChild(c, s.handles[c.Name])
 			}
-			return s.suspendFor(ctx, c, h.last)
+			return nil
+		case err != nil:
+			return err
+		case !busy:
+			c := s.mostPressing(unended)
+			return s.suspendFor(ctx, c, s.handles[c.Name].last)
 		}
-	}
-	for _, c := range open {
-		s.settleChild(c, s.handles[c.Name])
-	}
-	return nil
-}
-
-// await returns once each child has ended or is suspended.
-func (s *Supervisor) await(ctx context.Context, children []*state.Child) error {
-	for _, c := range children {
 		select {
-		case <-s.handles[c.Name].done:
+		case <-s.nextToRest(unended):
+		case <-time.After(tendInterval):
 		case <-ctx.Done():
 			return context.Cause(ctx)
+		}
+	}
+}
+
+// hasEnded is also true of a child that could not be started.
+func (s *Supervisor) hasEnded(c *state.Child) bool {
+	h := s.handles[c.Name]
+	return h != nil && h.atRest() && h.last.Type != api.RunSuspended && (h.err == nil || s.neverStarted(c))
+}
+
+// nextToRest returns the done channel of a child that is at work, or nil.
+func (s *Supervisor) nextToRest(preferred []*state.Child) <-chan struct{} {
+	for _, c := range slices.Concat(preferred, s.Log.State.OpenChildren()) {
+		if h := s.handles[c.Name]; !h.atRest() {
+			return h.done
 		}
 	}
 	return nil
@@ -96,7 +104,12 @@ func (s *Supervisor) suspendFor(ctx context.Context, c *state.Child, suspended a
 	}
 	cause := *suspended.Error
 	cause.Message = "agent " + c.Name + ": " + cause.Message
-	return &fault.Ending{Event: api.Event{Type: api.RunSuspended, Error: &cause, Agent: c.Name, Child: suspended.RunID}}
+	last := api.Event{Type: api.RunSuspended, Error: &cause, Agent: c.Name, Child: suspended.RunID}
+	if suspended.Wait != nil {
+		last.Wait = new(*suspended.Wait)
+		last.Wait.RunID = cmp.Or(last.Wait.RunID, suspended.RunID)
+	}
+	return &fault.Ending{Event: last}
 }
 
 // settleChild is the one place where a child's usage enters its parent's.

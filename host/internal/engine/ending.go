@@ -10,6 +10,7 @@ import (
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/bridge"
 	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/host/internal/inbox"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/redact"
@@ -102,6 +103,9 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 		b.Tools.AbandonAll(last.Error)
 	} else {
 		last.WakeAt = earliest(last.WakeAt, r.log.State.Deadline)
+		if inbox.WaitsWithChildren(&last) {
+			last.WakeAt = earliest(last.WakeAt, b.Children.WakeAt())
+		}
 	}
 	r.summarize(&last)
 	entry := r.log.Record(&state.Entry{Event: last, Private: state.Private{Unanswered: b.Unanswered, Overview: new(r.log.State.Overview())}})

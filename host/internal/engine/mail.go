@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	"github.com/rssrun/rssrun/host/api"
@@ -9,6 +10,11 @@ import (
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/journal"
 )
+
+// Answered reports whether a suspended run has something to go on with: see [inbox.Answered].
+func (e *Engine) Answered(ctx context.Context, info api.Info) (bool, error) {
+	return inbox.Answered(ctx, e.Store, info, e.Now())
+}
 
 // settleMail makes a driver's last entry account for every message that the store has
 // accepted. An ending lists them as unread, and a suspension that one answers is due at once.

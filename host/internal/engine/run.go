@@ -140,6 +140,7 @@ func (r *Run) assemble() *bridge.Bridge {
 		Threads: &threads.Editor{Log: r.log, Abandon: calls.Abandon},
 		Children: &children.Supervisor{
 			Log: r.log, Runs: e.Runs, Driver: childDriver{r}, Workspace: r.workspace, Schemas: &r.schemas, Redactor: r.redactor,
+			SuspendAfter: r.suspendAfter(), Answered: e.Answered,
 		},
 	}
 	b.Waits = &waits.Waiter{

@@ -85,7 +85,7 @@ func (w *Waiter) Signal(ctx context.Context, request *wire.SignalRequest) (reply
 		maps.Copy(secrets, found)
 		return text
 	})
-	w.take(message, api.Event{Type: api.SignalReceived, Name: message.Name, Value: value}, secrets)
+	w.take(message, api.Event{Type: api.SignalReceived, Name: message.Name, Value: state.OrNil(value)}, secrets)
 	return wire.Signal{Name: message.Name, Value: value}, nil
 }
 
