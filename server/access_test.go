@@ -172,7 +172,7 @@ func TestBodiesAndQueuesAreBounded(t *testing.T) {
 	s.want(201, "POST /v1/runs", body, "Idempotency-Key", "k")
 	s.as("ann").submit(object{}, hear)
 
-	for range maxUnread {
+	for range maxUnreadInputs {
 		must(0, s.api.host.Send(t.Context(), path.Base(run), "more"))
 	}
 	s.want(429, "POST "+run+"/input", object{"text": "more"})

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/json"
 	"io"
 	"net"
@@ -19,6 +18,8 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/testing/tinyloop"
+	"github.com/rssrun/rssrun/journal/sqlite"
 	"github.com/rssrun/rssrun/provider/script"
 )
 
@@ -29,24 +30,7 @@ const (
 	hear  = `{"op":"input.next"}`
 )
 
-// loopOf assembles a module that makes these requests in turn, and so compiles in no time.
-func loopOf(requests ...string) string {
-	sized := func(content string) string { return string(binary.AppendUvarint(nil, uint64(len(content)))) + content }
-	constant := func(n int) string { return string([]byte{0x41, byte(n) | 0x80, byte(n >> 7)}) }
-	var code, data string
-	for _, request := range requests {
-		code += constant(len(data)) + constant(len(request)) + "\x10\x00\x1a" // call, drop
-		data += request
-	}
-	return "\x00asm\x01\x00\x00\x00" +
-		"\x01" + sized("\x02\x60\x02\x7f\x7f\x01\x7f\x60\x00\x00") +
-		"\x02" + sized("\x01"+sized("rssrun_v1")+sized("call")+"\x00\x00") +
-		"\x03" + sized("\x01\x01") +
-		"\x05" + sized("\x01\x00\x01") +
-		"\x07" + sized("\x02"+sized("memory")+"\x02\x00"+sized("_start")+"\x00\x01") +
-		"\x0a" + sized("\x01"+sized("\x00"+code+"\x0b")) +
-		"\x0b" + sized("\x01\x00\x41\x00\x0b"+sized(data))
-}
+var loopOf = tinyloop.Of
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -63,6 +47,7 @@ type testServer struct {
 	state, root string
 	turns       []script.Turn
 	stop        func()
+	plainStore  bool // from the next start on
 }
 
 // newService has no worker until work is called.
@@ -76,7 +61,11 @@ func newService(t *testing.T, turns ...script.Turn) *testServer {
 }
 
 func (s *testServer) start() {
-	h := must(host.Open(s.Context(), host.Options{StateDir: s.state}))
+	options := host.Options{StateDir: s.state}
+	if s.plainStore {
+		options.Store = plainStore{must(sqlite.Open(s.Context(), s.state))}
+	}
+	h := must(host.Open(s.Context(), options))
 	workspaces, settings := must(OpenWorkspaces(s.root)), host.Settings{Model: "m"}
 	s.worker = &Worker{Host: h, Provider: script.New(s.turns...), Settings: settings, Workspaces: workspaces}
 	s.api = must(New(Options{

@@ -9,10 +9,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/journal"
 )
-
-const sweepInterval = 30 * time.Second
 
 // A LocalQueue is the [Queue] of one process. It keeps nothing itself: the
 // journal says which runs want a driver.
@@ -20,12 +17,14 @@ type LocalQueue struct {
 	host        *host.Host
 	concurrency int
 	changed     chan struct{}
+	sweeper     sweeper // belongs to Work
 
 	mu     sync.Mutex
 	owners map[string]*ownerQueue // by name
 	queued map[string]bool        // the runs that wait
 	active map[string]bool        // the runs being driven
 	starts int
+	alarm  time.Time // when the next sweep is due
 }
 
 // An ownerQueue is one owner's part of the queue.
@@ -39,7 +38,7 @@ type ownerQueue struct {
 // place goes to the oldest run of the owner who has the fewest, and owners who tie take turns.
 func NewLocalQueue(h *host.Host, concurrency int) *LocalQueue {
 	return &LocalQueue{
-		host: h, concurrency: concurrency, changed: make(chan struct{}, 1),
+		host: h, concurrency: concurrency, changed: make(chan struct{}, 1), sweeper: sweeper{host: h},
 		owners: map[string]*ownerQueue{}, queued: map[string]bool{}, active: map[string]bool{},
 	}
 }
@@ -53,29 +52,32 @@ func (q *LocalQueue) Enqueue(ctx context.Context, runID string) error {
 	return err
 }
 
-// Work also takes up what earlier processes have left, except for runs with no owner, such as the command line's.
+// Work also wakes runs when their time comes, and takes up what earlier processes have left.
+// It leaves alone the runs that have no owner, such as the command line's.
 func (q *LocalQueue) Work(ctx context.Context, drive func(ctx context.Context, runID string) error) error {
 	if err := q.sweep(ctx); err != nil && ctx.Err() == nil {
 		return err
 	}
 	var drives sync.WaitGroup
 	defer drives.Wait()
-	sweeps := time.NewTicker(sweepInterval)
-	defer sweeps.Stop()
 	for ctx.Err() == nil {
+		if q.untilAlarm() <= 0 {
+			_ = q.sweep(ctx) // the next one tries again
+		}
 		if owner, id := q.take(); id != "" {
 			drives.Go(func() {
 				defer q.finish(owner, id)
 				if drive(context.WithoutCancel(ctx), id) != nil {
 					time.AfterFunc(time.Second, func() { q.add(owner, id) })
+				} else if info, err := q.host.Info(ctx, id); err == nil {
+					q.sweepBy(wakeTime(info))
 				}
 			})
 			continue
 		}
 		select {
 		case <-q.changed:
-		case <-sweeps.C:
-			_ = q.sweep(ctx) // the next one tries again
+		case <-time.After(q.untilAlarm()):
 		case <-ctx.Done():
 		}
 	}
@@ -83,16 +85,24 @@ func (q *LocalQueue) Work(ctx context.Context, drive func(ctx context.Context, r
 }
 
 func (q *LocalQueue) sweep(ctx context.Context) error {
-	infos, err := q.host.List(ctx, journal.Filter{Unended: true})
-	for _, info := range slices.Backward(infos) {
-		if info.Owner == "" {
-			continue
-		}
-		if wanted, _ := wantsDriver(ctx, q.host, info); wanted { // one run's fault must not hold up the rest
-			q.add(info.Owner, info.ID)
-		}
+	q.change(func() { q.alarm = time.Time{} }) // first, to keep what a drive asks for meanwhile
+	due, next, err := q.sweeper.sweep(ctx)
+	for _, run := range due {
+		q.add(run.Owner, run.ID)
 	}
+	q.sweepBy(next)
 	return err
+}
+
+// sweepBy brings the next sweep forward to a time, unless that is zero.
+func (q *LocalQueue) sweepBy(at time.Time) {
+	q.change(func() { q.alarm = earliest(q.alarm, at) })
+}
+
+func (q *LocalQueue) untilAlarm() time.Duration {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return time.Until(q.alarm)
 }
 
 func (q *LocalQueue) add(owner, id string) {

@@ -8,6 +8,7 @@ type Queue interface {
 	Enqueue(ctx context.Context, runID string) error
 	// Work calls drive for queued runs until ctx ends. It then starts no more, and
 	// waits for the calls under way, which closing the host ends. Drive returns nil once
-	// the run has ended or waits for a person, or an error if it should be tried again soon.
+	// the run has ended or is suspended, or an error if it should be tried again soon.
+	// Nothing enqueues a run whose time has come, so Work also calls drive for those that [journal.Scheduler] finds due.
 	Work(ctx context.Context, drive func(ctx context.Context, runID string) error) error
 }

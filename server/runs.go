@@ -7,7 +7,9 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -34,6 +36,8 @@ type runView struct {
 	ToolCalls *int            `json:"tool_calls,omitempty"`
 	Usage     *provider.Usage `json:"usage,omitempty"`
 	Error     *host.Error     `json:"error,omitempty"`
+	Wait      *host.Wait      `json:"wait,omitempty"`
+	WakeAt    time.Time       `json:"wake_at,omitzero"`
 
 	// Lists leave these out.
 	Workspace string          `json:"workspace,omitempty"`
@@ -49,6 +53,7 @@ func viewOf(info host.Info) runView {
 	}
 	if last := info.Outcome; last != nil {
 		view.Turns, view.ToolCalls, view.Usage, view.Error = new(last.Turns), new(last.ToolCalls), last.Usage, last.Error
+		view.Wait, view.WakeAt = last.Wait, last.WakeAt
 	}
 	return view
 }
@@ -79,13 +84,36 @@ func (s *Server) onRun(handle func(http.ResponseWriter, *http.Request, *owner, h
 	}
 }
 
-func (s *Server) list(w http.ResponseWriter, r *http.Request, who *owner) error {
-	query := r.URL.Query()
-	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), "50"))
-	if err != nil || limit < 1 || limit > maxPage {
-		return refuse(http.StatusBadRequest, "limit is a number from 1 to %d", maxPage)
+// listFilter refuses what it does not understand, or a misspelt filter would select everything.
+func listFilter(rawQuery string) (filter journal.Filter, err error) {
+	query, err := url.ParseQuery(rawQuery)
+	if err != nil {
+		return filter, refuse(http.StatusBadRequest, "cannot read the query: %.200s", err.Error())
 	}
-	filter := journal.Filter{Owner: who.name, Parent: query.Get("parent"), After: query.Get("after"), Limit: limit + 1}
+	for name, values := range query {
+		if !slices.Contains([]string{"status", "parent", "after", "limit"}, name) {
+			return filter, refuse(http.StatusBadRequest, "there is no parameter %.40q; the list takes status, parent, after and limit", name)
+		} else if len(values) > 1 {
+			return filter, refuse(http.StatusBadRequest, "%s can be given only once", name)
+		}
+	}
+	filter = journal.Filter{Status: journal.Status(query.Get("status")), Parent: query.Get("parent"), After: query.Get("after")}
+	if !filter.Status.Ended() && !slices.Contains([]journal.Status{"", journal.Queued, journal.Running, journal.Suspended}, filter.Status) {
+		return filter, refuse(http.StatusBadRequest, "status is queued, running, suspended, completed, failed or cancelled; a run that waits is suspended")
+	}
+	if filter.Limit, err = strconv.Atoi(cmp.Or(query.Get("limit"), "50")); err != nil || filter.Limit < 1 || filter.Limit > maxPage {
+		return filter, refuse(http.StatusBadRequest, "limit is a number from 1 to %d", maxPage)
+	}
+	return filter, nil
+}
+
+func (s *Server) list(w http.ResponseWriter, r *http.Request, who *owner) error {
+	filter, err := listFilter(r.URL.RawQuery)
+	if err != nil {
+		return err
+	}
+	limit := filter.Limit
+	filter.Owner, filter.Limit = who.name, limit+1
 	for _, id := range []string{filter.Parent, filter.After} {
 		if _, err := s.own(r.Context(), who, id); id != "" && err != nil {
 			return err

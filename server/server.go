@@ -122,6 +122,7 @@ func (s *Server) routes() map[string]handler {
 		"GET /v1/runs/{id}/events":                  s.onRun(s.events),
 		"POST /v1/runs/{id}/stop":                   s.onRun(s.stop),
 		"POST /v1/runs/{id}/input":                  s.onRun(s.input),
+		"POST /v1/runs/{id}/signals/{name}":         s.onRun(s.signal),
 		"POST /v1/runs/{id}/approvals/{call_id}":    s.onRun(s.decide),
 		"POST /v1/runs/{id}/resume":                 s.onRun(s.resumeOrMove),
 		"GET /v1/runs/{id}/artifacts/{artifact_id}": s.onRun(s.artifact),

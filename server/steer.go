@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/rssrun/rssrun/host"
@@ -11,11 +10,11 @@ import (
 	"github.com/rssrun/rssrun/journal"
 )
 
-const (
-	// driverTimeout is how long a request waits for a run to end, or for its driver to let go.
-	driverTimeout = 10 * time.Second
-	maxUnread     = 100
-)
+// driverTimeout is how long a request waits for a run to end, or for its driver to let go.
+const driverTimeout = 10 * time.Second
+
+// maxReasonBytes bounds the reason for a denial, which goes to the model.
+const maxReasonBytes = 16 << 10
 
 func (s *Server) stop(w http.ResponseWriter, r *http.Request, _ *owner, info host.Info) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), driverTimeout)
@@ -32,44 +31,19 @@ func (s *Server) stop(w http.ResponseWriter, r *http.Request, _ *owner, info hos
 	return s.writeRun(r.Context(), w, http.StatusOK, info.ID)
 }
 
-func checkUnended(info host.Info) error {
-	if info.Status.Ended() {
-		return refuse(http.StatusConflict, `run %s has ended; a new run can "continue" it`, info.ID)
-	}
-	return nil
+func errEnded(id string) error {
+	return refuse(http.StatusConflict, `run %s has ended; a new run can "continue" it`, id)
 }
 
 // checkResumable also refuses a child, which only its top run can resume.
 func checkResumable(info host.Info) error {
-	if !info.Status.Ended() && info.Parent != "" {
+	switch {
+	case info.Status.Ended():
+		return errEnded(info.ID)
+	case info.Parent != "":
 		return refuse(http.StatusConflict, "run %s is an agent of run %s; send this to that one", info.ID, info.Parent)
 	}
-	return checkUnended(info)
-}
-
-func (s *Server) input(w http.ResponseWriter, r *http.Request, who *owner, info host.Info) error {
-	if err := checkUnended(info); err != nil {
-		return err
-	}
-	type message struct {
-		Text string `json:"text"`
-	}
-	return withJSON(r, who, func(body *message) error {
-		if strings.TrimSpace(body.Text) == "" {
-			return invalid("the text is empty")
-		}
-		ctx := context.WithoutCancel(r.Context())
-		if mail, err := service.Of(s.host).Mail(ctx, info.ID); err != nil {
-			return err
-		} else if mail.Inputs >= maxUnread {
-			return refuse(http.StatusTooManyRequests, "the run has %d inputs that it has not read yet", mail.Inputs)
-		}
-		if err := s.host.Send(ctx, info.ID, body.Text); err != nil {
-			return err
-		}
-		s.wakeTop(ctx, info)
-		return s.writeRun(ctx, w, http.StatusAccepted, info.ID)
-	})
+	return nil
 }
 
 func (s *Server) resume(w http.ResponseWriter, r *http.Request, _ *owner, info host.Info) error {
@@ -87,22 +61,39 @@ func (s *Server) resume(w http.ResponseWriter, r *http.Request, _ *owner, info h
 	return s.writeRun(ctx, w, http.StatusAccepted, info.ID)
 }
 
+// An answer is a person's to an approval.
+type answer struct {
+	Decision string `json:"decision"`
+	ForRun   bool   `json:"for_run"`
+	Reason   string `json:"reason"`
+}
+
+func (a *answer) decision() (host.Decision, error) {
+	switch {
+	case len(a.Reason) > maxReasonBytes:
+		return "", invalid("a reason may be %d KiB at most", maxReasonBytes>>10)
+	case a.Decision == "deny" && !a.ForRun:
+		return host.RefuseBecause(a.Reason), nil
+	case a.Decision != "approve" || a.Reason != "":
+		return "", invalid(`decision is "approve" or "deny"; for_run goes only with "approve", and reason only with "deny"`)
+	case a.ForRun:
+		return host.ApproveForRun, nil
+	}
+	return host.ApproveOnce, nil
+}
+
 func (s *Server) decide(w http.ResponseWriter, r *http.Request, who *owner, info host.Info) error {
 	if err := checkResumable(info); err != nil {
 		return err
 	}
-	type answer struct {
-		Decision string `json:"decision"`
-		ForRun   bool   `json:"for_run"`
-	}
 	return withJSON(r, who, func(body *answer) error {
-		decision := map[answer]host.Decision{{"approve", false}: host.ApproveOnce, {"approve", true}: host.ApproveForRun, {"deny", false}: host.Refuse}[*body]
-		if decision == "" {
-			return invalid(`decision is "approve" or "deny", and for_run goes only with "approve"`)
+		decision, err := body.decision()
+		if err != nil {
+			return err
 		}
 		ctx, callID := context.WithoutCancel(r.Context()), r.PathValue("call_id")
 		// A client can see the question before the run has finished suspending.
-		err := whileHeld(func() error {
+		err = whileHeld(func() error {
 			question, err := s.host.Question(ctx, info.ID)
 			if err != nil {
 				return err

@@ -42,13 +42,22 @@ func (b *submission) digest() string {
 	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
+// idempotencyKey is empty if the request has none.
+func idempotencyKey(r *http.Request) (string, error) {
+	key := r.Header.Get("Idempotency-Key")
+	if len(key) > maxKeyBytes {
+		return "", refuse(http.StatusBadRequest, "an Idempotency-Key may be %d bytes at most", maxKeyBytes)
+	}
+	return key, nil
+}
+
 func (s *Server) submit(w http.ResponseWriter, r *http.Request, who *owner) error {
 	if s.draining.Load() {
 		return errDraining()
 	}
-	key := r.Header.Get("Idempotency-Key")
-	if len(key) > maxKeyBytes {
-		return refuse(http.StatusBadRequest, "an Idempotency-Key may be %d bytes at most", maxKeyBytes)
+	key, err := idempotencyKey(r)
+	if err != nil {
+		return err
 	}
 	// The id follows from the key, so the store's refusal of a second run with one id is all the bookkeeping.
 	sum := sha256.Sum256([]byte(who.name + "\x00" + cmp.Or(key, rand.Text())))

@@ -20,8 +20,12 @@ import (
 // CodeCannotResume suspends a run that a worker cannot take up, say because its workspace is gone.
 const CodeCannotResume = "cannot_resume"
 
-// resumeAttempts lets a passing fault go by before a run is set aside.
-const resumeAttempts = 3
+const (
+	// resumeAttempts lets a passing fault go by before a run is set aside.
+	resumeAttempts = 3
+	// suspendAfter is the longest wait for which a run keeps its worker.
+	suspendAfter = 500 * time.Millisecond
+)
 
 // A Worker drives the runs that a [Queue] hands it. Host and Provider are required.
 // It is safe for concurrent use while its fields stay as they are.
@@ -45,11 +49,20 @@ func wantsDriver(ctx context.Context, h *host.Host, info host.Info) (bool, error
 	if info.Status == journal.Queued || info.Crashed || suspension(info) == host.CodeShutdown {
 		return true, nil
 	}
-	return service.Of(h).Answered(ctx, info)
+	return answeredElseDismiss(ctx, h, info)
 }
 
-// Drive is the function for [Queue.Work]. It resumes a run that wants a driver, and returns once the run has
-// ended or is suspended. After an error the queue should try again. A run that fails to resume three times
+// answeredElseDismiss reports whether a run that waits can go on. If not, sweeps pass it by until that may have changed.
+func answeredElseDismiss(ctx context.Context, h *host.Host, info host.Info) (bool, error) {
+	answered, err := service.Of(h).Answered(ctx, info)
+	if answered || err != nil || info.Status != journal.Suspended || suspension(info) == host.CodeShutdown {
+		return answered, err
+	}
+	return false, service.Of(h).Dismiss(ctx, info.Run)
+}
+
+// Drive is the function for [Queue.Work]. It resumes a run that wants a driver, or whose wait is over, and returns once
+// the run has ended or is suspended. After an error the queue should try again. A run that fails to resume three times
 // is suspended with [CodeCannotResume]. Only closing the host ends it early.
 func (w *Worker) Drive(ctx context.Context, id string) error {
 	ctx = context.WithoutCancel(ctx) // cancelling it would cancel the run for good
@@ -118,7 +131,7 @@ func (w *Worker) resume(ctx context.Context, info host.Info) (last host.Event, e
 		return last, resumeError{err}
 	}
 	models := modelsOf(w.Settings, w.Models)
-	with := host.Resumption{Provider: allowedModels{w.Provider, models}, Programs: w.Programs}
+	with := host.Resumption{Provider: allowedModels{w.Provider, models}, Programs: w.Programs, SuspendAfter: suspendAfter}
 	if now := w.Settings; !slices.Contains(models, settings.Model) { // the server has been given another model since
 		settings.Model, settings.Fallbacks, settings.CheaperModel = now.Model, now.Fallbacks, now.CheaperModel
 		settings.ContextWindow, settings.Service, settings.Prices, settings.Rate = now.ContextWindow, now.Service, now.Prices, now.Rate
@@ -138,7 +151,7 @@ func (w *Worker) resume(ctx context.Context, info host.Info) (last host.Event, e
 	return run.Wait()
 }
 
-// afterSuspension asks for another drive unless the run really waits for a person.
+// afterSuspension asks for another drive unless the run really waits.
 func (w *Worker) afterSuspension(ctx context.Context, id string, reason *host.Error) error {
 	switch reason.Code {
 	case host.CodeShutdown:
@@ -146,9 +159,11 @@ func (w *Worker) afterSuspension(ctx context.Context, id string, reason *host.Er
 	case host.CodeInternal: // such as a store that was away for a moment
 		return cmp.Or[error](whileHeld(func() error { return service.Of(w.Host).Requeue(ctx, id, "", "") }), resumeError{reason})
 	}
-	requeued, err := requeueIf(ctx, w.Host, id, service.Of(w.Host).Answered)
+	requeued, err := requeueIf(ctx, w.Host, id, func(ctx context.Context, info host.Info) (bool, error) {
+		return answeredElseDismiss(ctx, w.Host, info)
+	})
 	if requeued {
-		return fmt.Errorf("run %s got a message as it was being suspended", id)
+		return fmt.Errorf("run %s was woken as it was being suspended", id)
 	}
 	return err
 }

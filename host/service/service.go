@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/engine"
 	"github.com/rssrun/rssrun/host/internal/inbox"
 	"github.com/rssrun/rssrun/host/internal/runlog"
@@ -48,13 +49,8 @@ func (s Service) Suspend(ctx context.Context, id string, reason *host.Error) err
 
 // Backlog counts an owner's queued runs, or everyone's if owner is empty.
 func (s Service) Backlog(ctx context.Context, owner string) (queued int, err error) {
-	runs, err := s.engine.Store.List(ctx, journal.Filter{Owner: owner, Unended: true})
-	for _, run := range runs {
-		if run.Status == journal.Queued {
-			queued++
-		}
-	}
-	return queued, err
+	runs, err := s.engine.Runs.Select(ctx, journal.Filter{Owner: owner, Unended: true, Status: journal.Queued})
+	return len(runs), err
 }
 
 // Mail is what has been sent to a run, and is not in its journal yet.
@@ -62,6 +58,8 @@ type Mail struct {
 	Stop    bool // whether it has been asked to stop
 	Inputs  int  // how many texts wait for its loop
 	Signals int  // how many signals do
+	// SignalBytes is the size of those signals' values.
+	SignalBytes int
 }
 
 // Mail returns what [host.Host.Stop], [host.Host.Send] and [host.Host.Signal] have left for a run.
@@ -73,6 +71,7 @@ func (s Service) Mail(ctx context.Context, id string) (mail Mail, err error) {
 			mail.Stop = true
 		case message.Name != "":
 			mail.Signals++
+			mail.SignalBytes += len(message.Value)
 		default:
 			mail.Inputs++
 		}
@@ -88,7 +87,8 @@ func (s Service) Answered(ctx context.Context, info host.Info) (bool, error) {
 
 // Follow yields a run's events after seq after as they happen, whichever process
 // drives it, with deltas while that is this one. It ends once the run has ended
-// or waits for a person, and all has been yielded. The error, if any, comes last.
+// or is suspended, other than by a shutdown or for a wait of up to a minute, and all
+// has been yielded. The error, if any, comes last.
 func (s Service) Follow(ctx context.Context, id string, after int64) iter.Seq2[host.Event, error] {
 	return func(yield func(host.Event, error) bool) {
 		for seen := after; ; {
@@ -108,7 +108,7 @@ func (s Service) Follow(ctx context.Context, id string, after int64) iter.Seq2[h
 				}
 				seen = max(seen, event.Seq)
 			}
-			if last := info.Outcome; last != nil && seen >= last.Seq && (last.Type.Terminal() || seen == last.Seq && (last.Error == nil || last.Error.Code != host.CodeShutdown)) {
+			if last := info.Outcome; last != nil && seen >= last.Seq && (last.Type.Terminal() || seen == last.Seq && !goesOnSoon(last)) {
 				return
 			}
 			if live != nil {
@@ -122,6 +122,14 @@ func (s Service) Follow(ctx context.Context, id string, after int64) iter.Seq2[h
 			}
 		}
 	}
+}
+
+// goesOnSoon reports whether a suspension is one that a server makes, and the command line would not show.
+func goesOnSoon(suspension *host.Event) bool {
+	if wait := suspension.Wait; wait != nil && !wait.Until.IsZero() && suspension.Error.IsWait() {
+		return wait.Until.Sub(suspension.Time) <= api.DefaultSuspendAfter
+	}
+	return suspension.Error != nil && suspension.Error.Code == host.CodeShutdown
 }
 
 // RemoveBuildCache frees what commands have cached for a workspace that is not

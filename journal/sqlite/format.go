@@ -26,7 +26,7 @@ ALTER TABLE runs ADD COLUMN signals INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN due INTEGER DEFAULT 0;
 
 CREATE INDEX runs_by_due ON runs (due) WHERE ` + scheduled + `;
-CREATE INDEX runs_by_status ON runs (owner, parent, status);
+CREATE INDEX runs_by_status ON runs (status, parent, owner);
 CREATE INDEX signals_by_run ON signals (run);
 `}
 

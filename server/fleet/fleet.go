@@ -2,7 +2,8 @@
 // the journal, the artifacts and the programs, and River queues the runs.
 //
 // A job only wakes a worker. A run's lease decides who drives it, so a job too
-// many is harmless, and the sweep makes up for a job too few.
+// many is harmless, and the sweep makes up for a job too few. A run that waits has
+// no job: the sweep adds one when the journal says that the run is due.
 package fleet
 
 import (

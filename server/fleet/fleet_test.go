@@ -96,6 +96,12 @@ func TestTheSweepFindsJustTheRunsThatWantADriver(t *testing.T) {
 	store(t, f, journal.Run{ID: "parent", Owner: "ann"}, journal.Batch{Status: journal.Suspended})
 	store(t, f, journal.Run{ID: "asker", Owner: "ann", Parent: "parent"}, journal.Batch{Status: journal.Suspended})
 	check(t, f.store.Signal(t.Context(), "asker", []byte("input")))
+	store(t, f, journal.Run{ID: "asleep", Owner: "ann"}, journal.Batch{Status: journal.Suspended, Wake: time.Now().Add(time.Hour)})
+	store(t, f, journal.Run{ID: "napping", Owner: "ann"}, journal.Batch{Status: journal.Suspended, Wake: time.Now().Add(time.Second)})
+	store(t, f, journal.Run{ID: "unseen", Owner: "ann"}, journal.Batch{Status: journal.Suspended})
+	for _, id := range []string{"waiting", "signalled", "parent", "asleep", "napping"} {
+		check(t, f.store.Dismiss(t.Context(), journal.Run{ID: id, LastSeq: 1}))
+	}
 	for _, id := range []string{"held", "removed"} {
 		check(t, f.Enqueue(t.Context(), id))
 	}
@@ -107,7 +113,7 @@ func TestTheSweepFindsJustTheRunsThatWantADriver(t *testing.T) {
 	pgtest.Exec(t, url, `UPDATE rssrun.river_job SET state = 'running', attempt = 1, attempted_at = now() - interval '1 minute' WHERE args->>'run' = 'abandoned'`)
 
 	work(t, f, func(ctx context.Context, id string) error {
-		if !strings.Contains("queued crashed shutdown abandoned signalled parent", id) {
+		if !strings.Contains("queued crashed shutdown abandoned signalled parent napping unseen", id) {
 			t.Errorf("run %s was driven", id)
 		}
 		lease, err := f.store.Claim(ctx, id)
@@ -117,7 +123,7 @@ func TestTheSweepFindsJustTheRunsThatWantADriver(t *testing.T) {
 		last := journal.Batch{Status: journal.Completed, Records: []journal.Record{{Seq: 2, Event: []byte("event")}}}
 		return errors.Join(f.store.Append(ctx, lease, last), f.store.Release(ctx, lease))
 	})
-	await(t, "six runs to end", func() bool { return count(t, url, `runs WHERE status = 'completed'`) >= 6 })
+	await(t, "eight runs to end", func() bool { return count(t, url, `runs WHERE status = 'completed'`) >= 8 })
 }
 
 func TestASignalThatWakesNothingIsLookedAtOnce(t *testing.T) {
@@ -128,7 +134,9 @@ func TestASignalThatWakesNothingIsLookedAtOnce(t *testing.T) {
 	for sent := 1; sent <= 2; sent++ {
 		check(t, f.store.Signal(t.Context(), "a", []byte("for later")))
 		for range 2 {
-			check(t, f.addJobsForSignals(t.Context()))
+			check(t, f.addMissingJobs(t.Context()))
+			check(t, f.addMissingJobs(t.Context()))
+			check(t, f.store.Dismiss(t.Context(), journal.Run{ID: "a", LastSeq: 1, Signals: int64(sent)}))
 			pgtest.Exec(t, url, `UPDATE rssrun.river_job SET state = 'completed', finalized_at = now()`)
 		}
 		if jobs := count(t, url, `river_job`); jobs != sent {

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	sweepInterval = 2 * time.Second
+	// sweepInterval bounds how late a run wakes.
+	sweepInterval = time.Second
 	// claimGrace is how long a job may take to get its run's lease.
 	claimGrace = 10 * time.Second
 )
@@ -27,7 +28,7 @@ func (sweepArgs) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: sweepQueue, MaxAttempts: 1}
 }
 
-// A sweepWorker sees to it that each run that wants a driver has a job. River's
+// A sweepWorker sees to it that each run that is due has a job. River's
 // own rescuer goes by a job's age, which cannot tell a dead worker from a long run.
 type sweepWorker struct {
 	river.WorkerDefaults[sweepArgs]
@@ -35,7 +36,7 @@ type sweepWorker struct {
 }
 
 func (w *sweepWorker) Work(ctx context.Context, _ *river.Job[sweepArgs]) error {
-	return errors.Join(w.fleet.rescueJobs(ctx), w.fleet.addMissingJobs(ctx), w.fleet.addJobsForSignals(ctx))
+	return errors.Join(w.fleet.rescueJobs(ctx), w.fleet.addMissingJobs(ctx))
 }
 
 // rescueJobs replaces the jobs that are running with no lease behind them.
@@ -79,57 +80,34 @@ func (f *Fleet) replaceJob(ctx context.Context, job *river.Job[driveArgs], now t
 	})
 }
 
-// addMissingJobs covers a shutdown, and a crash between storing a run and queueing it.
-func (f *Fleet) addMissingJobs(ctx context.Context) error {
-	unfinished := river.NewJobListParams().States(
-		rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled)
-	return f.addJobs(ctx, unfinished, `
-		SELECT id, 0, status <> 'queued' FROM undriven_runs
-		WHERE status <> 'queued' OR updated < now() - $1::interval -- or else its job is on the way
-		ORDER BY number`, sweepInterval)
-}
-
-// addJobsForSignals covers a crash between storing a stop or input and waking the top run.
-// A signal may not be what the run waits for, so a job that has looked at it counts even once it is done.
-func (f *Fleet) addJobsForSignals(ctx context.Context) error {
-	return f.addJobs(ctx, river.NewJobListParams(), `
-		WITH RECURSIVE signalled (run, signal) AS (
-			SELECT run, id FROM signals WHERE body IS NOT NULL
-			UNION ALL
-			SELECT parent, signal FROM signalled JOIN runs ON runs.id = run WHERE parent <> '' AND status = 'suspended')
-		SELECT run, max(signal), false FROM signalled JOIN runs ON runs.id = run
-		WHERE parent = '' AND owner <> '' AND status = 'suspended' AND NOT wants_driver AND lease_until < now()
-		GROUP BY run ORDER BY 2 DESC`)
-}
-
-// A wantedJob is a row of the journal's answer to a sweep.
-type wantedJob struct {
-	Run      string
-	Signal   int64 // if 0, any job of the run will do
+// A dueRun is a row of the journal's answer to a sweep.
+type dueRun struct {
+	ID       string
 	Takeover bool
 }
 
-// addJobs adds up to 1000 of the jobs that a query of the journal asks for, unless they are among the existing ones.
-func (f *Fleet) addJobs(ctx context.Context, existing *river.JobListParams, query string, args ...any) error {
-	rows, _ := f.pool.Query(ctx, query, args...) // the rows carry the error
-	wanted, err := pgx.CollectRows(rows, pgx.RowToStructByPos[wantedJob])
-	if err != nil || len(wanted) == 0 {
+// addMissingJobs gives up to 1000 due runs a job, unless they have one. That wakes those whose time has
+// come, and covers a shutdown, and a crash between storing a run or a signal and queueing the run.
+func (f *Fleet) addMissingJobs(ctx context.Context) error {
+	rows, _ := f.pool.Query(ctx, `
+		SELECT id, wants_driver AND status <> 'queued' FROM due_runs
+		WHERE status <> 'queued' OR updated < now() - $1::interval -- or else its job is on the way
+		ORDER BY number`, sweepInterval) // the rows carry the error
+	due, err := pgx.CollectRows(rows, pgx.RowToStructByPos[dueRun])
+	if err != nil || len(due) == 0 {
 		return err
 	}
-	var runs []string
-	for _, job := range wanted {
-		runs = append(runs, job.Run)
-	}
-	jobs, err := f.listJobs(ctx, existing.Where(`args->>'run' = ANY (@runs)`, river.NamedArgs{"runs": runs}))
-	exists := map[driveArgs]bool{}
+	jobs, err := f.listJobs(ctx, river.NewJobListParams().States(
+		rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled))
+	hasJob := map[string]bool{}
 	for _, job := range jobs {
-		exists[driveArgs{Run: job.Args.Run}], exists[driveArgs{Run: job.Args.Run, Signal: job.Args.Signal}] = true, true
+		hasJob[job.Args.Run] = true
 	}
 	var missing []river.InsertManyParams
-	for _, job := range wanted {
-		if args := (driveArgs{Run: job.Run, Signal: job.Signal}); !exists[args] {
-			missing = append(missing, river.InsertManyParams{Args: args})
-			if job.Takeover {
+	for _, run := range due {
+		if !hasJob[run.ID] {
+			missing = append(missing, river.InsertManyParams{Args: driveArgs{Run: run.ID}})
+			if run.Takeover {
 				missing[len(missing)-1].InsertOpts = &river.InsertOpts{Priority: takeoverPriority}
 			}
 		}

@@ -22,11 +22,11 @@ const (
 	longestBackOff                   = 10 * time.Minute
 )
 
-// Work calls drive for queued runs until ctx ends. It then starts no more, and
-// waits for the calls under way, whose context does not end with ctx.
+// Work calls drive for the runs that are queued or due (see [journal.Scheduler]) until ctx ends. It then
+// starts no more, and waits for the calls under way, whose context does not end with ctx.
 //
-// drive returns nil once the run has ended or waits for a person. After an
-// error the run is tried again, and less often with each failure.
+// drive returns nil once the run has ended or is suspended, and dismisses one that has nothing to go on with, as
+// server.Worker.Drive does. After an error the run is tried again, and less often with each failure.
 func (f *Fleet) Work(ctx context.Context, drive func(ctx context.Context, runID string) error) error {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &driveWorker{fleet: f, drive: drive, stopping: ctx.Err})
@@ -70,8 +70,6 @@ func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
 
 type driveArgs struct {
 	Run string `json:"run"`
-	// Signal is the newest one that the sweep saw, if it added the job for a signal's sake.
-	Signal int64 `json:"signal,omitempty"`
 	// Attempts are those of the jobs that this one replaces, whose workers died.
 	Attempts int `json:"attempts,omitempty"`
 }
@@ -102,7 +100,7 @@ func backOff(failures int) time.Duration { return min(time.Second<<min(failures,
 func (w *driveWorker) Work(ctx context.Context, job *river.Job[driveArgs]) error {
 	id := job.Args.Run
 	before, err := w.fleet.runState(ctx, id)
-	if err != nil || !before.undriven && !before.suspended || w.stopping() != nil {
+	if err != nil || !before.due && !before.suspended || w.stopping() != nil {
 		return err
 	}
 	// An older job's back-off must not delay a takeover from this one.
@@ -115,7 +113,7 @@ func (w *driveWorker) Work(ctx context.Context, job *river.Job[driveArgs]) error
 		return nil // the run is not at fault, and the sweep finds it once it is free
 	}
 	if err == nil {
-		if after, _ := w.fleet.runState(ctx, id); after.undriven && after.seq == before.seq {
+		if after, _ := w.fleet.runState(ctx, id); after.due && after == before {
 			err = errors.New("the run made no progress")
 		}
 	}
@@ -126,16 +124,17 @@ func (w *driveWorker) Work(ctx context.Context, job *river.Job[driveArgs]) error
 }
 
 type runState struct {
-	seq       int64
-	undriven  bool // it wants a driver, and has none
-	suspended bool // only drive can tell whether it has been answered
+	seq, signals int64
+	dismissed    bool
+	due          bool // and it has no driver
+	suspended    bool // only drive can tell whether it has been answered
 }
 
 // runState is zero for a run that has been removed.
 func (f *Fleet) runState(ctx context.Context, runID string) (s runState, err error) {
 	err = f.pool.QueryRow(ctx, `
-		SELECT last_seq, EXISTS (SELECT FROM undriven_runs WHERE id = $1), status = 'suspended'
-		FROM runs WHERE id = $1`, runID).Scan(&s.seq, &s.undriven, &s.suspended)
+		SELECT last_seq, signals, due IS NOT DISTINCT FROM wake, EXISTS (SELECT FROM due_runs WHERE id = $1), status = 'suspended'
+		FROM runs WHERE id = $1`, runID).Scan(&s.seq, &s.signals, &s.dismissed, &s.due, &s.suspended)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return s, nil
 	}

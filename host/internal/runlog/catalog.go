@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/state"
@@ -30,9 +31,26 @@ func (r Reader) Find(ctx context.Context, ref string) (string, error) {
 	return runs[0].ID, nil
 }
 
+// Select is the store's List, but holds to the filter's Status even if the store ignores it.
+func (r Reader) Select(ctx context.Context, filter journal.Filter) ([]journal.Run, error) {
+	runs, err := r.Store.List(ctx, filter)
+	other := func(run journal.Run) bool { return filter.Status != "" && run.Status != filter.Status }
+	if err != nil || !slices.ContainsFunc(runs, other) {
+		return runs, err
+	}
+	limit := filter.Limit
+	if filter.Limit = 0; len(runs) == limit {
+		runs, err = r.Store.List(ctx, filter)
+	}
+	if runs = slices.DeleteFunc(runs, other); limit > 0 && len(runs) > limit {
+		runs = runs[:limit]
+	}
+	return runs, err
+}
+
 // List describes the runs that a filter selects.
 func (r Reader) List(ctx context.Context, filter journal.Filter) ([]api.Info, error) {
-	runs, err := r.Store.List(ctx, filter)
+	runs, err := r.Select(ctx, filter)
 	if err != nil {
 		return nil, err
 	}

@@ -188,6 +188,7 @@ func batchOf(entries []*state.Entry) (journal.Batch, error) {
 	last := entries[len(entries)-1]
 	batch := journal.Batch{Records: make([]journal.Record, len(entries)), Status: statusAfter(last.Type)}
 	batch.Interrupted = last.Type == api.RunSuspended && last.Error != nil && last.Error.Code == api.CodeShutdown
+	batch.Wake = last.WakeAt
 	for i, e := range entries {
 		batch.Handled = append(batch.Handled, e.Handled...)
 		var err error

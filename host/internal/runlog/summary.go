@@ -14,7 +14,7 @@ import (
 // Summaries yields the runs that a filter selects, and reads each only when it is wanted.
 func (r Reader) Summaries(ctx context.Context, filter journal.Filter) iter.Seq2[api.Summary, error] {
 	return func(yield func(api.Summary, error) bool) {
-		runs, err := r.Store.List(ctx, filter)
+		runs, err := r.Select(ctx, filter)
 		if err != nil {
 			yield(api.Summary{}, err)
 			return

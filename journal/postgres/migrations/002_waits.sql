@@ -6,7 +6,7 @@ ALTER TABLE runs
 
 -- A commit leaves these columns as they are while a run goes on running, so it stays within its page.
 CREATE INDEX ON runs (due) WHERE status = 'suspended' AND parent = '' AND owner <> '';
-CREATE INDEX ON runs (owner, parent, status, number);
+CREATE INDEX ON runs (status, parent, owner, number);
 
 -- The runs that a service should give to a worker, either to drive or to look at.
 CREATE VIEW due_runs AS
