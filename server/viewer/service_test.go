@@ -60,19 +60,23 @@ func serve(t *testing.T, model provider.Provider, settings host.Settings) *servi
 }
 
 func (s *service) submit(t *testing.T, prompt string) (id string) {
-	body := must(json.Marshal(map[string]string{"prompt": prompt, "workspace": "one"}))
-	request := must(http.NewRequest("POST", s.URL+"/v1/runs", strings.NewReader(string(body))))
+	return s.create(t, "/v1/runs", string(must(json.Marshal(map[string]string{"prompt": prompt, "workspace": "one"}))))
+}
+
+// create returns the id of a new run, or the digest of a new program.
+func (s *service) create(t *testing.T, path, body string) string {
+	request := must(http.NewRequest("POST", s.URL+path, strings.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := s.Client().Do(request)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	var run struct{ ID string }
-	if err := json.NewDecoder(response.Body).Decode(&run); err != nil || run.ID == "" {
-		t.Fatalf("submit: %s, %v", response.Status, err)
+	var made struct{ ID, Digest string }
+	if err := json.NewDecoder(response.Body).Decode(&made); err != nil || response.StatusCode != http.StatusCreated {
+		t.Fatalf("%s: %s, %v", path, response.Status, err)
 	}
-	return run.ID
+	return made.ID + made.Digest
 }
 
 type modelFunc func(context.Context, *provider.Request, func(provider.Delta)) (*provider.Response, error)

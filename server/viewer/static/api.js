@@ -1,7 +1,8 @@
 // The HTTP API. The token stays in this tab, and travels only in a header.
 
 /** @import { Run } from "./run.js" */
-/** @typedef {{ id: string, status: string, title: string, created: string, parent?: string }} RunInfo */
+/** @import { Rest } from "./waits.js" */
+/** @typedef {Rest & { id: string, status: string, title: string, created: string, parent?: string }} RunInfo */
 
 const tokenKey = "rssrun.token";
 
@@ -34,9 +35,10 @@ export async function request(path, options = {}) {
   throw response.status < 500 && response.status !== 429 ? new Refusal(message) : new Error(message);
 }
 
-/** @type {(path: string, body?: object) => Promise<Response>} */
+/** @type {(path: string, body?: object | string) => Promise<Response>} a string is JSON already */
 export function post(path, body) {
-  return request(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+  const json = typeof body === "string" ? body : JSON.stringify(body);
+  return request(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: json });
 }
 
 /** @param {unknown} error */

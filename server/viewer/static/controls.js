@@ -1,18 +1,22 @@
-// What a person can do to a live run: approve, deny, steer, resume and stop.
+// What a person can do to a live run: approve, deny, signal, steer, resume and stop.
 
 import { explain, post, runPath } from "./api.js";
 import { diff, field } from "./detail.js";
 import { el, fill } from "./text.js";
+import { loopApproval, waitingFor } from "./waits.js";
 
 /** @import { Run, RunEvent } from "./run.js" */
 /** @import { RunInfo } from "./api.js" */
+/** @import { Wait } from "./waits.js" */
 
 export class Controls {
   #question = el("section", { className: "question", ariaLabel: "Approval" });
+  #signal = el("form", { className: "signal", ariaLabel: "Signal" });
   #notice = el("p", { className: "notice", role: "status" });
   #text = el("textarea", { rows: 1, placeholder: "Steer the run", ariaLabel: "Steer the run", required: true });
   #resume = this.#button("Resume", "resume", ["resume"]);
   /** @type {RunEvent | undefined} */ #asked;
+  #awaited = "";
   /** @type {Set<string>} */ #unanswered = new Set();
   #info;
   #acted;
@@ -37,50 +41,78 @@ export class Controls {
       event.preventDefault();
       form.requestSubmit();
     };
-    this.element = el("footer", { className: "controls", hidden: true }, this.#question, form, this.#notice);
+    this.element = el("footer", { className: "controls", hidden: true }, this.#question, this.#signal, form, this.#notice);
   }
 
   /** @param {Run} run */
   draw(run) {
-    const waiting = run.status === "suspended" && !this.#info.parent;
-    const code = run.outcome?.error?.code;
-    const question = waiting && code === "approval_needed" ? run.question : undefined;
+    const suspended = run.status === "suspended" && !this.#info.parent;
     this.element.hidden = run.ended || !run.first;
-    this.#resume.hidden = !waiting || Boolean(question) || code === "input_needed";
+    this.#resume.hidden = !suspended || Boolean(waitingFor(run.status, run.outcome));
+    this.#drawSignal(run.outcome?.wait);
+    this.#drawQuestion(suspended && run.outcome?.error?.code === "approval_needed" ? run.question : undefined);
+  }
+
+  /** @param {RunEvent | undefined} question */
+  #drawQuestion(question) {
     if (question === this.#asked) return;
     this.#asked = question;
     if (!question) return fill(this.#question);
     const path = ["approvals", question.call_id ?? ""];
+    const own = question.name === loopApproval;
+    const reason = el("input", { className: "reason", placeholder: "Why not? (optional)", ariaLabel: "Reason for a denial" });
     fill(
       this.#question,
-      el("h2", {}, `${question.agent ? `Agent ${question.agent}: ` : ""}${question.name} waits for approval`),
+      el("h2", {}, `${question.agent ? `Agent ${question.agent}: ` : ""}${own ? "The loop" : question.name} waits for approval`),
       el(
         "div",
         "asked",
-        field("Call", question.summary),
-        field("Input", question.input),
+        field(own ? "Question" : "Call", question.summary),
+        field(own ? "Details" : "Input", question.input),
         question.diff ? field("Diff", diff(question.diff)) : field("Arguments", question.arguments),
       ),
-      this.#button("Approve", "approve", path, { decision: "approve" }),
-      this.#button("Approve for this run", "approve-all", path, { decision: "approve", for_run: true }),
-      this.#button("Deny", "deny", path, { decision: "deny" }),
+      this.#button("Approve", "approve", path, () => ({ decision: "approve" })),
+      this.#button("Approve for this run", "approve-all", path, () => ({ decision: "approve", for_run: true })),
+      this.#button("Deny", "deny", path, () => ({ decision: "deny", reason: reason.value })),
+      reason,
     );
   }
 
-  /** @type {(label: string, className: string, path: string[], body?: object) => HTMLButtonElement} */
+  /** @param {Wait} [wait] */
+  #drawSignal({ signals = [], run_id: waiter = this.#info.id } = {}) {
+    const awaited = JSON.stringify([waiter, signals]);
+    if (awaited === this.#awaited) return; // or what is being typed would be lost
+    this.#awaited = awaited;
+    if (signals.length === 0) return fill(this.#signal);
+    const name = el("select", { ariaLabel: "Signal to send" }, ...signals.map((value) => el("option", { value }, value)));
+    const value = el("input", { placeholder: "Its value, as JSON (optional)", ariaLabel: "The signal's value" });
+    this.#signal.onsubmit = (event) => {
+      event.preventDefault();
+      const text = value.value.trim() || "null";
+      try {
+        JSON.parse(text);
+      } catch {
+        return fill(this.#notice, el("span", "problem", "The value is not JSON. Put text in double quotes."));
+      }
+      return this.#act(["signals", name.value], `{"value":${text}}`, waiter); // as typed, since parsing rounds long numbers
+    };
+    fill(this.#signal, name, value, el("button", {}, "Send signal"));
+  }
+
+  /** @type {(label: string, className: string, path: string[], body?: () => object) => HTMLButtonElement} */
   #button(label, className, path, body) {
     // The second half of a double click must not answer the next question.
-    const onclick = (/** @type {MouseEvent} */ event) => event.detail < 2 && this.#act(path, body);
+    const onclick = (/** @type {MouseEvent} */ event) => event.detail < 2 && this.#act(path, body?.());
     return el("button", { type: "button", className, onclick }, label);
   }
 
-  /** @type {(path: string[], body?: object) => Promise<boolean>} */
-  async #act(path, body) {
+  /** @type {(path: string[], body?: object | string, id?: string) => Promise<boolean>} */
+  async #act(path, body, id = this.#info.id) {
     const action = path.join("/");
     if (this.#unanswered.has(action)) return false;
     this.#unanswered.add(action);
     try {
-      await post(runPath(this.#info.id, ...path), body);
+      await post(runPath(id, ...path), body);
       fill(this.#notice);
       this.#acted();
       return true;

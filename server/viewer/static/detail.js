@@ -1,6 +1,7 @@
 // What a step says, in one line and in full.
 
 import { duration, el, firstLine, runLink } from "./text.js";
+import { describeWait } from "./waits.js";
 
 /** @import { RunEvent, Step } from "./run.js" */
 /** @typedef {(id: string) => Node} ShowArtifact */
@@ -13,13 +14,13 @@ function said(facts, kind) {
 
 /** @param {Step} step */
 export function gist({ kind, facts }) {
-  if (facts.error) return firstLine(`${facts.error.code}: ${facts.error.message}`);
+  if (facts.error && !facts.wait) return firstLine(`${facts.error.code}: ${facts.error.message}`);
   const calls = said(facts, "tool_call");
   const lines = {
     model: said(facts, "text") || (calls && `→ ${calls}`),
     tool: facts.summary || facts.arguments,
     agent: facts.prompt,
-    note: facts.text || facts.name || facts.thread,
+    note: (facts.wait && describeWait(facts.wait)) || facts.text || facts.summary || facts.name || facts.thread,
   };
   return firstLine(lines[kind] ?? "");
 }

@@ -2,6 +2,7 @@
 
 import { explain, request, sleep } from "./api.js";
 import { date, el, fill, runLink } from "./text.js";
+import { waitingFor } from "./waits.js";
 
 /** @import { RunInfo } from "./api.js" */
 
@@ -54,7 +55,7 @@ export class RunList {
 
   /** @param {RunInfo[]} runs */
   #draw(runs) {
-    const shown = runs.map((run) => run.id + run.status).join() + ".";
+    const shown = runs.map((run) => run.id + run.status + waitingFor(run.status, run)).join() + ".";
     if (shown === this.#shown) return;
     this.#shown = shown;
     const focused = this.#list.querySelector("a:focus")?.getAttribute("href");
@@ -65,7 +66,9 @@ export class RunList {
 }
 
 /** @param {RunInfo} run */
-function runItem({ id, title, status, created }) {
-  const about = el("span", "quiet", el("span", `status ${status}`, status), ` ${date(created)}`);
+function runItem(run) {
+  const { id, title, status, created } = run;
+  const waiting = waitingFor(status, run);
+  const about = el("span", "quiet", el("span", `status ${status}`, waiting ? "waiting" : status), ` ${waiting ?? date(created)}`);
   return el("li", {}, el("a", { href: runLink(id) }, el("span", "title", title || id), about));
 }

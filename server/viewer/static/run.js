@@ -1,5 +1,8 @@
 // Folds a run's events into steps and totals. It knows nothing of the page.
 
+import { loopApproval } from "./waits.js";
+
+/** @import { Wait } from "./waits.js" */
 /**
  * @typedef {{ input_tokens: number, output_tokens: number, cached_tokens?: number, cost?: number,
  *   estimated?: boolean }} Usage
@@ -12,7 +15,7 @@
  *   message: { parts: { kind: string, text?: string, name?: string }[] | null },
  *   agent: string, child: string, call_id: string, arguments: string, summary: string, diff: string,
  *   input: string, decision: string, result: Result, text: string, value: unknown,
- *   usage: Usage, error: Failure }>} RunEvent
+ *   usage: Usage, error: Failure, wait: Wait, reason: string, unread_signals: object[] }>} RunEvent
  *
  * @typedef {object} Step
  * @property {"model" | "tool" | "agent" | "note"} kind
@@ -125,11 +128,18 @@ export class Run {
   /** @type {(verb: string, event: RunEvent) => void} */
   #applyApproval(verb, event) {
     this.question = verb === "requested" ? event : undefined;
-    const step = this.open.get(event.child ? `agent ${event.agent}` : `tool ${event.call_id}`);
+    const key = event.child ? `agent ${event.agent}` : `tool ${event.call_id}`;
+    const own = event.name === loopApproval && !event.child; // it has no call, so it is a row by itself
+    const step = own ? this.#step(key, "note", "approval", event) : this.open.get(key);
     if (!step) return;
     if (!event.child) Object.assign(step.facts, event);
-    if (verb === "decided") step.notes.push(`${event.decision === "no" ? "Denied" : "Approved"}: ${event.name}`);
     this.changed.add(step);
+    if (verb !== "decided") return;
+    const verdict = event.decision === "no" ? "Denied" : "Approved";
+    step.notes.push(`${verdict}: ${own ? step.facts.summary : event.name}${event.reason ? ` (${event.reason})` : ""}`);
+    if (!own) return;
+    step.title = verdict.toLowerCase();
+    this.#finish(step, key);
   }
 
   /** @type {(verb: string, event: RunEvent) => void} */

@@ -2,6 +2,7 @@
 
 import { detail, field, gist, json } from "./detail.js";
 import { date, duration, el, fill, firstLine, runLink, visible } from "./text.js";
+import { waitingFor } from "./waits.js";
 
 /** @import { Run, Step } from "./run.js" */
 /** @import { ShowArtifact } from "./detail.js" */
@@ -64,10 +65,12 @@ export class Timeline {
   }
 
   #drawHeading() {
-    const { first, status } = this.#run;
-    if (this.#status.textContent !== status) {
+    const { first, status, outcome } = this.#run;
+    const waiting = waitingFor(status, outcome);
+    const words = visible(waiting ? `waiting ${waiting}` : status);
+    if (this.#status.textContent !== words) {
       this.#status.className = `status ${status}`;
-      fill(this.#status, status);
+      fill(this.#status, words);
     }
     if (!first || this.#heading.hasChildNodes()) return;
     const prompt = first.prompt?.trim() ?? "";
@@ -145,16 +148,17 @@ export class Timeline {
   }
 
   #drawOutcome() {
-    const { outcome } = this.#run;
+    const { status, outcome } = this.#run;
     if (outcome === this.#shownOutcome) return;
     this.#shownOutcome = outcome;
     fill(
       this.#outcome,
       field(outcome?.error ? "Last answer" : "Answer", outcome?.text),
       field("Value", json(outcome?.value)),
-      field(outcome?.error?.code ?? "", outcome?.error?.message),
+      !waitingFor(status, outcome) && field(outcome?.error?.code ?? "", outcome?.error?.message),
       field("Warnings", outcome?.warnings?.join("\n")),
       field("Input that the loop never took", outcome?.unread?.join("\n")),
+      field("Signals that the loop never took", json(outcome?.unread_signals)),
     );
   }
 }
