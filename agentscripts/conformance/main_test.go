@@ -45,6 +45,7 @@ func TestLanguages(t *testing.T) {
 			a.succeed(t, "build", a.loop, "-o", a.wasm)
 			t.Run("takes the tour, and replays it", a.takeTour)
 			t.Run("resumes the tour after kill -9", a.resumeTour)
+			t.Run("runs the workflow", a.runWorkflow)
 			t.Run("reads JSON as encoding/json does", a.readJSON)
 			t.Run("fails with its own code", a.fail)
 			t.Run("logs a panic", a.panic)

@@ -95,6 +95,15 @@ func checkTour(t *testing.T, all []event) {
 		{"child", "a1", "child: " + prompt, 1},
 		{"rest", "", "not_found"},
 	}
+	checkEmitted(t, all, want)
+	if last := all[len(all)-1]; last.Text != largeText() || encode(last.Value) != encode(echo) {
+		t.Errorf("the run ended with %d bytes of %d, from %.200q, and the value %s", len(last.Text), len(largeText()), last.Text, encode(last.Value))
+	}
+}
+
+// checkEmitted takes each wanted event as its name and then its values.
+func checkEmitted(t *testing.T, all []event, want [][]any) {
+	t.Helper()
 	emitted := emittedIn(all)
 	if len(emitted) != len(want) {
 		t.Fatalf("the loop emitted %d events, want %d: %v", len(emitted), len(want), emitted)
@@ -103,9 +112,6 @@ func checkTour(t *testing.T, all []event) {
 		if got.Name != want[i][0] || encode(got.Value) != encode(want[i][1:]) {
 			t.Errorf("got %s %s, want %s %s", got.Name, encode(got.Value), want[i][0], encode(want[i][1:]))
 		}
-	}
-	if last := all[len(all)-1]; last.Text != largeText() || encode(last.Value) != encode(echo) {
-		t.Errorf("the run ended with %d bytes of %d, from %.200q, and the value %s", len(last.Text), len(largeText()), last.Text, encode(last.Value))
 	}
 }
 

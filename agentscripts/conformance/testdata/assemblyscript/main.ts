@@ -1,6 +1,6 @@
 // The tour that the suite's README describes.
 import * as rssrun from "./rssrun";
-import { Draft, Json, MAIN, Run, Thread } from "./rssrun";
+import { BatchCall, Draft, Json, MAIN, Run, Thread } from "./rssrun";
 
 function emit(name: string, values: Json): void {
   rssrun.emit(name, values).unwrap();
@@ -76,9 +76,31 @@ function tour(run: Run, text: string): void {
   rssrun.finish(copied, value).unwrap();
 }
 
+function workflow(url: string): void {
+  const paths = rssrun.listFiles("tickets", "*.txt").unwrap();
+  const text = rssrun.readFile(paths[0]).unwrap();
+  emit("files", list(paths.length).add(paths[paths.length - 1]).add(text).add(rssrun.readFile("tickets/scan.bin").error!.code));
+
+  const threads = [MAIN.branch([Draft.user("one")]).unwrap(), MAIN.branch([Draft.user("two")]).unwrap()];
+  const calls = threads.map<BatchCall>((thread) => ({ thread: thread.name, model: "other", handle: ["bad_request"] }));
+  const results = rssrun.providerBatch({ calls, concurrency: 1 }).unwrap().results;
+  emit("batch", list(results[0].text).add(results[1].error!.code));
+
+  const response = rssrun.httpFetch({ url, method: "POST", headers: Json.object().set("x-tour", "out"), body: text }).unwrap();
+  emit("fetched", list(response.status).add(response.headers.get("x-tour")).add(response.body));
+
+  rssrun.sleep(1).unwrap();
+  emit("timed out", list(rssrun.waitForSignal("never", -1000).unwrap().timedOut).add(rssrun.waitForInputWithin(1).unwrap()));
+
+  const decision = rssrun.askApproval("Go on?", Json.object().set("count", 2)).unwrap();
+  const paid = rssrun.waitForSignal("paid", i64(300) * 86_400_000).unwrap();
+  emit("waited", list(decision.approved).add(paid.value).add(rssrun.waitForSignal("note").unwrap().value));
+}
+
 const run = rssrun.context();
 const end = run.input.get("end").text;
 if (end == "fail") rssrun.fail("gave_up", run.prompt);
 if (end == "panic") throw new Error(run.prompt);
 if (run.input.get("text").exists) tour(run, run.input.get("text").text);
+if (run.input.get("url").exists) workflow(run.input.get("url").text);
 run.input.get("documents").items.forEach((document) => emit("mirror", mirror(new Json(document.text))));

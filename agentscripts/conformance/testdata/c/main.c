@@ -77,6 +77,35 @@ static void tour(rss_run run, const char *text) {
   rss_check(rss_finish(copied, value));
 }
 
+static void workflow(const char *url) {
+  rss_listing files = rss_list_files("tickets", "*.txt");
+  rss_check(files.error);
+  const char *text = rss_read_file(files.items[0].path).text;
+  EMIT("files", rss_number(files.count), rss_text(files.items[files.count - 1].path), rss_text(text),
+       rss_text(rss_read_file("tickets/scan.bin").error->code));
+
+  const char *const *handle = RSS_NAMES("bad_request");
+  const char *one = rss_branch(RSS_MAIN, RSS_ARRAY(rss_user("one"))).text;
+  const char *two = rss_branch(RSS_MAIN, RSS_ARRAY(rss_user("two"))).text;
+  rss_batch_call calls[] = {{.thread = one, .model = "other", .handle = handle}, {.thread = two, .model = "other", .handle = handle}};
+  rss_answers answers = rss_provider_batch((rss_batch_request){.calls = calls, .call_count = 2, .concurrency = 1});
+  rss_check(answers.error);
+  EMIT("batch", rss_text(answers.items[0].text), rss_text(answers.items[1].error->code));
+
+  rss_fetch_reply response =
+      rss_http_fetch((rss_fetch_request){.url = url, .method = "POST", .headers = RSS_OBJECT({"x-tour", rss_text("out")}), .body = text});
+  rss_check(response.error);
+  EMIT("fetched", rss_number(response.status), rss_get(response.headers, "x-tour"), rss_text(response.body));
+
+  rss_check(rss_sleep(1));
+  bool timed_out = rss_wait_for_signal("never", -1000).timed_out;
+  EMIT("timed out", rss_bool(timed_out), rss_text(rss_wait_for_input_within(1).text));
+
+  rss_decision decision = rss_ask_approval("Go on?", RSS_OBJECT({"count", rss_number(2)}));
+  rss_json paid = rss_wait_for_signal("paid", 300 * 86400000LL).value;
+  EMIT("waited", rss_bool(decision.approved), paid, rss_wait_for_signal("note", RSS_FOREVER).value);
+}
+
 int main(void) {
   rss_run run = rss_context();
   const char *end = rss_to_text(rss_get(run.input, "end"));
@@ -87,6 +116,8 @@ int main(void) {
   }
   rss_json text = rss_get(run.input, "text");
   if (rss_exists(text)) tour(run, rss_to_text(text));
+  rss_json url = rss_get(run.input, "url");
+  if (rss_exists(url)) workflow(rss_to_text(url));
   rss_list documents = rss_items(rss_get(run.input, "documents"));
   for (size_t i = 0; i < documents.count; i++) {
     rss_mark mark = rss_memory_mark();

@@ -3,6 +3,7 @@ package main
 
 import (
 	"errors"
+	"time"
 
 	"github.com/rssrun/rssrun/agentscripts/go/rssrun"
 )
@@ -19,6 +20,9 @@ func main() {
 		}
 		if text := run.Input.Get("text"); text.Exists() {
 			return tour(run, text.String())
+		}
+		if url := run.Input.Get("url"); url.Exists() {
+			return workflow(url.String())
 		}
 		for _, document := range run.Input.Get("documents").Items() {
 			emit("mirror", mirror(rssrun.Value(document.String()))...)
@@ -82,6 +86,29 @@ func tour(run *rssrun.Run, text string) error {
 	refusal, _ := errors.AsType[*rssrun.Error](err)
 	emit("rest", must(rssrun.PollInput()), refusal.Code)
 	return rssrun.Finish(copied, value)
+}
+
+func workflow(url string) error {
+	paths := must(rssrun.ListFiles("tickets", "*.txt"))
+	text := must(rssrun.ReadFile(paths[0]))
+	_, err := rssrun.ReadFile("tickets/scan.bin")
+	refusal, _ := errors.AsType[*rssrun.Error](err)
+	emit("files", len(paths), paths[len(paths)-1], text, refusal.Code)
+
+	threads := []rssrun.Thread{must(rssrun.NewThread(rssrun.User("one"))), must(rssrun.NewThread(rssrun.User("two")))}
+	results := must(rssrun.AskAll(threads, rssrun.Options{Model: "other", Handle: []string{"bad_request"}}, 1))
+	emit("batch", results[0].Text, results[1].Error.Code)
+
+	response := must(rssrun.HTTPFetch(rssrun.FetchRequest{URL: url, Method: "POST", Headers: `{"x-tour":"out"}`, Body: text}))
+	emit("fetched", response.Status, response.Headers.Get("x-tour").String(), response.Body)
+
+	check(rssrun.TimerSleep(rssrun.SleepRequest{Ms: 1}))
+	emit("timed out", must(rssrun.WaitForSignal("never", -time.Second)).TimedOut, must(rssrun.WaitForInputWithin(time.Millisecond)))
+
+	decision := must(rssrun.AskApproval("Go on?", rssrun.Object{"count": 2}))
+	paid, note := must(rssrun.WaitForSignal("paid", 300*24*time.Hour)), must(rssrun.WaitForSignal("note", rssrun.Forever))
+	emit("waited", decision.Approved, paid.Value, note.Value)
+	return nil
 }
 
 func emit(name string, values ...any) { check(rssrun.Emit(name, values)) }

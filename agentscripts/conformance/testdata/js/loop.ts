@@ -11,12 +11,13 @@ interface Document {
 }
 
 const schema = { type: "object", required: ["text"] };
-const run = rssrun.context<{ end?: string; text?: string; documents?: string[] }>();
-const { end, text, documents = [] } = run.input ?? {};
+const run = rssrun.context<{ end?: string; text?: string; url?: string; documents?: string[] }>();
+const { end, text, url, documents = [] } = run.input ?? {};
 
 if (end === "fail") rssrun.fail(run.prompt, "gave_up");
 if (end === "panic") throw new Error(run.prompt);
 if (text !== undefined) tour(text);
+if (url !== undefined) await workflow(url);
 for (const document of documents) emit("mirror", ...mirror(parse(document)));
 
 function parse(document: string): Document | null {
@@ -90,6 +91,31 @@ function tour(text: string): never {
     emit("rest", rssrun.pollInput(), error instanceof rssrun.HostError && error.code);
   }
   return rssrun.finish(copied, extracted.value);
+}
+
+async function workflow(url: string): Promise<void> {
+  const paths = rssrun.listFiles("tickets", "*.txt");
+  const text = rssrun.readFile(paths[0]);
+  try {
+    rssrun.readFile("tickets/scan.bin");
+  } catch (error) {
+    emit("files", paths.length, paths.at(-1), text, error instanceof rssrun.HostError && error.code);
+  }
+
+  const threads = [rssrun.newThread("one"), rssrun.newThread("two")];
+  const results = rssrun.askAll(threads, { model: "other", handle: ["bad_request"], concurrency: 1 });
+  emit("batch", results[0].text, results[1].error?.code);
+
+  const response = rssrun.fetch(url, { method: "POST", headers: { "x-tour": "out" }, body: text });
+  emit("fetched", response.status, response.headers["x-tour"], response.body);
+
+  await rssrun.sleep(1);
+  const never = await Promise.race([rssrun.nextSignal("never"), rssrun.sleep(-1000)]);
+  emit("timed out", never === undefined, (await Promise.race([rssrun.nextInput(), rssrun.sleep(1)])) ?? "");
+
+  const decision = rssrun.askApproval("Go on?", { count: 2 });
+  const paid = await Promise.race([rssrun.nextSignal("paid"), rssrun.sleep(300 * 86_400_000)]);
+  emit("waited", decision.approved, paid, await rssrun.nextSignal("note"));
 }
 
 function emit(name: string, ...values: unknown[]): void {

@@ -1,9 +1,11 @@
 //! The tour that the suite's README describes.
 
 use rssrun::{array, emit, object};
+use rssrun::{BatchCall, BatchRequest, FetchRequest};
 use rssrun::{
     Child, Draft, Error, Json, Options, Result, Run, StopReason, Thread, Tool, ToolChoice,
 };
+use std::time::Duration;
 
 fn main() {
     rssrun::start(|run| {
@@ -14,6 +16,9 @@ fn main() {
         }
         if let Some(text) = run.input.get("text").present() {
             return tour(&run, &text.text());
+        }
+        if let Some(url) = run.input.get("url").present() {
+            return workflow(&url.text());
         }
         for document in run.input.get("documents").items() {
             emit("mirror", mirror(Json::raw(document.text())))?;
@@ -157,4 +162,52 @@ fn tour(run: &Run, text: &str) -> Result<()> {
         array![rssrun::poll_input()?.unwrap_or_default(), refusal.code],
     )?;
     rssrun::finish(&copied, value.as_ref())
+}
+
+fn workflow(url: &str) -> Result<()> {
+    let paths = rssrun::list_files("tickets", Some("*.txt"))?;
+    let text = rssrun::read_file(&paths[0])?;
+    let refusal = rssrun::read_file("tickets/scan.bin").unwrap_err();
+    emit(
+        "files",
+        array![paths.len(), paths.last(), &text, refusal.code],
+    )?;
+
+    let one = Thread::MAIN.branch(&[Draft::User("one")])?;
+    let two = Thread::MAIN.branch(&[Draft::User("two")])?;
+    let calls = [&one, &two].map(|thread| BatchCall {
+        thread: thread.name(),
+        model: Some("other"),
+        handle: Some(&["bad_request"]),
+        ..BatchCall::default()
+    });
+    let batch = rssrun::provider_batch(&BatchRequest {
+        calls: &calls,
+        concurrency: Some(1),
+    })?;
+    let code = batch.results[1].error.as_ref().map(|error| &error.code);
+    emit("batch", array![&batch.results[0].text, code])?;
+
+    let response = rssrun::http_fetch(&FetchRequest {
+        url,
+        method: Some("POST"),
+        headers: Some(&object! { "x-tour": "out" }),
+        body: Some(&text),
+        ..FetchRequest::default()
+    })?;
+    let header = response.headers.get("x-tour");
+    emit("fetched", array![response.status, header, response.body])?;
+
+    rssrun::sleep(Duration::from_millis(1))?;
+    let never = rssrun::wait_for_signal("never", Some(Duration::ZERO))?;
+    let input = rssrun::wait_for_input_within(Duration::from_millis(1))?;
+    emit(
+        "timed out",
+        array![never.is_none(), input.unwrap_or_default()],
+    )?;
+
+    let decision = rssrun::ask_approval("Go on?", object! { "count": 2 })?;
+    let paid = rssrun::wait_for_signal("paid", Some(Duration::from_secs(300 * 86_400)))?;
+    let note = rssrun::wait_for_signal("note", None)?;
+    emit("waited", array![decision.approved, paid, note])
 }
