@@ -162,6 +162,25 @@ func TestInputDuringTheFinalAnswerSteersTheRun(t *testing.T) {
 	contains(t, j.lastShown(), "user: in French")
 }
 
+func TestEveryInputReachesTheNextRequest(t *testing.T) {
+	for _, loop := range []string{"coding", "think"} {
+		j, started := newJob(t, loop), make(chan *host.Run, 2)
+		j.model = func(request *provider.Request) (script.Turn, error) {
+			if request.Turn == 0 {
+				j.send(started, "in French")
+				j.send(started, "and louder")
+			}
+			return say("hello"), nil
+		}
+		run := j.start()
+		started <- run
+		started <- run
+		j.wait(run)
+		equal(t, len(j.requests), 2)
+		contains(t, j.lastShown(), "user: in French", "user: and louder")
+	}
+}
+
 func TestConsecutiveAgentCallsRunInParallel(t *testing.T) {
 	j, meeting := newJob(t, "coding"), make(chan bool)
 	j.model = func(request *provider.Request) (script.Turn, error) {
