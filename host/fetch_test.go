@@ -39,6 +39,7 @@ func newWebsite(t *testing.T, more ...http.HandlerFunc) *website {
 			http.Redirect(w, r, "/circle", http.StatusFound)
 		case "/echo":
 			_, password, _ := r.BasicAuth()
+			w.Header().Set("Set-Cookie", "sid=opened; Path=/")
 			w.Header().Set("X-Echo", r.Header.Get("Authorization"))
 			fmt.Fprint(w, "you sent ", r.Header.Get("Authorization"), " for ", password, r.URL.Query().Get("tail"))
 		case "/zipped":
@@ -199,6 +200,7 @@ func TestLoopNeverSeesACredential(t *testing.T) {
 	equal(t, statuses(replies), "200 200 200 302 permission_denied")
 	equal(t, a.requests(), "GET /echo Basic "+login+"; GET /echo Basic "+login+"; GET /302 Basic "+login)
 	equal(t, b.requests(), "GET /; GET /302")
+	contains(t, fmt.Sprint(replies[0]["headers"]), "set-cookie:sid=[REDACTED")
 	var binary []byte
 	must(0, json.Unmarshal(must(json.Marshal(replies[1]["base64"])), &binary))
 	equal(t, string(binary), fmt.Sprint(replies[0]["body"], "\x00"))
@@ -206,6 +208,24 @@ func TestLoopNeverSeesACredential(t *testing.T) {
 	for _, name := range must(filepath.Glob(filepath.Join(f.options.StateDir, "*"))) {
 		stored, _ := os.ReadFile(name) // a folder has nothing
 		equal(t, strings.Contains(string(stored), login) || strings.Contains(string(stored), password), false)
+	}
+}
+
+func TestFetchSendsSecretsThatItsEventsHide(t *testing.T) {
+	const given = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+	f, a := open(t), newWebsite(t)
+	first := f.puppet("")
+	first.Prompt = "use " + given
+	started := f.run(first)[0]
+	task := f.fetcher([]*website{a},
+		fetching("POST", a.URL+"/?sig=signed", `"headers":{"Authorization":"mine"}`),
+		fetching("GET", a.URL+"/echo", `"headers":{"Authorization":"`+strings.TrimPrefix(started.Prompt, "use ")+`"}`),
+	)
+	task.Continue = started.RunID
+	events := f.run(task)
+	equal(t, a.requests(), "POST / mine; GET /echo "+given)
+	for _, secret := range []string{"signed", "mine", given} {
+		equal(t, strings.Contains(string(must(json.Marshal(events[1:]))), secret), false)
 	}
 }
 

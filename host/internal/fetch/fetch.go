@@ -88,7 +88,8 @@ func (c *Client) run(ctx context.Context, r *request, reply *wire.FetchReply) to
 	if err != nil {
 		return tool.Failure(err)
 	}
-	echoes := echoHider(credential, c.Redactor.Marker(""))
+	marker := c.Redactor.Marker("")
+	echoes := echoHider(credential, marker)
 	hide := func(text string) string { return c.Redactor.String(c.Hide(echoes.Replace(text))) }
 
 	e := &exchange{Client: c, request: r}
@@ -104,7 +105,7 @@ func (c *Client) run(ctx context.Context, r *request, reply *wire.FetchReply) to
 		failure.Message = hide(failure.Message)
 		return tool.Failure(failure)
 	}
-	*reply = replyOf(response, body, hide)
+	*reply = replyOf(response, body, hide, marker)
 	return resultOf(reply, len(body))
 }
 

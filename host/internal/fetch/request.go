@@ -147,15 +147,23 @@ func checkHeaders(given map[string]string, room int) (http.Header, error) {
 // Redacted returns a request as the journal, the user and their hooks see it.
 func Redacted(given *wire.FetchRequest, redactor *redact.Redactor) *wire.FetchRequest {
 	hide := func(name, value string) string {
-		for _, secret := range redact.InSetting(name, value) {
-			if len(secret) >= minSecretBytes && !strings.Contains(secret, "[REDACTED") {
-				value = strings.ReplaceAll(value, secret, redactor.Marker(secret))
-			}
+		if len(value) >= minSecretBytes && len(redact.InSetting(name, value)) > 0 && !holdsMarker(value) && !strings.Contains(value, "://") {
+			return redactor.Marker(value)
 		}
-		return redactor.String(value)
+		return value
 	}
 	shown := *given
-	shown.Method, shown.URL, shown.Body = methodOf(given), hide("", given.URL), redactor.String(given.Body)
+	shown.Method, shown.Body = methodOf(given), redactor.String(given.Body)
+	if path, query, found := strings.Cut(given.URL, "?"); found {
+		parameters := strings.Split(query, "&")
+		for i, parameter := range parameters {
+			if name, value, found := strings.Cut(parameter, "="); found {
+				parameters[i] = name + "=" + hide(name, value)
+			}
+		}
+		shown.URL = path + "?" + strings.Join(parameters, "&")
+	}
+	shown.URL = redactor.String(shown.URL)
 	if raw, err := base64.StdEncoding.DecodeString(given.Base64); err == nil {
 		shown.Base64 = base64.StdEncoding.EncodeToString([]byte(redactor.String(string(raw))))
 	}
@@ -164,9 +172,17 @@ func Redacted(given *wire.FetchRequest, redactor *redact.Redactor) *wire.FetchRe
 		if !strings.EqualFold(name, "idempotency-key") { // which is only named like a secret
 			value = hide(name, value)
 		}
-		shown.Headers[name] = value
+		shown.Headers[name] = redactor.String(value)
 	}
 	return &shown
+}
+
+// holdsMarker is true of a value that names a secret of the prompt, whose own marker must stay.
+func holdsMarker(value string) bool {
+	for range redact.Markers(value) {
+		return true
+	}
+	return false
 }
 
 // describe returns a request's first line, and the rest of it, for a person who is to approve it.

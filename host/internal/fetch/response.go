@@ -75,12 +75,12 @@ func asText(body []byte, contentType string) (string, bool) {
 	return string(text), err == nil && utf8.Valid(text) && !strings.Contains(string(text), "\x00")
 }
 
-func replyOf(response *http.Response, body []byte, hide func(string) string) wire.FetchReply {
+func replyOf(response *http.Response, body []byte, hide func(string) string, marker string) wire.FetchReply {
 	reply := wire.FetchReply{Status: response.StatusCode, Headers: map[string]string{}}
 	for name, values := range response.Header {
 		separator := ", "
 		if name == "Set-Cookie" { // whose dates have commas
-			separator = "\n"
+			separator, values = "\n", withoutCookieValues(values, marker)
 		}
 		// A value is known for a secret by its name, so they are redacted as one line.
 		name = strings.ToLower(name)
@@ -97,6 +97,19 @@ func replyOf(response *http.Response, body []byte, hide func(string) string) wir
 		reply.Base64 = base64.StdEncoding.EncodeToString([]byte(hide(string(body))))
 	}
 	return reply
+}
+
+// withoutCookieValues keeps cookies' names and attributes. A session's cookie is as good as the credential that it was given for.
+func withoutCookieValues(cookies []string, marker string) []string {
+	hidden := make([]string, len(cookies))
+	for i, cookie := range cookies {
+		pair, _, _ := strings.Cut(cookie, ";")
+		if name, value, _ := strings.Cut(pair, "="); len(value) >= minSecretBytes {
+			cookie = name + "=" + marker + cookie[len(pair):]
+		}
+		hidden[i] = cookie
+	}
+	return hidden
 }
 
 // resultOf is what events and hooks get of a reply. The whole is in the journal's step.
