@@ -137,6 +137,9 @@ func (d *driver) start(ctx context.Context, with host.Resumption) (*host.Run, er
 	if d.FanOut {
 		settings.Limits.MaxTurns = fanOutTurns
 	}
+	if d.Website != "" {
+		d.allowFetches(&settings)
+	}
 	if d.Ask {
 		settings.Policy.Mode = tool.AskMode
 	}

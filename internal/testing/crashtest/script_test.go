@@ -85,6 +85,9 @@ func (d *driver) Complete(_ context.Context, request *provider.Request, _ func(p
 		return nil, &provider.Error{Kind: kind, Message: "a planned fault"}
 	}
 	answer := provider.NewText(provider.Assistant, "done")
+	if d.Website != "" {
+		answer.Parts[0].Text = "fetch from " + d.Website
+	}
 	if turn < len(d.Script) {
 		answer.Parts[0].Text = "question"
 		for i, m := range d.Script[turn] {

@@ -30,6 +30,7 @@ type world struct {
 	FanOut   bool     // the loop makes a batch, and spawns children
 	Hooked   bool     // the run has hooks
 	Waiting  bool     // the run is one of timers and messages, and has no script
+	Website  string   // the URL from which the loop fetches, in place of a script
 
 	before tree // the workspace as the run finds it
 }

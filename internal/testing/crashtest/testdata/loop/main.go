@@ -32,6 +32,9 @@ func main() {
 			return
 		case strings.Contains(answer, "once more"):
 			continue
+		case strings.Contains(answer, "fetch from "):
+			fetchAndRead(answer)
+			return
 		case strings.Contains(answer, "question"):
 			call(`{"op":"input.next"}`)
 			call(`{"op":"thread.append","messages":[{"role":"user","text":"go on"}]}`)
