@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/provider/script"
@@ -36,4 +37,34 @@ func TestWhatFormatOneStoredStillOpens(t *testing.T) {
 	model := script.New(say("unused"), script.Turn{Expect: "note", Text: "Written."})
 	events := f.resume(waiting, host.Resumption{Provider: model, Settings: &settings, Decision: host.ApproveOnce})
 	equal(t, []string{events.last().Text, f.read("note")}, []string{"Written.", "hello\n"})
+}
+
+// The store in format2 is a server's, with a run that has ended and three that wait.
+func TestWhatFormatTwoStoredStillOpens(t *testing.T) {
+	var now time.Time
+	f := open(t, func(options *host.Options) {
+		must(0, os.CopyFS(options.StateDir, os.DirFS("../testdata/format2/state")))
+		options.Clock = func() time.Time { return now }
+	})
+	runs := map[string]host.Info{}
+	for _, run := range must(f.Runs(t.Context(), 0)) {
+		runs[run.Title] = run
+		must(f.Replay(t.Context(), must(f.Recording(t.Context(), run.ID)), nil))
+	}
+	now = runs["asleep"].Wake
+	equal(t, []any{len(runs), runs["ended"].Outcome.Type, now.Equal(runs["asleep"].Outcome.Wait.Until)}, []any{4, host.RunCompleted, true})
+
+	must(0, f.Signal(t.Context(), runs["waiting"].ID, "paid", []byte("1"), host.WithIdempotencyKey("first"))) // it has taken this one
+	must(0, f.Signal(t.Context(), runs["waiting"].ID, "paid", []byte("2")))
+	for title, decision := range map[string]host.Decision{"asleep": "", "asking": host.ApproveOnce, "waiting": ""} {
+		with := host.Resumption{Provider: script.New(), Settings: &host.Settings{Model: "test", Workspace: f.workspace}, Decision: decision}
+		equal(t, must(must(f.Resume(t.Context(), runs[title].ID, with)).Wait()).Type, host.RunCompleted)
+	}
+	var values []string
+	for event, err := range f.Events(t.Context(), runs["waiting"].ID, 0) {
+		if must(event, err).Type == host.SignalReceived {
+			values = append(values, string(event.Value))
+		}
+	}
+	equal(t, values, []string{"1", "2", "3"})
 }
