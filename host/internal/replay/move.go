@@ -119,9 +119,19 @@ func underWay(entries []*state.Entry) (begun bool, digest []byte) {
 		if e.Unanswered != nil {
 			begun, digest = true, e.Unanswered
 		}
-		begun = begun || e.Type != api.GuestLog && e.Type != api.GuestCheckpoint && !strings.HasPrefix(string(e.Type), "run.")
+		begun = begun || servesRequest(e)
 	}
 	return begun, digest
+}
+
+func servesRequest(e *state.Entry) bool {
+	switch e.Type {
+	case api.GuestLog, api.GuestCheckpoint, api.WaitEnded:
+		return false
+	case api.WaitStarted:
+		return !strings.HasPrefix(e.WaitKey, state.SleepKeyPrefix)
+	}
+	return !strings.HasPrefix(string(e.Type), "run.")
 }
 
 // Carry returns the run.moved entry that gives a fork the program to which its run went in the later

@@ -6,6 +6,9 @@ import (
 	"github.com/rssrun/rssrun/host/api"
 )
 
+// SleepKeyPrefix starts the key of a language's own sleep, which is no request.
+const SleepKeyPrefix = "until "
+
 // A Wait is one that has started, and not ended.
 type Wait struct {
 	api.Wait

@@ -36,7 +36,7 @@ func (w *Waiter) Sleep(ctx context.Context, request *wire.SleepRequest) (reply w
 // guest's clock follows from the steps before, so a resumed one names the same time.
 func (w *Waiter) SleepUntil(ctx context.Context, until time.Time) error {
 	wait := api.Wait{Until: until.UTC().Truncate(time.Microsecond)}
-	key := fmt.Sprint("until ", wait.Until.UnixMicro())
+	key := fmt.Sprint(state.SleepKeyPrefix, wait.Until.UnixMicro())
 	if left := until.Sub(w.Log.Now()); left > 0 && until.Sub(w.Log.State.Last.Time) < unjournaledSleep {
 		select {
 		case <-time.After(left):

@@ -20,7 +20,8 @@ import (
 	"github.com/rssrun/rssrun/host"
 )
 
-const slack = 50 * time.Millisecond
+// slack covers a language's short naps, which are real, and leave the clock as it is.
+const slack = 250 * time.Millisecond
 
 // An expectation is the [expect] table. What it leaves out is not checked, but for the outcome.
 type expectation struct {
@@ -111,7 +112,7 @@ func (e *expectation) check(seen *observation, workspace string) []error {
 	if e.value != nil && !reflect.DeepEqual(decode(string(e.value)), decode(string(seen.outcome.Value))) {
 		failures = append(failures, fmt.Errorf("the value is %s, not %s", cmp.Or(clip(string(seen.outcome.Value)), "missing"), e.value))
 	}
-	// What ran on the clock may or may not have been part of a wait, and a loop's own clock ticks at each reading.
+	// What ran on the clock may or may not have been part of a wait.
 	if want := e.Elapsed; want != nil && (want.Duration < seen.skipped-slack || want.Duration > seen.skipped+seen.ran+slack) {
 		failures = append(failures, fmt.Errorf("the run waited for %s, not %s", config.Duration{Duration: seen.skipped.Round(time.Millisecond)}, want))
 	}

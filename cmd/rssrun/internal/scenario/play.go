@@ -29,7 +29,7 @@ type play struct {
 	mu       sync.Mutex
 	id       string
 	deadline time.Time
-	working  map[string]bool // the agents that are being driven
+	working  map[string]bool // the agents that are at work, or soon will be
 	crash    context.CancelCauseFunc
 	step     int // of the loop, since it last started
 	crashes  int // one after each step so far
@@ -122,6 +122,10 @@ func (p *play) observe(ctx context.Context, event host.Event) {
 		_, p.unsent = p.people.send(ctx, p.host, p.id)
 	case event.Type == host.ToolStarted && event.Name == "terminal":
 		p.clock.run()
+	case event.Type == host.AgentSpawned: // it may be queued
+		p.working[event.Child] = true
+	case event.Type == host.AgentCompleted:
+		delete(p.working, event.Child)
 	case p.id == "" || event.RunID == p.id:
 	case event.Type == host.RunStarted || event.Type == host.RunResumed:
 		p.working[event.RunID] = true

@@ -78,7 +78,7 @@ func (f *fetchStub) parse() (err error) {
 		return errors.New("a fetch with an error gets no response; remove its status, headers and body")
 	}
 	f.Method, f.header = strings.ToUpper(cmp.Or(f.Method, http.MethodGet)), http.Header{}
-	if f.pattern, err = regexp.Compile("^" + strings.ReplaceAll(regexp.QuoteMeta(f.URL), `\*`, ".*") + "/?$"); err != nil {
+	if f.pattern, err = regexp.Compile("^" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSuffix(f.URL, "/")), `\*`, ".*") + "/?$"); err != nil {
 		return fmt.Errorf("url cannot be used: %w", err)
 	}
 	var isText bool
