@@ -15,7 +15,7 @@ import (
 
 // firstRelease returns a database as the first release left it, some time after its node was killed.
 func firstRelease(t *testing.T) (url string) {
-	dump, err := os.ReadFile("../../testdata/format1/postgres.sql")
+	dump, err := os.ReadFile("testdata/format1.sql")
 	check(t, err)
 	url = pgtest.Database(t)
 	pgtest.Exec(t, url, string(dump))

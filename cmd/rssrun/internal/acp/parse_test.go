@@ -12,10 +12,9 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/provider"
-
-	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
 )
 
 func TestHunksRebuildTheNewFile(t *testing.T) {

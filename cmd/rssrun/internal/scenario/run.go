@@ -136,7 +136,7 @@ func (r *Runner) test(ctx context.Context, path string) ([]error, error) {
 		failures = second.differences(first)
 	}
 	if len(failures) > 0 {
-		failures = slices.Insert(failures, 0, errors.New("it passes, but not with a crash after each step:"))
+		failures = slices.Insert(failures, 0, errors.New("it passes, but not with a crash after each step"))
 	}
 	return failures, nil
 }
