@@ -3,11 +3,13 @@ package replay
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/state"
@@ -96,7 +98,7 @@ func (m Move) catchUp(ctx context.Context, final *state.State, program *programc
 		next = append([]byte{}, request...)
 		return vm.Reply{}, errReplayed
 	})
-	guest.Log = log
+	guest.Log, guest.Sleep = log, past.refuseLongerSleep
 	switch err := program.Run(ctx, guest); {
 	case errors.Is(err, errReplayed):
 		return next, nil
@@ -105,6 +107,19 @@ func (m Move) catchUp(ctx context.Context, final *state.State, program *programc
 	default:
 		return nil, err
 	}
+}
+
+// refuseLongerSleep is a [vm.Guest.Sleep] that allows no sleep beyond the time of the next step. A guest's
+// clock never goes back, so it would stay ahead for the rest of the run, and make later timers late.
+func (p *Past) refuseLongerSleep(_ context.Context, until time.Time) error {
+	const leeway = time.Second // for a machine's clock that was set back
+	if !p.Remains() {
+		return nil
+	}
+	if excess := until.Sub(time.UnixMicro(p.steps[p.next].Time)); excess > leeway {
+		return &api.Divergence{Step: p.next + 1, Got: fmt.Sprintf("(the loop sleeps until %v after this step was done)", excess.Round(time.Second))}
+	}
+	return nil
 }
 
 // underWay reports whether the host had begun on a request after the last step. A crash leaves no digest of it.
