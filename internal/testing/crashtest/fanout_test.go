@@ -27,9 +27,9 @@ func (d *driver) answerFanOut(request *provider.Request) *provider.Response {
 	return &provider.Response{Message: provider.NewText(provider.Assistant, text), StopReason: provider.StopEnd, Usage: provider.Usage{InputTokens: 10}}
 }
 
-func crashInFanOut(t *testing.T, at string) (reached bool) {
+func crashInFanOut(t tester, at ...string) (reached bool) {
 	w := world{FanOut: true}.create(t)
-	if !w.live(t, life{CrashAt: at}) {
+	if !w.crashAt(t, at) {
 		return false
 	}
 	w.live(t, life{})
@@ -55,7 +55,7 @@ func crashInFanOut(t *testing.T, at string) (reached bool) {
 	for n := 1; n <= 4; n++ {
 		thread := fmt.Sprint("t", n)
 		asked := len(slices.DeleteFunc(w.notes("asked"), func(text string) bool { return text != fmt.Sprint("q", n) }))
-		if answers[thread] != 1 || asked > 1+cutOff[thread] || len(cutOff) > 2 {
+		if answers[thread] != 1 || asked > 1+cutOff[thread] || len(cutOff) > 2*len(at) {
 			t.Fatalf("%s: %s was asked %d times, with the answers %v and the cut-off calls %v", at, thread, asked, answers, cutOff)
 		}
 	}

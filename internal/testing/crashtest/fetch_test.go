@@ -22,7 +22,7 @@ func (w world) allowFetches(settings *host.Settings) {
 	settings.Hooks = []host.Hook{{On: host.AfterTool, Tool: "http.fetch", Argv: []string{"true"}}}
 }
 
-func crashAmongFetches(t *testing.T, at string) (reached bool) {
+func crashAmongFetches(t tester, at ...string) (reached bool) {
 	var posts atomic.Int32
 	website := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
@@ -32,7 +32,7 @@ func crashAmongFetches(t *testing.T, at string) (reached bool) {
 	}))
 	defer website.Close()
 	w := world{Website: website.URL}.create(t)
-	if !w.live(t, life{CrashAt: at}) {
+	if !w.crashAt(t, at) {
 		return false
 	}
 	w.live(t, life{})

@@ -4,6 +4,8 @@ package crashtest
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -30,6 +32,30 @@ func TestNoScheduleOfCrashesStopsAndFaultsBreaksARun(t *testing.T) {
 			t.Fatalf("nothing stopped the run:\n%v", events)
 		}
 	})
+}
+
+func TestNoScheduleOfCrashesBreaksAWorkflow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it kills many processes")
+	}
+	t.Parallel()
+	workflows := map[string]func(tester, ...string) bool{"waits": crashAmongWaits, "fan-out": crashInFanOut, "fetches": crashAmongFetches}
+	points := rapid.Map(rapid.IntRange(2, 24), func(count int) string { return fmt.Sprint("any:", count) })
+	rapid.Check(t, func(t *rapid.T) {
+		name := rapid.SampledFrom(slices.Sorted(maps.Keys(workflows))).Draw(t, "workflow")
+		workflows[name](t, rapid.SliceOfN(points, 2, 4).Draw(t, "crashes")...)
+	})
+}
+
+// crashAt kills one driver at each point in turn, until one outlives its point. It reports whether any was killed.
+func (w world) crashAt(t tester, points []string) (killed bool) {
+	for _, at := range points {
+		if !w.live(t, life{CrashAt: at}) {
+			break
+		}
+		killed = true
+	}
+	return killed
 }
 
 func lives() *rapid.Generator[life] {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -22,6 +23,10 @@ const (
 	waitingMoves = `[{"op":"timer.sleep","ms":86400000}, {"op":"signal.wait","name":"paid"}, "sleep 24h", {"op":"input.next"},
 		{"op":"approval.ask","title":"go?"}, {"op":"signal.wait","name":"never","timeout_ms":86400000}, {"op":"signal.wait","name":"paid"}]`
 )
+
+var buildPuppet = sync.OnceFunc(func() {
+	build([]string{"GOOS=wasip1", "GOARCH=wasm"}, "build", "-o", shared("puppet.wasm"), "../../../host/testdata/puppet")
+})
 
 // driveWaits skips time, and after each crash sends all of its messages again, as a client that retries would.
 func (d *driver) driveWaits(ctx context.Context) error {
@@ -61,7 +66,6 @@ func TestNoCrashAtACommitRestartsAWaitOrRepeatsAMessage(t *testing.T) {
 		t.Skip("it kills many processes")
 	}
 	t.Parallel()
-	build([]string{"GOOS=wasip1", "GOARCH=wasm"}, "build", "-o", shared("puppet.wasm"), "../../../host/testdata/puppet")
 	for _, point := range []string{"after append:", "after signal:"} {
 		for count := 1; crashAmongWaits(t, fmt.Sprint(point, count)); {
 			count++
@@ -69,9 +73,10 @@ func TestNoCrashAtACommitRestartsAWaitOrRepeatsAMessage(t *testing.T) {
 	}
 }
 
-func crashAmongWaits(t *testing.T, at string) (reached bool) {
+func crashAmongWaits(t tester, at ...string) (reached bool) {
+	buildPuppet()
 	w := world{Waiting: true}.create(t)
-	reached = w.live(t, life{CrashAt: at})
+	reached = w.crashAt(t, at)
 	w.live(t, life{})
 	h := w.open()
 	defer h.Close()
@@ -87,6 +92,6 @@ func crashAmongWaits(t *testing.T, at string) (reached bool) {
 	timers := slices.DeleteFunc(a.of(host.WaitStarted), func(e host.Event) bool { return e.Wait.Until.IsZero() })
 	a.require(took == 3*waitingDay && len(timers) == 3, "%s: it took %v, with %d timers", at, took, len(timers))
 	a.require(len(a.of(host.ApprovalRequested, host.ApprovalDecided)) == 2, "%s: the approval was asked for or given twice", at)
-	a.require(reached || !strings.HasSuffix(at, ":1"), "%s is never reached", at)
+	a.require(reached || !strings.HasSuffix(at[0], ":1"), "%s is never reached", at)
 	return reached
 }

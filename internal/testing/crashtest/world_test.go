@@ -40,6 +40,7 @@ type tester interface {
 	Helper()
 	Fatalf(format string, args ...any)
 	Cleanup(func())
+	Context() context.Context
 }
 
 func (w world) create(t tester) world {
