@@ -77,7 +77,8 @@ export function pollInput(): string {
 
 /** Shows a person a title and a payload, and waits for their decision. A refusal by them is no error. */
 export function askApproval(title: string, payload?: unknown): wire.Decision {
-  return wire.approvalAsk({ title, payload });
+  const { approved, reason } = wire.approvalAsk({ title, payload });
+  return { approved, reason };
 }
 
 // Files and the network
@@ -102,8 +103,9 @@ export function listFiles(folder?: string, glob?: string): string[] {
 }
 
 /** Makes an HTTP request to a host that the user has allowed. A response of any status is no error. */
-export function fetch(url: string, options: Omit<wire.FetchRequest, "url"> = {}): wire.FetchReply {
-  return wire.httpFetch({ url, ...options });
+export function fetch(url: string, options: Omit<wire.FetchRequest, "url"> = {}): wire.FetchReply & { ok: boolean } {
+  const reply = wire.httpFetch({ url, ...options });
+  return { ...reply, ok: reply.status >= 200 && reply.status < 300 }; // as on the web
 }
 
 // Tools
