@@ -192,7 +192,7 @@ func TestConfinedGitLacksTheRepositorysLogins(t *testing.T) {
 
 func TestConfinedGitLacksCredentialStoresAndCommitsNoCopy(t *testing.T) {
 	if tier().Tier != sandbox.TierNamespaces {
-		need.Missing(t, "only a mount can hide a file in the workspace")
+		t.Skip("only a mount can hide a file in the workspace")
 	}
 	const setup = `repo r; cd r; echo logins >.gitignore; git config -f shared a.password public; git config include.path ../shared; commit second
 		git config --global credential.helper 'store --file .git/mine'; git config credential.helper 'store --file=app/logins'`
