@@ -19,6 +19,9 @@ type site struct {
 }
 
 func newSite(t *testing.T, script string) *site {
+	if testing.Short() {
+		t.Skip("it makes a repository for each case")
+	}
 	dir := t.TempDir()
 	t.Setenv("HOME", filepath.Join(dir, "home"))
 	t.Setenv("SITE", dir)

@@ -9,6 +9,7 @@ import (
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/testing/modeltest"
 	"github.com/rssrun/rssrun/internal/testing/pgtest"
+	"github.com/rssrun/rssrun/internal/testing/testcache"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/openai"
@@ -17,7 +18,7 @@ import (
 
 func TestADriverThatLosesItsLeaseEndsItsToolAndLeavesTheRunToAnother(t *testing.T) {
 	t.Parallel()
-	url, cache := pgtest.Database(t), t.TempDir()
+	url, cache := pgtest.Database(t), testcache.Dir(t.TempDir())
 	open := func() *host.Host {
 		f := join(t, url)
 		h, err := host.Open(t.Context(), host.Options{StateDir: t.TempDir(), CacheDir: cache, Store: f.Store(), Artifacts: f.Artifacts()})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/testing/pgtest"
+	"github.com/rssrun/rssrun/internal/testing/testcache"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/provider/script"
 	"github.com/rssrun/rssrun/server"
@@ -30,7 +31,7 @@ func TestTheFirstReleasesRunsGoOnAfterAnUpgrade(t *testing.T) {
 	t.Parallel()
 	url := firstRelease(t)
 	f := join(t, url)
-	h, err := host.Open(t.Context(), host.Options{StateDir: t.TempDir(), CacheDir: t.TempDir(), Store: f.Store(), Artifacts: f.Artifacts()})
+	h, err := host.Open(t.Context(), host.Options{StateDir: t.TempDir(), CacheDir: testcache.Dir(t.TempDir()), Store: f.Store(), Artifacts: f.Artifacts()})
 	check(t, err)
 	t.Cleanup(func() { h.Close() })
 	workspace, model := t.TempDir(), script.New(script.Turn{Text: "done"})
