@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/waketime"
 )
 
 // A LocalQueue is the [Queue] of one process. It keeps nothing itself: the
@@ -96,7 +97,7 @@ func (q *LocalQueue) sweep(ctx context.Context) error {
 
 // sweepBy brings the next sweep forward to a time, unless that is zero.
 func (q *LocalQueue) sweepBy(at time.Time) {
-	q.change(func() { q.alarm = earliest(q.alarm, at) })
+	q.change(func() { q.alarm = waketime.Earliest(q.alarm, at) })
 }
 
 func (q *LocalQueue) untilAlarm() time.Duration {

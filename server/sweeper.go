@@ -8,6 +8,7 @@ import (
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/host/service"
+	"github.com/rssrun/rssrun/internal/waketime"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -47,7 +48,7 @@ func (s *sweeper) sweep(ctx context.Context) (runs []journal.Run, next time.Time
 		runs = s.fresh(due)
 	}
 	now := time.Now()
-	return runs, now.Add(max(earliest(next, now.Add(interval)).Sub(now), minSweepGap)), err
+	return runs, now.Add(max(waketime.Earliest(next, now.Add(interval)).Sub(now), minSweepGap)), err
 }
 
 // fresh leaves out the runs that were returned not long ago, just as they are now.
@@ -74,7 +75,7 @@ func (s *sweeper) scan(ctx context.Context) (runs []journal.Run, next time.Time,
 		if wanted, err := wantsDriver(ctx, s.host, info); wanted {
 			runs = append(runs, info.Run)
 		} else if err == nil {
-			next = earliest(next, wakeTime(info))
+			next = waketime.Earliest(next, wakeTime(info))
 		}
 	}
 	return runs, next, err
@@ -86,12 +87,4 @@ func wakeTime(info host.Info) time.Time {
 		return time.Time{}
 	}
 	return info.Outcome.WakeAt
-}
-
-// earliest takes zero for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

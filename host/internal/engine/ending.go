@@ -14,6 +14,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/redact"
+	"github.com/rssrun/rssrun/internal/waketime"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/vm"
 )
@@ -102,9 +103,9 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 		rescueErr = r.rescue(&last, undoable)
 		b.Tools.AbandonAll(last.Error)
 	} else {
-		last.WakeAt = earliest(last.WakeAt, r.log.State.Deadline)
+		last.WakeAt = waketime.Earliest(last.WakeAt, r.log.State.Deadline)
 		if inbox.WaitsWithChildren(&last) {
-			last.WakeAt = earliest(last.WakeAt, b.Children.WakeAt())
+			last.WakeAt = waketime.Earliest(last.WakeAt, b.Children.WakeAt())
 		}
 	}
 	r.summarize(&last)

@@ -8,6 +8,7 @@ import (
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/inbox"
 	"github.com/rssrun/rssrun/host/internal/state"
+	"github.com/rssrun/rssrun/internal/waketime"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -25,7 +26,7 @@ func (r *Run) settleMail(last *state.Entry, accepted []journal.Signal) {
 	r.inbox.DropRepeats(last)
 	if !last.Type.Terminal() {
 		if _, answered := r.inbox.Find(inbox.OwnWait(&last.Event)); answered {
-			last.WakeAt = earliest(last.WakeAt, last.Time)
+			last.WakeAt = waketime.Earliest(last.WakeAt, last.Time)
 		}
 		return
 	}
@@ -40,12 +41,4 @@ func (r *Run) settleMail(last *state.Entry, accepted []journal.Signal) {
 
 func (r *Run) suspendAfter() time.Duration {
 	return cmp.Or(r.with.SuspendAfter, api.DefaultSuspendAfter)
-}
-
-// earliest takes the zero time as never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -52,11 +52,3 @@ func (c *clock) run() {
 		c.running = time.Now()
 	}
 }
-
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}

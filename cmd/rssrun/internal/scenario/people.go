@@ -13,6 +13,7 @@ import (
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/config"
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/waketime"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -168,7 +169,7 @@ func (p *people) decide(_ context.Context, request host.Event) (host.Decision, e
 			continue
 		}
 		if due := p.clock.after(a.At.Duration); due.After(p.clock.now()) {
-			p.nextAnswer = earliest(p.nextAnswer, due)
+			p.nextAnswer = waketime.Earliest(p.nextAnswer, due)
 			break
 		}
 		if p.answered[i] = true; a.Decision == "approve" {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/host/service"
+	"github.com/rssrun/rssrun/internal/waketime"
 )
 
 // settleTime bounds how long a crash is put off for the agents that are at work.
@@ -96,10 +97,10 @@ func (p *play) skip(ctx context.Context, last host.Event) (goesOn bool, err erro
 		} else if !answer.IsZero() && !answer.After(p.clock.now()) {
 			return true, nil
 		}
-		next = earliest(next, answer)
+		next = waketime.Earliest(next, answer)
 		// The deadline alone is not waited for: a run with nothing else to come stays suspended.
 		if !next.IsZero() || !last.WakeAt.Equal(p.deadline) || last.Wait != nil && !last.Wait.Until.IsZero() || p.scenario.Until.Duration > 0 {
-			next = earliest(next, last.WakeAt)
+			next = waketime.Earliest(next, last.WakeAt)
 		}
 		if until := p.scenario.Until.Duration; until > 0 && (next.IsZero() || next.After(p.clock.after(until))) {
 			p.clock.skipTo(p.clock.after(until))
