@@ -56,11 +56,32 @@ func Build(dir, packedFile string) (digest string, err error) {
 	if err != nil {
 		return "", err
 	}
+	return fmt.Sprintf("%x", blake3.Sum256(wasm)), Pack(packedFile, wasm)
+}
+
+// Pack writes content to a file, compressed with zstd.
+func Pack(packedFile string, content []byte) error {
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBestCompression))
 	if err != nil {
-		return "", err
+		return err
 	}
-	return fmt.Sprintf("%x", blake3.Sum256(wasm)), os.WriteFile(packedFile, encoder.EncodeAll(wasm, nil), 0o644)
+	return os.WriteFile(packedFile, encoder.EncodeAll(content, nil), 0o644)
+}
+
+// Refresh calls build unless the file stamp holds digest, the digest of the source, and then writes it there.
+// With check it fails instead, and tells the reader to run go generate on pkg.
+func Refresh(check bool, pkg, stamp, digest string, build func() error) error {
+	digest += "\n"
+	if built, _ := os.ReadFile(stamp); string(built) == digest {
+		return nil
+	}
+	if check {
+		return fmt.Errorf("%s does not match the source: run go generate %s", stamp, pkg)
+	}
+	if err := build(); err != nil {
+		return err
+	}
+	return os.WriteFile(stamp, []byte(digest), 0o644)
 }
 
 // Go runs the go command in dir, with Wasm as its target, and returns what it prints.
