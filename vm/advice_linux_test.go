@@ -9,7 +9,7 @@ import (
 )
 
 func TestAGuestsMemoryIsLeftOutOfForks(t *testing.T) {
-	memory, err := newLinearMemory(pageSize, 4*pageSize)
+	memory, err := newLinearMemory(pageSize, 4*pageSize, image{})
 	if err != nil {
 		t.Fatal(err)
 	}

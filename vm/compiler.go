@@ -19,6 +19,8 @@ import (
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/rssrun/rssrun/vm/internal/admission"
 )
 
 // wazero's compiler cannot be interrupted within a function, takes more than
@@ -169,14 +171,15 @@ func compileToFile(ctx context.Context, dir string, wasm []byte) (string, error)
 
 // compileHere is the last resort, for a machine where no child can be started or
 // no folder written. Only admission's limits bound it.
-func compileHere(ctx context.Context, metered []byte) (m *Module, err error) {
+func compileHere(ctx context.Context, admitted admission.Module) (m *Module, err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = compileError(fmt.Sprintf("it crashed the compiler: %v", p))
 		}
 	}()
-	if m, err = newModule(ctx, wazero.NewRuntimeConfig(), metered); err != nil {
+	if m, err = newModule(ctx, wazero.NewRuntimeConfig(), admitted.Metered); err != nil {
 		return nil, invalid(err)
 	}
+	m.image = image{offset: admitted.Image.Offset, size: len(admitted.Image.Content), content: admitted.Image.Content}
 	return m, nil
 }

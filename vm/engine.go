@@ -39,7 +39,8 @@ func Admit(wasm []byte) error {
 //
 // The folder holds a subfolder for each digest, whose modification time is its
 // last use. Any of them may be removed at any time. Their contents run
-// unchecked, so no guest or command may be able to write there.
+// unchecked, and are mapped into guests' memory, so no guest or command may be
+// able to write there.
 type Engine struct {
 	dir string
 
@@ -82,7 +83,7 @@ func (e *Engine) CompileDigest(ctx context.Context, digest string, read func() (
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.modules == nil {
-		return nil, errors.Join(ErrClosed, m.runtime.Close(ctx))
+		return nil, errors.Join(ErrClosed, m.close())
 	}
 	m.engine = e
 	e.modules[m] = struct{}{}
@@ -125,7 +126,7 @@ func (e *Engine) compile(ctx context.Context, digest string, read func() ([]byte
 			return m, err
 		}
 	}
-	return compileHere(ctx, admitted.Metered)
+	return compileHere(ctx, admitted)
 }
 
 // isFinal reports whether building somewhere else would end the same way.

@@ -60,7 +60,7 @@ func TestADamagedEntryHeals(t *testing.T) {
 	}
 	dir := t.TempDir()
 	compileAndRun(t, dir)
-	for _, file := range []string{outlineFile, checksumFile, nativeDir + "/*/*"} {
+	for _, file := range []string{outlineFile, imageFile, manifestFile, nativeDir + "/*/*"} {
 		for name, damage := range damages {
 			if err := damage(only(t, dir, "*", variant, file)); err != nil {
 				t.Fatal(err)

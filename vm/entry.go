@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tetratelabs/wazero"
@@ -20,9 +19,10 @@ import (
 
 // entry is the compiled form of one module, in ROOT/DIGEST/VARIANT:
 //
-//	outline.wasm   the metered module without its function bodies
+//	outline.wasm   the metered module without its function bodies and initial memory
+//	image          that memory
 //	native/        wazero's cache, with the module's code filed as the outline's
-//	checksum       of them both
+//	manifest       their checksums
 //
 // Most of wazero's time on a cache hit goes on validating function bodies that
 // it then ignores. They were validated when compiled, so it is shown the outline.
@@ -31,7 +31,8 @@ type entry struct{ root, digest string }
 const (
 	outlineFile  = "outline.wasm"
 	nativeDir    = "native"
-	checksumFile = "checksum"
+	imageFile    = "image"
+	manifestFile = "manifest"
 	draftPrefix  = "draft-"
 	variant      = "v" + admission.Version + "-" + runtime.GOOS + "-" + runtime.GOARCH
 )
@@ -51,13 +52,36 @@ func (e entry) load(ctx context.Context) (*Module, error) {
 }
 
 func (e entry) loadFrom(ctx context.Context, dir string) (*Module, error) {
-	outline, outlineErr := os.ReadFile(filepath.Join(dir, outlineFile))
-	sum, sumErr := e.checksum(dir, outline)
-	if err := errors.Join(outlineErr, sumErr); err != nil {
+	want, err := readManifest(filepath.Join(dir, manifestFile))
+	if err != nil || want.digest != e.digest {
+		return nil, errDamaged
+	}
+	// The image may be as large as the code, so it is checked while that loads.
+	var initial image
+	var imageErr error
+	var opening sync.WaitGroup
+	opening.Go(func() { initial, imageErr = openImage(filepath.Join(dir, imageFile), want.imageOffset, want.image) })
+	m, err := loadCode(ctx, dir, want)
+	opening.Wait()
+	if err != nil {
+		initial.close()
 		return nil, err
 	}
-	if stored, err := os.ReadFile(filepath.Join(dir, checksumFile)); err != nil || string(stored) != sum {
-		return nil, errors.New("the cache entry is damaged")
+	if imageErr != nil {
+		return nil, errors.Join(imageErr, m.close())
+	}
+	m.image = initial
+	return m, nil
+}
+
+func loadCode(ctx context.Context, dir string, want manifest) (*Module, error) {
+	outline, outlineErr := os.ReadFile(filepath.Join(dir, outlineFile))
+	code, codeErr := checksumOfCode(dir)
+	if err := errors.Join(outlineErr, codeErr); err != nil {
+		return nil, err
+	}
+	if checksumOf(outline) != want.outline || code != want.code {
+		return nil, errDamaged
 	}
 	cache, err := wazero.NewCompilationCacheWithDir(filepath.Join(dir, nativeDir))
 	if err != nil {
@@ -70,21 +94,17 @@ func (e entry) loadFrom(ctx context.Context, dir string) (*Module, error) {
 	return newModule(hitOnly, wazero.NewRuntimeConfigCompiler().WithCompilationCache(cache), outline)
 }
 
-// checksum covers the entry in dir, whose outline is given. wazero checks only part of its file.
-func (e entry) checksum(dir string, outline []byte) (string, error) {
+func checksumOfCode(dir string) (checksum, error) {
 	path, err := nativeFile(filepath.Join(dir, nativeDir))
 	if err != nil {
-		return "", err
+		return checksum{}, err
 	}
 	native, err := os.Open(path)
 	if err != nil {
-		return "", err
+		return checksum{}, err
 	}
 	defer native.Close()
-	sum := crc32.New(crc32.MakeTable(crc32.Castagnoli))
-	_, _ = sum.Write(outline)
-	size, err := io.Copy(sum, native)
-	return fmt.Sprintf("%s %d %x\n", e.digest, size, sum.Sum32()), err
+	return readChecksum(native)
 }
 
 // nativeFile returns the one file in a wazero cache folder.
@@ -120,14 +140,18 @@ func (e entry) build(ctx context.Context, admitted admission.Module) (*Module, e
 	if err := os.WriteFile(filepath.Join(draft, outlineFile), admitted.Outline, 0o600); err != nil {
 		return nil, err
 	}
+	if err := os.WriteFile(filepath.Join(draft, imageFile), admitted.Image.Content, 0o600); err != nil {
+		return nil, err
+	}
 	if err := compileInChild(ctx, draft, admitted.Metered); err != nil {
 		return nil, err
 	}
-	sum, err := e.checksum(draft, admitted.Outline)
+	code, err := checksumOfCode(draft)
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(draft, checksumFile), []byte(sum), 0o600); err != nil {
+	made := manifest{e.digest, admitted.Image.Offset, checksumOf(admitted.Outline), code, checksumOf(admitted.Image.Content)}
+	if err := os.WriteFile(filepath.Join(draft, manifestFile), made.encode(), 0o600); err != nil {
 		return nil, err
 	}
 	m, err := e.loadFrom(ctx, draft)

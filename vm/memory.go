@@ -16,18 +16,21 @@ type linearMemory struct {
 	committed int
 }
 
-func newLinearMemory(initial, limit int64) (*linearMemory, error) {
+func newLinearMemory(initial, limit int64, from image) (*linearMemory, error) {
 	reserved, err := reserve(int(min(limit, maxAddressable)))
 	if err != nil {
 		return nil, err
 	}
-	leaveOutOfForks(reserved)
 	m := &linearMemory{reserved: reserved}
 	// wazero panics if its first allocation fails, so that one is made here.
-	if err := m.grow(int(initial)); err != nil {
+	if err = m.grow(int(initial)); err == nil {
+		err = from.fill(reserved[:initial])
+	}
+	if err != nil {
 		m.release()
 		return nil, err
 	}
+	leaveOutOfForks(reserved)
 	return m, nil
 }
 

@@ -1,6 +1,8 @@
 package vm
 
 import (
+	"errors"
+	"os"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -22,5 +24,10 @@ func commit(pages []byte) error {
 func unreserve(reserved []byte) error {
 	return windows.VirtualFree(addressOf(reserved), 0, windows.MEM_RELEASE)
 }
+
+// canMap is false because an open file would keep its cache entry from being renamed or removed.
+func canMap(*os.File, int) bool { return false }
+
+func mapOver([]byte, *os.File) error { return errors.ErrUnsupported }
 
 func addressOf(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }

@@ -14,6 +14,7 @@ type Module struct {
 	// Each module has a runtime of its own, which keeps all that it ever compiled.
 	runtime  wazero.Runtime
 	compiled wazero.CompiledModule
+	image    image
 	streams  bool // requests come on standard output
 
 	mu      sync.Mutex
@@ -57,6 +58,10 @@ func (m *Module) link(ctx context.Context) error {
 // Close frees the module once the runs in progress have ended, without waiting for them.
 func (m *Module) Close() error {
 	m.engine.forget(m)
+	return m.close()
+}
+
+func (m *Module) close() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.closed = true
@@ -86,6 +91,7 @@ func (m *Module) freeIfUnused() error {
 	}
 	ctx := context.Background()
 	err := errors.Join(m.compiled.Close(ctx), m.runtime.Close(ctx))
-	m.compiled, m.runtime = nil, nil // wazero unmaps the code when it is collected
+	m.image.close()
+	m.compiled, m.runtime, m.image = nil, nil, image{} // wazero unmaps the code when it is collected
 	return err
 }

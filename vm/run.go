@@ -73,7 +73,7 @@ func (r *run) execute(m *Module) error {
 	if initial > min(r.limits.MaxMemory, maxAddressable) {
 		return r.fault(FaultMemory, "the guest needs %s of memory to start, and the limit is %s", size(initial), size(r.limits.MaxMemory))
 	}
-	memory, err := newLinearMemory(initial, r.limits.MaxMemory)
+	memory, err := newLinearMemory(initial, r.limits.MaxMemory, m.image)
 	if err != nil {
 		return fmt.Errorf("reserve %s of memory for the guest: %w", size(r.limits.MaxMemory), err)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // Version changes whenever Admit's output does, to retire compiled code.
-const Version = "5"
+const Version = "6"
 
 // Imports gives the signature of a function that guests may import, in the
 // form "(i32 i64) -> (i32)", or "" when there is no such function.
@@ -23,6 +23,8 @@ type Module struct {
 	Metered []byte
 	// Outline is Metered with every function body left empty.
 	Outline []byte
+	// Image must be put in memory before either is instantiated.
+	Image Image
 }
 
 const header = "\x00asm\x01\x00\x00\x00"
@@ -57,6 +59,8 @@ type module struct {
 	globals        int
 	mutableGlobals int
 	hasMemory      bool
+	memorySize     int
+	image          Image
 	bodies         int
 	locals         int
 	work           int
@@ -75,7 +79,7 @@ func Admit(wasm []byte, offered Imports) (admitted Module, err error) {
 	m := &module{offered: offered, resultTypes: map[string]int{}, references: map[int]int{}}
 	err = attempt(func() {
 		m.read(wasm)
-		admitted.Metered = m.encode()
+		admitted.Metered, admitted.Image = m.encode(), m.image
 		m.sections[sectionCode] = emptyBodies(m.bodies)
 		admitted.Outline = m.encode()
 	})
@@ -152,7 +156,7 @@ func (m *module) readSection(id byte, r *reader) {
 		for range r.count(1, "memories") {
 			initial, _ := readLimits(r)
 			atMost(initial, maxPages, "pages of memory")
-			m.hasMemory = true
+			m.hasMemory, m.memorySize = true, initial*pageSize
 		}
 		m.sections[id] = r.since(start)
 	case sectionGlobal:

@@ -93,7 +93,7 @@ func TestDamagedNamesAreIgnored(t *testing.T) {
 	m := w.Main("")
 	m.Custom = w.Sized("name") + "\x01" + w.Sized(w.U(1<<32-1))
 	admitted, err := Admit(m.Encode(), offerNote)
-	if err != nil || execute(t, admitted.Metered).failure != "" {
+	if err != nil || execute(t, admitted.Metered, admitted.Image).failure != "" {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -113,8 +113,9 @@ func TestVersionChangesWithTheOutput(t *testing.T) {
 		}
 		sum.Write(admitted.Metered)
 		sum.Write(admitted.Outline)
+		sum.Write(admitted.Image.Content)
 	}
-	if got := fmt.Sprintf("%s %.8x", Version, sum.Sum(nil)); got != "5 169758fa6d76d5fc" {
+	if got := fmt.Sprintf("%s %.8x", Version, sum.Sum(nil)); got != "6 dbe53ae97f262c1b" {
 		t.Fatalf("got %q: if the output changed, raise Version, then update this test", got)
 	}
 }

@@ -23,7 +23,7 @@ type outcome struct {
 }
 
 // execute runs a module, metered or not, with no fuel to spare, so that every check calls the host.
-func execute(t testing.TB, wasm []byte) (o outcome) {
+func execute(t testing.TB, wasm []byte, image Image) (o outcome) {
 	t.Helper()
 	ctx := t.Context()
 	runtime := wazero.NewRuntime(ctx)
@@ -49,6 +49,7 @@ func execute(t testing.TB, wasm []byte) (o outcome) {
 	if err != nil {
 		return outcome{failure: "invalid"}
 	}
+	instance.Memory().Write(uint32(image.Offset), image.Content)
 	if _, err := instance.ExportedFunction("_start").Call(ctx); err != nil {
 		o.failure, _, _ = strings.Cut(err.Error(), "\n")
 	}
@@ -64,7 +65,7 @@ func wantSame(t *testing.T, name any, wasm []byte) outcome {
 	if err != nil {
 		t.Fatalf("%x: %v", name, err)
 	}
-	want, got := execute(t, wasm), execute(t, admitted.Metered)
+	want, got := execute(t, wasm, Image{}), execute(t, admitted.Metered, admitted.Image)
 	want.refuels, want.stack = got.refuels, got.stack
 	if !reflect.DeepEqual(got, want) || want.failure == "invalid" {
 		t.Fatalf("%x: got %q after %d notes, want %q after %d", name, got.failure, len(got.notes), want.failure, len(want.notes))
@@ -149,7 +150,7 @@ func TestJoiningDataLeavesMemoryTheSame(t *testing.T) {
 		wasm := bytes.Replace(m.Encode(), []byte(w.Section(sectionDataCount, w.U(8))), nil, 1)
 		want := wantSame(t, seed, wasm).memory
 		admitted, _ := Admit(wasm, offerNote)
-		got := execute(t, admitted.Outline).memory
+		got := execute(t, admitted.Outline, admitted.Image).memory
 		if !bytes.Equal(got, want) {
 			t.Fatalf("%d: the outline makes another memory", seed)
 		}
