@@ -74,6 +74,8 @@ func TestNewOperationReachesEverySDK(t *testing.T) {
 	for path, want := range map[string]string{
 		"agentscripts/go/rssrun/wire.go":                      "func ThreadSearch(thread Thread, given SearchRequest) (SearchReply, error)",
 		"agentscripts/js/template/rssrun-wire.ts":             "function threadSearch(thread: string, given: SearchRequest): SearchReply",
+		"agentscripts/python/rssrun/wire.py":                  "def thread_search(thread: str, query: str, **options: Unpack[requests.SearchOptions]) -> SearchReply:",
+		"agentscripts/python/rssrun/requests.py":              "max_hits: int | None",
 		"agentscripts/rust/template/rssrun/src/wire.rs":       "fn thread_search(thread: &str, given: &SearchRequest) -> Result<SearchReply>",
 		"agentscripts/c/template/rssrun/wire.h":               "rss_search_reply rss_thread_search(const char *thread, rss_search_request given);",
 		"agentscripts/c/template/rssrun/wire.c":               "READ_EACH(got.hits, rss_get(json, \"hits\"), read_rss_hit);",

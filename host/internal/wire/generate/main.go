@@ -76,6 +76,8 @@ func finish(path, text string) ([]byte, error) {
 	switch filepath.Ext(path) {
 	case ".go":
 		return format.Source(code)
+	case ".py":
+		return []byte("# " + notice + "\n\n" + text), nil
 	case ".md":
 		page, err := os.ReadFile(path)
 		if err != nil {

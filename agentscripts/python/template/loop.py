@@ -1,0 +1,27 @@
+"""This loop is a whole agent: the model calls tools until it has an answer."""
+
+import rssrun
+
+
+def count_words(path: str) -> int:
+    """Count the words of a text file.
+
+    Args:
+        path: The file, relative to the workspace.
+    """
+    return len(rssrun.read_file(path).split())
+
+
+context = rssrun.context()
+system = f"""You are a careful coding agent working in {context.workspace}.
+Use the tools to do the task, then say briefly what you did.
+
+{context.instructions}"""
+
+while True:
+    # A function is a tool, and "*" stands for all of the host's.
+    answer = rssrun.main.run(system=system, tools=["*", count_words])
+    try:
+        rssrun.finish(answer)
+    except rssrun.FinishRefused as refusal:
+        rssrun.main.append(f"The work is not done yet, because {refusal.message}")
