@@ -13,10 +13,10 @@ model calls that are awaited together run together. To sleep, use `time.sleep` o
 """
 
 # Every run pays for these imports, so none of them loads typing, json, inspect or asyncio.
+from ._ask import *
 from ._bridge import *
 from ._children import *
 from ._files import *
-from ._generate import *
 from ._http import *
 from ._run import *
 from ._threads import *

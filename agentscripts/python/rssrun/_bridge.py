@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from types import TracebackType
     from typing import Any
 
-__all__ = ["FinishRefused", "HostError", "request"]
+__all__ = ["HostError", "request"]
 
 
 class HostError(Exception):
@@ -32,10 +32,6 @@ class HostError(Exception):
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
-
-
-class FinishRefused(HostError):
-    """A hook of the user's wants more work before the run completes. Tell the model the message, and go on."""
 
 
 class Reply:
@@ -62,8 +58,7 @@ def request(op: str, /, **fields: object) -> dict[str, Any]:
     if reply["ok"]:
         return reply
     error = reply["error"]
-    kind = FinishRefused if op == "run.finish" and error["code"] == "hook_failed" else HostError
-    raise kind(error["code"], error["message"], bool(error.get("retryable")), error.get("window") or 0)
+    raise HostError(error["code"], error["message"], bool(error.get("retryable")), error.get("window") or 0)
 
 
 def _fail_with_code(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:

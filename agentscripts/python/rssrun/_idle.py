@@ -7,24 +7,28 @@ request makes all the model calls, or waits for all the messages until the next 
 from __future__ import annotations
 
 import asyncio
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import _rssrun  # type: ignore[import-not-found]
 
-from . import _generate, wire
+from . import _ask, wire
 from ._bridge import HostError, request
 from ._codec import encode
 from ._waits import milliseconds, unclaimed, wait_for_input, wait_for_signal
 
 if TYPE_CHECKING:
+    from collections.abc import AsyncIterator
+
     from .requests import ModelOptions
 
 # These keep a request within the host's limits.
 MAX_BATCH_CALLS = 100
 MAX_BATCH_BYTES = 8 << 20
 MAX_WAIT_SECONDS = 365 * 24 * 3600
-MAX_SCRATCH_THREADS = 200
+MAX_SCRATCH_THREADS = 100
 
 
 class ModelCall(NamedTuple):
@@ -37,11 +41,21 @@ class ModelCall(NamedTuple):
 _calls: dict[asyncio.Future[wire.Answer], ModelCall] = {}
 _receivers: dict[asyncio.Future[Any], str | None] = {}
 _scratch_limits: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+_has_scratch_turn = ContextVar("has_scratch_turn", default=False)
 
 
-def scratch_limit() -> asyncio.Semaphore:
-    """Return what bounds the threads of `generate_async`, as a run may have only so many."""
-    return _scratch_limits.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_SCRATCH_THREADS))
+@asynccontextmanager
+async def scratch_turn() -> AsyncIterator[None]:
+    """Bound how many threads `ask_async` holds, as a run may have only so many."""
+    if _has_scratch_turn.get():  # a tool's own question, which would wait for its caller
+        yield
+        return
+    async with _scratch_limits.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_SCRATCH_THREADS)):
+        token = _has_scratch_turn.set(True)
+        try:
+            yield
+        finally:
+            _has_scratch_turn.reset(token)
 
 
 async def ask(thread: str, options: ModelOptions) -> wire.Answer:
@@ -99,7 +113,7 @@ def _next_batch() -> list[asyncio.Future[wire.Answer]]:
 
 def _send(batch: list[asyncio.Future[wire.Answer]]) -> None:
     try:
-        results = request("provider.batch", calls=[_calls[each].fields for each in batch], concurrency=_generate.concurrency)
+        results = request("provider.batch", calls=[_calls[each].fields for each in batch], concurrency=_ask.concurrency)
     except HostError as refusal:
         if len(batch) == 1:
             batch[0].set_exception(refusal)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import sys
 
 from . import wire
+from ._bridge import HostError
+from ._threads import main
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import NoReturn
 
-__all__ = ["context", "emit", "fail", "find_instructions", "finish", "put_artifact", "read_artifact"]
+__all__ = ["context", "emit", "fail", "find_instructions", "finish", "put_artifact", "read_artifact", "try_finish"]
 
 
 def context() -> wire.Context:
@@ -23,13 +25,26 @@ def finish(text: str | None = None, value: object = None) -> NoReturn:
     """Complete the run at once: no `finally` block runs.
 
     The text defaults to the last answer on `main`. The value is the structured answer, and may be a dataclass.
-    This raises FinishRefused if a hook of the user's wants more work.
+    This raises HostError with the code hook_failed if a hook of the user's wants more work.
     """
     if text is not None and not isinstance(text, str):
         raise TypeError(f"the text of a run must be a str; for a {type(text).__name__}, use finish(value=...)")
     _flush()
     wire.run_finish(text=text, value=value)
     raise SystemExit
+
+
+def try_finish(text: str | None = None, value: object = None) -> None:
+    """Do as `finish` does. But if a hook of the user's wants more work, tell the model why on `main`, and return."""
+    try:
+        finish(text, value)
+    except HostError as refusal:
+        if refusal.code != "hook_failed":
+            raise
+        main.append(
+            f"The work is not done yet, because {refusal.message}\n\n"
+            "Fix the cause, without changing or getting round the check, and then give your result again."
+        )
 
 
 def fail(message: str, code: str | None = None) -> NoReturn:

@@ -60,7 +60,7 @@ class Thread:
             answer = self._note(wire.provider_call(self.name, **ending.options))
             if answer.tool_calls:
                 self.dispatch()
-            elif ending.accepts(answer):
+            if ending.accepts(answer):
                 return ending.result
 
     if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class Thread:
             answer = self._note(await _idle.ask(self.name, ending.options))
             if answer.tool_calls:
                 await self.dispatch_async()
-            elif ending.accepts(answer):
+            if ending.accepts(answer):
                 return ending.result
 
     def ask(self, *, tools: Tools = None, **settings: Unpack[ModelSettings]) -> wire.Answer:
@@ -215,7 +215,7 @@ class Thread:
 
 
 class _Ending:
-    """Decides whether an answer with no calls is the result, and otherwise tells the model what is wrong."""
+    """Decides whether an answer is the result, and otherwise tells the model what is wrong."""
 
     def __init__(self, thread: Thread, output: object, options: ModelOptions) -> None:
         self.thread, self.options = thread, options
@@ -232,6 +232,10 @@ class _Ending:
             options["schema"] = schema
 
     def accepts(self, answer: wire.Answer) -> bool:
+        if answer.tool_calls:
+            if self.options.get("tool_choice") == "required":  # or the model could never end
+                self.options["tool_choice"] = "auto"
+            return False
         if answer.stop_reason == "refusal":
             raise HostError("refusal", f"the model refused: {answer.text}")
         if answer.stop_reason == "length":

@@ -20,8 +20,5 @@ Use the tools to do the task, then say briefly what you did.
 
 while True:
     # A function is a tool, and "*" stands for all of the host's.
-    answer = rssrun.main.run(system=system, tools=["*", count_words])
-    try:
-        rssrun.finish(answer)
-    except rssrun.FinishRefused as refusal:
-        rssrun.main.append(f"The work is not done yet, because {refusal.message}")
+    rssrun.main.run(system=system, tools=["*", count_words])
+    rssrun.try_finish()  # ends the run, unless a hook of the user's sends the model back to work
