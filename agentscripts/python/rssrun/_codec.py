@@ -45,12 +45,29 @@ def decode(text: str) -> Any:
 
 def encode(value: object) -> bytes:
     """Write a value as JSON in UTF-8."""
-    write = _json.make_encoder({}, _simplify, _json.encode_basestring, None, ":", ",", False, False, False)
-    text = "".join(write(value, 0))
+    try:
+        text = _write(value)
+    except TypeError:  # the encoder asks for no help with a key
+        text = _write(_with_plain_keys(value))
     try:
         return text.encode()
     except UnicodeEncodeError:  # half of a surrogate pair, which UTF-8 cannot carry
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def _write(value: object) -> str:
+    write = _json.make_encoder({}, _simplify, _json.encode_basestring, None, ":", ",", False, False, False)
+    return "".join(write(value, 0))
+
+
+def _with_plain_keys(value: object) -> Any:
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if isinstance(value, dict):
+        return {key if isinstance(key, tuple) else _with_plain_keys(key): _with_plain_keys(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_with_plain_keys(item) for item in value]
+    return _with_plain_keys(_simplify(value))
 
 
 def _simplify(value: Any) -> object:

@@ -11,7 +11,7 @@ def split_docstring(docstring: str | None) -> tuple[str, dict[str, str]]:
     parameters: dict[str, str] = {}
     section = entry = None  # the indentation of each, while it is open
     name = ""
-    for line in inspect.cleandoc(docstring or "").splitlines():
+    for number, line in enumerate(inspect.cleandoc(docstring or "").splitlines()):
         text = line.strip()
         indent = len(line) - len(line.lstrip())
         if entry is not None and (indent > entry or not text):
@@ -21,7 +21,7 @@ def split_docstring(docstring: str | None) -> tuple[str, dict[str, str]]:
         if section is not None and text and indent <= section:
             section = None
         if text in SECTIONS:
-            section = indent
+            section = indent if number else -1  # the first line has no indentation to go by
         elif text.startswith(":param ") and text.count(":") > 1:
             head, _, rest = text[1:].partition(":")
             name, entry = head.split()[-1], indent
