@@ -144,6 +144,26 @@ func TestFetchIsBoundedAndDecoded(t *testing.T) {
 	equal(t, strings.Count(a.requests(), "POST"), 1)
 }
 
+func TestFetchGivesExactBytesUnlessTheyHoldASecret(t *testing.T) {
+	const secret = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
+	f, a := open(t), newWebsite(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; charset=utf-16le")
+		fmt.Fprint(w, strings.Join(strings.Split(secret, ""), "\x00")+"\x00")
+	})
+	const exact = `"exact":true`
+	replies := f.run(f.fetcher([]*website{a}, fetching("GET", a.URL, exact), fetching("GET", a.URL+"/latin", exact), fetching("GET", a.URL+"/more", exact))).replies()
+	equal(t, []any{replies[0]["body"], replies[1]["base64"], replies[2]["base64"]}, []any{"hello", "Y2Fm6Q==", nil})
+	contains(t, fmt.Sprint(replies[2]["body"]), "[REDACTED")
+}
+
+func TestFetchTellsOfRedirectsOrLeavesThem(t *testing.T) {
+	f, a := open(t), newWebsite(t)
+	replies := f.run(f.fetcher([]*website{a}, fetching("GET", a.URL+"/302?to=/new"), fetching("GET", a.URL+"/302?to=/not", `"no_redirects":true`))).replies()
+	equal(t, statuses(replies), "200 302")
+	equal(t, []any{replies[0]["url"], replies[1]["url"]}, []any{a.URL + "/new", nil})
+	equal(t, a.requests(), "GET /302; GET /new; GET /302")
+}
+
 func TestRedirectTakesNoEffectOrHeaderToAnotherServer(t *testing.T) {
 	f, a, b := open(t), newWebsite(t), newWebsite(t)
 	const own = `"body":"x","headers":{"authorization":"mine"}`

@@ -1428,6 +1428,10 @@ type FetchRequest struct {
 	TimeoutMs int64
 	// MaxBytes bounds the response's body.
 	MaxBytes int
+	// Exact asks for the response's own bytes, as base64 if its text would differ from them.
+	Exact bool
+	// NoRedirects returns a redirect instead of following it.
+	NoRedirects bool
 }
 
 func (v FetchRequest) encode(r request) request {
@@ -1450,6 +1454,12 @@ func (v FetchRequest) encode(r request) request {
 	if v.MaxBytes != 0 {
 		r = r.with("max_bytes", v.MaxBytes)
 	}
+	if v.Exact {
+		r = r.with("exact", v.Exact)
+	}
+	if v.NoRedirects {
+		r = r.with("no_redirects", v.NoRedirects)
+	}
 	return r
 }
 
@@ -1463,6 +1473,8 @@ type FetchReply struct {
 	Body string
 	// Base64 has the bytes instead, if they are not text.
 	Base64 string
+	// URL is where redirects led, if any were followed.
+	URL string
 }
 
 func decodeFetchReply(f fields) FetchReply {
@@ -1471,6 +1483,7 @@ func decodeFetchReply(f fields) FetchReply {
 		Headers: f.Get("headers"),
 		Body:    f.Get("body").String(),
 		Base64:  f.Get("base64").String(),
+		URL:     f.Get("url").String(),
 	}
 }
 

@@ -757,6 +757,10 @@ export interface FetchRequest {
   timeout_ms?: number;
   /** max_bytes bounds the response's body. */
   max_bytes?: number;
+  /** exact asks for the response's own bytes, as base64 if its text would differ from them. */
+  exact?: boolean;
+  /** no_redirects returns a redirect instead of following it. */
+  no_redirects?: boolean;
 }
 
 /** A FetchReply is an HTTP response, of any status. */
@@ -769,6 +773,8 @@ export interface FetchReply {
   body: string;
   /** base64 has the bytes instead, if they are not text. */
   base64?: string;
+  /** url is where redirects led, if any were followed. */
+  url?: string;
 }
 
 /** ReadFileRequest names a file of the workspace, or a part of one. */

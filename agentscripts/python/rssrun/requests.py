@@ -274,6 +274,10 @@ class FetchOptions(TypedDict, total=False):
     """timeout_ms bounds the whole exchange."""
     max_bytes: int | None
     """max_bytes bounds the response's body."""
+    exact: bool | None
+    """exact asks for the response's own bytes, as base64 if its text would differ from them."""
+    no_redirects: bool | None
+    """no_redirects returns a redirect instead of following it."""
 
 
 class ReadFileOptions(TypedDict, total=False):

@@ -660,6 +660,8 @@ class FetchReply(Reply):
         """body is the response's text."""
         self.base64: str = fields.get("base64") or ""
         """base64 has the bytes instead, if they are not text."""
+        self.url: str = fields.get("url") or ""
+        """url is where redirects led, if any were followed."""
 
 
 class FileContent(Reply):

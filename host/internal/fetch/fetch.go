@@ -79,6 +79,7 @@ type exchange struct {
 	connected atomic.Bool // so the server may have the request
 	status    int         // of the first response
 	redirects int
+	movedTo   string // the target of the last redirect
 }
 
 func (c *Client) run(ctx context.Context, r *request, reply *wire.FetchReply) tool.Result {
@@ -105,7 +106,7 @@ func (c *Client) run(ctx context.Context, r *request, reply *wire.FetchReply) to
 		failure.Message = hide(failure.Message)
 		return tool.Failure(failure)
 	}
-	*reply = replyOf(response, body, hide, marker)
+	*reply = e.replyOf(response, body, hide, marker)
 	return resultOf(reply, len(body))
 }
 
@@ -123,6 +124,7 @@ func (e *exchange) follow(ctx context.Context, credential http.Header) (*http.Re
 			return response, nil
 		}
 		_ = response.Body.Close()
+		e.movedTo = hop.url.String()
 		if e.redirects++; e.redirects > maxRedirects {
 			return nil, tool.Errorf(tool.Failed, "there were more than %d redirects", maxRedirects)
 		}
@@ -160,7 +162,7 @@ func sendToStub(stub http.RoundTripper, sent *http.Request) (*http.Response, err
 // That includes a redirect which it would not be safe to follow: the loop can make that request itself.
 func (e *exchange) redirected(from *request, response *http.Response) *request {
 	status, location := response.StatusCode, response.Header.Get("Location")
-	if location == "" || !wordlist.Has("301 302 303 307 308", fmt.Sprint(status)) {
+	if e.noRedirects || location == "" || !wordlist.Has("301 302 303 307 308", fmt.Sprint(status)) {
 		return nil
 	}
 	target, err := parseURL(from.url, location)

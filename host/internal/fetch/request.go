@@ -44,6 +44,8 @@ type request struct {
 	effect   bool
 	timeout  time.Duration
 	maxBytes int
+
+	exact, noRedirects bool
 }
 
 func methodOf(given *wire.FetchRequest) string {
@@ -66,6 +68,7 @@ func check(given *wire.FetchRequest) (_ *request, err error) {
 	r := &request{
 		method: methodOf(given), body: []byte(given.Body), effect: HasEffect(given),
 		timeout: cmp.Or(time.Duration(given.TimeoutMs)*time.Millisecond, defaultTimeout), maxBytes: cmp.Or(given.MaxBytes, defaultBodyBytes),
+		exact: given.Exact, noRedirects: given.NoRedirects,
 	}
 	if given.Base64 != "" {
 		if r.body, err = base64.StdEncoding.DecodeString(given.Base64); err != nil {

@@ -75,8 +75,8 @@ func asText(body []byte, contentType string) (string, bool) {
 	return string(text), err == nil && utf8.Valid(text) && !strings.Contains(string(text), "\x00")
 }
 
-func replyOf(response *http.Response, body []byte, hide func(string) string, marker string) wire.FetchReply {
-	reply := wire.FetchReply{Status: response.StatusCode, Headers: map[string]string{}}
+func (e *exchange) replyOf(response *http.Response, body []byte, hide func(string) string, marker string) wire.FetchReply {
+	reply := wire.FetchReply{Status: response.StatusCode, Headers: map[string]string{}, URL: hide(e.movedTo)}
 	for name, values := range response.Header {
 		separator := ", "
 		if name == "Set-Cookie" { // whose dates have commas
@@ -91,7 +91,9 @@ func replyOf(response *http.Response, body []byte, hide func(string) string, mar
 		}
 		reply.Headers[hide(name)] = strings.Join(hidden, separator)
 	}
-	if text, ok := asText(body, response.Header.Get("Content-Type")); ok {
+	text, isText := asText(body, response.Header.Get("Content-Type"))
+	// The bytes of a text with a secret are never given, since it could not be found in UTF-16.
+	if isText && (!e.exact || text == string(body) || hide(text) != text) {
 		reply.Body = hide(text)
 	} else {
 		reply.Base64 = base64.StdEncoding.EncodeToString([]byte(hide(string(body))))

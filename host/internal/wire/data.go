@@ -17,6 +17,10 @@ type FetchRequest struct {
 	TimeoutMs Milliseconds `json:"timeout_ms"`
 	// MaxBytes bounds the response's body.
 	MaxBytes int `json:"max_bytes"`
+	// Exact asks for the response's own bytes, as base64 if its text would differ from them.
+	Exact bool `json:"exact,omitempty"`
+	// NoRedirects returns a redirect instead of following it.
+	NoRedirects bool `json:"no_redirects,omitempty"`
 }
 
 // A FetchReply is an HTTP response, of any status.
@@ -29,6 +33,8 @@ type FetchReply struct {
 	Body string `json:"body"`
 	// Base64 has the bytes instead, if they are not text.
 	Base64 string `json:"base64,omitempty"`
+	// URL is where redirects led, if any were followed.
+	URL string `json:"url,omitempty"`
 }
 
 // ReadFileRequest names a file of the workspace, or a part of one.

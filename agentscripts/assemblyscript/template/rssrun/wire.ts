@@ -1291,6 +1291,10 @@ export class FetchRequest {
   timeoutMs: i64 = 0;
   /** maxBytes bounds the response's body. */
   maxBytes: i32 = 0;
+  /** exact asks for the response's own bytes, as base64 if its text would differ from them. */
+  exact: bool = false;
+  /** noRedirects returns a redirect instead of following it. */
+  noRedirects: bool = false;
 
   toJson(): Json {
     return Json.object()
@@ -1300,7 +1304,9 @@ export class FetchRequest {
       .set("body", this.body)
       .set("base64", this.base64)
       .set("timeout_ms", this.timeoutMs ? Json.of(this.timeoutMs) : new Json())
-      .set("max_bytes", this.maxBytes);
+      .set("max_bytes", this.maxBytes)
+      .set("exact", this.exact ? Json.of(true) : new Json())
+      .set("no_redirects", this.noRedirects ? Json.of(true) : new Json());
   }
 }
 
@@ -1314,12 +1320,15 @@ export class FetchReply {
   readonly body: string;
   /** base64 has the bytes instead, if they are not text. */
   readonly base64: string;
+  /** url is where redirects led, if any were followed. */
+  readonly url: string;
 
   constructor(json: Json) {
     this.status = json.get("status").integer;
     this.headers = json.get("headers");
     this.body = json.get("body").text;
     this.base64 = json.get("base64").text;
+    this.url = json.get("url").text;
   }
 
   static read(json: Json): FetchReply {

@@ -341,6 +341,7 @@ static rss_fetch_reply read_rss_fetch_reply(rss_json json) {
   got.headers = rss_get(json, "headers");
   got.body = rss_to_text(rss_get(json, "body"));
   got.base64 = rss_to_text(rss_get(json, "base64"));
+  got.url = rss_to_text(rss_get(json, "url"));
   return got;
 }
 
@@ -686,6 +687,8 @@ rss_fetch_reply rss_http_fetch(rss_fetch_request given) {
       {"base64", rss_text(given.base64)},
       {"timeout_ms", given.timeout_ms ? rss_number((double)given.timeout_ms) : absent},
       {"max_bytes", given.max_bytes ? rss_number((double)given.max_bytes) : absent},
+      {"exact", given.exact ? rss_bool(true) : absent},
+      {"no_redirects", given.no_redirects ? rss_bool(true) : absent},
   };
   rss_reply reply = rss_request(rss_object(fields, sizeof fields / sizeof *fields));
   rss_fetch_reply got = read_rss_fetch_reply(reply.json);

@@ -677,6 +677,10 @@ typedef struct {
   uint64_t timeout_ms;
   // max_bytes bounds the response's body.
   size_t max_bytes;
+  // exact asks for the response's own bytes, as base64 if its text would differ from them.
+  bool exact;
+  // no_redirects returns a redirect instead of following it.
+  bool no_redirects;
 } rss_fetch_request;
 
 // A rss_fetch_reply is an HTTP response, of any status.
@@ -691,6 +695,8 @@ typedef struct {
   const char *body;
   // base64 has the bytes instead, if they are not text.
   const char *base64;
+  // url is where redirects led, if any were followed.
+  const char *url;
 } rss_fetch_reply;
 
 // rss_read_file_request names a file of the workspace, or a part of one.

@@ -273,6 +273,8 @@ pub fn http_fetch(given: &FetchRequest) -> Result<FetchReply> {
         "base64": given.base64,
         "timeout_ms": given.timeout_ms,
         "max_bytes": given.max_bytes,
+        "exact": given.exact,
+        "no_redirects": given.no_redirects,
     })
     .map(FetchReply::read)
 }
@@ -1339,6 +1341,10 @@ pub struct FetchRequest<'a> {
     pub timeout_ms: Option<u64>,
     /// max_bytes bounds the response's body.
     pub max_bytes: Option<usize>,
+    /// exact asks for the response's own bytes, as base64 if its text would differ from them.
+    pub exact: Option<bool>,
+    /// no_redirects returns a redirect instead of following it.
+    pub no_redirects: Option<bool>,
 }
 
 /// A FetchReply is an HTTP response, of any status.
@@ -1352,6 +1358,8 @@ pub struct FetchReply {
     pub body: String,
     /// base64 has the bytes instead, if they are not text.
     pub base64: String,
+    /// url is where redirects led, if any were followed.
+    pub url: String,
 }
 
 impl FetchReply {
@@ -1361,6 +1369,7 @@ impl FetchReply {
             headers: json.get("headers"),
             body: json.get("body").text(),
             base64: json.get("base64").text(),
+            url: json.get("url").text(),
         }
     }
 }
