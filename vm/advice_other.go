@@ -3,3 +3,5 @@
 package vm
 
 func leaveOutOfForks([]byte) {}
+
+func (m *linearMemory) trim() {}

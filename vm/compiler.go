@@ -180,6 +180,6 @@ func compileHere(ctx context.Context, admitted admission.Module) (m *Module, err
 	if m, err = newModule(ctx, wazero.NewRuntimeConfig(), admitted.Metered); err != nil {
 		return nil, invalid(err)
 	}
-	m.image = image{offset: admitted.Image.Offset, size: len(admitted.Image.Content), content: admitted.Image.Content}
+	m.image = image{offset: admitted.Image.Offset, content: admitted.Image.Content}
 	return m, nil
 }

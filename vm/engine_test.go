@@ -72,6 +72,34 @@ func TestADamagedEntryHeals(t *testing.T) {
 	}
 }
 
+// The manifest leaves the middle of the code to wazero's own checksum.
+func TestDamageAnywhereInTheCodeIsNoticed(t *testing.T) {
+	const load = "\x28\x02\x00"
+	wasm := w.Main(w.I32(0) + strings.Repeat(load, 1000) + drop).Encode()
+	e := entry{t.TempDir(), Digest(wasm)}
+	engine, _ := NewEngine(e.root)
+	defer func() { _ = engine.Close() }()
+	if _, err := engine.Compile(t.Context(), wasm); err != nil {
+		t.Fatal(err)
+	}
+	path := only(t, e.dir(), nativeDir, "*", "*")
+	code, err := os.ReadFile(path)
+	if err != nil || len(code) < 16<<10 {
+		t.Fatalf("%d bytes of code, and %v", len(code), err)
+	}
+	for i := range 101 {
+		at := (len(code) - 1) * i / 100
+		code[at] ^= 1
+		if err := os.WriteFile(path, code, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := e.loadFrom(t.Context(), e.dir()); err == nil {
+			t.Fatalf("damage at byte %d of %d went unnoticed", at, len(code))
+		}
+		code[at] ^= 1
+	}
+}
+
 // wazero files its code by processor and version, so other code is in another file.
 func TestTheOutlineNeverRunsInPlaceOfMissingCode(t *testing.T) {
 	dir := t.TempDir()

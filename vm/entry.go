@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -76,7 +77,7 @@ func (e entry) loadFrom(ctx context.Context, dir string) (*Module, error) {
 
 func loadCode(ctx context.Context, dir string, want manifest) (*Module, error) {
 	outline, outlineErr := os.ReadFile(filepath.Join(dir, outlineFile))
-	code, codeErr := checksumOfCode(dir)
+	code, codeErr := checksumOfCode(dir, outline)
 	if err := errors.Join(outlineErr, codeErr); err != nil {
 		return nil, err
 	}
@@ -94,7 +95,9 @@ func loadCode(ctx context.Context, dir string, want manifest) (*Module, error) {
 	return newModule(hitOnly, wazero.NewRuntimeConfigCompiler().WithCompilationCache(cache), outline)
 }
 
-func checksumOfCode(dir string) (checksum, error) {
+// checksumOfCode covers the two ends of wazero's file. wazero checks the machine code
+// between them, but not the header, with its 8 bytes a function, nor the trailer.
+func checksumOfCode(dir string, outline []byte) (checksum, error) {
 	path, err := nativeFile(filepath.Join(dir, nativeDir))
 	if err != nil {
 		return checksum{}, err
@@ -104,7 +107,14 @@ func checksumOfCode(dir string) (checksum, error) {
 		return checksum{}, err
 	}
 	defer native.Close()
-	return readChecksum(native)
+	info, err := native.Stat()
+	if err != nil {
+		return checksum{}, err
+	}
+	end := min(info.Size(), 4096+2*int64(len(outline))) // the outline has 5 bytes a function, or more
+	sum, err := readChecksum(io.MultiReader(io.NewSectionReader(native, 0, end), io.NewSectionReader(native, info.Size()-end, end)))
+	sum.size = int(info.Size())
+	return sum, err
 }
 
 // nativeFile returns the one file in a wazero cache folder.
@@ -146,7 +156,7 @@ func (e entry) build(ctx context.Context, admitted admission.Module) (*Module, e
 	if err := compileInChild(ctx, draft, admitted.Metered); err != nil {
 		return nil, err
 	}
-	code, err := checksumOfCode(draft)
+	code, err := checksumOfCode(draft, admitted.Outline)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ var errDamaged = errors.New("the cache entry is damaged")
 type manifest struct {
 	digest               string
 	imageOffset          int
-	outline, code, image checksum // wazero checks only part of its file
+	outline, code, image checksum
 }
 
 const manifestFormat = "module %s\noutline %d %x\ncode %d %x\nimage %d %x at %d\n"

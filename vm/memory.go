@@ -14,6 +14,7 @@ const (
 type linearMemory struct {
 	reserved  []byte
 	committed int
+	image     image
 }
 
 func newLinearMemory(initial, limit int64, from image) (*linearMemory, error) {
@@ -21,7 +22,7 @@ func newLinearMemory(initial, limit int64, from image) (*linearMemory, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &linearMemory{reserved: reserved}
+	m := &linearMemory{reserved: reserved, image: from}
 	// wazero panics if its first allocation fails, so that one is made here.
 	if err = m.grow(int(initial)); err == nil {
 		err = from.fill(reserved[:initial])

@@ -17,10 +17,9 @@ func commit(pages []byte) error { return unix.Mprotect(pages, unix.PROT_READ|uni
 
 func unreserve(reserved []byte) error { return unix.Munmap(reserved) }
 
-// canMap is false for an empty file, and on some network and FUSE file systems.
-func canMap(file *os.File, size int) bool {
-	trial, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_PRIVATE)
-	return err == nil && unix.Munmap(trial) == nil
+// mapFile fails for an empty file, and on some network and FUSE file systems.
+func mapFile(file *os.File, size int) ([]byte, error) {
+	return unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_PRIVATE)
 }
 
 // mapOver replaces reserved pages with a copy-on-write view of the file.

@@ -25,8 +25,8 @@ func unreserve(reserved []byte) error {
 	return windows.VirtualFree(addressOf(reserved), 0, windows.MEM_RELEASE)
 }
 
-// canMap is false because an open file would keep its cache entry from being renamed or removed.
-func canMap(*os.File, int) bool { return false }
+// mapFile declines, because an open file would keep its cache entry from being renamed or removed.
+func mapFile(*os.File, int) ([]byte, error) { return nil, errors.ErrUnsupported }
 
 func mapOver([]byte, *os.File) error { return errors.ErrUnsupported }
 

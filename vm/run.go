@@ -22,6 +22,7 @@ type run struct {
 	limits Limits
 
 	memory  api.Memory
+	pages   *linearMemory // behind memory
 	random  *rand.ChaCha8
 	clock   clock
 	log     guestLog
@@ -78,6 +79,7 @@ func (r *run) execute(m *Module) error {
 		return fmt.Errorf("reserve %s of memory for the guest: %w", size(r.limits.MaxMemory), err)
 	}
 	defer memory.release()
+	r.pages = memory
 
 	// The run's own context stays out of wazero, so that Call never sees these values.
 	ctx := experimental.WithMemoryAllocator(context.WithValue(context.Background(), runKey{}, r), memory)
@@ -162,6 +164,7 @@ func (r *run) call(request []byte) (_ Reply, err error) {
 			err = fmt.Errorf("the host panicked while answering the guest: %v\n%s", p, debug.Stack())
 		}
 	}()
+	defer r.pages.trimIfIdle()()
 	return r.guest.Call(r.ctx, request)
 }
 
