@@ -48,7 +48,7 @@ func (s *Schema) Coerce(ctx context.Context, text []byte) ([]byte, error) {
 }
 
 func (s *Schema) coerce(ctx context.Context, value any) (_ any, doubts []string, err error) {
-	s.mu.Lock()
+	s = s.locked()
 	defer s.mu.Unlock()
 	defer s.budget.open(ctx)(&err)
 	if isPlaceholder(value) && s.compiled.Validate(value) != nil {

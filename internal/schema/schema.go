@@ -30,13 +30,14 @@ const (
 
 // A Schema is safe for concurrent use.
 type Schema struct {
+	text     string
 	mu       sync.Mutex
 	compiled *jsonschema.Schema
 	budget   budget
 }
 
-// Compile reads a JSON Schema, by default of draft 2020-12.
-func Compile(text []byte) (_ *Schema, err error) {
+// build is [Compile] without the sharing.
+func build(text []byte) (_ *Schema, err error) {
 	if len(text) > maxSchemaBytes {
 		return nil, fmt.Errorf("the schema is over %d bytes", maxSchemaBytes)
 	}
@@ -44,7 +45,7 @@ func Compile(text []byte) (_ *Schema, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the schema %w", err)
 	}
-	schema := &Schema{}
+	schema := &Schema{text: string(text)}
 	defer schema.budget.open(context.Background())(&err)
 
 	compiler := jsonschema.NewCompiler()
@@ -71,7 +72,7 @@ func (s *Schema) Check(ctx context.Context, text []byte) error {
 }
 
 func (s *Schema) validate(ctx context.Context, value any) (err error) {
-	s.mu.Lock()
+	s = s.locked()
 	defer s.mu.Unlock()
 	defer s.budget.open(ctx)(&err)
 	if err := s.compiled.Validate(value); err != nil {
