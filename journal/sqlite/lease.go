@@ -21,7 +21,7 @@ const claimTimeout = 250 * time.Millisecond
 // A heldLease is the files behind a lease.
 type heldLease struct {
 	lock      *flock.Flock
-	watermark *os.File // nil until the first append
+	watermark string // its path, from the first append on
 }
 
 // Claim implements [journal.Store].
@@ -90,8 +90,8 @@ func (s *Store) Release(_ context.Context, lease journal.Lease) error {
 }
 
 func (h *heldLease) release() error {
-	if h.watermark != nil { // one that a crashed driver left stays until the run has gone on
-		_, _ = h.watermark.Close(), os.Remove(h.watermark.Name())
+	if h.watermark != "" { // one that a crashed driver left stays until the run has gone on
+		_ = os.Remove(h.watermark)
 	}
 	return unlock(h.lock)
 }

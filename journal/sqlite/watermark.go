@@ -23,11 +23,15 @@ func (s *Store) setWatermark(lease journal.Lease, seq int64) {
 	if held == nil {
 		return
 	}
-	if held.watermark == nil {
-		held.watermark, _ = os.OpenFile(s.watermarkPath(lease.RunID), os.O_WRONLY|os.O_CREATE, 0o600)
+	// Keeping it open would cost each of thousands of live runs a descriptor.
+	held.watermark = s.watermarkPath(lease.RunID)
+	file, err := os.OpenFile(held.watermark, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return
 	}
+	defer file.Close()
 	note := binary.BigEndian.AppendUint64(nil, uint64(seq))
-	_, _ = held.watermark.WriteAt(binary.BigEndian.AppendUint64(note, uint64(checksum(note, nil))), 0)
+	_, _ = file.WriteAt(binary.BigEndian.AppendUint64(note, uint64(checksum(note, nil))), 0)
 }
 
 // readWatermark returns a seq that the run is known to have reached, or 0.
