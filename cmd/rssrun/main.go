@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/rssrun/rssrun/cmd/rssrun/internal/cli"
+	_ "github.com/rssrun/rssrun/cmd/rssrun/internal/quickstart" // spares a start its garbage collections
 )
 
 func main() {
