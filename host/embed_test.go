@@ -46,7 +46,7 @@ func TestCloseLeavesNoGoroutineOrDescriptor(t *testing.T) {
 func TestImportingTheHostLinksNoFrontEnd(t *testing.T) {
 	linked := string(must(exec.Command("go", "list", "-deps", ".").Output()))
 	contains(t, linked, "wazero")
-	for _, unwanted := range []string{"internal/cli", "rssrun/server", "cobra", "esbuild", "goja", "programcache/source", "pgx", "opentelemetry", "modelcontextprotocol"} {
+	for _, unwanted := range []string{"internal/cli", "rssrun/server", "cobra", "esbuild", "programcache/source", "pgx", "opentelemetry", "modelcontextprotocol"} {
 		if strings.Contains(linked, unwanted) {
 			t.Errorf("package host links %s", unwanted)
 		}

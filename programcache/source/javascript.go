@@ -31,8 +31,8 @@ func js() *language {
 		},
 		gather:    gatherScript,
 		toolchain: func(*snapshot) (string, error) { return javascript.EngineID(), nil },
-		build: func(_ context.Context, j *job) ([]byte, error) {
-			return javascript.Link(j.source.files[filepath.Join(j.source.dir, bundleFile)])
+		build: func(ctx context.Context, j *job) ([]byte, error) {
+			return javascript.Link(ctx, j.source.files[filepath.Join(j.source.dir, bundleFile)])
 		},
 	}
 }
@@ -63,7 +63,16 @@ func gatherScript(s *snapshot) error {
 	} else if filepath.Base(root) == "src" && holds(filepath.Dir(root), "package.json") {
 		root, entry = filepath.Dir(root), path.Join("src", entry)
 	}
-	script, err := javascript.Bundle(s.ctx, &importedFiles{StatFS: os.DirFS(root).(fs.StatFS), snapshot: s, root: root}, entry)
+	if workspace := scriptWorkspace(root); workspace != "" {
+		inside, _ := filepath.Rel(workspace, root)
+		root, entry = workspace, path.Join(filepath.ToSlash(inside), entry)
+	}
+	tree, err := s.openTree(root)
+	if err != nil {
+		return err
+	}
+	defer tree.root.Close()
+	script, err := javascript.Bundle(s.ctx, &importedFiles{StatFS: os.DirFS(root).(fs.StatFS), tree: tree, root: root}, entry)
 	s.files[filepath.Join(s.dir, bundleFile)] = script
 	return err
 }
@@ -73,13 +82,18 @@ type importedFiles struct {
 	fs.StatFS
 	root string
 
-	mu       sync.Mutex
-	snapshot *snapshot
+	mu   sync.Mutex
+	tree *walk
 }
 
 // ReadFile implements [fs.ReadFileFS].
 func (f *importedFiles) ReadFile(name string) ([]byte, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.snapshot.addFile(f.root, filepath.Join(f.root, name))
+	return f.tree.addFile(f.root, filepath.Join(f.root, name))
+}
+
+// RealPath implements [javascript.LinkedFS].
+func (f *importedFiles) RealPath(name string) (string, error) {
+	return f.tree.resolve(name, filepath.Join(f.root, name))
 }

@@ -1,21 +1,26 @@
 // Runs before every loop, and sets up what ../template/globals.d.ts declares.
+// It is bundled apart from the loop, so it shares no module with it.
 
-import { fail, HostError } from "rssrun";
 import { console } from "./console.ts";
 import * as data from "./data.ts";
-import { inspect } from "./inspect.ts";
+import { missingModule, process } from "./node.ts";
+import * as schedule from "./schedule.ts";
 import * as timers from "./timers.ts";
+import { compileLoop, tidyErrorStacks, tidyTrace } from "./trace.ts";
+import { describeUncaught } from "./uncaught.ts";
 
-Object.assign(globalThis, { console, self: globalThis }, timers, data);
+const parts = new Map<string, unknown>();
 
-// The bundler's stand-in for `using` looks for these.
-for (const name of ["dispose", "asyncDispose"]) {
-  if (!(name in Symbol)) Object.defineProperty(Symbol, name, { value: Symbol.for(`Symbol.${name}`) });
+function load<Exports>(name: string): Exports {
+  if (!parts.has(name)) parts.set(name, __rssrun.evaluate(`part ${name}`));
+  return parts.get(name) as Exports;
 }
 
-__rssrun.onUncaught((thrown) => {
-  if (thrown instanceof HostError) {
-    fail(__rssrun.tidyTrace(String(thrown.stack)).replace(/^\w*Error: /, ""), thrown.code);
-  }
-  return `Uncaught ${inspect(thrown)}`;
-});
+function fireNextTimer(): boolean {
+  return schedule.fireNextTimer() || (Boolean(process.exitCode) && process.exit());
+}
+
+const services: Services = { ...schedule, fireNextTimer, compileLoop, load, tidyTrace, describeUncaught, missingModule };
+Object.assign(__rssrun, services);
+Object.assign(globalThis, { console, process, self: globalThis, global: globalThis }, timers, data);
+tidyErrorStacks();

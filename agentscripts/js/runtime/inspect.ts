@@ -33,7 +33,7 @@ const maxMessage = 2000;
 
 function describeError(error: Error, inner: (item: unknown) => string): string {
   const heading = String(error);
-  const frames = String(error.stack).match(/\n\tat .*/g) ?? [];
+  const frames = `\n${String(error.stack).replace(heading, "")}`.match(/\n {4}at .*/g) ?? [];
   const short = heading.length > maxMessage ? `${heading.slice(0, maxMessage)}…` : heading;
   const causes = error instanceof AggregateError ? error.errors : "cause" in error ? [error.cause] : [];
   return [__rssrun.tidyTrace(short + frames.join("")), ...causes.map(inner)].join("\nCaused by: ");

@@ -27,6 +27,11 @@ export class HostError extends Error implements Failure {
     this.retryable = failure.retryable ?? false;
     this.window = failure.window;
   }
+
+  /** Marks it for the engine, which does not share this class. */
+  get [Symbol.for("rssrun.HostError")](): true {
+    return true;
+  }
 }
 
 declare const __rssrun: { call(request: string): { ok: boolean; error: Failure } };

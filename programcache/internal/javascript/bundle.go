@@ -3,14 +3,14 @@ package javascript
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"path"
+	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -22,8 +22,9 @@ import (
 
 // No file is in esbuild's own namespace, so it never looks at the disk.
 const (
-	authors = "loop"   // the files of the tree
-	ours    = "rssrun" // the SDK and the runtime; the engine hides their stack frames
+	authors  = "loop"     // the files of the tree
+	ours     = "rssrun"   // the SDK and the runtime; the engine hides their stack frames
+	standIns = "stand-in" // code in place of a module, which is its own path
 )
 
 const (
@@ -32,32 +33,54 @@ const (
 	maxProblems = 10
 )
 
-// Bundle returns the script for the loop that starts at entry, a path in tree.
+// Bundle returns the script for the loop that starts at start, a path in tree.
 // It reads nothing but tree, from several goroutines, and runs none of it.
 //
 // A script is an async function, which allows top-level await, and then its source map.
-func Bundle(ctx context.Context, tree fs.FS, entry string) ([]byte, error) {
-	b := bundler{tree: tree, entry: entry}
-	build, refusal := api.Context(api.BuildOptions{
-		Stdin:    &api.StdinOptions{Contents: `import "runtime"; import "entry"`, Sourcefile: ours + ":start"},
-		Outfile:  "bundle.js",
-		Bundle:   true,
-		Format:   api.FormatESModule,
-		Banner:   map[string]string{"js": `(async () => { "use strict";`},
-		Footer:   map[string]string{"js": "})"},
-		Platform: api.PlatformBrowser,
-		// What goja lacks of this edition is rewritten.
-		Target:         api.ES2022,
-		Supported:      map[string]bool{"async-generator": false, "for-await": false, "dynamic-import": false, "import-meta": false, "hashbang": false},
-		TsconfigRaw:    "{}",
-		LegalComments:  api.LegalCommentsInline,
+func Bundle(ctx context.Context, tree fs.FS, start string) ([]byte, error) {
+	b := bundler{tree: tree, manifests: new(sync.Map), start: api.OnResolveResult{Namespace: authors, Path: start}}
+	outputs, err := b.build(ctx, api.BuildOptions{
+		Banner:         map[string]string{"js": `(async () => { "use strict";`},
+		Footer:         map[string]string{"js": "})"},
 		Sourcemap:      api.SourceMapExternal,
 		SourcesContent: api.SourcesContentExclude,
-		Plugins: []api.Plugin{{Name: "tree", Setup: func(plugin api.PluginBuild) {
-			plugin.OnResolve(api.OnResolveOptions{Filter: ".*"}, b.resolve)
-			plugin.OnLoad(api.OnLoadOptions{Filter: ".*"}, b.load)
-		}}},
 	})
+	if err != nil {
+		return nil, err
+	}
+	return withSourceMap(outputs[".js"], outputs[".map"])
+}
+
+// bundleRuntime returns the code that sets up the globals.
+func bundleRuntime(ctx context.Context) ([]byte, error) {
+	outputs, err := bundler{start: api.OnResolveResult{Namespace: ours, Path: runtimeFile}}.build(ctx, api.BuildOptions{
+		Banner:           map[string]string{"js": `(() => { "use strict";`},
+		Footer:           map[string]string{"js": "})()"},
+		MinifyWhitespace: true,
+		MinifySyntax:     true,
+	})
+	return outputs[".js"], err
+}
+
+type bundler struct {
+	tree      fs.FS
+	manifests *sync.Map
+	start     api.OnResolveResult
+}
+
+// build completes the options, and returns the output by its extension.
+func (b bundler) build(ctx context.Context, options api.BuildOptions) (map[string][]byte, error) {
+	options.Stdin = &api.StdinOptions{Contents: `import "start"`, Sourcefile: ours + ":start"}
+	options.Outfile, options.Bundle, options.Format, options.Platform = "bundle.js", true, api.FormatESModule, api.PlatformNeutral
+	// Newer syntax is rewritten, and so is what only a module may have.
+	options.Target, options.Supported = api.ES2025, map[string]bool{"dynamic-import": false, "import-meta": false, "hashbang": false}
+	options.TsconfigRaw, options.LegalComments = "{}", api.LegalCommentsInline
+	options.Plugins = []api.Plugin{{Name: "tree", Setup: func(plugin api.PluginBuild) {
+		plugin.OnResolve(api.OnResolveOptions{Filter: ".*"}, b.resolve)
+		plugin.OnLoad(api.OnLoadOptions{Filter: ".*", Namespace: standIns}, loadStandIn)
+		plugin.OnLoad(api.OnLoadOptions{Filter: ".*"}, b.load)
+	}}}
+	build, refusal := api.Context(options)
 	if refusal != nil {
 		return nil, refusal
 	}
@@ -74,35 +97,26 @@ func Bundle(ctx context.Context, tree fs.FS, entry string) ([]byte, error) {
 	for _, file := range result.OutputFiles {
 		outputs[path.Ext(file.Path)] = file.Contents
 	}
-	return withSourceMap(outputs[".js"], outputs[".map"])
-}
-
-type bundler struct {
-	tree  fs.FS
-	entry string
+	return outputs, nil
 }
 
 func (b bundler) resolve(args api.OnResolveArgs) (api.OnResolveResult, error) {
-	switch start := args.Namespace != authors && args.Namespace != ours; {
-	case start && args.Path == "entry":
-		return api.OnResolveResult{Namespace: authors, Path: b.entry}, nil
-	case start:
-		return api.OnResolveResult{Namespace: ours, Path: runtimeFile}, nil
+	switch {
+	case args.Namespace != authors && args.Namespace != ours:
+		return b.start, nil
 	case args.Path == "rssrun":
 		return api.OnResolveResult{Namespace: ours, Path: sdkFile}, nil
 	case args.Namespace == ours:
 		return api.OnResolveResult{Namespace: ours, Path: path.Join(path.Dir(args.Importer), args.Path)}, nil
 	}
-	required := args.Kind == api.ResolveJSRequireCall
-	file, err := resolver{b.tree, required}.resolve(path.Dir(args.Importer), args.Path)
-	if err != nil && (required || args.Kind == api.ResolveJSDynamicImport) && strings.Contains(args.Importer, "node_modules/") {
-		// Packages try for what they can do without. This throws only if it is reached.
-		return api.OnResolveResult{External: true}, nil
+	file, err := resolver{b.tree, b.manifests, args.Kind == api.ResolveJSRequireCall}.resolveFrom(args.Importer, args.Path)
+	if err == nil {
+		return api.OnResolveResult{Namespace: authors, Path: file}, nil
 	}
-	if err != nil {
-		return api.OnResolveResult{}, fmt.Errorf("cannot import %q: %w", args.Path, err)
+	if code := standIn(args, err); code != "" {
+		return api.OnResolveResult{Namespace: standIns, Path: code}, nil
 	}
-	return api.OnResolveResult{Namespace: authors, Path: file}, nil
+	return api.OnResolveResult{}, fmt.Errorf("cannot import %q: %w", args.Path, err)
 }
 
 func (b bundler) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
@@ -168,23 +182,21 @@ func describe(problems []api.Message) error {
 	return errors.New(strings.Join(lines, "\n"))
 }
 
-// withSourceMap appends the map, with the author's files under their own names.
+// withSourceMap returns the entries of the code and its map. Of the map's files, only the author's keep a name.
 func withSourceMap(code, sourceMap []byte) ([]byte, error) {
 	var mapping struct {
-		Version  int      `json:"version"`
-		Sources  []string `json:"sources"`
-		Names    []string `json:"names"`
-		Mappings string   `json:"mappings"`
+		Sources  []string
+		Mappings string
 	}
 	if err := json.Unmarshal(sourceMap, &mapping); err != nil {
 		return nil, fmt.Errorf("read the source map: %w", err)
 	}
+	files := make([]string, len(mapping.Sources))
 	for i, source := range mapping.Sources {
 		if file, ok := strings.CutPrefix(source, authors+":"); ok {
-			mapping.Sources[i] = (&url.URL{Path: file}).String()
+			files[i] = file
 		}
 	}
-	sourceMap, err := json.Marshal(mapping)
-	code = append(code, "//# sourceMappingURL=data:application/json;base64,"...)
-	return base64.StdEncoding.AppendEncode(code, sourceMap), err
+	list, err := json.Marshal(files)
+	return slices.Concat(entry("bundle", code), entry("sources", list), entry("mappings", []byte(mapping.Mappings))), err
 }

@@ -47,7 +47,7 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 		"\nconst é = ;":                 "loop.ts:2:11: Unexpected",
 		`import "./bad"`:                "bad.ts:1:5: ",
 		`import "node:fs"`:              `loop.ts:1:8: cannot import "node:fs": a loop has no Node.js modules`,
-		`require("fs/promises")`:        "no Node.js modules",
+		`import "fs/promises"`:          "no Node.js modules",
 		`import "left-pad"`:             "npm install",
 		`import "./gone"`:               "there is no file gone",
 		`import "../loop.ts"`:           "outside the loop's folder",

@@ -5,33 +5,77 @@ package javascript
 //go:generate go run ./generate
 
 import (
-	_ "embed"
+	"context"
+	"embed"
+	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/rssrun/rssrun/agentscripts/js"
 	"github.com/rssrun/rssrun/vm"
 )
 
-//go:embed engine.wasm.zst
-var packedEngine []byte
+//go:embed engine.wasm.zst parts
+var packed embed.FS
 
-// EngineID changes when the engine does.
+// EngineID changes when what [Link] adds to a script does.
 func EngineID() string {
-	return fmt.Sprintf("goja %d %x", len(packedEngine), crc32.ChecksumIEEE(packedEngine))
+	sum := crc32.NewIEEE()
+	for _, files := range []embed.FS{packed, js.Files} {
+		// Embedded files can always be read.
+		_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error {
+			content, _ := files.ReadFile(name)
+			_, err := sum.Write(content)
+			return err
+		})
+	}
+	return fmt.Sprintf("quickjs %x", sum.Sum32())
 }
 
-// Link returns the module that runs a script from [Bundle].
-func Link(script []byte) ([]byte, error) {
+// Link returns the module that runs a script from [Bundle]: the engine, and in its
+// script the runtime before the loop and the parts after it.
+func Link(ctx context.Context, script []byte) ([]byte, error) {
 	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
 	if err != nil {
 		return nil, err
 	}
 	defer decoder.Close()
-	engine, err := decoder.DecodeAll(packedEngine, nil)
+	unpack := func(file string) ([]byte, error) {
+		content, err := packed.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		return decoder.DecodeAll(content, nil)
+	}
+	runtime, err := bundleRuntime(ctx)
+	if err != nil {
+		return nil, err
+	}
+	script = slices.Concat(entry("runtime", runtime), script)
+	parts, _ := fs.Glob(packed, "parts/*.js.zst")
+	for _, file := range parts {
+		code, err := unpack(file)
+		if err != nil {
+			return nil, err
+		}
+		script = append(script, entry("part "+strings.TrimSuffix(path.Base(file), ".js.zst"), code)...)
+	}
+	engine, err := unpack("engine.wasm.zst")
 	if err != nil {
 		return nil, err
 	}
 	return vm.AppendSection(engine, vm.ScriptSection, script), nil
+}
+
+// entry returns a named text in the form that the engine's script.c reads.
+func entry(name string, text []byte) []byte {
+	header := make([]byte, 64)
+	copy(header, name)
+	return append(binary.LittleEndian.AppendUint32(header, uint32(len(text))), text...)
 }

@@ -9,17 +9,33 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // nodeModules are those of Node.js that people import without "node:".
-const nodeModules = "assert async_hooks buffer child_process cluster crypto dgram dns events fs http http2 https module net " +
-	"os path perf_hooks process querystring readline stream string_decoder timers tls tty url util v8 vm worker_threads zlib"
+const nodeModules = "assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain " +
+	"events fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream " +
+	"string_decoder timers tls tty url util v8 vm wasi worker_threads zlib"
+
+var (
+	errNode    = errors.New(`a loop has no Node.js modules; reach files and commands with callTool from "rssrun"`)
+	errLeftOut = errors.New("its package leaves it out where there is no Node.js")
+)
+
+// A LinkedFS is a tree that may hold symlinks. A package finds its dependencies from where it really
+// is, which pnpm's layout and workspaces rely on.
+type LinkedFS interface {
+	fs.FS
+	// RealPath returns a name without its symlinks. It fails if they lead out of the tree.
+	RealPath(name string) (string, error)
+}
 
 // resolver follows imports as Node.js and TypeScript do, inside one tree.
 // esbuild's own would also read the folders above it.
 type resolver struct {
-	tree     fs.FS
-	required bool // by require(), not by import
+	tree      fs.FS
+	manifests *sync.Map // by folder
+	required  bool      // by require(), not by import
 }
 
 // manifest is a package.json.
@@ -28,11 +44,51 @@ type manifest struct {
 	Browser, Exports, Imports any
 }
 
+// resolveFrom is resolve, with the replacements that packages list under "browser".
+func (r resolver) resolveFrom(importer, name string) (string, error) {
+	dir := path.Dir(importer)
+	if pkg, replacements := r.replacements(importer); !strings.HasPrefix(name, ".") {
+		switch replacement := replacements[name].(type) {
+		case bool:
+			return "", errLeftOut
+		case string:
+			dir, name = pkg, replacement
+		}
+	}
+	file, err := r.resolve(dir, name)
+	if err != nil {
+		return "", err
+	}
+	pkg, replacements := r.replacements(file)
+	inside := strings.TrimPrefix(file, pkg+"/")
+	switch replacement := cmp.Or(replacements["./"+inside], replacements[inside], replacements["./"+strings.TrimSuffix(inside, ".js")]).(type) {
+	case bool:
+		return "", errLeftOut
+	case string:
+		return r.fileOrFolder(path.Join(pkg, replacement))
+	}
+	return file, nil
+}
+
+// replacements returns the installed package that holds a file, and its table of replacements, if any.
+func (r resolver) replacements(file string) (pkg string, table map[string]any) {
+	const folder = "node_modules/"
+	at := strings.LastIndex(file, folder)
+	if at < 0 {
+		return "", nil
+	}
+	name, _ := splitPackage(file[at+len(folder):])
+	pkg = file[:at] + folder + name
+	m, _ := r.manifest(pkg) // a damaged one is reported when the package is looked up
+	table, _ = m.Browser.(map[string]any)
+	return pkg, table
+}
+
 // resolve returns the file that an import in dir names.
 func (r resolver) resolve(dir, name string) (string, error) {
 	switch first, _, _ := strings.Cut(name, "/"); {
 	case strings.HasPrefix(name, "node:"):
-		return "", errNode()
+		return "", errNode
 	case first == "." || first == "..":
 		return r.fileOrFolder(path.Join(dir, name))
 	case first == "" || strings.ContainsAny(name, `:\`):
@@ -41,10 +97,6 @@ func (r resolver) resolve(dir, name string) (string, error) {
 		return r.private(dir, name)
 	}
 	return r.installed(dir, name)
-}
-
-func errNode() error {
-	return errors.New(`a loop has no Node.js modules; reach files and commands with callTool from "rssrun"`)
 }
 
 func (r resolver) fileOrFolder(name string) (string, error) {
@@ -91,6 +143,9 @@ func (r resolver) file(name string) (string, bool) {
 }
 
 func (r resolver) manifest(dir string) (m manifest, err error) {
+	if known, ok := r.manifests.Load(dir); ok {
+		return known.(manifest), nil
+	}
 	file := path.Join(dir, "package.json")
 	if _, err := fs.Stat(r.tree, file); err != nil {
 		return m, nil
@@ -102,6 +157,7 @@ func (r resolver) manifest(dir string) (m manifest, err error) {
 	if err != nil {
 		return m, fmt.Errorf("%s: %w", file, err)
 	}
+	r.manifests.Store(dir, m)
 	return m, nil
 }
 
@@ -113,33 +169,47 @@ func upward(dir string) []string {
 	return append([]string{dir}, upward(path.Dir(dir))...)
 }
 
-func (r resolver) installed(from, name string) (string, error) {
+// splitPackage cuts an import into a package's name and a subpath, such as "." or "./a".
+func splitPackage(name string) (pkg, subpath string) {
 	parts, length := strings.Split(name, "/"), 1
-	if name[0] == '@' && len(parts) > 1 {
+	if strings.HasPrefix(name, "@") && len(parts) > 1 {
 		length = 2
 	}
-	pkg, subpath := path.Join(parts[:length]...), strings.Join(append([]string{"."}, parts[length:]...), "/")
+	return path.Join(parts[:length]...), strings.Join(append([]string{"."}, parts[length:]...), "/")
+}
+
+func (r resolver) installed(from, name string) (string, error) {
+	pkg, subpath := splitPackage(name)
 	for _, dir := range upward(from) {
 		dir = path.Join(dir, "node_modules", pkg)
-		if _, err := fs.Stat(r.tree, dir); err != nil {
-			continue
+		if _, err := fs.Stat(r.tree, dir); err == nil {
+			return r.exported(pkg, dir, subpath)
 		}
-		m, err := r.manifest(dir)
-		if err != nil {
-			return "", err
-		}
-		if m.Exports == nil {
-			return r.fileOrFolder(path.Join(dir, subpath))
-		}
-		if target := cmp.Or(r.lookUp(m.Exports, subpath), r.lookUp(map[string]any{".": m.Exports}, subpath)); target != "" {
-			return r.fileOrFolder(path.Join(dir, target))
-		}
-		return "", fmt.Errorf("the package %s does not export %s, or only for Node.js", pkg, subpath)
 	}
 	if slices.Contains(strings.Fields(nodeModules), pkg) {
-		return "", errNode()
+		return "", errNode
 	}
 	return "", fmt.Errorf("there is no node_modules/%s in the loop's folder; run npm install there, or start a file's path with ./", pkg)
+}
+
+// exported returns the file at a subpath of the package that is installed in dir.
+func (r resolver) exported(pkg, dir, subpath string) (file string, err error) {
+	if linked, ok := r.tree.(LinkedFS); ok {
+		if dir, err = linked.RealPath(dir); err != nil {
+			return "", err
+		}
+	}
+	m, err := r.manifest(dir)
+	if err != nil {
+		return "", err
+	}
+	if m.Exports == nil {
+		return r.fileOrFolder(path.Join(dir, subpath))
+	}
+	if target := cmp.Or(r.lookUp(m.Exports, subpath), r.lookUp(map[string]any{".": m.Exports}, subpath)); target != "" {
+		return r.fileOrFolder(path.Join(dir, target))
+	}
+	return "", fmt.Errorf("the package %s does not export %s, or only for Node.js", pkg, subpath)
 }
 
 // private resolves a #name, from the imports of the nearest package.json that has some.
@@ -174,7 +244,7 @@ func (r resolver) lookUp(table any, name string) string {
 	return strings.ReplaceAll(r.choose(entries[best]), "*", match)
 }
 
-// choose picks among conditions. A browser's build is the one that needs no Node.js.
+// choose picks among conditions. A browser's build needs no Node.js, and a worker's no page either.
 func (r resolver) choose(target any) string {
 	var options []any
 	switch target := target.(type) {
@@ -183,9 +253,9 @@ func (r resolver) choose(target any) string {
 	case []any:
 		options = target
 	case map[string]any:
-		options = []any{target["browser"], target["import"], target["default"], target["require"]}
+		options = []any{target["worker"], target["browser"], target["import"], target["default"], target["require"]}
 		if r.required {
-			options[1], options[3] = options[3], options[1]
+			options[2], options[4] = options[4], options[2]
 		}
 	}
 	for _, option := range options {

@@ -1,39 +1,46 @@
-// Generate rebuilds the JavaScript engine if its source has changed. With -check
-// it writes nothing, and fails instead. It runs in programcache/internal/javascript.
+// Generate rebuilds the JavaScript engine, and each of its parts, if its source has changed.
+// With -check it writes nothing, and fails instead. It runs in programcache/internal/javascript.
+//
+// The engine takes cargo and pip, to download its source and a C compiler. A part takes npm.
 package main
 
 import (
+	"embed"
+	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
+
+	"github.com/zeebo/blake3"
 
 	"github.com/rssrun/rssrun/programcache/internal/prebuild"
 )
 
 const (
-	// The engine is a module of its own, so its go.sum stands for its dependencies.
-	sourceDir  = "../../../agentscripts/js/engine"
-	digestFile = "engine.source"
-	packedFile = "engine.wasm.zst"
+	pkg       = "./programcache/internal/javascript"
+	sourceDir = "../../../agentscripts/js"
 )
 
-func main() { prebuild.Main(generate) }
+//go:embed engine.go parts.go
+var recipes embed.FS
 
-func generate(check bool) error {
-	files, _ := filepath.Glob(filepath.Join(sourceDir, "*.go"))
-	digest, err := prebuild.SourceDigest(append(files, filepath.Join(sourceDir, "go.mod"), filepath.Join(sourceDir, "go.sum")))
+func main() {
+	unpack := flag.String("unpack", "", "only unpack the engine's upstream source into this `folder`, as for a linter")
+	prebuild.Main(func(check bool) error {
+		if *unpack != "" {
+			return unpackUpstream(*unpack)
+		}
+		if err := refreshEngine(check); err != nil {
+			return err
+		}
+		return refreshParts(check)
+	})
+}
+
+// digest covers source files, and the file of this program that says how they are built.
+func digest(recipe string, files []string) (string, error) {
+	steps, err := recipes.ReadFile(recipe)
 	if err != nil {
-		return err
+		return "", err
 	}
-	digest += "\n"
-	if built, _ := os.ReadFile(digestFile); string(built) == digest {
-		return nil
-	}
-	if check {
-		return fmt.Errorf("%s is older than its source: run go generate ./programcache/internal/javascript", packedFile)
-	}
-	if _, err := prebuild.Build(sourceDir, packedFile); err != nil {
-		return err
-	}
-	return os.WriteFile(digestFile, []byte(digest), 0o644)
+	sources, err := prebuild.SourceDigest(files)
+	return fmt.Sprintf("%x", blake3.Sum256(append(steps, sources...))), err
 }

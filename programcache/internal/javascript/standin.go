@@ -1,0 +1,44 @@
+package javascript
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/evanw/esbuild/pkg/api"
+)
+
+// standIn returns the code that takes the place of an import that failed to resolve,
+// or "" if the build must fail. What a loop never reaches must not stop it.
+func standIn(args api.OnResolveArgs, failure error) string {
+	name, _ := json.Marshal(args.Path)
+	ofNode, inPackage := errors.Is(failure, errNode), strings.Contains(args.Importer, "node_modules/")
+	optional := args.Kind == api.ResolveJSRequireCall || args.Kind == api.ResolveJSDynamicImport
+	switch {
+	case errors.Is(failure, errLeftOut):
+		return "module.exports = {}"
+	case ofNode && strings.TrimPrefix(args.Path, "node:") == "process":
+		return "module.exports = process"
+	case optional && (ofNode || inPackage):
+		// The error is how code finds out what it must do without.
+		message, _ := json.Marshal(fmt.Sprintf("cannot import %s: %s", name, reason(failure)))
+		return fmt.Sprintf(`throw Object.assign(new Error(%s), {code: "MODULE_NOT_FOUND"})`, message)
+	case ofNode && inPackage:
+		return fmt.Sprintf("module.exports = __rssrun.missingModule(%s)", name)
+	}
+	return ""
+}
+
+// reason leaves out other failures' words, which may name the host's folders.
+func reason(failure error) string {
+	if errors.Is(failure, errNode) {
+		return errNode.Error()
+	}
+	return "it was not found in the loop's folder"
+}
+
+func loadStandIn(args api.OnLoadArgs) (api.OnLoadResult, error) {
+	// The mention of module makes it CommonJS, which runs only when it is reached.
+	return api.OnLoadResult{Contents: new("module;" + args.Path), Loader: api.LoaderJS}, nil
+}
