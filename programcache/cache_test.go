@@ -226,13 +226,13 @@ func TestTheDiskIsBoundedByDroppingWhatWasUsedLongestAgo(t *testing.T) {
 	old, recent, foreign := vm.Digest(module(1)), vm.Digest(module(2)), "2024"
 	for age, name := range []string{recent, old, foreign} {
 		home, used := filepath.Join(dir, name), time.Now().Add(-time.Duration(1+age)*time.Hour)
-		err := errors.Join(os.Mkdir(home, 0o700), os.WriteFile(filepath.Join(home, "code"), make([]byte, 60<<10), 0o600), os.Chtimes(home, used, used))
+		err := errors.Join(os.Mkdir(home, 0o700), os.WriteFile(filepath.Join(home, "code"), make([]byte, 600<<10), 0o600), os.Chtimes(home, used, used))
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
 	c := open(t, dir)
-	c.limit = 100 << 10
+	c.limit = 1 << 20
 	p, err := c.Add(t.Context(), "new", module(3))
 	if err := errors.Join(err, c.Close()); err != nil {
 		t.Fatal(err)
