@@ -2,12 +2,12 @@
 // It is bundled apart from the loop, so it shares no module with it.
 
 import { console } from "./console.ts";
-import * as data from "./data.ts";
 import { missingModule, process } from "./node.ts";
 import * as schedule from "./schedule.ts";
 import * as timers from "./timers.ts";
 import { compileLoop, tidyErrorStacks, tidyTrace } from "./trace.ts";
 import { describeUncaught } from "./uncaught.ts";
+import "./web.ts";
 
 const parts = new Map<string, unknown>();
 
@@ -22,5 +22,5 @@ function fireNextTimer(): boolean {
 
 const services: Services = { ...schedule, fireNextTimer, compileLoop, load, tidyTrace, describeUncaught, missingModule };
 Object.assign(__rssrun, services);
-Object.assign(globalThis, { console, process, self: globalThis, global: globalThis }, timers, data);
+Object.assign(globalThis, { console, process, self: globalThis, global: globalThis }, timers);
 tidyErrorStacks();

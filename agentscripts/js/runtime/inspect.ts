@@ -17,6 +17,9 @@ export function inspect(value: unknown, parents: object[] = []): string {
   if (Array.isArray(value)) return `[${list(value, inner)}]`;
   if (value instanceof Set) return `Set {${list([...value], inner)}}`;
   if (value instanceof Map) return `Map {${list([...value], ([key, item]) => `${inner(key)} => ${inner(item)}`)}}`;
+  const tag = String(Reflect.get(value, Symbol.toStringTag));
+  if (tag === "URL") return `URL ${inner(String(value))}`;
+  if (/^(Headers|URLSearchParams|FormData)$/.test(tag)) return `${tag} ${inner([...(value as Iterable<unknown>)])}`;
   const kind = Object.getPrototypeOf(value)?.constructor?.name;
   const fields = list(Object.entries(value), ([key, item]) => `${key}: ${inner(item)}`);
   return kind && kind !== "Object" ? `${kind} {${fields}}` : `{${fields}}`;

@@ -13,6 +13,10 @@ const queue: Timer[] = [];
 const running = new Map<number, Timer>();
 let lastOrder = 0;
 
+/** The running timers that keep the run going only until the loop's last line. */
+const background = new Set<number>();
+let loopEnded = false;
+
 const before = (a: Timer, b: Timer) => (a.due - b.due || a.order - b.order) < 0;
 
 function push(timer: Timer): void {
@@ -46,9 +50,19 @@ export function startTimer(id: number, milliseconds: number, callback: () => voi
 export function stopTimer(id: number): void {
   delete running.get(id)?.callback;
   running.delete(id);
+  background.delete(id);
+}
+
+export function moveToBackground(id: number): void {
+  background.add(id);
+}
+
+export function endLoop(): void {
+  loopEnded = true;
 }
 
 export function fireNextTimer(): boolean {
+  if (loopEnded && background.size === running.size) return false;
   for (let timer = pop(); timer; timer = pop()) {
     const { id, due, callback } = timer;
     if (!callback) continue;

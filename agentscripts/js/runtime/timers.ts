@@ -58,4 +58,4 @@ export function queueMicrotask(callback: () => void): void {
   Promise.resolve().then(() => callback());
 }
 
-export const performance = { now: () => Date.now() - started };
+export const performance = { timeOrigin: started, now: () => Date.now() - started };

@@ -1,5 +1,6 @@
 interface Parts {
   blob: typeof import("./parts/blob.ts");
+  collation: typeof import("./parts/collation.ts");
   crypto: typeof import("./parts/crypto.ts");
   decoders: typeof import("./parts/decoders.ts");
   encoding: typeof import("./parts/encoding.ts");
@@ -15,7 +16,7 @@ interface Parts {
  * and a global may have been replaced by the loop.
  */
 export function load<Name extends keyof Parts>(name: Name): Parts[Name] {
-  return __rssrun.load(name) as Parts[Name];
+  return __rssrun.load(name);
 }
 
 /** Makes a DOMException. */

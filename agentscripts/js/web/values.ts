@@ -3,7 +3,14 @@
 /** Converts to a string that UTF-8 can carry. */
 export const wellFormed = (value: unknown): string => `${value}`.toWellFormed();
 
-export const utf8 = (text: string): Uint8Array<ArrayBuffer> => new Uint8Array(__rssrun.encode(text.toWellFormed()));
+export const utf8 = (text: string): Uint8Array<ArrayBuffer> => new Uint8Array(__rssrun.encode(text));
+
+/** Tells whether decoding bytes as UTF-8 lost nothing. */
+export function isExactText(text: string, bytes: Uint8Array): boolean {
+  if (!text.includes("\ufffd")) return true;
+  const encoded = utf8(text);
+  return encoded.length === bytes.length && encoded.every((byte, i) => byte === bytes[i]);
+}
 
 export const isBytes = (value: unknown): value is ArrayBuffer | ArrayBufferView =>
   value instanceof ArrayBuffer || ArrayBuffer.isView(value);
@@ -29,7 +36,7 @@ export function concat(chunks: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
 /** Tells an object's class without loading the part that defines it. */
 export const kindOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1);
 
-/** Gives classes the names that libraries know them by, which minifying would lose. */
+/** Gives classes the names that libraries know them by, whatever the bundler calls them. */
 export function nameClasses(classes: Record<string, { prototype: object }>): void {
   for (const [name, class_] of Object.entries(classes)) {
     Object.defineProperty(class_, "name", { value: name });

@@ -1,8 +1,6 @@
 import { DOMException } from "./exception.ts";
 import { Event, EventTarget } from "./target.ts";
 
-declare const __rssrunTimers: { inBackground(callback: () => void, delay: number): void };
-
 interface State {
   reason?: unknown;
   /** When a time-out will abort the signal. */
@@ -54,7 +52,7 @@ export class AbortSignal extends EventTarget {
     if (!(milliseconds >= 0 && milliseconds < Infinity)) throw new TypeError("AbortSignal.timeout takes milliseconds");
     const signal = newSignal(Date.now() + Number(milliseconds));
     const expire = () => abort(signal, new DOMException("The operation was aborted due to timeout", "TimeoutError"));
-    __rssrunTimers.inBackground(expire, milliseconds);
+    __rssrun.moveToBackground(setTimeout(expire, milliseconds));
     return signal;
   }
 

@@ -2,7 +2,7 @@
 
 import type { Failure, FetchReply, FetchRequest } from "../../template/rssrun-wire.ts";
 import { load } from "../load.ts";
-import { utf8 } from "../values.ts";
+import { isExactText, utf8 } from "../values.ts";
 import { contents } from "./body.ts";
 import { Content } from "./content.ts";
 import type { Request } from "./request.ts";
@@ -21,8 +21,7 @@ async function bodyOf(request: Request): Promise<Pick<FetchRequest, "body" | "ba
   const whole = await contents.get(request)?.read();
   if (typeof whole !== "object") return { body: whole };
   const text = __rssrun.decode(whole);
-  const isText = !text.includes("\0") && !text.includes("\ufffd") && text.isWellFormed() && utf8(text).length === whole.length;
-  return isText ? { body: text } : { base64: whole.toBase64() };
+  return !text.includes("\0") && isExactText(text, whole) ? { body: text } : { base64: whole.toBase64() };
 }
 
 export async function fetchFromHost(request: Request): Promise<Response> {
@@ -40,8 +39,7 @@ export async function fetchFromHost(request: Request): Promise<Response> {
     exact: true,
     no_redirects: request.redirect !== "follow" || undefined,
   };
-  const host = __rssrun as unknown as { call(request: string): Reply };
-  const reply = host.call(JSON.stringify({ op: "http.fetch", ...fields }));
+  const reply = __rssrun.call(JSON.stringify({ op: "http.fetch", ...fields })) as Reply;
 
   // Timers that fell due meanwhile go first, since one may abort the request.
   const timedOut = !reply.ok && reply.error.code === "timeout" && remaining <= maxTimeout;

@@ -93,7 +93,7 @@ function getRandomValues<Integers extends ArrayBufferView>(array: Integers): Int
     throw exception("TypeMismatchError", "getRandomValues takes a typed array of integers");
   }
   if (array.byteLength > 65536) throw exception("QuotaExceededError", "getRandomValues fills 65536 bytes at most");
-  bytesOf(array).set(new Uint8Array(__rssrun.random(array.byteLength)));
+  __rssrun.fillRandom(bytesOf(array));
   return array;
 }
 

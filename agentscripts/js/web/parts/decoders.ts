@@ -1,4 +1,4 @@
-// Decodes what is not valid UTF-8. The East Asian encodings are left out for their size.
+// The encodings other than UTF-8. The East Asian encodings are left out for their size.
 
 import "@kayahr/text-encoding/encodings/utf-16be";
 import "@kayahr/text-encoding/encodings/utf-16le";

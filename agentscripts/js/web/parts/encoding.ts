@@ -1,5 +1,5 @@
 import { exception, load } from "../load.ts";
-import { bytesOf, concat, nameClasses, utf8 } from "../values.ts";
+import { bytesOf, concat, isExactText, nameClasses, utf8 } from "../values.ts";
 
 const isContinuation = (byte: number) => (byte & 0xc0) === 0x80;
 
@@ -30,13 +30,6 @@ function endOfWholeCharacters(bytes: Uint8Array): number {
     return needed > back ? bytes.length - back : bytes.length;
   }
   return bytes.length;
-}
-
-/** The engine is fast, but only the library treats malformed bytes as the standard says. */
-function decodeUtf8(bytes: Uint8Array, fatal: boolean): string {
-  const text = __rssrun.decode(bytes);
-  if (!text.includes("\ufffd") && text.isWellFormed() && utf8(text).length === bytes.length) return text;
-  return new (load("decoders").TextDecoder)("utf-8", { fatal, ignoreBOM: true }).decode(bytes);
 }
 
 function libraryDecoder(label: string, options: TextDecoderOptions) {
@@ -72,7 +65,8 @@ export class TextDecoder {
     const dropsMark = !this.#started && !this.ignoreBOM;
     this.#unfinished = bytes.slice(end);
     this.#started = stream && (this.#started || end > 0);
-    const text = decodeUtf8(bytes.subarray(0, end), this.fatal);
+    const text = __rssrun.decode(bytes.subarray(0, end));
+    if (this.fatal && !isExactText(text, bytes.subarray(0, end))) throw new TypeError("the bytes are not valid UTF-8");
     return dropsMark && text.startsWith("\ufeff") ? text.slice(1) : text;
   }
 }

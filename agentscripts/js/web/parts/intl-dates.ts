@@ -1,0 +1,5 @@
+import { DateTimeFormat } from "@formatjs/intl-datetimeformat";
+
+DateTimeFormat.__setDefaultTimeZone("UTC");
+
+export { DateTimeFormat };

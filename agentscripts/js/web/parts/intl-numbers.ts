@@ -1,0 +1,2 @@
+export { NumberFormat } from "@formatjs/intl-numberformat";
+export { PluralRules } from "@formatjs/intl-pluralrules";

@@ -1,0 +1,1 @@
+import "@formatjs/intl-datetimeformat/add-all-tz.js";
