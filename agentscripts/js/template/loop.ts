@@ -1,4 +1,4 @@
-import { context, main } from "rssrun";
+import { context, main, tryFinish } from "rssrun";
 
 const { workspace, instructions } = context();
 const system = `You are a careful coding agent working in ${workspace}.
@@ -6,7 +6,7 @@ Use the tools to do the task, then say briefly what you did.
 
 ${instructions}`;
 
-// The run ends when this file does, with the model's last answer.
-while (main.ask({ system }).tool_calls.length > 0) {
-  main.dispatch();
+for (;;) {
+  await main.run({ system }); // asks the model and runs its calls, until it has no more
+  tryFinish(); // ends the run, unless a hook of the user's sends the model back to work
 }

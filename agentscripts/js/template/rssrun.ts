@@ -1,52 +1,23 @@
 // The rssrun SDK, version 1 of the guest interface. `import ... from "rssrun"`
 // gets the copy inside rssrun; this one gives your editor and tsc its types.
 //
-// Calls block until the host answers, so only sleep, nextSignal and nextInput need an
-// await. For work in parallel, use askAll or spawn children. Fields have the names of the guest interface.
+// Most calls block until the host answers. Those that return a promise need an await: ask, Thread.run,
+// Thread.askAsync and the waits. Fields have the names of the guest interface.
 
-import type { Answer, AskOptions, Call, Child, Draft, Failure, Instructions, Message, Page, Result, Size } from "./rssrun-wire.ts";
+import { converse, type Output, type RunOptions } from "./rssrun-agent.ts";
+import { askTogether } from "./rssrun-batch.ts";
+import { HostError } from "./rssrun-bridge.ts";
+import type { Answer, AskOptions, Call, Child, Draft, Instructions, Message, Page, Result, Size } from "./rssrun-wire.ts";
 import * as wire from "./rssrun-wire.ts";
 
+export { ask, type LoopTool, type Output, type RunOptions, tool } from "./rssrun-agent.ts";
+export * from "./rssrun-bridge.ts";
+export { type Infer, type StandardSchema, withJsonSchema } from "./rssrun-schema.ts";
 export * from "./rssrun-wait.ts";
 export * from "./rssrun-wire.ts";
 
 /** A JSON Schema. */
 export type Schema = object | boolean;
-
-/** A request that the host refused. If nothing catches it, the run fails with its code. */
-export class HostError extends Error implements Failure {
-  override name = "HostError";
-  readonly code: string;
-  readonly retryable: boolean;
-  /** The model's context window, when an overflow gave it away. */
-  readonly window: number | undefined;
-
-  constructor(failure: Failure & { retryable?: boolean; window?: number }) {
-    super(failure.message);
-    this.code = failure.code;
-    this.retryable = failure.retryable ?? false;
-    this.window = failure.window;
-  }
-
-  /** Marks it for the engine, which does not share this class. */
-  get [Symbol.for("rssrun.HostError")](): true {
-    return true;
-  }
-}
-
-declare const __rssrun: { call(request: string): { ok: boolean; error: Failure } };
-
-/** Sends one request to the host. The rest of the SDK is built on it. */
-export function request<Reply = Record<string, unknown>>(op: string, fields: object = {}): Reply {
-  const reply = __rssrun.call(JSON.stringify({ op, ...fields }, wellFormed));
-  if (!reply.ok) throw new HostError(reply.error);
-  return reply as Reply;
-}
-
-// Slicing a string can leave half of a surrogate pair, which UTF-8 cannot carry.
-function wellFormed(_key: string, value: unknown): unknown {
-  return typeof value === "string" ? value.toWellFormed() : value;
-}
 
 // The run
 
@@ -63,6 +34,18 @@ export function context<Input = unknown>(): Context<Input> {
 /** Completes the run. The text defaults to the last answer on `main`. */
 export function finish(text?: string, value?: unknown): never {
   return wire.runFinish({ text, value }) as never;
+}
+
+/** Is `finish`, but if a hook of the user's wants more work, it tells the model why on `main`, and returns. */
+export function tryFinish(text?: string, value?: unknown): void {
+  try {
+    finish(text, value);
+  } catch (error) {
+    if (!(error instanceof HostError) || error.code !== "hook_failed") throw error;
+    main.append(
+      `The work is not done yet, because ${error.message}\n\nFix the cause, without changing or getting round the check, and then give your result again.`,
+    );
+  }
 }
 
 /** Fails the run. */
@@ -142,6 +125,20 @@ export class Thread {
   /** Sends the thread to the model, and appends the answer. */
   ask(options: AskOptions = {}): Answer {
     return wire.providerCall(this.name, options);
+  }
+
+  /** Is `ask` as a promise. Calls that are started together, as under `Promise.all`, run together. */
+  askAsync(options: AskOptions = {}): Promise<Answer> {
+    return askTogether({ ...options, thread: this.name });
+  }
+
+  /**
+   * Asks the model and runs its calls until it answers without any. It resolves with that answer's text, or with the
+   * value of `output`. It rejects with a HostError: `incomplete` or `refusal` for an answer that is not whole,
+   * `invalid_output` for one that keeps missing `output`, and as `ask` throws. Runs on several threads share their batches.
+   */
+  run<Options extends RunOptions = Omit<RunOptions, "output">>(options?: Options): Promise<Output<Options>> {
+    return converse(this, options ?? {}) as Promise<Output<Options>>;
   }
 
   /** Runs the given calls, or all unanswered ones. Results carry their text only with `content`. */
