@@ -193,4 +193,6 @@ type Draft struct {
 	Role provider.Role `json:"role,omitempty"`
 	Text string        `json:"text,omitempty"`
 	Copy *int          `json:"copy,omitempty"`
+	// Parts take the place of Text in a message that has calls, a result, images or PDFs.
+	Parts []provider.Part `json:"parts,omitempty"`
 }

@@ -137,7 +137,7 @@ func (r *Run) assemble() *bridge.Bridge {
 	}
 	b := &bridge.Bridge{
 		Log: r.log, Past: r.past, Redactor: r.redactor, Schemas: &r.schemas, Workspace: r.workspace, Artifacts: r.artifacts, Tools: calls,
-		Threads: &threads.Editor{Log: r.log, Abandon: calls.Abandon},
+		Threads: &threads.Editor{Log: r.log, Abandon: calls.Abandon, Redactor: r.redactor, Artifacts: r.artifacts},
 		Children: &children.Supervisor{
 			Log: r.log, Runs: e.Runs, Driver: childDriver{r}, Workspace: r.workspace, Schemas: &r.schemas, Redactor: r.redactor,
 			SuspendAfter: r.suspendAfter(), Answered: e.Answered,

@@ -142,7 +142,7 @@ func (c *call) consult(ctx context.Context, request *provider.Request) (*state.E
 		event.Context.Window = cmp.Or(event.Window, event.Context.Window)
 	}
 	refusals := c.vetCalls(ctx, message, response.StopReason, request.Tools, asked)
-	return c.Log.Record(&state.Entry{Event: event, Private: state.Private{Refusals: refusals, Gauge: &sent}}), nil
+	return c.Log.Record(&state.Entry{Event: event, Private: state.Private{Refusals: refusals, Gauge: &sent, AsResult: asked.AsResult}}), nil
 }
 
 // compose checks what the loop asked for, and makes it a request, but for the model, the messages and the turn.

@@ -35,6 +35,11 @@ func references(entries []*state.Entry) map[string]*provider.Media {
 		if add(e.Attachments); e.Result != nil {
 			add(e.Result.Parts)
 		}
+		if e.Splice != nil {
+			for _, draft := range e.Splice.Messages {
+				add(draft.Parts)
+			}
+		}
 	}
 	return found
 }

@@ -49,6 +49,9 @@ type Private struct {
 	// Reply is on the tool.output of a fetch or a read that hooks follow, as a crash in one would lose it.
 	Reply json.RawMessage `json:"reply,omitempty"`
 
+	// AsResult, on model.completed, lets an answer on a side thread stand for the run's.
+	AsResult bool `json:"as_result,omitempty"`
+
 	ToLoop bool `json:"to_loop,omitempty"` // model.failed: the error is the call's reply
 	// WaitKey, on wait.started, tells a resumed loop's same wait from another.
 	WaitKey string `json:"wait_key,omitempty"`

@@ -24,6 +24,9 @@ func (s *State) addAnswer(e *Entry) {
 	s.LastModel = e.Model
 	if e.Thread == MainThread {
 		s.Answer, s.Failure, s.Gauge = e.Message.Text(), unfinished(e.StopReason), *e.Gauge
+		s.mainAnswered = true
+	} else if e.AsResult && !s.mainAnswered {
+		s.Answer = e.Message.Text()
 	}
 	s.learnWindow(e.Model, e.Window)
 	t := s.Threads[e.Thread]

@@ -41,8 +41,9 @@ type State struct {
 
 	Turns, ToolCalls int
 	Usage            provider.Usage
-	LastModel        string     // to have answered
-	Answer           string     // the last one on main
+	LastModel        string // to have answered
+	Answer           string // the last one on main, or else the last that was asked for as the result
+	mainAnswered     bool
 	Failure          *api.Error // why a loop that returns now has no result
 	Gauge            Gauge
 	LearntWindow     int

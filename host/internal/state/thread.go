@@ -47,12 +47,30 @@ func (s *State) splice(e *Entry) {
 		t.add(added...)
 	}
 	s.ThreadBytes += TextBytes(e.Splice.Messages)
+	for _, id := range DraftedCalls(e.Splice.Messages) {
+		s.CallIDs[id] = true
+	}
+}
+
+// DraftedCalls lists the ids of the calls that the drafts bring.
+func DraftedCalls(drafts []api.Draft) (ids []string) {
+	for _, draft := range drafts {
+		for _, part := range draft.Parts {
+			if part.Kind == provider.ToolCall {
+				ids = append(ids, part.CallID)
+			}
+		}
+	}
+	return ids
 }
 
 // TextBytes is how much text the drafts bring.
 func TextBytes(drafts []api.Draft) (total int) {
 	for _, draft := range drafts {
 		total += len(draft.Text)
+		for _, part := range draft.Parts {
+			total += len(part.Text) + len(part.CallID) + len(part.Name) + len(part.Arguments)
+		}
 	}
 	return total
 }
@@ -62,6 +80,8 @@ func (t *Thread) Resolve(drafts []api.Draft) []*provider.Message {
 	messages := make([]*provider.Message, len(drafts))
 	for i, draft := range drafts {
 		switch {
+		case len(draft.Parts) > 0:
+			messages[i] = &provider.Message{Role: draft.Role, Parts: draft.Parts}
 		case draft.Copy == nil:
 			messages[i] = provider.NewText(draft.Role, draft.Text)
 		case draft.Text == "":

@@ -29,12 +29,32 @@ func checkSplice(s *state.State, splice *api.Splice, target, source *state.Threa
 	if len(target.Messages)-(splice.End-splice.Start)+len(splice.Messages) > maxThreadMessages {
 		return fault.New(wire.TooLarge, "a thread has %d messages at most", maxThreadMessages)
 	}
+	return checkCallsAreNew(s, splice.Messages, target.Messages[settled(target):])
+}
+
+// checkCallsAreNew refuses drafts that repeat a call of the messages that they will stand beside.
+func checkCallsAreNew(s *state.State, drafts []api.Draft, beside []*provider.Message) error {
+	known := map[string]bool{}
+	for _, id := range state.DraftedCalls(drafts) {
+		if s.CallIDs[id] {
+			known[id] = true
+		}
+	}
+	for i := 0; len(known) > 0 && i < len(beside); i++ {
+		for _, part := range beside[i].ToolCalls() {
+			if known[part.CallID] {
+				return fault.New(wire.BadRequest, "call %.80s would be there twice", part.CallID)
+			}
+		}
+	}
 	return nil
 }
 
 func checkDraft(d api.Draft, source *state.Thread) error {
 	blank := strings.TrimSpace(d.Text) == ""
 	switch {
+	case len(d.Parts) > 0:
+		return checkParts(d)
 	case d.Copy == nil && d.Role != provider.User && d.Role != provider.Assistant:
 		return errors.New(`its role must be "user" or "assistant"`)
 	case blank && (d.Copy == nil || d.Text != ""):

@@ -29,12 +29,12 @@ func Read(s *state.State, request *wire.ReadRequest) (reply wire.ReadReply, err 
 		if total += state.Size(message); content && total > maxReadBytes && i > 0 {
 			return reply, fault.New(wire.TooLarge, "those messages are over %d MiB: read fewer at a time", maxReadBytes>>20)
 		}
-		messages = append(messages, viewMessage(start+i, message, content))
+		messages = append(messages, viewMessage(start+i, message, content, request.Verbatim))
 	}
 	return wire.ReadReply{Messages: messages, Length: len(t.Messages)}, nil
 }
 
-func viewMessage(index int, message *provider.Message, content bool) wire.Message {
+func viewMessage(index int, message *provider.Message, content, verbatim bool) wire.Message {
 	view := wire.Message{Index: index, Role: string(message.Role), Bytes: state.Size(message), MediaBytes: state.MediaBytes(message)}
 	if content && view.MediaBytes == 0 {
 		view.Text = message.Text()
@@ -50,7 +50,9 @@ func viewMessage(index int, message *provider.Message, content bool) wire.Messag
 	}
 	for _, part := range message.ToolCalls() {
 		call := wire.Call{ID: part.CallID, Name: part.Name}
-		if arguments := state.Arguments(part.Arguments); content && json.Valid(arguments) {
+		if arguments := state.Arguments(part.Arguments); content && verbatim {
+			call.Arguments, _ = json.Marshal(string(arguments)) // a string always encodes
+		} else if content && json.Valid(arguments) {
 			call.Arguments = arguments
 		}
 		view.ToolCalls = append(view.ToolCalls, call)

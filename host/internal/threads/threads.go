@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/fault"
 	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/wire"
-	"github.com/rssrun/rssrun/provider"
+	"github.com/rssrun/rssrun/internal/redact"
 )
 
 const maxThreads = 1000
@@ -22,13 +23,9 @@ type Editor struct {
 	Log *runlog.Log
 	// Abandon answers calls that the loop has gone on without.
 	Abandon func(calls []*state.Call)
-}
-
-func drafts(given []wire.Draft) (drafts []api.Draft) {
-	for _, draft := range given {
-		drafts = append(drafts, api.Draft{Role: provider.Role(draft.Role), Text: draft.Text, Copy: draft.Copy})
-	}
-	return drafts
+	// Redactor checks the images and PDFs that a loop gives, and Artifacts hold them.
+	Redactor  *redact.Redactor
+	Artifacts *artifacts.Scope
 }
 
 // New is thread.new.
@@ -41,8 +38,8 @@ func (e *Editor) New(_ context.Context, request *wire.MessagesRequest) (reply wi
 	if len(s.Threads) >= maxThreads {
 		return reply, fault.New(wire.TooLarge, "a run has %d threads at most", maxThreads)
 	}
-	splice := &api.Splice{Messages: drafts(request.Messages), From: source.Name}
-	if err := checkSplice(s, splice, &state.Thread{}, source); err != nil {
+	splice := &api.Splice{From: source.Name}
+	if err := e.fill(splice, request.Messages, &state.Thread{}, source); err != nil {
 		return reply, err
 	}
 	reply.Thread = fmt.Sprintf("t%d", len(s.Threads))
@@ -63,8 +60,11 @@ func (e *Editor) Append(_ context.Context, request *wire.MessagesRequest) (reply
 	case len(t.Messages) >= maxThreadMessages:
 		return reply, fault.New(wire.TooLarge, "a thread has %d messages at most", maxThreadMessages)
 	}
-	splice := &api.Splice{Messages: drafts(request.Messages)}
-	if err := checkSplice(e.Log.State, splice, &state.Thread{}, t); err != nil {
+	splice := &api.Splice{}
+	if err := e.fill(splice, request.Messages, &state.Thread{}, t); err != nil {
+		return reply, err
+	}
+	if err := checkCallsAreNew(e.Log.State, splice.Messages, t.Messages); err != nil {
 		return reply, err
 	}
 	e.Abandon(t.Open)
@@ -79,8 +79,8 @@ func (e *Editor) Splice(_ context.Context, request *wire.SpliceRequest) (reply w
 	if err != nil {
 		return reply, err
 	}
-	splice := &api.Splice{Start: request.Start, End: *cmp.Or(request.End, new(len(t.Messages))), Messages: drafts(request.Messages)}
-	if err := checkSplice(e.Log.State, splice, t, t); err != nil {
+	splice := &api.Splice{Start: request.Start, End: *cmp.Or(request.End, new(len(t.Messages)))}
+	if err := e.fill(splice, request.Messages, t, t); err != nil {
 		return reply, err
 	}
 	e.Log.Emit(api.Event{Type: api.ThreadSpliced, Thread: t.Name, Splice: splice})

@@ -33,6 +33,8 @@ type ModelRequest struct {
 	Retries *int `json:"retries"`
 	// Handle names the codes of failures that come back to the loop, rather than suspend the run.
 	Handle []string `json:"handle"`
+	// AsResult makes the answer's text the run's by default, unless the main thread has an answer.
+	AsResult bool `json:"as_result" sdk:"-"`
 }
 
 // An Answer is what the model said. It is already on the thread.

@@ -9,6 +9,21 @@ type Draft struct {
 	Text string `json:"text"`
 	// Copy is the index of the message to copy.
 	Copy *int `json:"copy"`
+	// Parts take the place of a text, in a message of a conversation that was held elsewhere. Its role may also be "tool".
+	Parts []Part `json:"parts" sdk:"-"`
+}
+
+// A Part is a piece of a message, with the fields that its kind has in [provider.Part].
+type Part struct {
+	// Kind is "text", "tool_call", "tool_result", or "file" for an image or a PDF.
+	Kind      string `json:"kind"`
+	Text      string `json:"text"`
+	CallID    string `json:"call_id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+	IsError   bool   `json:"is_error"`
+	// Base64 is a file's content.
+	Base64 []byte `json:"base64"`
 }
 
 // MessagesRequest has messages to put on a thread.
@@ -50,6 +65,8 @@ type ReadRequest struct {
 	End *int `json:"end"`
 	// Content is true by default. False leaves out text and arguments.
 	Content *bool `json:"content"`
+	// Verbatim gives each call's arguments as a string of what the model wrote, which may not be JSON.
+	Verbatim bool `json:"verbatim" sdk:"-"`
 }
 
 // ReadReply has the messages, and the length of the whole thread.

@@ -123,6 +123,9 @@ func (l *loader) addField(o *object, member *ast.Field) (err error) {
 		o.OnThread = tag.Get("sdk") == "thread"
 		return nil
 	}
+	if tag.Get("sdk") == "-" { // for code that stands in for a model's API, and described by hand
+		return nil
+	}
 	if len(member.Names) == 0 {
 		return l.embed(o, goType)
 	}
