@@ -1,5 +1,6 @@
 // What packages look for of Node.js. None of it describes the host.
 
+import { placeholderKeys } from "./keys.ts";
 import { performance, queueMicrotask } from "./timers.ts";
 
 function exit(code: number | string | undefined = process.exitCode): never {
@@ -31,7 +32,7 @@ function listen(this: unknown): unknown {
 }
 
 export const process = {
-  env: {} as Record<string, string | undefined>,
+  env: { ...placeholderKeys } as Record<string, string | undefined>,
   argv: ["rssrun", "loop"],
   // Packages take a version of Node.js, here or in `versions`, as a promise of its modules.
   version: "",
