@@ -96,3 +96,10 @@ func (h *Host) Add(ctx context.Context, name string, wasm []byte) (*programcache
 	e := h.engine()
 	return engine.WhileOpen(e, func() (*programcache.Program, error) { return e.Programs.Add(ctx, name, wasm) })
 }
+
+// AddBuilt is [Host.Add] for the result of source.Open. It reads the module only to compile
+// it or to store it, which spares a warm start the megabytes of an interpreter.
+func (h *Host) AddBuilt(ctx context.Context, name string, built *programcache.Built) (*programcache.Program, error) {
+	e := h.engine()
+	return engine.WhileOpen(e, func() (*programcache.Program, error) { return e.Programs.AddBuilt(ctx, name, built) })
+}

@@ -92,6 +92,11 @@ func (c *Cache) Add(ctx context.Context, name string, wasm []byte) (*Program, er
 	return c.prepare(ctx, p)
 }
 
+// AddBuilt is [Cache.Add] for a build from source.Open. If its code is cached, its bytes are not read.
+func (c *Cache) AddBuilt(ctx context.Context, name string, built *Built) (*Program, error) {
+	return c.prepare(ctx, fromBuilt(name, built))
+}
+
 func (c *Cache) prepare(ctx context.Context, p *Program) (*Program, error) {
 	p.cache = c
 	s, err := c.acquire(ctx, p)

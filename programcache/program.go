@@ -3,6 +3,7 @@ package programcache
 import (
 	"context"
 
+	"github.com/rssrun/rssrun/programcache/internal/hashed"
 	"github.com/rssrun/rssrun/vm"
 )
 
@@ -21,6 +22,9 @@ type Program struct {
 	codeDigest string
 	script     []byte
 }
+
+// Built is a build from source.Open, for [Cache.AddBuilt]. Its function Wasm returns the bytes.
+type Built = hashed.Module
 
 func (p *Program) readCode() ([]byte, error) {
 	wasm, err := p.read()

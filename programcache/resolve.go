@@ -2,7 +2,6 @@ package programcache
 
 import (
 	"bytes"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -12,9 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/zeebo/blake3"
-
 	"github.com/rssrun/rssrun/programcache/builtin"
+	"github.com/rssrun/rssrun/programcache/internal/hashed"
 	"github.com/rssrun/rssrun/vm"
 )
 
@@ -47,15 +45,11 @@ func fromBytes(name string, wasm []byte) (*Program, error) {
 	if err := mistakenFormat(wasm); err != nil {
 		return nil, err
 	}
-	code, script := vm.Split(wasm)
-	p := &Program{Name: name, script: script, read: func() ([]byte, error) { return wasm, nil }}
-	// Both are vm.Digest, taken in one pass.
-	hash := blake3.New()
-	_, _ = hash.Write(code)
-	p.codeDigest = hex.EncodeToString(hash.Sum(nil))
-	_, _ = hash.Write(wasm[len(code):])
-	p.Digest = hex.EncodeToString(hash.Sum(nil))
-	return p, nil
+	return fromBuilt(name, hashed.Of(wasm)), nil
+}
+
+func fromBuilt(name string, built *Built) *Program {
+	return &Program{Name: name, Digest: built.Digest, codeDigest: built.CodeDigest, script: built.Script, read: built.Wasm}
 }
 
 func readFile(path string) ([]byte, error) {

@@ -1,13 +1,11 @@
 package source
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/internal/prune"
+	"github.com/rssrun/rssrun/programcache/internal/hashed"
 )
 
 const (
@@ -45,18 +44,18 @@ func openCache(parent string) (*cache, error) {
 
 // get returns the build of a tree by a toolchain. Of all who find it missing or
 // damaged, one calls build, with an empty private folder, and the rest wait.
-func (c *cache) get(ctx context.Context, tree, toolchain string, build func(folder string) ([]byte, error)) ([]byte, error) {
+func (c *cache) get(ctx context.Context, tree, toolchain string, build func(folder string) ([]byte, error)) (*hashed.Module, error) {
 	name := fmt.Sprintf("%x", blake3.Sum256([]byte(tree+"\n"+toolchain)))
-	if wasm, ok := c.load(name); ok {
-		return wasm, nil
+	if built, ok := c.load(name); ok {
+		return built, nil
 	}
 	lock := c.lock(name)
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
 		return nil, err
 	}
 	defer lock.Close()
-	if wasm, ok := c.load(name); ok {
-		return wasm, nil
+	if built, ok := c.load(name); ok {
+		return built, nil
 	}
 
 	entry := filepath.Join(c.dir, name)
@@ -72,29 +71,20 @@ func (c *cache) get(ctx context.Context, tree, toolchain string, build func(fold
 	}
 	_ = grants.RemoveTree(folder)
 	// No sync, as the checksum catches a torn file; and a full disk only costs a rebuild.
-	staged := filepath.Join(entry, "staged")
-	if os.WriteFile(staged, slices.Concat(checksum(name, wasm), wasm), 0o600) == nil {
+	built, staged := hashed.Of(wasm), filepath.Join(entry, "staged")
+	if built.Save(staged, name) == nil {
 		_ = os.Rename(staged, filepath.Join(entry, entryFile))
 	}
-	return wasm, nil
+	return built, nil
 }
 
-func (c *cache) load(name string) ([]byte, bool) {
-	data, err := os.ReadFile(filepath.Join(c.dir, name, entryFile))
-	if err != nil || len(data) < checksumSize || !bytes.Equal(data[:checksumSize], checksum(name, data[checksumSize:])) {
+func (c *cache) load(name string) (*hashed.Module, bool) {
+	built, err := hashed.Open(filepath.Join(c.dir, name, entryFile), name)
+	if err != nil {
 		return nil, false
 	}
 	_ = os.Chtimes(filepath.Join(c.dir, name), time.Time{}, time.Now())
-	return data[checksumSize:], true
-}
-
-const checksumSize = 32
-
-func checksum(name string, wasm []byte) []byte {
-	hash := blake3.New()
-	_, _ = hash.WriteString(name)
-	_, _ = hash.Write(wasm)
-	return hash.Sum(nil)
+	return built, true
 }
 
 // share makes a compiler's cache, and keeps it from being pruned until release.

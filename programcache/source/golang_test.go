@@ -41,7 +41,7 @@ func TestGo(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			wasm, err := fromSnapshot(t.Context(), s, dir, options) // by a toolchain that the cache has not seen
+			wasm, err := wasmOf(fromSnapshot(t.Context(), s, dir, options)) // by a toolchain that the cache has not seen
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -71,7 +71,7 @@ func TestALoneRustFileRunsWithNoWASIAndLogsItsPanic(t *testing.T) {
 	if err := gatherRust(s); err != nil {
 		t.Fatal(err)
 	}
-	wasm, err := fromSnapshot(t.Context(), s, found.target, options)
+	wasm, err := wasmOf(fromSnapshot(t.Context(), s, found.target, options))
 	if err != nil {
 		t.Fatal(err)
 	}

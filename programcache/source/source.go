@@ -16,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
+	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/vm"
 )
 
@@ -47,17 +48,27 @@ func Is(ref string) bool {
 // Build returns the Wasm of the program in a source folder or file. The module
 // ends with the digest of its source tree, so any change to that changes its own.
 func Build(ctx context.Context, ref string, options Options) ([]byte, error) {
-	wasm, err := build(ctx, ref, options)
+	built, err := Open(ctx, ref, options)
+	if err != nil {
+		return nil, err
+	}
+	return built.Wasm()
+}
+
+// Open is [Build] for a program that is to be run, through Host.AddBuilt. It leaves
+// a cached build on disk until its bytes are needed. The result needs no closing.
+func Open(ctx context.Context, ref string, options Options) (*programcache.Built, error) {
+	built, err := build(ctx, ref, options)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot build %s: %w", ref, err)
 	}
-	return wasm, nil
+	return built, nil
 }
 
-func build(ctx context.Context, ref string, options Options) ([]byte, error) {
+func build(ctx context.Context, ref string, options Options) (*programcache.Built, error) {
 	dir, file, err := locate(ref)
 	if err != nil {
 		return nil, err
@@ -77,11 +88,11 @@ func build(ctx context.Context, ref string, options Options) ([]byte, error) {
 	return fromSnapshot(ctx, s, toolchain, options)
 }
 
-func fromSnapshot(ctx context.Context, s *snapshot, toolchain string, options Options) ([]byte, error) {
+func fromSnapshot(ctx context.Context, s *snapshot, toolchain string, options Options) (*programcache.Built, error) {
 	if c, err := openCache(options.CacheDir); err == nil {
-		wasm, err := throughCache(ctx, c, s, toolchain, options)
+		built, err := throughCache(ctx, c, s, toolchain, options)
 		if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
-			return wasm, err
+			return built, err
 		}
 	}
 	temporary, err := os.MkdirTemp("", "rssrun-build-*")
@@ -96,7 +107,7 @@ func fromSnapshot(ctx context.Context, s *snapshot, toolchain string, options Op
 	return throughCache(ctx, c, s, toolchain, options)
 }
 
-func throughCache(ctx context.Context, c *cache, s *snapshot, toolchain string, options Options) ([]byte, error) {
+func throughCache(ctx context.Context, c *cache, s *snapshot, toolchain string, options Options) (*programcache.Built, error) {
 	tree := s.digest()
 	return c.get(ctx, tree, toolchain, func(folder string) ([]byte, error) {
 		if options.Building != nil {

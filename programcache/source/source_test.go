@@ -16,6 +16,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/internal/testing/need"
+	"github.com/rssrun/rssrun/programcache/internal/hashed"
 	"github.com/rssrun/rssrun/vm"
 )
 
@@ -137,7 +138,14 @@ func buildWith(ctx context.Context, dir, toolchain string, options Options, step
 	if err := s.addTree(dir); err != nil {
 		return nil, err
 	}
-	return fromSnapshot(ctx, s, toolchain, options)
+	return wasmOf(fromSnapshot(ctx, s, toolchain, options))
+}
+
+func wasmOf(built *hashed.Module, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return built.Wasm()
 }
 
 func TestATreeIsBuiltOnceForEachToolchainUnlessItsEntryIsDamaged(t *testing.T) {

@@ -33,11 +33,11 @@ type Loader struct {
 func (l *Loader) Load(ctx context.Context, ref string) (*programcache.Program, error) {
 	compile := func() (*programcache.Program, error) { return l.Host.Load(ctx, ref) }
 	if source.Is(ref) {
-		wasm, err := l.Build(ctx, ref)
+		built, err := l.open(ctx, ref)
 		if err != nil {
 			return nil, err
 		}
-		compile = func() (*programcache.Program, error) { return l.Host.Add(ctx, ref, wasm) }
+		compile = func() (*programcache.Program, error) { return l.Host.AddBuilt(ctx, ref, built) }
 	}
 	l.Progress.Wait("compiling " + ref + " (only the first time)")
 	defer l.Progress.Rest()
@@ -46,9 +46,17 @@ func (l *Loader) Load(ctx context.Context, ref string) (*programcache.Program, e
 
 // Build returns the Wasm of a source file or folder. The build is confined unless the sandbox is off.
 func (l *Loader) Build(ctx context.Context, ref string) ([]byte, error) {
+	built, err := l.open(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return built.Wasm()
+}
+
+func (l *Loader) open(ctx context.Context, ref string) (*programcache.Built, error) {
 	defer l.Progress.Rest()
 	dirs := l.Options.Dirs
-	return source.Build(ctx, ref, source.Options{
+	return source.Open(ctx, ref, source.Options{
 		Unconfined: !l.Options.Sandbox.On, CacheDir: dirs.Cache, Private: append(dirs.Private(), dirs.State, dirs.Cache),
 		Building: func() { l.Progress.Wait("building " + ref) },
 	})
