@@ -33,8 +33,6 @@ interface Services {
   compileLoop(): unknown;
   /** Keeps a timer from holding up the run's end, as `unref` does in Node.js. */
   moveToBackground(id: number): void;
-  /** For the bundler: says that the loop's last line has run. */
-  endLoop(): void;
   /** For the engine: waits for the next timer and fires it, or returns false if there is none. */
   fireNextTimer(): boolean;
   /** For the engine: the run fails with what this returns. */

@@ -20,7 +20,12 @@ function fireNextTimer(): boolean {
   return schedule.fireNextTimer() || (Boolean(process.exitCode) && process.exit());
 }
 
-const services: Services = { ...schedule, fireNextTimer, compileLoop, load, tidyTrace, describeUncaught, missingModule };
+function compileWholeLoop(): unknown {
+  const loop = compileLoop() as () => Promise<void>;
+  return () => loop().then(schedule.endLoop);
+}
+
+const services: Services = { ...schedule, fireNextTimer, compileLoop: compileWholeLoop, load, tidyTrace, describeUncaught, missingModule };
 Object.assign(__rssrun, services);
 Object.assign(globalThis, { console, process, self: globalThis, global: globalThis }, timers);
 tidyErrorStacks();

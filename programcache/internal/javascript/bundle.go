@@ -41,7 +41,7 @@ func Bundle(ctx context.Context, tree fs.FS, start string) ([]byte, error) {
 	b := bundler{tree: tree, manifests: new(sync.Map), start: api.OnResolveResult{Namespace: authors, Path: start}}
 	outputs, err := b.build(ctx, api.BuildOptions{
 		Banner:         map[string]string{"js": `(async () => { "use strict";`},
-		Footer:         map[string]string{"js": ";__rssrun.endLoop()})"},
+		Footer:         map[string]string{"js": "})"},
 		Sourcemap:      api.SourceMapExternal,
 		SourcesContent: api.SourcesContentExclude,
 	})

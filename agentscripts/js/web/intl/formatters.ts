@@ -11,7 +11,7 @@ export const timeFields = ["dayPeriod", "hour", "minute", "second", "fractionalS
 export function newFormatter(name: ServiceName, locales: unknown, options: Options = {}): object {
   const tag = knownTag(preferredTag(locales));
   if (!tag) throw new RangeError(`Intl.${name} has no data for the locale "${preferredTag(locales)}"; it has ${describeLocales()}`);
-  prepare(name, tag);
+  prepare(name, tag, options);
   if (name === "DateTimeFormat") checkTimeZone(tag, `${options.timeZone ?? "UTC"}`);
 
   const formatter = new (service(name))(tag, options);

@@ -1,5 +1,7 @@
 // Loads FormatJS, and its data for one locale at a time.
 
+import { type DateData, lettersFor, withOnly } from "./patterns.ts";
+
 /** One of FormatJS's classes. */
 export interface Service {
   new (locale: string, options?: object): { resolvedOptions(): Record<string, unknown> };
@@ -83,14 +85,18 @@ function dataOf(tag: string) {
   return data;
 }
 
-const prepared = new Set<string>();
+/** The services and tags that have their data, with the letters of the date patterns in it. */
+const prepared = new Map<string, string>();
 
-/** Gives a service, and those that it uses, the data of a known tag. */
-export function prepare(name: ServiceName, tag: string): void {
-  if (prepared.has(`${name} ${tag}`)) return;
+/** Gives a service, and those that it uses, the data that it needs for a known tag and some options. */
+export function prepare(name: ServiceName, tag: string, options: Record<string, unknown> = {}): void {
+  const key = `${name} ${tag}`;
+  const letters = name === "DateTimeFormat" ? lettersFor(options, prepared.get(key)) : "";
+  if (prepared.get(key) === letters) return;
   if (needs[name]) prepare(needs[name], tag);
-  service(name).__addLocaleData({ ...dataOf(tag)[name], locale: tag });
-  prepared.add(`${name} ${tag}`);
+  const data = dataOf(tag)[name];
+  service(name).__addLocaleData({ ...(letters ? withOnly(letters, data as DateData) : data), locale: tag });
+  prepared.set(key, letters);
 }
 
 let hasTimeZones = false;

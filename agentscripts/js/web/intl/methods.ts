@@ -52,8 +52,12 @@ function formatList(items: ArrayLike<Date | null>, locales?: string, options?: o
   return Array.from(items, (item) => item?.toLocaleString(locales, options) ?? "").join(",");
 }
 
+let plainCollator: { compare(a: string, b: string): number } | undefined;
+
 function localeCompare(text: string, other: string, locales?: unknown, options?: Options): number {
-  return reused("collator", locales, options, (all) => new (load("collation").Collator)(locales, all)).compare(text, other);
+  const make = (all?: Options) => new (load("collation").Collator)(locales, all);
+  const isPlain = locales === undefined && options === undefined;
+  return (isPlain ? (plainCollator ??= make()) : reused("collator", locales, options, make)).compare(text, other);
 }
 
 export const methods = {

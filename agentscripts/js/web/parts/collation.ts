@@ -78,8 +78,13 @@ const levelsOf: Record<string, (keyof Key)[]> = {
   variant: ["bases", "accents", "cases"],
 };
 
+const maxRecentLength = 200_000;
+
 export class Collator {
   readonly #options;
+  /** Sorting compares each text many times. */
+  readonly #recentKeys = new Map<string, Key>();
+  #recentLength = 0;
 
   constructor(locales?: unknown, options: Intl.CollatorOptions = {}) {
     const locale = preferredTag(locales);
@@ -109,6 +114,18 @@ export class Collator {
   }
 
   #keyOf(text: string): Key {
+    let key = this.#recentKeys.get(text);
+    if (key) return key;
+    if (this.#recentLength > maxRecentLength) {
+      this.#recentKeys.clear();
+      this.#recentLength = 0;
+    }
+    this.#recentKeys.set(text, (key = this.#newKey(text)));
+    this.#recentLength += text.length;
+    return key;
+  }
+
+  #newKey(text: string): Key {
     const { numeric, ignorePunctuation, caseFirst, sensitivity } = this.#options;
     const decomposed = text
       .normalize("NFD")
