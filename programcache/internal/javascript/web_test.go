@@ -80,7 +80,7 @@ func TestFetchIsTheHostsRequest(t *testing.T) {
 	err := r.run(t, files{"loop.ts": `
 		const response = await fetch("https://a.test", {method: "PUT", body: Uint8Array.of(0xff, 1), headers: {A: "b"}});
 		console.log(response.status, new URL(response.url), response.redirected, response.headers, [...await response.bytes()]);
-		await fetch("https://b.test", {method: "POST", body: new Blob(["é"]), redirect: "manual"}).catch((e) => console.log(String(e), e.cause.code));
+		await fetch("https://b.test", {method: "POST", body: new Blob(["é"]), redirect: "manual"}).catch((e) => console.log(String(e), e.cause.code, /at .*loop.ts:4:/.test(e.stack)));
 		await fetch("https://a.test", {signal: AbortSignal.timeout(90_000)}).catch((e) => console.log(e.name));
 		const controller = new AbortController(), unsent = fetch("https://a.test", controller);
 		controller.abort();
@@ -88,7 +88,7 @@ func TestFetchIsTheHostsRequest(t *testing.T) {
 		await new Promise((resolve) => AbortSignal.timeout(5).addEventListener("abort", resolve));
 		AbortSignal.timeout(5).onabort = () => console.log("the run waited for a time-out");`})
 	want := `201 URL "https://a.test/moved" true Headers [ [ "set-cookie", "a" ], [ "set-cookie", "b" ] ] [ 255, 0 ]
-TypeError: fetch failed: allow it with --allow-host b.test permission_denied
+TypeError: fetch failed: allow it with --allow-host b.test permission_denied true
 TimeoutError
 AbortError
 `

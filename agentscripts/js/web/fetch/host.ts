@@ -14,8 +14,6 @@ type Reply = ({ ok: true } & FetchReply) | { ok: false; error: Failure };
 const maxBytes = 8 << 20;
 const maxTimeout = 600_000;
 
-const failed = (why: string, cause?: Error) => new TypeError(`fetch failed: ${why}`, cause && { cause });
-
 /** Bytes go as text where they can, so that the person who approves the request can read them. */
 async function bodyOf(request: Request): Promise<Pick<FetchRequest, "body" | "base64">> {
   const whole = await contents.get(request)?.read();
@@ -25,6 +23,11 @@ async function bodyOf(request: Request): Promise<Pick<FetchRequest, "body" | "ba
 }
 
 export async function fetchFromHost(request: Request): Promise<Response> {
+  const { stack = "" } = new Error(); // after an await, the caller's line is no longer known
+  const failed = (why: string, cause?: Error) => {
+    const error = new TypeError(`fetch failed: ${why}`, cause && { cause });
+    return Object.assign(error, { stack: stack.replace(/^Error\n?|^/, () => `${error}\n`) });
+  };
   if (request.integrity) throw failed("the option integrity is not supported");
   const body = await bodyOf(request);
   request.signal.throwIfAborted();
