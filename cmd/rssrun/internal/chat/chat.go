@@ -41,9 +41,9 @@ type chat struct {
 }
 
 // Run holds a prepared conversation on the terminal of the standard streams, until the user leaves or
-// ctx ends. With pick, the user first chooses a stored one instead. What is attached goes with the first prompt.
-// It fails only if the chat cannot begin.
-func Run(ctx context.Context, with *conversation.Conversation, screen *display.Screen, pick bool, attached []provider.Part) error {
+// ctx ends. With pick, the user first chooses a stored one instead. First, if set, is entered for the user.
+// What is attached goes with the first prompt. It fails only if the chat cannot begin.
+func Run(ctx context.Context, with *conversation.Conversation, screen *display.Screen, pick bool, first string, attached []provider.Part) error {
 	c := &chat{Conversation: with, screen: screen, attached: attached, interrupts: make(chan os.Signal, 1)}
 	signal.Notify(c.interrupts, os.Interrupt)
 	defer signal.Stop(c.interrupts)
@@ -68,6 +68,10 @@ func Run(ctx context.Context, with *conversation.Conversation, screen *display.S
 		if err := c.resume(ctx, ""); err != nil || c.Last() == "" {
 			return err
 		}
+	}
+	if first != "" {
+		screen.Echo(prompt, strings.ReplaceAll(first, "\n", "\n  "))
+		c.backlog = append(c.backlog, said(first))
 	}
 	c.converse(ctx)
 	return nil

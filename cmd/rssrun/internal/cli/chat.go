@@ -25,16 +25,23 @@ func newChatCommand() *cobra.Command {
 	var pick bool
 	var attach []string
 	cmd := &cobra.Command{
-		Use:   "chat [PROGRAM]",
+		Use:   "chat [PROGRAM] [PROMPT]",
 		Short: "Hold a conversation in the terminal, one run for each prompt",
 		Long: `Hold a conversation in the terminal. Each prompt is a run that continues the last,
 and limits apply to each run. PROGRAM defaults to ` + conversation.DefaultProgram + `.
+PROMPT is the first prompt. On its own, it must have a space in it and name no file.
 
 ` + chat.Help(),
 		Example: `  rssrun chat --model MODEL
+  rssrun chat "fix the failing test"
   rssrun chat --continue last
   rssrun chat --resume`,
-		Args: takesAtMostOne,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 2 || len(args) == 2 && !isProgram(args[0]) {
+				return usageError(cmd, `unexpected argument %q; a prompt goes in quotes, as in rssrun chat "fix the test"`, args[len(args)-1])
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return runChat(cmd, &flags, pick, attach) },
 	}
 	flags.declare(cmd)
@@ -43,6 +50,26 @@ and limits apply to each run. PROGRAM defaults to ` + conversation.DefaultProgra
 	cmd.Flags().StringArrayVar(&attach, "attach", nil, "an image, a PDF or a text `FILE` that goes with the first prompt; can be repeated")
 	cmd.MarkFlagsMutuallyExclusive("continue", "resume")
 	return cmd
+}
+
+// isProgram reports whether an argument names a program that is there, or is written as only one would be.
+func isProgram(arg string) bool {
+	_, err := os.Stat(arg)
+	return err == nil || strings.HasPrefix(arg, "builtin:") || strings.ContainsAny(arg, `/\.`) && len(strings.Fields(arg)) == 1
+}
+
+// chatArguments tells a lone prompt from a lone program. One word is taken for a program, since it may be a mistyped one.
+func chatArguments(args []string) (program, prompt string) {
+	switch {
+	case len(args) == 0:
+		return conversation.DefaultProgram, ""
+	case len(args) == 2:
+		return args[0], args[1]
+	case isProgram(args[0]) || len(strings.Fields(args[0])) < 2:
+		return args[0], ""
+	default:
+		return conversation.DefaultProgram, args[0]
+	}
 }
 
 func runChat(cmd *cobra.Command, flags *taskFlags, pick bool, attach []string) error {
@@ -62,14 +89,15 @@ func runChat(cmd *cobra.Command, flags *taskFlags, pick bool, attach []string) e
 			if err != nil {
 				return err
 			}
-			if err := c.Prepare(starting, flags.program); err != nil {
+			program, prompt := chatArguments(cmd.Flags().Args())
+			if err := c.Prepare(starting, program); err != nil {
 				return err
 			}
 			c.KeepSession()
-			if err := chat.Run(ctx, c, screen, pick, attachments); err != nil {
+			if err := chat.Run(ctx, c, screen, pick, prompt, attachments); err != nil {
 				return err
 			}
-			suggestContinue(c, flags.program, cmd.Flags(), screen)
+			suggestContinue(c, program, cmd.Flags(), screen)
 			if ctx.Err() != nil {
 				return &exitError{status: exitCancelled}
 			}
