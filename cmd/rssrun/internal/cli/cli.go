@@ -19,7 +19,7 @@ import (
 func Main(args []string) int {
 	keepOwnerAccess()
 	root := newRoot()
-	root.SetArgs(args)
+	root.SetArgs(keepNegativeValue(args))
 	ctx, flush := startTracing(context.Background())
 	defer flush()
 	err := root.ExecuteContext(ctx)

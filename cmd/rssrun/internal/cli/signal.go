@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,6 +47,26 @@ the signal, and this command ends with status 0. RUN may be an agent of another 
 		return takes("RUN", "NAME", "JSON")(cmd, args)
 	}
 	return cmd
+}
+
+// keepNegativeValue keeps a signal's value, such as -5, from being read as flags. It gets a space in front, which JSON ignores.
+func keepNegativeValue(args []string) []string {
+	if len(args) == 0 || args[0] != "signal" {
+		return args
+	}
+	args, flags := slices.Clone(args), newSignalCommand().Flags()
+	for i := 1; i < len(args); i++ {
+		arg, flag := args[i], flags.Lookup(strings.TrimPrefix(args[i], "--"))
+		switch {
+		case arg == "--":
+			return args
+		case strings.HasPrefix(arg, "--") && flag != nil && flag.NoOptDefVal == "":
+			i++ // the flag's own value
+		case len(arg) > 1 && arg[0] == '-' && strings.ContainsRune("0123456789.", rune(arg[1])):
+			args[i] = " " + arg
+		}
+	}
+	return args
 }
 
 func (c *signalCommand) execute(ctx context.Context, cmd *cobra.Command, w *watcher, id string) error {

@@ -25,11 +25,12 @@ func TestSignalsAndALoopsOwnApproval(t *testing.T) {
 	for _, value := range []string{`"once"`, `"twice"`} {
 		u.expect(exitWaiting, "signal", "last", "note", value, "--idempotency-key", "k")
 	}
+	u.expect(exitWaiting, "signal", "last", "low", "-5", "--idempotency-key", "-1")
 	holds(t, u.expect(exitWaiting, "signal", "last", "paid", `{"cents": 1200}`), `signal: paid {"cents":1200}`, "? approval.ask Ship it", "Oslo", "!\x1b")
 	holds(t, u.expect(exitWaiting, "approve", "last"), "waits for a timer until 2", "rssrun resume")
 	holds(t, u.expect(0, "runs", "--json"), `"waits_for":"timer"`)
 	u.expect(0, "stop", "last")
-	holds(t, u.expect(0, "show", "last"), `without reading this signal: note "once"`, "!twice")
+	holds(t, u.expect(0, "show", "last"), `note "once"`, "low -5", "!twice")
 	holds(t, u.expect(exitNotStarted, "signal", "last", "paid"), "has ended")
 	u.expect(0, "replay", "last")
 }
