@@ -1,27 +1,4 @@
-use crate::{Error, Json};
-use std::fmt;
-
-/// What a request comes to.
-pub type Result<T> = std::result::Result<T, Error>;
-
-impl Error {
-    /// Makes a failure of the loop's own.
-    pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
-        Self {
-            code: code.into(),
-            message: message.into(),
-            ..Self::default()
-        }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: {}", self.code, self.message)
-    }
-}
-
-impl std::error::Error for Error {}
+use crate::{Error, Json, Result};
 
 /// Sends one request, an object with an `op`. The rest of the crate is built on it.
 pub fn request(request: Json) -> Result<Json> {
@@ -29,7 +6,7 @@ pub fn request(request: Json) -> Result<Json> {
     if reply.get("ok").is_true() {
         Ok(reply)
     } else {
-        Err(Error::read(reply.get("error")))
+        Err(Error::read(reply.get("error")).remembered())
     }
 }
 

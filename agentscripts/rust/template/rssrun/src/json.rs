@@ -3,7 +3,7 @@ use std::fmt::{self, Write};
 /// JSON text, read on demand, so numbers keep their digits and depth costs no stack.
 /// Asking for what is absent, or of another type, gives null, `""`, 0 or nothing.
 ///
-/// To use serde, go through [`Json::raw`] and [`Json::as_raw`].
+/// The `serde` feature adds `Json::encode` and `Json::decode`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Json(String);
 

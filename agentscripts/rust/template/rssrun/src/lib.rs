@@ -5,20 +5,24 @@
 
 mod bridge;
 mod child;
+mod error;
 mod file;
 mod json;
 mod model;
 mod run;
 mod thread;
 mod tool;
+#[cfg(feature = "serde")]
+mod typed;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 mod unknown_os;
 mod wait;
 #[rustfmt::skip]
 mod wire;
 
-pub use bridge::{log, request, Result};
+pub use bridge::{log, request};
 pub use child::*;
+pub use error::Result;
 pub use file::*;
 pub use json::Json;
 pub use model::*;

@@ -7,6 +7,13 @@ pub fn start(agent: impl FnOnce(Run) -> Result<()>) {
     }
 }
 
+/// Is [`start`] for a loop with another type of error, such as `anyhow::Error` or `Box<dyn Error>`.
+pub fn try_start<E: Into<Box<dyn std::error::Error>>>(
+    agent: impl FnOnce(Run) -> std::result::Result<(), E>,
+) {
+    start(|run| agent(run).map_err(Error::other));
+}
+
 /// Completes the run with a text and perhaps a structured value. It returns only if the host refuses them.
 pub fn finish(text: &str, value: Option<&Json>) -> Result<()> {
     run_finish(&FinishRequest {
