@@ -57,6 +57,7 @@ func newRoot() *cobra.Command {
 		newNewCommand(),
 		newBuildCommand(),
 		newTestCommand(),
+		newEvalCommand(),
 		newRunsCommand(),
 		newShowCommand(),
 		newResumeCommand(),

@@ -92,14 +92,14 @@ func Totals(outcome host.Event) string {
 		}
 		facts = append(facts, tokens)
 		if usage.Cost > 0 {
-			facts = append(facts, "cost "+money(usage.Cost))
+			facts = append(facts, "cost "+Money(usage.Cost))
 		}
 	}
 	return strings.Join(facts, " · ")
 }
 
-// money has four decimals, or as many as keep a small cost from reading as none.
-func money(cost float64) string {
+// Money has four decimals, or as many as keep a small cost from reading as none.
+func Money(cost float64) string {
 	return fmt.Sprintf("%.*f", max(4, int(math.Ceil(-math.Log10(cost*2)))), cost)
 }
 

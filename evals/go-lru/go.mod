@@ -1,0 +1,2 @@
+// This keeps hidden/ and solution/ out of the module above.
+module task

@@ -1,0 +1,13 @@
+def merge(intervals):
+    """Return the sorted (start, end) pairs that cover the same points.
+
+    Intervals that overlap or touch become one. The argument is left as it is.
+    """
+    intervals.sort()
+    merged = []
+    for start, end in intervals:
+        if merged and start < merged[-1][1]:
+            merged[-1] = (merged[-1][0], end)
+        else:
+            merged.append((start, end))
+    return merged
