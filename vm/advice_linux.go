@@ -8,10 +8,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// leaveOutOfForks matters because a sandbox starts with a full fork, which would
-// copy the page tables of every guest in the process.
-func leaveOutOfForks(mapping []byte) {
-	_ = unix.Madvise(mapping, unix.MADV_DONTFORK) // without it a fork is only slower
+// adviseKernel keeps a guest's memory cheap. If it fails, nothing else is lost.
+func adviseKernel(mapping []byte) {
+	// A sandbox starts with a full fork, which would copy the page tables of every guest.
+	_ = unix.Madvise(mapping, unix.MADV_DONTFORK)
+	// Where huge pages are the default, each guest would take 2 MiB at a time.
+	_ = unix.Madvise(mapping, unix.MADV_NOHUGEPAGE)
 }
 
 // trim gives back the pages that hold just what the kernel would put there again:

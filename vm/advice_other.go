@@ -2,6 +2,6 @@
 
 package vm
 
-func leaveOutOfForks([]byte) {}
+func adviseKernel([]byte) {}
 
 func (m *linearMemory) trim() {}

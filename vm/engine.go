@@ -38,9 +38,9 @@ func Admit(wasm []byte) error {
 // concurrent use, and processes may share its folder.
 //
 // The folder holds a subfolder for each digest, whose modification time is its
-// last use. Any of them may be removed at any time. Their contents run
-// unchecked, and are mapped into guests' memory, so no guest or command may be
-// able to write there.
+// last use. Any of them may be removed at any time, but not overwritten while in
+// use. Their contents run unchecked, and are mapped into guests' memory, so no
+// guest or command may be able to write there.
 type Engine struct {
 	dir string
 

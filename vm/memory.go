@@ -31,7 +31,7 @@ func newLinearMemory(initial, limit int64, from image) (*linearMemory, error) {
 		m.release()
 		return nil, err
 	}
-	leaveOutOfForks(reserved)
+	adviseKernel(reserved)
 	return m, nil
 }
 
