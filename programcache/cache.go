@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"weak"
 
 	"github.com/rssrun/rssrun/internal/prune"
 	"github.com/rssrun/rssrun/vm"
@@ -31,6 +32,8 @@ type Cache struct {
 	mu    sync.Mutex
 	slots map[string]*slot // by digest; nil once closed
 	idle  []*slot          // those without users, least recently used first
+
+	recalled map[string]weak.Pointer[recalled] // by the digest of the whole program
 }
 
 // slot is a module in memory, or on its way there.
@@ -53,7 +56,7 @@ func Open(dir string) (*Cache, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cache{dir: dir, limit: prune.DefaultLimit, engine: engine, slots: map[string]*slot{}}, nil
+	return &Cache{dir: dir, limit: prune.DefaultLimit, engine: engine, slots: map[string]*slot{}, recalled: map[string]weak.Pointer[recalled]{}}, nil
 }
 
 // Close stops any compilation and frees the modules. Runs in progress carry on.

@@ -15,8 +15,9 @@ type Program struct {
 	// Digest is the BLAKE3 hash of its bytes, in hex.
 	Digest string
 
-	cache *Cache
-	read  func() ([]byte, error)
+	cache  *Cache
+	read   func() ([]byte, error)
+	shared *recalled // keeps it there for others to recall
 
 	// Compiled code is kept under the digest of what vm.Split leaves, so all scripts share one engine.
 	codeDigest string

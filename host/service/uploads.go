@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/rssrun/rssrun/host/internal/blobs"
+	"github.com/rssrun/rssrun/host/internal/engine"
 	"github.com/rssrun/rssrun/programcache"
 )
 
@@ -39,9 +40,7 @@ func (s Service) Uploaded(ctx context.Context, owner, digest string) (*programca
 	if err != nil {
 		return nil, fmt.Errorf("program %.80q: %w", digest, err)
 	}
-	wasm, err := blobs.Unpack("program "+digest, blob)
-	if err != nil {
-		return nil, err
-	}
-	return s.host.Add(ctx, uploadName, wasm)
+	return engine.WhileOpen(s.engine, func() (*programcache.Program, error) {
+		return s.engine.Programs.Recall(ctx, uploadName, digest, func() ([]byte, error) { return blobs.Unpack("program "+digest, blob) })
+	})
 }

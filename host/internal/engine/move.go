@@ -59,11 +59,12 @@ func (e *Engine) Move(ctx context.Context, id string, program *programcache.Prog
 }
 
 func (e *Engine) storedProgram(ctx context.Context, id, digest string) (*programcache.Program, error) {
-	wasm, err := blobs.Load(ctx, e.Store, id, digest)
+	name := "the program of run " + id
+	blob, err := e.Store.Blob(ctx, digest) // even if it is not needed, so that a damaged store always shows
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return e.Programs.Add(ctx, "the program of run "+id, wasm)
+	return e.Programs.Recall(ctx, name, digest, func() ([]byte, error) { return blobs.Unpack(name, blob) })
 }
 
 // carryMoves adds a move to the entries that a fork copies, if the run was moved in the later ones: it keeps only its newest program.
