@@ -14,13 +14,16 @@ const strictAttempts = 3;
 
 let context: Context | undefined;
 
-/** The user chose the run's model, and an agent's names are often another vendor's. The run's input can map them. */
-function modelFor(named: unknown): string {
+/**
+ * The user chose the run's model, and an agent's names are often another vendor's. The run's input can map them.
+ * Any other call names no model, since a resume may change the run's.
+ */
+function modelFor(named: unknown): { asked?: string; shown: string } {
   context ??= askHost<Context>("run.context");
   const mapped = (context.input as Json)?.models?.[String(named)];
-  if (typeof mapped === "string") return mapped;
+  if (typeof mapped === "string") return { asked: mapped, shown: mapped };
   if (named && named !== context.model) warn(`the agent asks for ${named}, and the run's model ${context.model} answers`);
-  return context.model;
+  return { shown: context.model };
 }
 
 export async function complete(request: ModelRequest, named: unknown, signal: { throwIfAborted(): void }): Promise<Reply> {
@@ -29,7 +32,7 @@ export async function complete(request: ModelRequest, named: unknown, signal: { 
   const schema = request.format && withPlainPatterns(request.format.schema);
   const options = {
     ...request.options,
-    model,
+    model: model.asked,
     system,
     schema,
     tools: [],
@@ -51,7 +54,7 @@ export async function complete(request: ModelRequest, named: unknown, signal: { 
       if (mirror) release(mirror);
       throw error;
     }
-    const reply = replyOf(answer, mirror as Mirror, model);
+    const reply = replyOf(answer, mirror as Mirror, model.shown);
     applyLimits(reply, request);
     const problem = holdToSchemas(reply, answer, request, schema);
     if (!problem) return reply;
