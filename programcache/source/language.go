@@ -12,7 +12,9 @@ import (
 
 // languages lists the languages in the order in which they are tried.
 // JavaScript is last, as AssemblyScript also ends in .ts.
-func languages() []*language { return []*language{golang(), rust(), assemblyScript(), clang(), js()} }
+func languages() []*language {
+	return []*language{golang(), rust(), assemblyScript(), cpython(), clang(), js()}
+}
 
 // A language says how one kind of source becomes Wasm. Its errors are clauses,
 // to follow the program's name.

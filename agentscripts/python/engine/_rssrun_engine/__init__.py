@@ -1,0 +1,1 @@
+"""What makes CPython a guest of rssrun. Loops use the package rssrun instead."""
