@@ -11,7 +11,7 @@ import (
 )
 
 // Version changes whenever Admit's output does, to retire compiled code.
-const Version = "7"
+const Version = "8"
 
 // Imports gives the signature of a function that guests may import, in the
 // form "(i32 i64) -> (i32)", or "" when there is no such function.

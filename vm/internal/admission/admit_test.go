@@ -115,7 +115,7 @@ func TestVersionChangesWithTheOutput(t *testing.T) {
 		sum.Write(admitted.Outline)
 		sum.Write(admitted.Image.Content)
 	}
-	if got := fmt.Sprintf("%s %.8x", Version, sum.Sum(nil)); got != "7 dbe53ae97f262c1b" {
+	if got := fmt.Sprintf("%s %.8x", Version, sum.Sum(nil)); got != "8 4ae864b9513a50d8" {
 		t.Fatalf("got %q: if the output changed, raise Version, then update this test", got)
 	}
 }

@@ -24,8 +24,9 @@ const (
 	smallBody           = 256 // instructions; a larger function pays again as it returns
 
 	// The stack is counted in estimated bytes, which makes an overflow the same on every machine.
-	stackSize     = 32 << 20
-	frameOverhead = 128
+	// It stays below the 50 MB at which wazero stops a guest by itself.
+	stackSize     = 47 << 20
+	frameOverhead = 184
 )
 
 // The added imports follow the guest's, so its own functions move up.
