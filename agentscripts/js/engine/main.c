@@ -12,7 +12,8 @@
 
 // SCRIPT_STACK is how much of the C stack scripts may use. They must meet this limit, which
 // throws an error with a trace, before the host's own, which only stops the guest.
-enum { SCRIPT_STACK = 1536 << 10 };
+// It is about 9,000 calls.
+enum { SCRIPT_STACK = 2600 << 10 };
 
 // Collecting cycles while the runtime and the loop's imports load would find none.
 enum { FIRST_COLLECTION = 8 << 20 };

@@ -1,9 +1,12 @@
 // The script, on standard input, is a row of entries: a header of fixed size, and then a text.
-// It is read only as far as the entry that is asked for.
+// It is read only as far as the entry that is asked for. A text may be packed with zstd.
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define ZSTD_STATIC_LINKING_ONLY
+#include "zstd.h"
 
 #include "engine.h"
 
@@ -20,7 +23,7 @@ static bool read_fully(void *buffer, size_t size) {
 }
 
 // A header is a name, padded with zero bytes, and the text's size in four bytes, lowest first.
-static const Entry *read_entry(void) {
+static Entry *read_entry(void) {
   Entry entry = {.next = entries};
   uint32_t size;
   if (!read_fully(entry.name, sizeof entry.name) || !read_fully(&size, sizeof size) || size == UINT32_MAX) return NULL;
@@ -34,14 +37,25 @@ static const Entry *read_entry(void) {
   return entries;
 }
 
+static void unpack(Entry *entry) {
+  unsigned long long room = ZSTD_decompressBound(entry->text, entry->size);
+  if (room >= SIZE_MAX) die("the module's script is damaged");
+  char *text = allocated(malloc(room + 1));
+  size_t size = ZSTD_decompress(text, room, entry->text, entry->size);
+  if (ZSTD_isError(size)) die("the module's script is damaged");
+  text[size] = 0;
+  free(entry->text);
+  entry->text = text;
+  entry->size = size;
+}
+
 const Entry *find_entry(const char *name) {
-  const Entry *entry;
-  for (entry = entries; entry; entry = entry->next) {
-    if (strcmp(entry->name, name) == 0) return entry;
+  Entry *entry = entries;
+  while (entry && strcmp(entry->name, name) != 0) entry = entry->next;
+  if (!entry) {
+    while ((entry = read_entry()) && strcmp(entry->name, name) != 0) continue;
   }
-  do {
-    entry = read_entry();
-  } while (entry && strcmp(entry->name, name) != 0);
+  if (entry && ZSTD_isFrame(entry->text, entry->size)) unpack(entry);
   return entry;
 }
 

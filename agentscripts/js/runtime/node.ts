@@ -5,7 +5,7 @@ import { performance, queueMicrotask } from "./timers.ts";
 
 function exit(code: number | string | undefined = process.exitCode): never {
   const failed = Number(code ?? 0) !== 0;
-  if (failed) __rssrun.log(`process.exit(${code}) was called\n`);
+  if (failed) __rssrun.log(`the loop exited with code ${code}\n`);
   return __rssrun.exit(failed);
 }
 

@@ -19,10 +19,7 @@ import (
 // BenchmarkProcess times `rssrun run` from start to exit, with default settings
 // but for the limits, against the least that any durable agent must do.
 func BenchmarkProcess(b *testing.B) {
-	binary, home, dir := filepath.Join(b.TempDir(), "rssrun"), b.TempDir(), workspace(b, 1000)
-	build := exec.Command("go", "build", "-o", binary, "github.com/rssrun/rssrun/cmd/rssrun")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	must(0, build.Run())
+	binary, home, dir := buildBinary(b), b.TempDir(), workspace(b, 1000)
 	run := func(b *testing.B, home string, turns int, w work) {
 		model := instantModel(turns, w)
 		defer model.Close()

@@ -33,6 +33,8 @@ func TestImportsAreFoundAsNodeAndTypeScriptFindThem(t *testing.T) {
 		"p/deep":   {pkg + "deep.js": `require("q")`, pkg + "node_modules/q/index.js": right, "node_modules/q/index.js": wrong},
 		"p/x/y":    {pkg + "package.json": `{"exports":{"./*":"./w.js","./x/*":{"import":"./m/*.js"}}}`, pkg + "m/y.js": right, pkg + "w.js": wrong},
 		"p/trying": {pkg + "trying.js": `try { require("fs") } catch {};` + right},
+		"p/swap":   {pkg + "package.json": `{"browser":{"./swap.js":"./web.js","fs":false}}`, pkg + "swap.js": wrong, pkg + "web.js": `import "fs";` + right},
+		"p/worker": {pkg + "package.json": `{"exports":{"./worker":{"node":"./w.js","browser":"./w.js","worker":"./r.js"}}}`, pkg + "w.js": wrong, pkg + "r.js": right},
 		"@s/p":     {"node_modules/@s/p/package.json": `{"exports":{"require":"./c.js","import":"./m.js"}}`, "node_modules/@s/p/m.js": right},
 	} {
 		tree["loop.ts"] = `import "` + name + `"`

@@ -21,52 +21,50 @@ import (
 	"github.com/rssrun/rssrun/vm"
 )
 
-//go:embed engine.wasm.zst parts
-var packed embed.FS
+var (
+	//go:embed engine.wasm.zst
+	packedEngine []byte
+	//go:embed parts/*.js.zst
+	packedParts embed.FS
+)
 
 // EngineID changes when what [Link] adds to a script does.
 func EngineID() string {
-	sum := crc32.NewIEEE()
-	for _, files := range []embed.FS{packed, js.Files} {
+	sum := crc32.ChecksumIEEE(packedEngine)
+	for _, files := range []embed.FS{packedParts, js.Files} {
 		// Embedded files can always be read.
 		_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error {
 			content, _ := files.ReadFile(name)
-			_, err := sum.Write(content)
-			return err
+			sum = crc32.Update(sum, crc32.IEEETable, content)
+			return nil
 		})
 	}
-	return fmt.Sprintf("quickjs %x", sum.Sum32())
+	return fmt.Sprintf("quickjs %x", sum)
 }
 
 // Link returns the module that runs a script from [Bundle]: the engine, and in its
 // script the runtime before the loop and the parts after it.
 func Link(ctx context.Context, script []byte) ([]byte, error) {
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
-	if err != nil {
-		return nil, err
-	}
-	defer decoder.Close()
-	unpack := func(file string) ([]byte, error) {
-		content, err := packed.ReadFile(file)
-		if err != nil {
-			return nil, err
-		}
-		return decoder.DecodeAll(content, nil)
-	}
 	runtime, err := bundleRuntime(ctx)
 	if err != nil {
 		return nil, err
 	}
 	script = slices.Concat(entry("runtime", runtime), script)
-	parts, _ := fs.Glob(packed, "parts/*.js.zst")
+	parts, _ := fs.Glob(packedParts, "parts/*.js.zst")
 	for _, file := range parts {
-		code, err := unpack(file)
+		code, err := packedParts.ReadFile(file)
 		if err != nil {
 			return nil, err
 		}
+		// The engine unpacks those that it uses.
 		script = append(script, entry("part "+strings.TrimSuffix(path.Base(file), ".js.zst"), code)...)
 	}
-	engine, err := unpack("engine.wasm.zst")
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	defer decoder.Close()
+	engine, err := decoder.DecodeAll(packedEngine, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -75,8 +75,16 @@ func TestScriptsRunAsInNode(t *testing.T) {
 		`console.log(/(?<w>\p{L}+)(?<!x)/u.exec("1é2")?.groups?.w, [3, 1].toSorted(), Object.groupBy([1], String))`:                "é [ 1, 3 ] { 1: [ 1 ] }",
 		`const a: any = {m: new Map([[1, new Set("x")]])}; a.a = a; console.error("%s=%d%", "n", 2, structuredClone(a))`:           `n=2% { m: Map { 1 => Set { "x" } }, a: [Circular] }`,
 		`console.log(new TextDecoder().decode(new TextEncoder().encode("aé😀").subarray(1)), atob(btoa("é")), btoa("hi"))`:          "é😀 é aGk=",
-		`const p = Promise.reject(1); await null; await p.catch(console.log)`:                                                      "1",
-		`import {sleep} from "rssrun"; await sleep(3_600_000); console.log(new Date().toISOString().slice(0, 16))`:                 "2030-01-02T04:04",
+		`console.log(/[\p{L}--[a-z]]/dv.exec("aé")?.indices?.[0], 2n ** 64n, Iterator.from([1, 2]).drop(1).toArray())`:             "[ 1, 2 ] 18446744073709551616n [ 2 ]",
+		`let n = 0; function f() { n++; f() } try { f() } catch (e) { console.log(e.name, n > 9000) }`:                             "RangeError true",
+		`function* f() { yield* f() } try { [...f()] } catch (e) { console.log(e.name) }`:                                          "RangeError",
+		`async function f() { await f() } await f().catch((e) => console.log(e.name))`:                                             "RangeError",
+		`const o = {name: "Mine"}; Error.captureStackTrace(o); console.log(/^Mine\n {4}at loop.ts:1:\d+$/.test(o.stack))`:          "true",
+		`console.log(escape(__rssrun.decode(Uint8Array.of(0xe2, 0x82, 0x41, 0xed, 0xa0, 0x80, 0xf0, 0x9f))))`:                      "%uFFFDA%uFFFD%uFFFD%uFFFD%uFFFD",
+		`const fired = []; for (let i = 0; i < 200; i++) setTimeout(() => fired.push((i * 37 % 11) * 1000 + i), i * 37 % 11)
+		 setTimeout(() => console.log(fired.length, fired.every((n, i) => i == 0 || fired[i - 1] < n)), 20)`: "200 true",
+		`const p = Promise.reject(1); await null; await p.catch(console.log)`:                                      "1",
+		`import {sleep} from "rssrun"; await sleep(3_600_000); console.log(new Date().toISOString().slice(0, 16))`: "2030-01-02T04:04",
 		`setTimeout(console.log, 2, "e"); clearTimeout(setTimeout(console.log, 1e9, "never"))
 		 setTimeout(() => { console.log("b"); queueMicrotask(() => console.log("c")) }); setTimeout(console.log, 0, "d")
 		 let n = 0; const i = setInterval(() => { console.log(++n); if (n == 2) clearInterval(i) }, 50); console.log("a")`: "a\nb\nc\nd\ne\n1\n2",
