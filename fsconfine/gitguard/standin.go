@@ -16,7 +16,7 @@ import (
 
 const standInMark = ".sandbox-"
 
-// standIns are the copies that commands use in place of the configs that a mount protects.
+// standIns are the copies that commands use in place of the configs that the sandbox covers.
 // They hold no login. The user's git never reads one, and only harmless changes pass from it to the real file.
 type standIns struct {
 	suffix string
@@ -34,7 +34,7 @@ func isStandIn(name string) bool {
 // LendConfigs gives commands a fresh copy of each protected config that they may change. Call it
 // after [Guard.BeforeCommand]. It returns the [sandbox.Protection.StandInSuffix].
 func (g *Guard) LendConfigs(mayChange func(path string) bool) (suffix string) {
-	if g.trust == nil || !g.trust.Mounted {
+	if g.trust == nil {
 		return ""
 	}
 	for _, path := range g.trust.Protected {

@@ -19,10 +19,11 @@ func (c *Confinement) Spawn(command sandbox.Command) (process *sandbox.Process, 
 		now.Hidden, now.ReadOnly, err = c.options.Denied()
 	}
 	if err == nil {
-		now.StandInSuffix = c.git.LendConfigs(func(path string) bool {
-			return c.access(path) == writable && !realpath.Within(path, slices.Concat(now.Hidden, now.ReadOnly)...)
-		})
 		now.Copies, err = c.copyConfigs(now)
+		now.StandInSuffix = c.git.LendConfigs(func(path string) bool {
+			covered := c.sandbox.Tier() == sandbox.TierNamespaces || now.Copies[path] != ""
+			return covered && c.access(path) == writable && !realpath.Within(path, slices.Concat(now.Hidden, now.ReadOnly)...)
+		})
 	}
 	if err == nil {
 		err = c.protect(now)

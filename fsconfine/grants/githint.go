@@ -6,6 +6,26 @@ import (
 	"strings"
 )
 
+// GitFileHint returns a line for a command that failed to replace or copy one of git's files, of which it sees a stand-in.
+// Such a complaint often names only a temporary file.
+func (c *Confinement) GitFileHint(command, output string) string {
+	for line := range strings.Lines(strings.ToLower(output)) {
+		switch {
+		case c.options.ReadOnly:
+		case containsAny(line, "resource busy", "ebusy") && (strings.Contains(line, ".git/config") || strings.Contains(line, "cannot rename") && strings.Contains(command, ".git/config")):
+			return configHint
+		case containsAny(line, "read-only file system", "erofs", "resource busy", "ebusy") && strings.Contains(line, ".git/hooks"):
+			return "git's hooks are protected from commands, since the user's git would run them, and no setting opens it; those that are installed still run, and the user can install one outside the sandbox"
+		}
+		if c.config.ServeCopies && strings.Contains(line, ".git/") && containsAny(line, "replaced while being copied", "file shrank by") {
+			return "that file holds a login, so the sandbox shows a copy without it; leave .git out, use git clone, or copy the file with cat"
+		}
+	}
+	return ""
+}
+
+const configHint = "the sandbox keeps .git/config from being replaced; use git config, or git -c for one command, or ask the user to change it"
+
 // GitHint returns a line that says why git failed, if a command's output shows that the sandbox is the cause.
 func (c *Confinement) GitHint(output string) string {
 	var complaints strings.Builder
@@ -23,7 +43,7 @@ func (c *Confinement) GitHint(output string) string {
 	case containsAny(output, "could not read username for", "could not read password for", "permission denied (publickey", "host key verification failed"):
 		return "the sandbox keeps the user's git logins and SSH keys from commands; the user can fetch or push outside it"
 	case containsAny(output, ".git/config", "config file") && containsAny(output, "resource busy", "read-only file system") && !c.options.ReadOnly:
-		return "the sandbox keeps .git/config from being replaced; use git config, or git -c for one command, or ask the user to change it"
+		return configHint
 	case c.lfsStorage != "" && containsAny(output, "filter 'lfs' failed", "filter lfs failed"):
 		return fmt.Sprintf("git-lfs keeps its files in %q, outside the sandbox; the user can allow it with %s", c.lfsStorage, c.options.Names.Of("Sandbox.AllowWrite"))
 	case len(c.git.Checkouts()) > 0 && strings.Contains(output, "validation failed") && strings.Contains(output, "is not a .git file"):

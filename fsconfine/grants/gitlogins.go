@@ -2,6 +2,7 @@ package grants
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,23 +13,41 @@ import (
 	"github.com/rssrun/rssrun/internal/realpath"
 )
 
+// findLogins prepares the second tier, which must know at its start whether any file will need a copy.
+func (p *plan) findLogins() {
+	for path, data := range p.git.Configs(p.otherCheckouts) {
+		if _, had := gitconfig.WithoutLogins(data); !had || p.access(path) < readable || gitguard.IsStaged(path, data) {
+			continue
+		}
+		p.config.ServeCopies = true
+		// Landlock would deny with it all that commands build in the workspace, and the referee cannot run a program for them.
+		if p.options.ReadOnly || !realpath.Within(path, append(realpath.OfAll(p.options.AllowWrite), p.options.Workspace)...) {
+			p.config.Unreadable = append(p.config.Unreadable, path)
+		}
+	}
+}
+
 // copyConfigs returns the [sandbox.Protection.Copies] for the repositories' config files and credential stores that have held a login.
 func (c *Confinement) copyConfigs(now sandbox.Protection) (map[string]string, error) {
-	if c.sandbox.Tier() != sandbox.TierNamespaces {
+	if tier := c.sandbox.Tier(); tier != sandbox.TierNamespaces && (tier != sandbox.TierLandlock || !c.config.ServeCopies) {
 		return nil, nil
 	}
 	copies, earlier := map[string]string{}, c.protection.Load().Copies
+	if c.sandbox.Tier() == sandbox.TierLandlock { // where a command can remove the file, and the guard puts it back
+		maps.Copy(copies, earlier)
+	}
 	protected := slices.Concat(now.Guarded, now.ReadOnly)
 	for path, data := range c.git.Configs(c.otherCheckouts) {
 		clean, had := gitconfig.WithoutLogins(data)
-		if !had && earlier[path] == "" || c.access(path) < readable || realpath.Within(path, now.Hidden...) {
+		known := earlier[path] != "" || slices.Contains(c.config.Unreadable, path)
+		if !had && !known || c.access(path) < readable || realpath.Within(path, now.Hidden...) {
 			continue
 		}
-		if earlier[path] == "" && gitguard.IsStaged(path, data) { // or git would commit the copy
+		if !known && gitguard.IsStaged(path, data) { // or git would commit the copy
 			continue
 		}
 		// A repository that the run has made stays its own to set up and to remove.
-		if c.access(path) == writable && !realpath.Within(path, protected...) && !realpath.Within(filepath.Join(filepath.Dir(path), "config"), protected...) {
+		if !known && c.access(path) == writable && !realpath.Within(path, protected...) && !realpath.Within(filepath.Join(filepath.Dir(path), "config"), protected...) {
 			continue
 		}
 		copies[path] = filepath.Join(c.scratch.dir, "git", "config-"+CacheName(path))

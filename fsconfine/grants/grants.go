@@ -261,11 +261,13 @@ func (p *plan) decide() error {
 	p.finish(frozen)
 	if p.options.ReadOnly { // git then needs no guard
 		p.makeReadOnly(lastingCache)
+		p.findLogins()
 		return nil
 	}
 	p.git.Configure(&p.config)
 	p.git.Begin(realpath.OfAll(append([]string{p.scratch.dir, cmp.Or(p.options.CacheDir, p.cache)}, p.config.Write...)))
 	p.openLinkedHooks()
+	p.findLogins()
 	return nil
 }
 

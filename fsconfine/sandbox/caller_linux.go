@@ -2,7 +2,11 @@ package sandbox
 
 import (
 	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -63,4 +67,53 @@ func (c caller) socket(fd int) (uint64, error) {
 		return 0, unix.ENOTSOCK
 	}
 	return stat.Ino, nil
+}
+
+// resolve returns the real path that a call's folder and path name for the caller, or "". Its last step may be missing.
+func (c caller) resolve(folder int, address uint64, followLast bool) string {
+	const maxLinks = 40 // the kernel's
+	rest, err := c.readString(address)
+	if err != nil || rest == "" || strings.HasSuffix(rest, "/") {
+		return ""
+	}
+	at := "/"
+	if !filepath.IsAbs(rest) {
+		start := c.descriptor(folder)
+		if folder == unix.AT_FDCWD {
+			start = c.proc("cwd")
+		}
+		if at, _ = os.Readlink(start); !filepath.IsAbs(at) {
+			return ""
+		}
+	}
+	for links := 0; rest != "" && links <= maxLinks; {
+		var step string
+		step, rest, _ = strings.Cut(rest, "/")
+		next := filepath.Join(at, step)
+		if next == "/proc/self" || next == "/proc/thread-self" {
+			next = filepath.Clean(c.proc(""))
+		}
+		target, err := os.Readlink(next)
+		switch {
+		case rest == "" && (err != nil || !followLast):
+			return next
+		case errors.Is(err, unix.EINVAL): // not a link
+			at = next
+			continue
+		case err != nil:
+			return ""
+		case filepath.IsAbs(target):
+			at = "/"
+		}
+		links, rest = links+1, strings.TrimSuffix(target+"/"+rest, "/")
+	}
+	return ""
+}
+
+func (c caller) umask() uint64 {
+	status, _ := os.ReadFile(c.proc("status"))
+	_, rest, _ := strings.Cut(string(status), "\nUmask:\t")
+	text, _, _ := strings.Cut(rest, "\n")
+	mask, _ := strconv.ParseUint(text, 8, 32) // the helper's own applies in any case
+	return mask
 }

@@ -23,6 +23,7 @@ const unwatchedPause = 20 * time.Millisecond
 // protect takes up more protected paths. What cannot be hidden ends the commands that could read it.
 func (h *helper) protect(l layout) error {
 	h.layout, h.pinned = l, false
+	h.refereed.Store(&l)
 	err := h.renewCovers()
 	if err != nil && h.busy {
 		for _, mark := range h.commands {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -54,9 +55,10 @@ type helper struct {
 	busy     bool // a process has been alive since the covers were last looked at
 	endFile  *os.File
 
-	layout        layout          // the plan's, with the latest Protection
-	hiddenByRules map[string]bool // in the second tier
-	undersides    map[string]int  // of the writable folders, in the first tier
+	layout        layout                 // the plan's, with the latest Protection
+	refereed      atomic.Pointer[layout] // the same, for the referee, which cannot wait for the lock
+	hiddenByRules map[string]bool        // in the second tier
+	undersides    map[string]int         // of the writable folders, in the first tier
 	pinned        bool
 	watcher       *dirwatch.Watcher
 	watched       map[string]bool // the protected paths and the folders above them; nil until there is one

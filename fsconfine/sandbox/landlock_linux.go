@@ -110,11 +110,21 @@ func (r ruleset) allowZones(l layout) error {
 			}
 		}
 	}
+	for folder := range l.Unreadable {
+		for folder != "/" {
+			folder = filepath.Dir(folder)
+			if _, seen := above[folder]; !seen {
+				above[folder] = landlock.AccessFSReadDir
+			}
+		}
+	}
 	for path, kind := range l.Zones {
-		switch kind {
-		case writable:
+		switch {
+		case kind == writable && l.holdsUnreadable(path):
+			problems = append(problems, r.allow(path, writeRights&^landlock.AccessFSReadFile), r.allowAround(path, l, above))
+		case kind == writable:
 			problems = append(problems, r.allow(path, writeRights))
-		case readable, frozen:
+		case kind == readable, kind == frozen:
 			problems = append(problems, r.allowAround(path, l, above))
 		}
 	}
@@ -123,7 +133,7 @@ func (r ruleset) allowZones(l layout) error {
 
 // allowAround makes path readable, less the hidden paths beneath it.
 func (r ruleset) allowAround(path string, l layout, above map[string]uint64) error {
-	if l.Zones[path] == hidden {
+	if l.Zones[path] == hidden || l.Unreadable[path] {
 		return nil
 	}
 	rights, holdsHidden := above[path]

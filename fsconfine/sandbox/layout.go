@@ -61,8 +61,8 @@ type layout struct {
 	// StandInSuffix and Copies are those of the Protection.
 	StandInSuffix string
 	Copies        map[string]string
-	// Listable is that of the Config.
-	Listable map[string]bool
+	// Listable and Unreadable are those of the Config.
+	Listable, Unreadable map[string]bool
 }
 
 // machineFacts is what runtimes read to size their thread pools and heaps.
@@ -72,7 +72,10 @@ var machineFacts = []string{"/sys/devices/system/cpu", "/sys/devices/system/node
 var resolverFiles = []string{"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf"}
 
 func newLayout(config Config, tier Tier) (layout, error) {
-	l := layout{Zones: map[string]access{}, Links: map[string]string{}, Listable: map[string]bool{}}
+	l := layout{Zones: map[string]access{}, Links: map[string]string{}, Listable: map[string]bool{}, Unreadable: map[string]bool{}}
+	for _, path := range config.Unreadable {
+		l.Unreadable[realpath.Of(path)] = true
+	}
 	for _, path := range config.Listable {
 		l.Listable[realpath.Of(path)] = true
 	}

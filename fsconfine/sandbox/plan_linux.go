@@ -45,6 +45,7 @@ type plan struct {
 	Kernel       kernel
 	Layout       layout
 	Network      bool
+	ServeCopies  bool
 	MaxProcesses int
 	Marks        marks
 	EndFile      string
@@ -56,7 +57,7 @@ func newPlan(config Config, tier Tier, k kernel) (plan, error) {
 	if p.MaxProcesses < 0 {
 		return p, fmt.Errorf("the sandbox's process limit is negative: %d", p.MaxProcesses)
 	}
-	p.EndFile, p.Executor = config.EndFile, config.Executor
+	p.EndFile, p.Executor, p.ServeCopies = config.EndFile, config.Executor, config.ServeCopies
 	var locks unix.Rlimit
 	if err := unix.Getrlimit(markResource, &locks); err != nil || locks.Max < 1<<48 {
 		return p, unavailable("the limit on file locks (ulimit -x) must be unlimited, and inside another sandbox it is not")

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/elastic/go-seccomp-bpf/arch"
@@ -20,6 +21,7 @@ type referee struct {
 	listener int
 	marks    marks
 	layout   layout
+	current  *atomic.Pointer[layout] // with the latest Protection
 	board    *switchboard
 	sockets  *madeSockets
 }
@@ -27,15 +29,21 @@ type referee struct {
 // startReferee gives it a thread that has no more right to change files than commands have.
 func (h *helper) startReferee(listener int) error {
 	h.board = newSwitchboard()
-	r := referee{listener, h.plan.Marks, h.plan.Layout, h.board, newMadeSockets()}
+	h.refereed.Store(&h.plan.Layout)
+	r := referee{listener, h.plan.Marks, h.plan.Layout, &h.refereed, h.board, newMadeSockets()}
 	native, err := arch.GetInfo("")
 	if err != nil {
 		return err
 	}
-	calls := map[int32]attributeCall{}
+	calls := map[int32]func(question){}
 	for name, call := range attributeCalls() {
 		if number, known := native.SyscallNames[name]; known {
-			calls[int32(number)] = call
+			calls[int32(number)] = func(q question) { r.reply(q, 0, r.changeAttribute(q, call)) }
+		}
+	}
+	for name, call := range pathCalls() {
+		if number, known := native.SyscallNames[name]; known {
+			calls[int32(number)] = func(q question) { call.serve(r, call.normalize(q)) }
 		}
 	}
 	keep := h.plan.keptCapabilities()
@@ -79,7 +87,7 @@ type (
 	}
 )
 
-func (r referee) serve(attributeCalls map[int32]attributeCall, collectGarbage func()) {
+func (r referee) serve(fileCalls map[int32]func(question), collectGarbage func()) {
 	// A signal fails a call that is still waiting to be heard, so be woken at
 	// once where the kernel can (Linux 6.6).
 	_ = unix.IoctlSetInt(r.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
@@ -88,8 +96,8 @@ func (r referee) serve(attributeCalls map[int32]attributeCall, collectGarbage fu
 		if _, err := r.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q)); err != nil {
 			continue // the caller was interrupted
 		}
-		if call, found := attributeCalls[q.call]; found {
-			r.reply(q, 0, r.changeAttribute(q, call))
+		if serve, found := fileCalls[q.call]; found {
+			serve(q)
 		} else {
 			r.decide(q)
 		}

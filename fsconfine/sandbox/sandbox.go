@@ -39,6 +39,12 @@ type Config struct {
 	// Listable are the Hidden folders in which the second tier may show names. It cannot
 	// otherwise let commands list the folders above them.
 	Listable []string
+	// ServeCopies has the second tier show [Protection.Copies] too, which slows every open and rename.
+	// A program that races its check can still read an original, unless that is Unreadable.
+	ServeCopies bool
+	// Unreadable are files that are to have Copies, and that the second tier's Landlock denies as well.
+	// A program that appears later in a folder above one cannot be run, unless another Write path holds it.
+	Unreadable []string
 	// Backing maps the first tier's private /tmp, and folders in it, to the host's
 	// folders that hold their contents. Without it, /tmp ends with the sandbox.
 	Backing map[string]string
@@ -74,7 +80,8 @@ type Protection struct {
 	// StandInSuffix, if set, names stand-ins. Where a Guarded file has a neighbour whose name ends
 	// so, commands see a symlink to that neighbour in its place, if the kernel can mount one.
 	StandInSuffix string
-	// Copies maps files to readable ones, which the first tier shows in their place, read-only. A stand-in comes first.
+	// Copies maps files to readable ones, which commands see in their place, read-only. A stand-in comes first.
+	// The second tier needs [Config.ServeCopies], and has stand-ins only for these files.
 	Copies map[string]string
 }
 

@@ -96,6 +96,9 @@ func sharedFileRules(p plan) []rule {
 			rules = append(rules, on("open", refuse, masked(1, mask, mode|unix.O_TRUNC)), on("openat", refuse, masked(2, mask, mode|unix.O_TRUNC)))
 		}
 	}
+	if p.ServeCopies {
+		rules = append(rules, copyRules()...)
+	}
 	return rules
 }
 

@@ -136,6 +136,7 @@ func TestConfinedConfigTakesOnlyHarmlessChanges(t *testing.T) {
 		return
 	}
 	f.hints(f.sh("touch new; mv new .git/config"), "use git config")
+	f.hints(f.sh("sed -i s/mine/theirs/ .git/config; cat .git/config"), "use git config")
 	f.meanwhile(t, "git config core.editor users", awaitMount(".git/config")+"git config user.name runs")
 	asUser(t, f.dir, `test "$(git config core.editor) $(git config user.name)" = "users runs"`)
 	asUser(t, f.dir, "git worktree add -q ../late")
@@ -159,9 +160,6 @@ func TestConfinedSubfolderLacksWhatIsPrivateAroundIt(t *testing.T) {
 }
 
 func TestConfinedGitLacksTheRepositorysLogins(t *testing.T) {
-	if tier().Tier != sandbox.TierNamespaces {
-		t.Skip("only a mount can hide a file in the workspace")
-	}
 	const setup = `repo l; repo r; cd r; git -c protocol.file.allow=always submodule -q add ../l s; commit s; repo app/clone
 		for dir in . s app/clone; do git -C $dir remote add up https://me:CANARY@example.test/a; done; git remote add other https://example.test/b
 		git config http.https://example.test/.extraheader 'AUTHORIZATION: basic CANARY'; git config credential.helper '!echo CANARY'
@@ -191,9 +189,6 @@ func TestConfinedGitLacksTheRepositorysLogins(t *testing.T) {
 }
 
 func TestConfinedGitLacksCredentialStoresAndCommitsNoCopy(t *testing.T) {
-	if tier().Tier != sandbox.TierNamespaces {
-		t.Skip("only a mount can hide a file in the workspace")
-	}
 	const setup = `repo r; cd r; echo logins >.gitignore; git config -f shared a.password public; git config include.path ../shared; commit second
 		git config --global credential.helper 'store --file .git/mine'; git config credential.helper 'store --file=app/logins'`
 	const logIn = `printf 'url=https://me:CANARY%s@example.test\n\n' $$ | git credential approve`
@@ -212,7 +207,7 @@ func TestConfinedGitSaysThatItsNeighboursAreOutOfReach(t *testing.T) {
 	f.hints(f.sh("git worktree add ../trees/x"), "AllowWrite")
 	f.hints(f.sh("git worktree remove ../w"), "other worktrees")
 	if tier().Tier == sandbox.TierNamespaces {
-		f.hints(f.sh(`(echo "OSError: [Errno 30] Read-only file system: '.git/hooks/pre-push'"; false)`), "protected")
+		f.hints(f.sh(`(echo "OSError: [Errno 30] Read-only file system: '.git/hooks/pre-push'"; false)`), "install one outside")
 	}
 }
 
@@ -280,4 +275,22 @@ func TestConfinedGitSaysThatTheHomesRepositoryIsClosed(t *testing.T) {
 		t.Error(result.Content)
 	}
 	f.succeeds("git init -q && git status")
+}
+
+func TestConfinedLoginsStayHiddenUnderOtherNames(t *testing.T) {
+	const setup = `repo r; cd r; git worktree add -q ../w; git remote add up https://me:CANARY@example.test/a; git switch -qc side; echo s >app/s; commit side; git switch -q main`
+	for _, workspace := range []string{"r", "r/app", "w"} {
+		f, _ := newGitUser(t, setup, workspace)
+		result := f.sh(`G=$(git rev-parse --git-common-dir); ln -s $G/config soft; ln $G/config hard; ln -s /proc/self/cwd here; mv $G/config $G/moved
+			cat soft hard here/$G/config $G/moved $G/config | tr A-Z a-z; rm -f soft hard here; git remote -v | tr A-Z a-z`)
+		if f.expect(result, "", `url = "https://example.test/a"`); strings.Contains(result.Content, "canary") {
+			t.Error(result.Content)
+		}
+		f.succeeds(`set -e; mkdir new; cp /bin/true new/a; ln new/a new/b; mv new/ built; built/b; rm -r built
+			echo x >x; git add x; git commit -qm x; git rebase -q side; git gc -q; git config pull.rebase true; git config pull.rebase`)
+		if result := f.sh(`cp -rL "$(git rev-parse --git-common-dir)" "$TMPDIR/copy"`); !strings.Contains(result.Content, "[exit code 0]") {
+			f.hints(result, "holds a login")
+		}
+		asUser(t, f.dir, "git config pull.rebase && git remote get-url up | grep CANARY && git fsck")
+	}
 }

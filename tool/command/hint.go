@@ -14,7 +14,7 @@ import (
 // output shows that the sandbox stood in its way.
 func (c *confined) hint(p *process, output string) string {
 	command := p.summary
-	if hint := c.GitHint(output); hint != "" && (p.ending.code != 0 || runsMoreThanViewers(command)) {
+	if hint := cmp.Or(c.GitHint(output), c.GitFileHint(command, output)); hint != "" && (p.ending.code != 0 || runsMoreThanViewers(command)) {
 		return hint
 	}
 	if p.ending.code == 0 && p.ending.signal == "" {
@@ -44,7 +44,7 @@ var (
 
 // runsMoreThanViewers reports whether a command line's output can be a complaint of its own, not only text that it shows.
 func runsMoreThanViewers(command string) bool {
-	return slices.ContainsFunc(commandBreak().Split(command, -1), func(part string) bool { return !viewer().MatchString(part) })
+	return slices.ContainsFunc(commandBreak().Split(command, -1), func(part string) bool { return !viewer().MatchString(part) || strings.Contains(part, "sed -i") })
 }
 
 // linesNaming keeps the lines of output that have a path of the command's own in them.
