@@ -17,6 +17,7 @@ type repository struct {
 	own        bool   // the workspace's repository, or a submodule of it
 	customised bool   // the user has a hook or a program set in it
 	settings   []gitconfig.Setting
+	local      []gitconfig.Setting // those of its own config files
 }
 
 // runsIn returns the folder in which git reads relative paths.
@@ -99,8 +100,8 @@ func (in *inspection) gitDir(repo *repository) *repository {
 	in.gitDirs[dir], in.obeyed[dir] = repo, true
 	in.symlinks(dir)
 	in.restoreRemoved(dir)
-	repo.settings = slices.Concat(in.global, in.config(filepath.Join(dir, "config"), repo, 0),
-		in.config(filepath.Join(dir, "config.worktree"), repo, 0))
+	repo.local = slices.Concat(in.config(filepath.Join(dir, "config"), repo, 0), in.config(filepath.Join(dir, "config.worktree"), repo, 0))
+	repo.settings = slices.Concat(in.global, repo.local)
 	for _, s := range repo.settings {
 		if s.Key == "core.worktree" && repo.top == "" {
 			repo.top = existingTarget(realpath.From(dir, s.Value))

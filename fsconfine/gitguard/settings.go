@@ -79,6 +79,7 @@ func (in *inspection) cleanConfig(file place, repo *repository) (kept []gitconfi
 		harmless := in.harmless(s, repo)
 		if in.ledAstray(file.path, s, repo) || (!harmless || protected && redirects(s, before)) && !in.allows(file, settingFact(s)) {
 			cuts, keys, kinds = append(cuts, s.Text), append(keys, s.Key), append(kinds, s.Kind())
+			in.trust.refuse(s, repo)
 			continue
 		}
 		if !harmless {

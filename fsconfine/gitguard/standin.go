@@ -130,6 +130,7 @@ func (in *inspection) merge(path string, repo *repository, lent, runs original, 
 	for _, s := range added {
 		if !in.harmless(s, repo) || redirects(s, before) || in.ledAstray(path, s, repo) || s.Format(runs.Content) == "" {
 			held[s.Key], refused = true, append(refused, s.Kind())
+			in.trust.refuse(s, repo)
 		}
 	}
 	for _, s := range removed {

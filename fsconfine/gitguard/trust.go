@@ -51,6 +51,8 @@ type trust struct {
 	lapses       []sandbox.Lapse
 	refused      map[fact]bool
 	outside      map[string][]gitconfig.Setting // config files that commands cannot write, as first read
+	hookFolders  map[string]string              // the core.hooksPath that was last refused, by git folder
+	hooksAside   map[string]bool
 }
 
 // newTrust trusts all that it is first shown.
@@ -58,6 +60,7 @@ func newTrust() *trust {
 	return &trust{
 		record: record{Facts: map[fact]bool{}, Originals: map[string]original{}, Symlinks: map[string]string{}},
 		quiet:  true, refused: map[fact]bool{}, outside: map[string][]gitconfig.Setting{},
+		hookFolders: map[string]string{}, hooksAside: map[string]bool{},
 	}
 }
 

@@ -29,6 +29,9 @@ func (c *Confinement) Spawn(command sandbox.Command) (process *sandbox.Process, 
 		err = c.protect(now)
 	}
 	if err == nil {
+		command.Env, err = c.withHooks(command.Env)
+	}
+	if err == nil {
 		process, err = c.sandbox.Spawn(command)
 	}
 	if err != nil { // or the user's next changes would pass for a command's

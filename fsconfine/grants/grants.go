@@ -266,7 +266,7 @@ func (p *plan) decide() error {
 	}
 	p.git.Configure(&p.config)
 	p.git.Begin(realpath.OfAll(append([]string{p.scratch.dir, cmp.Or(p.options.CacheDir, p.cache)}, p.config.Write...)))
-	p.openLinkedHooks()
+	p.openHooks()
 	p.findLogins()
 	return nil
 }
