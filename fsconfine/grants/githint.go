@@ -51,8 +51,8 @@ func (c *Confinement) GitHint(output string) string {
 	case c.git.Closed() != "" && containsAny(output, "not a git repository", filepath.Join(strings.ToLower(c.git.Closed()), ".git")):
 		return fmt.Sprintf("the workspace lies in the repository at %q, which holds the user's home or temporary folder and so is closed to commands; "+
 			"the user can run git outside the sandbox, or give the workspace a repository of its own with git init", c.git.Closed())
-	case len(outer) > 0 && strings.Contains(output, "was taken back: "+takenBackAdvice):
-		return fmt.Sprintf("git had to change files outside the workspace, so its work was taken back; the user can run it, or allow it with %s for %q",
+	case len(outer) > 0 && strings.Contains(output, ": "+takenBackAdvice):
+		return fmt.Sprintf("git had to change files outside the workspace, so it was stopped; the user can run it, or allow it with %s for %q",
 			c.options.Names.Of("Sandbox.AllowWrite"), outer[0])
 	case len(outer) > 0 && !c.options.ReadOnly && containsAny(output, "error: unable to unlink", "warning: unable to unlink", "error: unable to create file", "fatal: cannot create directory at") &&
 		containsAny(output, "read-only file system", "permission denied"):

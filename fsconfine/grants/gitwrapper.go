@@ -15,7 +15,7 @@ var gitWrapper string
 
 const takenBackAdvice = "the sandbox keeps it from changing files outside the workspace"
 
-// wrapGit puts a git first on a subfolder's PATH that takes back a command which could only change some of its files.
+// wrapGit puts a git first on a subfolder's PATH that refuses or takes back a command which could only change some of its files.
 func (p *plan) wrapGit() error {
 	outer := p.git.Readable()
 	if len(outer) == 0 || p.options.ReadOnly || p.access(outer[0]) == writable {
@@ -36,9 +36,20 @@ func (p *plan) wrapGit() error {
 			return err
 		}
 		head := fmt.Sprintf("#!/bin/sh\ngit=%s top=%s advice=%s\n", shellWord(git), shellWord(outer[0]), shellWord(takenBackAdvice))
+		head += fmt.Sprintf("inside() { \"$@\" --%s; }\noutside() { \"$@\" -- .%s; }\n", p.pathspecs(outer[0], "literal"), p.pathspecs(outer[0], "literal,exclude"))
 		return os.WriteFile(filepath.Join(bin, "git"), []byte(head+gitWrapper), 0o700)
 	}
 	return nil
+}
+
+// pathspecs names to git, with its magic words, each path of the checkout at top that commands can write.
+func (p *plan) pathspecs(top, magic string) (words string) {
+	for _, path := range realpath.OfAll(append([]string{p.options.Workspace}, p.options.AllowWrite...)) {
+		if name, ok := strings.CutPrefix(path, top+separator); ok {
+			words += " " + shellWord(":("+magic+")"+name)
+		}
+	}
+	return words
 }
 
 func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -46,6 +46,10 @@ func TestConfinedGitDoesWhatItDoesOutside(t *testing.T) {
 			git config --global core.hooksPath '~/hooks'; mkdir ~/template; echo mine >~/template/description; git config --global init.templateDir '~/template'`,
 			"r", `echo '*.up filter=up' >.gitattributes; echo a >a.up; git add .; git ci -m x; git init -q "$TMPDIR/n"; cp "$TMPDIR/n/.git/description" .; commit y`},
 		{"linked hook", "", `repo r; script ~/dotfiles/msg 'echo Checked >>"$1"'; ln -s ~/dotfiles ~/d; ln -s ~/d/msg r/.git/hooks/commit-msg`, "r", `commit x`},
+		{"hooks folder elsewhere", "", `repo r; script ~/hooks/commit-msg '. "$(dirname "$0")/lib"'; echo 'echo Checked >>"$1"' >~/hooks/lib; git -C r config core.hooksPath ../../hooks`, "r", `commit x`},
+		{"hooks folder in the home", "", `repo r; script ~/hooks/commit-msg 'echo Checked >>"$1"'; git -C r config core.hooksPath '~/hooks'`, "r", `commit x`},
+		{"submodule's linked hook", "", `repo l; repo r; cd r; git -c protocol.file.allow=always submodule -q add ../l s; commit s
+			script ~/dotfiles/msg 'echo Checked >>"$1"'; ln -s ~/dotfiles/msg .git/modules/s/hooks/commit-msg`, "r", `(cd s; commit x); commit y`},
 		{"lfs", "git-lfs", `repo r; cd r; git lfs install; git lfs track '*.bin'; echo one >a.bin; commit one`,
 			"r", `echo two >a.bin; commit two; git reset -q --hard HEAD~; cp a.bin was; echo three >a.bin; commit three`},
 		{"config", "", `repo r; cd r; ` + branches + `; git remote add origin https://example.test/a; git update-ref refs/remotes/origin/t HEAD; git config branch.old.description d`,
@@ -253,19 +257,27 @@ func TestConfinedSubfolderGitChangesAllItsFilesOrNone(t *testing.T) {
 		return string(output)
 	}
 	before := state()
-	for _, work := range []string{"sw other", "-C .. checkout -b new adds", "reset --hard other", "stash -u", "stash pop", "merge other"} {
+	for _, work := range []string{"sw other", "-C .. checkout -b new adds", "reset --hard other", "stash -u", "stash pop", "merge other",
+		"switch other", "checkout -f adds", "stash --include-untracked", "merge --ff other", "cherry-pick other"} {
 		result := f.sh("git " + work + " && git commit -am reversal")
 		f.expect(result, "", "[exit code 128]")
-		f.hints(result, "taken back")
+		f.hints(result, "was stopped")
 		if after := state(); after != before {
 			t.Fatalf("git %s said:\n%s\nbefore:\n%s\nafter:\n%s", work, result.Content, before, after)
 		}
 	}
-	f.hints(f.sh("sh -lc 'git rebase --autostash other'"), "taken back")
+	f.hints(f.sh("sh -lc 'git rebase --autostash other'"), "was stopped")
 	if after := state(); after != before {
 		t.Fatalf("before the rebase:\n%s\nafter:\n%s", before, after)
 	}
+	f.expect(f.sh("git switch other"), "", "would change lib/l, and did not run")
+
+	// The hook stands for a user who saves files while git runs.
+	asUser(t, f.dir, gitPrelude+`script ../.git/hooks/post-checkout 'echo edit | tee -a app/kept app/a app/fresh; echo staged >app/added; git add app/added'`)
+	f.expect(f.sh("git sw other"), "", "was taken back:", "left as it is: app/a")
+	asUser(t, f.dir, `set -e; grep edit kept; grep edit a; grep edit fresh; test ! -e new; git show TAKEN_BACK~:app/added; rm ../.git/hooks/post-checkout; git restore a`)
 	f.succeeds("git switch near && git reset -q other && git restore kept && grep -x k kept")
+	f.hints(f.sh(`"$(git --exec-path)/git" reset --hard adds`), "check git status")
 }
 
 func TestConfinedGitSaysThatTheHomesRepositoryIsClosed(t *testing.T) {
@@ -293,4 +305,28 @@ func TestConfinedLoginsStayHiddenUnderOtherNames(t *testing.T) {
 		}
 		asUser(t, f.dir, "git config pull.rebase && git remote get-url up | grep CANARY && git fsck")
 	}
+}
+
+func TestConfinedCommitsNeverPassOverAHook(t *testing.T) {
+	const stubs = `script .husky/_/pre-commit 'sh .husky/pre-commit'; echo '*' >.husky/_/.gitignore`
+	const husky = `repo r; cd r; mkdir .husky; echo 'echo linted' >.husky/pre-commit; commit husky; git worktree add -q ../w`
+	const commit = "git commit --allow-empty -m x"
+	for _, workspace := range []string{"r", "w"} {
+		f, _ := newGitUser(t, husky, workspace)
+		f.succeeds(gitPrelude+"git config core.hooksPath .husky/_; "+stubs, "core.hookspath")
+		f.succeeds(commit, "linted")
+		f.succeeds(`git init -q "$TMPDIR/other" && ! git -C "$TMPDIR/other" config core.hooksPath`)
+		asUser(t, f.dir, "! git config core.hooksPath")
+	}
+
+	f, _ := newGitUser(t, husky+"; git config core.hooksPath .husky/_", "r")
+	f.succeeds(gitPrelude+stubs, "set aside")
+	f.expect(f.sh(commit), "", "cannot run git's pre-commit hook", "[exit code 1]")
+	asUser(t, f.dir, gitPrelude+stubs)
+	f.succeeds(commit, "linted")
+
+	f, _ = newGitUser(t, `repo r; script ~/check true; script r/.git/hooks/pre-commit 'echo linted'`, "r")
+	f.succeeds("true")
+	asUser(t, f.dir, "ln -s ~/check .git/hooks/commit-msg")
+	f.expect(f.sh(commit), "", "linted", "cannot run git's commit-msg hook", "AllowRead", "[exit code 1]")
 }
