@@ -1,10 +1,6 @@
 package command
 
 import (
-	"archive/tar"
-	"archive/zip"
-	"bytes"
-	"compress/gzip"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -88,14 +84,7 @@ func TestConfinedGoUsesDownloadedModulesAndFetchesOthers(t *testing.T) {
 	f, home := newWork(t, "go")
 	proxy := t.TempDir()
 	for _, module := range []string{"example.test/old", "example.test/new"} {
-		var archive bytes.Buffer
-		files := zip.NewWriter(&archive)
-		for name, text := range map[string]string{"go.mod": "module " + module + "\n", "a.go": "package a\n"} {
-			file, _ := files.Create(module + "@v1.0.0/" + name)
-			fmt.Fprint(file, text)
-		}
-		files.Close()
-		put(t, proxy, module+"/@v/v1.0.0.zip", archive.String())
+		put(t, proxy, module+"/@v/v1.0.0.zip", zipOf(module+"@v1.0.0/go.mod", "module "+module+"\n", module+"@v1.0.0/a.go", "package a\n"))
 		put(t, proxy, module+"/@v/v1.0.0.mod", "module "+module+"\n")
 		put(t, proxy, module+"/@v/v1.0.0.info", `{"Version":"v1.0.0"}`)
 	}
@@ -131,18 +120,10 @@ func TestConfinedCargoUsesDownloadedCratesAndFetchesOthers(t *testing.T) {
 	put(t, registry, "config.json", `{"dl":"`+server.URL+`/crates"}`)
 	const manifest = "[package]\nname = %q\nversion = \"1.0.0\"\nedition = \"2021\"\n[dependencies]\n"
 	for _, crate := range []string{"older", "newer"} {
-		var archive bytes.Buffer
-		compressed := gzip.NewWriter(&archive)
-		files := tar.NewWriter(compressed)
-		for name, text := range map[string]string{"Cargo.toml": fmt.Sprintf(manifest, crate), "src/lib.rs": "pub const N: u8 = 7;"} {
-			_ = files.WriteHeader(&tar.Header{Name: crate + "-1.0.0/" + name, Size: int64(len(text)), Mode: 0o644})
-			fmt.Fprint(files, text)
-		}
-		files.Close()
-		compressed.Close()
-		put(t, registry, "crates/"+crate+"/1.0.0/download", archive.String())
+		archive := tarOf(crate+"-1.0.0/Cargo.toml", fmt.Sprintf(manifest, crate), crate+"-1.0.0/src/lib.rs", "pub const N: u8 = 7;")
+		put(t, registry, "crates/"+crate+"/1.0.0/download", archive)
 		put(t, registry, crate[:2]+"/"+crate[2:4]+"/"+crate,
-			fmt.Sprintf(`{"name":%q,"vers":"1.0.0","deps":[],"features":{},"cksum":"%x"}`, crate, sha256.Sum256(archive.Bytes())))
+			fmt.Sprintf(`{"name":%q,"vers":"1.0.0","deps":[],"features":{},"cksum":"%x"}`, crate, sha256.Sum256([]byte(archive))))
 	}
 	t.Setenv("CARGO_HOME", home+"/.cargo")
 	config := put(t, home, ".cargo/config.toml", "[source.crates-io]\nreplace-with = 'local'\n[source.local]\n"+
