@@ -25,7 +25,8 @@ func (p *plan) openHooks() {
 		links = slices.DeleteFunc(links, func(link string) bool { return realpath.Within(link, common) })
 		withheld := p.forbids(target) || realpath.Within(target, p.config.Hidden...)
 		holdsMore := p.tooWide(target) || slices.ContainsFunc(slices.Concat(p.forbidden, p.chosen, []string{common}), func(path string) bool { return realpath.Within(path, target) })
-		if !withheld && !holdsMore && !p.anyWritable(links) {
+		inCheckout := slices.ContainsFunc(links, func(link string) bool { return realpath.Within(link, p.git.Readable()...) })
+		if !withheld && !holdsMore && !inCheckout && !p.anyWritable(links) {
 			p.add(named, readable)
 		}
 	}

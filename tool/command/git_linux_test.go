@@ -329,4 +329,9 @@ func TestConfinedCommitsNeverPassOverAHook(t *testing.T) {
 	f.succeeds("true")
 	asUser(t, f.dir, "ln -s ~/check .git/hooks/commit-msg")
 	f.expect(f.sh(commit), "", "linted", "cannot run git's commit-msg hook", "AllowRead", "[exit code 1]")
+
+	// A link that came with a commit opens nothing.
+	f, home := newGitUser(t, `repo r; cd r; script ~/private 'echo CANARY'; ln -s ~/private lib/pre-commit; commit link; git config core.hooksPath lib`, "r/app")
+	f.cannotRead(home + "/private")
+	f.expect(f.sh(commit), "", "cannot run git's pre-commit hook", "[exit code 1]")
 }
