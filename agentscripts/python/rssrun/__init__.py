@@ -12,12 +12,13 @@ Calls block until the host answers. Those whose names end in `_async` are awaite
 model calls that are awaited together run together. To sleep, use `time.sleep` or `asyncio.sleep`.
 """
 
-# Every run pays for these imports, so none of them loads typing, json, inspect or asyncio.
+# The engine starts from a snapshot that has imported all of this, so it costs a run nothing.
 from ._ask import *
 from ._bridge import *
 from ._children import *
 from ._files import *
 from ._http import *
+from ._idle import *
 from ._run import *
 from ._threads import *
 from ._tools import *

@@ -1,30 +1,36 @@
 """Single questions to the model, outside the loop's own threads."""
 
-from __future__ import annotations
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from typing import Any, Unpack, overload
+from weakref import WeakKeyDictionary
 
-from ._threads import Thread, new_thread
+from ._threads import Thread, Tools, new_thread
+from .requests import ModelSettings
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, TypeVar, Unpack, overload
+__all__ = ["ask", "ask_async"]
 
-    from ._threads import Tools
-    from .requests import ModelSettings
+MAX_SCRATCH_THREADS = 100
 
-    T = TypeVar("T")
-
-__all__ = ["ask", "ask_async", "set_concurrency"]
-
-concurrency: int | None = None
+_scratch_limits: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+_has_scratch_turn = ContextVar("has_scratch_turn", default=False)
 _spare_threads: list[Thread] = []
 
 
-def set_concurrency(limit: int) -> None:
-    """Set how many awaited model calls are under way at once. The default is 8, and more than 100 counts as 100."""
-    global concurrency
-    if limit < 1:
-        raise ValueError(f"the concurrency must be at least 1, not {limit}")
-    concurrency = limit
+@asynccontextmanager
+async def _scratch_turn() -> AsyncIterator[None]:
+    """Bound how many threads `ask_async` holds, as a run may have only so many."""
+    if _has_scratch_turn.get():  # a tool's own question, which would wait for its caller
+        yield
+        return
+    async with _scratch_limits.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_SCRATCH_THREADS)):
+        token = _has_scratch_turn.set(True)
+        try:
+            yield
+        finally:
+            _has_scratch_turn.reset(token)
 
 
 def _scratch_thread(prompt: str) -> Thread:
@@ -35,14 +41,12 @@ def _scratch_thread(prompt: str) -> Thread:
     return thread
 
 
-if TYPE_CHECKING:
-
-    @overload
-    def ask(prompt: str, *, tools: Tools = (), output: None = None, **settings: Unpack[ModelSettings]) -> str: ...
-    @overload
-    def ask(prompt: str, *, tools: Tools = (), output: type[T], **settings: Unpack[ModelSettings]) -> T: ...
-    @overload
-    def ask(prompt: str, *, tools: Tools = (), output: object, **settings: Unpack[ModelSettings]) -> Any: ...
+@overload
+def ask(prompt: str, *, tools: Tools = (), output: None = None, **settings: Unpack[ModelSettings]) -> str: ...
+@overload
+def ask[T](prompt: str, *, tools: Tools = (), output: type[T], **settings: Unpack[ModelSettings]) -> T: ...
+@overload
+def ask(prompt: str, *, tools: Tools = (), output: object, **settings: Unpack[ModelSettings]) -> Any: ...
 
 
 def ask(prompt: str, *, tools: Tools = (), output: object = None, **settings: Unpack[ModelSettings]) -> Any:
@@ -54,21 +58,17 @@ def ask(prompt: str, *, tools: Tools = (), output: object = None, **settings: Un
         _spare_threads.append(thread)
 
 
-if TYPE_CHECKING:
-
-    @overload
-    async def ask_async(prompt: str, *, tools: Tools = (), output: None = None, **settings: Unpack[ModelSettings]) -> str: ...
-    @overload
-    async def ask_async(prompt: str, *, tools: Tools = (), output: type[T], **settings: Unpack[ModelSettings]) -> T: ...
-    @overload
-    async def ask_async(prompt: str, *, tools: Tools = (), output: object, **settings: Unpack[ModelSettings]) -> Any: ...
+@overload
+async def ask_async(prompt: str, *, tools: Tools = (), output: None = None, **settings: Unpack[ModelSettings]) -> str: ...
+@overload
+async def ask_async[T](prompt: str, *, tools: Tools = (), output: type[T], **settings: Unpack[ModelSettings]) -> T: ...
+@overload
+async def ask_async(prompt: str, *, tools: Tools = (), output: object, **settings: Unpack[ModelSettings]) -> Any: ...
 
 
 async def ask_async(prompt: str, *, tools: Tools = (), output: object = None, **settings: Unpack[ModelSettings]) -> Any:
     """Do as `ask` does. Any number of these may be gathered, and they then run side by side."""
-    from ._idle import scratch_turn
-
-    async with scratch_turn():
+    async with _scratch_turn():
         thread = _scratch_thread(prompt)
         try:
             return await thread.run_async(tools=tools, output=output, **settings)

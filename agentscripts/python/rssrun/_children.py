@@ -1,15 +1,10 @@
 """Child runs, which work beside their parent."""
 
-from __future__ import annotations
+from collections.abc import Iterable
+from typing import Unpack
 
 from . import wire
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Unpack
-
-    from .requests import SpawnOptions
+from .requests import SpawnOptions
 
 __all__ = ["apply", "spawn", "wait"]
 

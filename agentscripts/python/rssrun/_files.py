@@ -1,7 +1,5 @@
 """The workspace's files, which `open` does not reach."""
 
-from __future__ import annotations
-
 from . import wire
 from ._bridge import HostError
 from ._tools import call_tool

@@ -1,16 +1,14 @@
 """HTTP requests, which the host makes."""
 
-from __future__ import annotations
+import binascii
+import json
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
 
 from . import wire
-from ._codec import encode
-from ._waits import milliseconds
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from datetime import timedelta
-    from typing import Any
+from ._codec import to_json
+from ._durations import milliseconds
 
 __all__ = ["Response", "fetch"]
 
@@ -36,8 +34,6 @@ class Response:
     @property
     def content(self) -> bytes:
         """The body's bytes. Text is in UTF-8, however it was sent."""
-        import binascii
-
         return binascii.a2b_base64(self._reply.base64) if self._reply.base64 else self._reply.body.encode()
 
     @property
@@ -47,8 +43,6 @@ class Response:
 
     def json(self) -> Any:
         """Read the body as JSON, or raise ValueError."""
-        import json
-
         return json.loads(self.text.removeprefix("\ufeff"))
 
 
@@ -70,15 +64,13 @@ def fetch(
     if json is not None:
         if body is not None:
             raise TypeError("give fetch a body or json, not both")
-        body = encode(json).decode()
+        body = to_json(json)
         if not any(name.lower() == "content-type" for name in headers or ()):
             headers = {**(headers or {}), "content-type": "application/json"}
     if method is None and body is not None:
         method = "POST"
     base64 = None
     if body is not None and not isinstance(body, str):
-        import binascii
-
         base64 = binascii.b2a_base64(body, newline=False).decode()
         body = None
     limit = milliseconds(timeout)

@@ -4,31 +4,23 @@ The host serves one request at a time. So nothing is sent until every task is wa
 request makes all the model calls, or waits for all the messages until the next timer is due.
 """
 
-from __future__ import annotations
-
 import asyncio
-from contextlib import asynccontextmanager
-from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any, NamedTuple
 
 import _rssrun  # type: ignore[import-not-found]
 
-from . import _ask, wire
+from . import wire
 from ._bridge import HostError, request
-from ._codec import encode
-from ._waits import milliseconds, unclaimed, wait_for_input, wait_for_signal
+from ._codec import to_json
+from ._durations import milliseconds
+from .requests import ModelOptions
 
-if TYPE_CHECKING:
-    from collections.abc import AsyncIterator
-
-    from .requests import ModelOptions
+__all__ = ["set_concurrency"]
 
 # These keep a request within the host's limits.
 MAX_BATCH_CALLS = 100
 MAX_BATCH_BYTES = 8 << 20
 MAX_WAIT_SECONDS = 365 * 24 * 3600
-MAX_SCRATCH_THREADS = 100
 
 
 class ModelCall(NamedTuple):
@@ -40,29 +32,24 @@ class ModelCall(NamedTuple):
 
 _calls: dict[asyncio.Future[wire.Answer], ModelCall] = {}
 _receivers: dict[asyncio.Future[Any], str | None] = {}
-_scratch_limits: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
-_has_scratch_turn = ContextVar("has_scratch_turn", default=False)
+_concurrency: int | None = None
+unclaimed: dict[str | None, list[Any]] = {}
+"""Messages whose task was cancelled just as they came, by the signal's name or, for input, None."""
 
 
-@asynccontextmanager
-async def scratch_turn() -> AsyncIterator[None]:
-    """Bound how many threads `ask_async` holds, as a run may have only so many."""
-    if _has_scratch_turn.get():  # a tool's own question, which would wait for its caller
-        yield
-        return
-    async with _scratch_limits.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_SCRATCH_THREADS)):
-        token = _has_scratch_turn.set(True)
-        try:
-            yield
-        finally:
-            _has_scratch_turn.reset(token)
+def set_concurrency(limit: int) -> None:
+    """Set how many awaited model calls are under way at once. The default is 8, and more than 100 counts as 100."""
+    global _concurrency
+    if limit < 1:
+        raise ValueError(f"the concurrency must be at least 1, not {limit}")
+    _concurrency = limit
 
 
 async def ask(thread: str, options: ModelOptions) -> wire.Answer:
     """Make a model call in the next batch."""
     fields = {"thread": thread, **options}
     answer: asyncio.Future[wire.Answer] = asyncio.get_running_loop().create_future()
-    _calls[answer] = ModelCall(fields, len(encode(fields)))
+    _calls[answer] = ModelCall(fields, len(to_json(fields).encode()))
     try:
         return await answer
     finally:
@@ -71,8 +58,6 @@ async def ask(thread: str, options: ModelOptions) -> wire.Answer:
 
 async def receive(name: str | None, timeout: float | None) -> Any:
     """Take a signal of a name or, for None, input."""
-    if unclaimed.get(name) or (timeout is not None and timeout <= 0):
-        return wait_for_input(0) if name is None else wait_for_signal(name, 0)
     message = asyncio.get_running_loop().create_future()
     _receivers[message] = name
     try:
@@ -113,7 +98,7 @@ def _next_batch() -> list[asyncio.Future[wire.Answer]]:
 
 def _send(batch: list[asyncio.Future[wire.Answer]]) -> None:
     try:
-        results = request("provider.batch", calls=[_calls[each].fields for each in batch], concurrency=_ask.concurrency)
+        results = request("provider.batch", calls=[_calls[each].fields for each in batch], concurrency=_concurrency)
     except HostError as refusal:
         if len(batch) == 1:
             batch[0].set_exception(refusal)

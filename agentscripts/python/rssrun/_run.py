@@ -1,17 +1,12 @@
 """The run itself: its job, its events and its end."""
 
-from __future__ import annotations
-
 import sys
+from collections.abc import Sequence
+from typing import NoReturn
 
 from . import wire
 from ._bridge import HostError
 from ._threads import main
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import NoReturn
 
 __all__ = ["context", "emit", "fail", "find_instructions", "finish", "put_artifact", "read_artifact", "try_finish"]
 

@@ -1,14 +1,19 @@
 """Python's types as JSON Schemas, each with the way to make a value of the type from JSON."""
 
+import dataclasses
 import enum
 import functools
 import inspect
 import types
 import typing
 from collections import abc
+from datetime import date, datetime, time
+from decimal import Decimal
+from pathlib import PurePath
 from typing import Any, NamedTuple
+from uuid import UUID
 
-from ._codec import decode, encode, text_keywords
+from ._codec import to_json, to_plain
 from ._docstrings import split_docstring
 
 JSON_TYPES: dict[object, str] = {
@@ -24,7 +29,15 @@ COLLECTIONS: dict[object, type] = {
     frozenset: frozenset,
     tuple: tuple,
 }
-WRAPPERS = (typing.Required, typing.NotRequired, typing.Final, getattr(typing, "ReadOnly", typing.Final))
+TEXT_CLASSES: dict[type, dict[str, str]] = {
+    datetime: {"format": "date-time"},
+    date: {"format": "date"},
+    time: {"description": "A time of day, as in 14:30:00."},
+    UUID: {"format": "uuid"},
+    Decimal: {"description": "A decimal number, as in 12.50."},
+    PurePath: {},
+}
+WRAPPERS = (typing.Required, typing.NotRequired, typing.Final, typing.ReadOnly)
 NO_DEFAULT = inspect.Parameter.empty
 
 
@@ -133,18 +146,18 @@ class Builder:
             return Shape({"type": JSON_TYPES[kind]}, functools.partial(_load_scalar, kind))
         if isinstance(kind, typing.NewType):
             return self.shape(kind.__supertype__)
-        if type(kind).__name__ == "InitVar":
+        if isinstance(kind, dataclasses.InitVar):
             return self.shape(kind.type)
-        if type(kind).__name__ == "TypeAliasType":
+        if isinstance(kind, typing.TypeAliasType):
             return self.named(kind, lambda: self.shape(kind.__value__))
         if isinstance(kind, type):
             if issubclass(kind, enum.Enum):
                 return _choice(list(kind))
-            if hasattr(kind, "__dataclass_fields__") or hasattr(kind, "__required_keys__"):
+            if dataclasses.is_dataclass(kind) or hasattr(kind, "__required_keys__"):
                 return self.named(kind, lambda: self.record_class(kind))
-            if (keywords := text_keywords(kind)) is not None:
+            if base := next((each for each in kind.__mro__ if each in TEXT_CLASSES), None):
                 make = getattr(kind, "fromisoformat", kind)
-                return Shape({"type": "string", **keywords}, lambda value: _construct(make, _load_scalar(str, value)))
+                return Shape({"type": "string", **TEXT_CLASSES[base]}, lambda value: _construct(make, _load_scalar(str, value)))
         raise TypeError(f"JSON cannot hold {inspect.formatannotation(kind)}: use a dataclass, a TypedDict or a plain type")
 
     def named(self, kind: Any, make: abc.Callable[[], Shape]) -> Shape:
@@ -208,7 +221,7 @@ def _is_required(hint: object, by_class: bool) -> bool:
 
 def _default_keyword(default: object) -> dict[str, Any]:
     try:
-        return {} if default is None or default is NO_DEFAULT else {"default": decode(encode(default).decode())}
+        return {} if default is None or default is NO_DEFAULT else {"default": to_plain(default)}
     except (TypeError, ValueError):  # a factory, a sentinel or infinity
         return {}
 
@@ -246,13 +259,13 @@ def _load_scalar(kind: type, value: Any) -> Any:
 
 
 def _choice(members: abc.Sequence[object]) -> Shape:
-    values = decode(encode(members).decode())
+    values = to_plain(members)
 
     def load(value: object) -> object:
         for member, each in zip(members, values, strict=True):
             if each == value and isinstance(each, bool) == isinstance(value, bool):
                 return member
-        raise ValueError(f"it is not one of {encode(values).decode()}")
+        raise ValueError(f"it is not one of {to_json(values)}")
 
     kinds = {JSON_TYPES.get(type(each)) for each in values}
     return Shape({"type": kinds.pop(), "enum": values} if len(kinds) == 1 and None not in kinds else {"enum": values}, load)

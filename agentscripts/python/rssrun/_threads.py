@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from . import wire
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Any, Unpack, overload
+
+from . import _idle, wire
 from ._bridge import HostError
-from ._codec import encode
+from ._codec import to_json
 from ._tools import Tool
 from ._values import extract, schema_of
+from .requests import AnswerOptions, DraftFields, ModelOptions, ModelSettings, ReadOptions
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Awaitable, Callable, Iterable, Sequence
-    from typing import Any, TypeVar, Unpack, overload
-
-    from .requests import AnswerOptions, DraftFields, ModelOptions, ModelSettings, ReadOptions
-
-    T = TypeVar("T")
-    Tools = Iterable[str | Tool | Callable[..., object]] | None
+type Tools = Iterable[str | Tool | Callable[..., object]] | None
 
 __all__ = ["Thread", "main", "new_thread"]
 
@@ -39,14 +36,12 @@ class Thread:
     def __repr__(self) -> str:
         return f"Thread({self.name!r})"
 
-    if TYPE_CHECKING:
-
-        @overload
-        def run(self, *, tools: Tools = None, output: None = None, **settings: Unpack[ModelSettings]) -> str: ...
-        @overload
-        def run(self, *, tools: Tools = None, output: type[T], **settings: Unpack[ModelSettings]) -> T: ...
-        @overload
-        def run(self, *, tools: Tools = None, output: object, **settings: Unpack[ModelSettings]) -> Any: ...
+    @overload
+    def run(self, *, tools: Tools = None, output: None = None, **settings: Unpack[ModelSettings]) -> str: ...
+    @overload
+    def run[T](self, *, tools: Tools = None, output: type[T], **settings: Unpack[ModelSettings]) -> T: ...
+    @overload
+    def run(self, *, tools: Tools = None, output: object, **settings: Unpack[ModelSettings]) -> Any: ...
 
     def run(self, *, tools: Tools = None, output: object = None, **settings: Unpack[ModelSettings]) -> Any:
         """Ask the model and run its calls until it makes none, and return its text. `tools` is as in `ask`.
@@ -63,19 +58,15 @@ class Thread:
             if ending.accepts(answer):
                 return ending.result
 
-    if TYPE_CHECKING:
-
-        @overload
-        async def run_async(self, *, tools: Tools = None, output: None = None, **settings: Unpack[ModelSettings]) -> str: ...
-        @overload
-        async def run_async(self, *, tools: Tools = None, output: type[T], **settings: Unpack[ModelSettings]) -> T: ...
-        @overload
-        async def run_async(self, *, tools: Tools = None, output: object, **settings: Unpack[ModelSettings]) -> Any: ...
+    @overload
+    async def run_async(self, *, tools: Tools = None, output: None = None, **settings: Unpack[ModelSettings]) -> str: ...
+    @overload
+    async def run_async[T](self, *, tools: Tools = None, output: type[T], **settings: Unpack[ModelSettings]) -> T: ...
+    @overload
+    async def run_async(self, *, tools: Tools = None, output: object, **settings: Unpack[ModelSettings]) -> Any: ...
 
     async def run_async(self, *, tools: Tools = None, output: object = None, **settings: Unpack[ModelSettings]) -> Any:
         """Do as `run` does. The model calls of threads that are awaited together run side by side."""
-        from . import _idle
-
         ending = _Ending(self, output, self._offer(tools, settings))
         while True:
             answer = self._note(await _idle.ask(self.name, ending.options))
@@ -94,8 +85,6 @@ class Thread:
 
     async def ask_async(self, *, tools: Tools = None, **settings: Unpack[ModelSettings]) -> wire.Answer:
         """Do as `ask` does. The calls of threads that are awaited together run side by side."""
-        from . import _idle
-
         return self._note(await _idle.ask(self.name, self._offer(tools, settings)))
 
     def dispatch(self, calls: Iterable[wire.Call] | None = None, *, content: bool = False) -> list[wire.Result]:
@@ -225,7 +214,7 @@ class _Ending:
         if self.output is None:
             return
         schema = schema_of(output)
-        wanted = f"Give your final answer as JSON that meets this JSON Schema:\n{encode(schema).decode()}"
+        wanted = f"Give your final answer as JSON that meets this JSON Schema:\n{to_json(schema)}"
         options["system"] = f"{options.get('system') or ''}\n\n{wanted}".lstrip()
         # Servers take only an object here, and some call no tools while they hold an answer to a schema.
         if options.get("tools") == [] and not options.get("define") and schema.get("type") == "object":
@@ -254,14 +243,12 @@ class _Ending:
     def _correct(self, code: str, problem: str, advice: str) -> bool:
         self.corrections += 1
         if self.corrections > MAX_CORRECTIONS:
-            raise HostError(code, problem)
+            raise HostError(code, problem) from None
         self.thread.append(f"That did not work, because {problem}\n{advice}")
         return False
 
 
 async def _gather(started: list[AnswerOptions | Awaitable[AnswerOptions]]) -> list[AnswerOptions]:
-    import asyncio
-
     awaited = iter(await asyncio.gather(*(each for each in started if not isinstance(each, dict))))
     return [each if isinstance(each, dict) else next(awaited) for each in started]
 
@@ -270,8 +257,6 @@ def _block_on(started: list[AnswerOptions | Awaitable[AnswerOptions]]) -> list[A
     ready = [each for each in started if isinstance(each, dict)]
     if len(ready) == len(started):
         return ready
-    import asyncio
-
     if asyncio._get_running_loop():
         raise RuntimeError("an async tool cannot block a running event loop: await run_async or dispatch_async instead")
     return asyncio.run(_gather(started))

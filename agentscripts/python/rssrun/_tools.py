@@ -1,17 +1,15 @@
 """Functions as tools for the model, and the host's tools as functions."""
 
-from __future__ import annotations
+import inspect
+import traceback
+from collections.abc import Awaitable, Callable
+from typing import Any
 
 from . import wire
 from ._bridge import HostError
-from ._codec import encode
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Awaitable, Callable
-    from typing import Any
-
-    from .requests import AnswerOptions, ToolDefinitionFields
+from ._codec import to_json
+from ._shapes import describe_function
+from .requests import AnswerOptions, ToolDefinitionFields
 
 __all__ = ["Tool", "ToolError", "call_tool"]
 
@@ -33,10 +31,6 @@ class Tool:
     """
 
     def __init__(self, function: Callable[..., object], *, name: str | None = None, description: str | None = None) -> None:
-        import inspect
-
-        from ._shapes import describe_function
-
         own_name, summary, self._arguments = describe_function(function)
         if name is None and not own_name.isidentifier():
             raise TypeError(f"{function!r} has no name for the model: use Tool(function, name=...)")
@@ -74,7 +68,7 @@ async def _settle(result: Any) -> AnswerOptions:
 def _success(result: object) -> AnswerOptions:
     if result is None:
         return {"content": "Done."}
-    return {"content": result if isinstance(result, str) else encode(result).decode()}
+    return {"content": result if isinstance(result, str) else to_json(result)}
 
 
 def _failure(error: Exception) -> AnswerOptions:
@@ -82,8 +76,6 @@ def _failure(error: Exception) -> AnswerOptions:
         return {"error": {"code": error.code, "message": error.message}}
     if isinstance(error, ToolError):
         return {"error": {"code": "tool_error", "message": str(error) or "the tool failed"}}
-    import traceback
-
     traceback.print_exception(error)
     return {"error": {"code": "tool_error", "message": f"{type(error).__name__}: {error}"}}
 

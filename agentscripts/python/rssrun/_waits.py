@@ -1,29 +1,13 @@
 """Waits for people and for other systems. A long one suspends the run."""
 
-from __future__ import annotations
+from datetime import timedelta
+from typing import Any
 
 from . import wire
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from datetime import timedelta
-    from typing import Any
+from ._durations import milliseconds, seconds
+from ._idle import receive, unclaimed
 
 __all__ = ["ask_approval", "poll_input", "wait_for_input", "wait_for_input_async", "wait_for_signal", "wait_for_signal_async"]
-
-unclaimed: dict[str | None, list[Any]] = {}
-"""Messages whose task was cancelled just as they came, by the signal's name or, for input, None."""
-
-
-def seconds(time: float | timedelta | None) -> float | None:
-    """Return a time-out as a number."""
-    return time if time is None or isinstance(time, (int, float)) else time.total_seconds()
-
-
-def milliseconds(time: float | timedelta | None) -> int | None:
-    """Round a time-out up to what the host takes. One that has passed is 0."""
-    time = seconds(time)
-    return None if time is None else max(0, -int(-time * 1000 // 1))
 
 
 def ask_approval(title: str, payload: object = None) -> wire.Decision:
@@ -58,13 +42,13 @@ def poll_input() -> str:
 
 async def wait_for_signal_async(name: str, timeout: float | timedelta | None = None) -> Any:
     """Do as `wait_for_signal` does, while other tasks and timers go on. A cancelled wait takes no signal."""
-    from ._idle import receive
-
+    if milliseconds(timeout) == 0:
+        return wait_for_signal(name, 0)
     return await receive(name, seconds(timeout))
 
 
 async def wait_for_input_async(timeout: float | timedelta | None = None) -> str:
     """Do as `wait_for_input` does, while other tasks and timers go on. A cancelled wait takes no input."""
-    from ._idle import receive
-
+    if milliseconds(timeout) == 0:
+        return wait_for_input(0)
     return str(await receive(None, seconds(timeout)))

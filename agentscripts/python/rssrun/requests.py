@@ -1,6 +1,6 @@
 # Code generated from host/internal/wire. DO NOT EDIT.
 
-"""The types of what a loop sends. They are for annotations, and `import rssrun` does not load them."""
+"""The types of what a loop sends."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, Required, TypedDict

@@ -4,14 +4,12 @@
 
 from __future__ import annotations
 
-from ._bridge import Reply, request
+from collections.abc import Sequence
+from typing import Any, Literal, Unpack
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any, Literal, Unpack
-
-    from . import requests
+from . import requests
+from ._bridge import request
+from ._codec import Reply
 
 __all__ = [
     "Skill",

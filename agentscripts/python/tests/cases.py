@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Annotated
 
+import test_types
+
 import rssrun
 from rssrun import main
 
@@ -34,7 +36,7 @@ class Score:
 
 
 def types():
-    result = unittest.main("test_types", argv=["loop"], exit=False).result
+    result = unittest.main(test_types, argv=["loop"], exit=False).result
     return {"passed": result.wasSuccessful() and result.testsRun > 0}
 
 

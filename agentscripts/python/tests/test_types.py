@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import enum
-import json
-import random
 import unittest
 import uuid
 from collections.abc import Mapping, Sequence
@@ -15,7 +13,6 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NewType, NotRequired, TypedDict
 
 import rssrun
-from rssrun import _codec
 
 if TYPE_CHECKING:
     from io import StringIO
@@ -98,19 +95,6 @@ class Values(unittest.TestCase):
         ]:
             with self.subTest(kind), self.assertRaisesRegex(ValueError, words):
                 rssrun.parse(kind, value)
-
-    def test_json_is_written_and_read_as_the_json_package_does(self):
-        chance = random.Random(7)
-
-        def value(depth):
-            text = "".join(chance.choices('a"\\\n\x00é🌍', k=chance.randrange(4)))
-            scalars = [None, True, chance.randrange(-(2**65), 2**65), chance.gauss() * 1e20, text]
-            items = [value(depth - 1) for _ in range(chance.randrange(depth + 1))]
-            return chance.choice([chance.choice(scalars), items, {f"{text}{i}": item for i, item in enumerate(items)}])
-
-        for each in (value(3) for _ in range(100)):
-            self.assertEqual(json.loads(_codec.encode(each)), each)
-            self.assertEqual(_codec.decode(json.dumps(each)), each)
 
     def test_what_json_cannot_hold_is_refused(self):
         for value in float("nan"), b"bytes", object(), Tree:

@@ -11,6 +11,8 @@ import sys
 import time
 import traceback
 
+from rssrun._bridge import fail_with_code
+
 LOOP = "/loop"
 PACKAGES = "/site-packages"
 
@@ -32,6 +34,7 @@ def main():
     except BaseException as error:
         status = 1
         sys.excepthook(type(error), error, error.__traceback__)
+        fail_with_code(error)
     atexit._run_exitfuncs()
     for stream in sys.stdout, sys.stderr:  # the loop may have put buffered ones in their place
         if stream is not None and not getattr(stream, "closed", False):
