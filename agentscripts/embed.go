@@ -11,5 +11,5 @@ import "embed"
 // the name of any file.
 //
 //go:embed all:*/template scenario.toml
-//go:embed go/rssrun/*.go
+//go:embed go/rssrun/*.go python/rssrun/*.py
 var Files embed.FS

@@ -22,6 +22,7 @@ func cpython() *language {
 			return filepath.Ext(file) == ".py" || file == "" && findPythonEntry(dir) != ""
 		},
 		gather:    gatherPython,
+		template:  addPythonTypings,
 		toolchain: func(*snapshot) (string, error) { return python.EngineID(), nil },
 		build: func(ctx context.Context, j *job) ([]byte, error) {
 			caches := python.Caches{Bytecode: j.cache}
