@@ -49,6 +49,12 @@ func TestLanguages(t *testing.T) {
 			t.Run("reads JSON as encoding/json does", a.readJSON)
 			t.Run("fails with its own code", a.fail)
 			t.Run("logs a panic", a.panic)
+			if _, shown := guideFences[language]; shown {
+				t.Run("runs the guide's examples", func(t *testing.T) { a.runGuide(t, language) })
+			}
+			if language == "python" {
+				a.testPython(t)
+			}
 		})
 	}
 }
