@@ -27,7 +27,7 @@ func BenchmarkLanguages(b *testing.B) {
 	run := func(b *testing.B, home, loop string) time.Duration {
 		return cpu(b, home, "run", loop, "--base-url", model.URL, "--model", "m", "-p", "go")
 	}
-	for _, language := range []string{"js"} {
+	for _, language := range []string{"js", "python"} {
 		loop, warm := filepath.Join(b.TempDir(), language), b.TempDir()
 		cpu(b, warm, "new", "--lang", language, loop)
 		run(b, warm, loop)

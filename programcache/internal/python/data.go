@@ -33,13 +33,11 @@ type authorsData struct {
 
 func (g *gathering) noteAuthorsNeeds(f file, n needs) {
 	for _, name := range n.paths {
-		if before, _, formatted := strings.Cut(name, "{"); formatted {
-			name = path.Dir(before + "x")
-		}
-		for _, dir := range []string{path.Dir(f.name), "."} {
-			if found := path.Join(dir, name); !path.IsAbs(name) && path.Base(found) != path.Base(dir) && fs.ValidPath(found) && found != "." && f.root.has(found) {
-				g.data.named = append(g.data.named, file{f.root, found})
-			}
+		g.data.named = append(g.data.named, f.named(name)...)
+	}
+	for _, name := range n.importFolders {
+		for _, dir := range f.named(name) {
+			g.addRoot(dir)
 		}
 	}
 	if top, _, nested := strings.Cut(f.name, "/"); nested && n.readsData && f.root.has(top+"/__init__.py") {
@@ -54,6 +52,31 @@ func (g *gathering) noteAuthorsNeeds(f file, n needs) {
 				g.data.packages = append(g.data.packages, file{r, dir})
 			}
 		}
+	}
+}
+
+// named returns what a string in the file may name, from the file's folder or from the loop's.
+// Of an f-string it takes the folder. It is never a folder above the file, which may hold anything.
+func (f file) named(name string) (found []file) {
+	if before, _, formatted := strings.Cut(name, "{"); formatted {
+		name = path.Dir(before + "x")
+	}
+	for _, dir := range []string{path.Dir(f.name), "."} {
+		target := path.Join(dir, name)
+		if !path.IsAbs(name) && fs.ValidPath(target) && !strings.HasPrefix(f.name, target+"/") && f.root.has(target) {
+			found = append(found, file{f.root, target})
+		}
+	}
+	return found
+}
+
+// addRoot has imports looked for in a folder, next after the loop's own.
+func (g *gathering) addRoot(dir file) {
+	if slices.ContainsFunc(g.roots, func(r *root) bool { return r.guestDir == dir.guestName() }) {
+		return
+	}
+	if files, err := fs.Sub(dir.root.FS, dir.name); err == nil && dir.root.isFolder(dir.name) {
+		g.roots = slices.Insert(g.roots, 1, newRoot(files, dir.guestName()))
 	}
 }
 

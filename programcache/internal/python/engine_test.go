@@ -150,6 +150,17 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	}
 }
 
+func TestAnUncaughtHostErrorKeepsItsCode(t *testing.T) {
+	printed, _ := tree{"loop.py": `
+import _rssrun, rssrun
+_rssrun.call = lambda request: print(bytes(request).decode()) or b'{"ok":true}'
+raise rssrun.HostError("not_found", "m")
+`}.run(t, vm.Guest{})
+	if !strings.Contains(printed, `File "loop.py", line 4`) || !strings.Contains(printed, `"code":"not_found"`) {
+		t.Errorf("printed %q", printed)
+	}
+}
+
 func TestMemoryThatWasFreedServesAnySize(t *testing.T) {
 	printed, err := tree{"loop.py": `
 def fill():

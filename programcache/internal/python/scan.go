@@ -83,8 +83,10 @@ type reference struct {
 // needs is what a source file asks for.
 type needs struct {
 	imports []reference
-	// paths are the strings of lines that handle files.
+	// paths are the strings of lines that handle files, and those that follow a /.
 	paths []string
+	// importFolders are the strings of lines that handle sys.path.
+	importFolders []string
 	// dataPackages are those whose files it asks for by the package's name.
 	dataPackages []string
 	// readsData is set if it may find files by their place beside it, and findsModules if it imports by computed names.
@@ -121,14 +123,21 @@ func defers(line []token) bool {
 }
 
 func (n *needs) addPaths(line []token) {
-	handlesFiles := false
-	for _, t := range line {
+	var handlesFiles, extendsPath bool
+	for i, t := range line {
+		attributeOf := func(name string) bool { return i >= 2 && line[i-2].is(name) && line[i-1].is(".") }
 		nearby := t.is("__file__", "resources", "importlib_resources", "get_data", "PackageLoader")
 		n.readsData = n.readsData || nearby
-		handlesFiles = handlesFiles || nearby || t.is("/", "open", "Path", "join", "joinpath", "with_name", "listdir", "FileSystemLoader")
+		extendsPath = extendsPath || t.is("path") && attributeOf("sys")
+		handlesFiles = handlesFiles || nearby || t.is("join") && attributeOf("path") ||
+			t.is("open", "Path", "joinpath", "with_name", "listdir", "FileSystemLoader")
 	}
-	for _, t := range line {
-		if handlesFiles && t.isString {
+	for i, t := range line {
+		switch {
+		case !t.isString:
+		case extendsPath:
+			n.importFolders = append(n.importFolders, t.text)
+		case handlesFiles, i > 0 && line[i-1].is("/"), i > 1 && line[i-2].is("/") && line[i-1].is("f", "r"):
 			n.paths = append(n.paths, t.text)
 		}
 	}

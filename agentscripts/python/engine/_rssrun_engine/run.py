@@ -25,7 +25,6 @@ def main():
     # The snapshot was taken at another time, with another seed.
     random.seed()
     logging._startTime = time.time_ns()
-    sys.excepthook = report
     try:
         run_entry()
         status = 0
@@ -91,13 +90,14 @@ def advice_on(error):
         path = os.path.abspath(error.filename) if isinstance(error.filename, str) else ""
         return why_left_out(path) or "A loop can only read the files that were built into it. It reaches the workspace through the package rssrun."
     if isinstance(error, ModuleNotFoundError) and error.name and error.name.partition(".")[0] not in sys.stdlib_module_names:
-        advice = "A loop has the modules that its import statements name, from its folder or its .venv."
-        return why_left_out(f"{LOOP}/{error.name.replace('.', '/')}.py") or advice
+        return "A loop has the modules that its import statements name, from its folder or its .venv."
     if isinstance(error, RuntimeError) and str(error) == "can't start new thread":
         return "A loop has no threads. Use asyncio instead."
     return None
 
 
 def why_left_out(path):
-    reason = manifest()["left_out"].get(path)
-    return reason and f"The build left out {path.removeprefix(LOOP + '/')}, because {reason}."
+    for name, reason in manifest()["left_out"].items():
+        if f"{path}/".startswith(f"{name}/"):
+            return f"The build left out {name.removeprefix(LOOP + '/')}, because {reason}."
+    return None
