@@ -7,7 +7,7 @@ import sys
 
 from _rssrun_engine import eventloop, missing, precompile, run
 
-sys.excepthook = run.report  # before the SDK, which adds to it
+sys.excepthook = run.report
 for file in os.listdir("/sdk/rssrun"):
     __import__("rssrun." + file.removesuffix(".pyc") if file != "__init__.pyc" else "rssrun")
 
