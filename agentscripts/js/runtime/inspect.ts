@@ -35,7 +35,7 @@ function list<Item>(items: Item[], describe: (item: Item) => string): string {
 const maxMessage = 2000;
 
 function describeError(error: Error, inner: (item: unknown) => string): string {
-  const heading = String(error);
+  const heading = Error.prototype.toString.call(error);
   const frames = `\n${String(error.stack).replace(heading, "")}`.match(/\n {4}at .*/g) ?? [];
   const short = heading.length > maxMessage ? `${heading.slice(0, maxMessage)}…` : heading;
   const causes = error instanceof AggregateError ? error.errors : "cause" in error ? [error.cause] : [];

@@ -113,7 +113,7 @@ func (b bundler) resolve(args api.OnResolveArgs) (api.OnResolveResult, error) {
 	if err == nil {
 		return api.OnResolveResult{Namespace: authors, Path: file}, nil
 	}
-	if code := standIn(args, err); code != "" {
+	if code := b.standIn(args, err); code != "" {
 		return api.OnResolveResult{Namespace: standIns, Path: code}, nil
 	}
 	return api.OnResolveResult{}, fmt.Errorf("cannot import %q: %w", args.Path, err)

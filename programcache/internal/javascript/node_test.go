@@ -15,15 +15,16 @@ func TestWhatNodeHasAndALoopLacksThrowsOnlyWhenUsed(t *testing.T) {
 			class Mine extends EventEmitter {}
 			export const uses = [() => fs.readFileSync("a"), () => promises.readFile("a"), () => "a" + os.EOL, () => new Mine(),
 				() => import("absent"), () => require("child_process"), () => { throw Error(JSON.stringify(env)) }]`,
-		"loop.ts": `import {uses} from "p"
-			for (const use of [...uses, () => import("node:net")]) try { await use() } catch (error) { console.log(error.message) }`,
+		"node_modules/p/old.js": "const {join} = require('path')\nexports.use = () => join('a')",
+		"loop.ts": `import {uses} from "p"; import {use as old} from "p/old"
+			for (const use of [...uses, () => import("node:net"), old]) try { await use() } catch (error) { console.log(error.message) }`,
 	}
 	var r trial
 	err := r.run(t, tree)
 	lines := strings.Split(r.log.String(), "\n")
 	for i, want := range []string{
 		"readFileSync is not available", "node:fs.promises.readFile is not", "os.EOL is not", "events.EventEmitter is not",
-		`cannot import "absent"`, `cannot import "child_process": a loop has no Node.js`, "{", `cannot import "node:net"`,
+		`cannot import "absent"`, `cannot import "child_process": a loop has no Node.js`, "{", `cannot import "node:net"`, "path.join is not",
 	} {
 		if err != nil || i >= len(lines) || !strings.Contains(lines[i], want) {
 			t.Fatalf("logged %q, want %q in line %d; %v", lines, want, i, err)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -11,7 +12,7 @@ import (
 
 // standIn returns the code that takes the place of an import that failed to resolve,
 // or "" if the build must fail. What a loop never reaches must not stop it.
-func standIn(args api.OnResolveArgs, failure error) string {
+func (b bundler) standIn(args api.OnResolveArgs, failure error) string {
 	name, _ := json.Marshal(args.Path)
 	ofNode, inPackage := errors.Is(failure, errNode), strings.Contains(args.Importer, "node_modules/")
 	optional := args.Kind == api.ResolveJSRequireCall || args.Kind == api.ResolveJSDynamicImport
@@ -20,14 +21,23 @@ func standIn(args api.OnResolveArgs, failure error) string {
 		return "module.exports = {}"
 	case ofNode && strings.TrimPrefix(args.Path, "node:") == "process":
 		return "module.exports = process"
+	case ofNode && inPackage && (!optional || b.requiresAtTop(args)):
+		return fmt.Sprintf("module.exports = __rssrun.missingModule(%s)", name)
 	case optional && (ofNode || inPackage):
 		// The error is how code finds out what it must do without.
 		message, _ := json.Marshal(fmt.Sprintf("cannot import %s: %s", name, reason(failure)))
 		return fmt.Sprintf(`throw Object.assign(new Error(%s), {code: "MODULE_NOT_FOUND"})`, message)
-	case ofNode && inPackage:
-		return fmt.Sprintf("module.exports = __rssrun.missingModule(%s)", name)
 	}
 	return ""
+}
+
+// requiresAtTop reports whether a file requires a module in a declaration that is not
+// indented. That is CommonJS's plain import, and no attempt whose failure is expected.
+func (b bundler) requiresAtTop(args api.OnResolveArgs) bool {
+	text, _ := readText(b.tree, args.Importer)
+	declaration := `(?m)^(var|let|const) [^\n;()]*= *(\w+\()?require\(["']` + regexp.QuoteMeta(args.Path) + `["']\)`
+	declared, _ := regexp.Match(declaration, text)
+	return declared
 }
 
 // reason leaves out other failures' words, which may name the host's folders.
