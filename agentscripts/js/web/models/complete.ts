@@ -26,6 +26,15 @@ function modelFor(named: unknown): { asked?: string; shown: string } {
   return { shown: context.model };
 }
 
+/** Output caps that are above their model's own limit, and so bound nothing. Clients take them from the model that the agent names. */
+const idleCaps = new Set<string>();
+
+function refusesCap(error: unknown, cap: number): boolean {
+  const { code, message } = error as { code?: string; message: string };
+  const isAboutCap = code === "bad_request" && /max_\w*tokens/.test(message) && message.includes(`${cap}`);
+  return isAboutCap && /too large|at most|maximum allowed/.test(message);
+}
+
 export async function complete(request: ModelRequest, named: unknown, signal: { throwIfAborted(): void }): Promise<Reply> {
   const model = modelFor(named);
   const { system, history } = historyOf(request.messages);
@@ -41,7 +50,9 @@ export async function complete(request: ModelRequest, named: unknown, signal: { 
     handle: ["bad_request", "too_large", "refusal"],
     as_result: true,
   };
-  for (let attempt = 1; ; attempt++) {
+  const capKey = `${model.asked} ${options.max_output_tokens}`;
+  for (let attempt = 1; ; ) {
+    if (idleCaps.has(capKey)) options.max_output_tokens = undefined;
     let mirror: Mirror | undefined;
     let answer: Answer;
     try {
@@ -52,13 +63,16 @@ export async function complete(request: ModelRequest, named: unknown, signal: { 
       });
     } catch (error) {
       if (mirror) release(mirror);
-      throw error;
+      if (!options.max_output_tokens || !refusesCap(error, options.max_output_tokens)) throw error;
+      warn(`the model takes no output cap as high as ${options.max_output_tokens}, so none is sent`);
+      idleCaps.add(capKey);
+      continue;
     }
     const reply = replyOf(answer, mirror as Mirror, model.shown);
     applyLimits(reply, request);
     const problem = holdToSchemas(reply, answer, request, schema);
     if (!problem) return reply;
-    if (attempt === strictAttempts) throw new Refusal("invalid_output", `${problem}, in ${attempt} attempts`);
+    if (attempt++ === strictAttempts) throw new Refusal("invalid_output", `${problem}, in ${strictAttempts} attempts`);
   }
 }
 

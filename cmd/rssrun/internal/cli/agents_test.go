@@ -176,20 +176,23 @@ func TestAnAgentsOptionsAreHonoured(t *testing.T) {
 		console.log("calls:", tool_calls.length, tool_calls[0].function.arguments);
 		console.log("strict:", (await chat({response_format: {type: "json_schema", json_schema}})).content);
 		console.log("refused:", (await chat({})).code);
-		await chat({}, [{type: "image_url", image_url: {url: "data:image/png;base64,`+base64.StdEncoding.EncodeToString(picture.Bytes())+`"}}]);`)
+		console.log("cap:", (await chat({max_tokens: 64000})).content);
+		await chat({max_tokens: 64000}, [{type: "image_url", image_url: {url: "data:image/png;base64,`+base64.StdEncoding.EncodeToString(picture.Bytes())+`"}}]);`)
 	broken := modeltest.ToolCall{Name: "b", Arguments: "[1, oops]"}
 	u := newUser(t, modeltest.Say("Act. Observation: made up"), modeltest.Calls(broken, broken), modeltest.Say("{}"),
-		modeltest.Say("```json\n{\"n\": 1}\n```"), modeltest.Refuse(400, "no such thing"), modeltest.Say("a grey square"))
+		modeltest.Say("```json\n{\"n\": 1}\n```"), modeltest.Refuse(400, "no such thing"),
+		modeltest.Refuse(400, "max_tokens is too large: 64000. This model supports at most 16384 completion tokens."),
+		modeltest.Say("dropped"), modeltest.Say("a grey square"))
 
 	events := u.output(u.agent(folder, "--json"))
-	holds(t, events, "stop: Act. |", "calls: 1 [1, oops]", `strict: {\"n\":1}`, "refused: bad_request")
+	holds(t, events, "stop: Act. |", "calls: 1 [1, oops]", `strict: {\"n\":1}`, "refused: bad_request", "cap: dropped")
 	var last struct{ Text string }
 	lines := strings.Split(strings.TrimSpace(events), "\n")
 	if err := json.Unmarshal([]byte(lines[len(lines)-1]), &last); err != nil || last.Text != "a grey square" {
 		t.Errorf("the run's result is %q: %v", last.Text, err)
 	}
 	holds(t, string(u.model.Requests()[1].Body), `"tool_choice":"required"`, `"name":"b"`, `!"name":"a"`)
-	holds(t, string(u.model.Last().Body), "data:image/png;base64,")
+	holds(t, string(u.model.Last().Body), "data:image/png;base64,", "!64000")
 	exported := filepath.Join(t.TempDir(), "run.rssrun")
 	u.expect(0, "export", "last", "-o", exported)
 	u.expect(0, "replay", exported)
