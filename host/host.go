@@ -24,6 +24,10 @@ var ErrClosed = engine.ErrClosed
 type Options struct {
 	// StateDir holds the journal and the artifacts. Processes can share it.
 	StateDir string
+	// SharedDir, if set, holds checkpoints and drafts in place of StateDir. Hosts that share a Store give it
+	// one path on a volume that they all mount, with working file locks, so that each can diff, undo
+	// and apply what another drove. No run can reach it.
+	SharedDir string
 	// CacheDir holds compiled programs, and can be emptied at any time. The
 	// default is a folder in StateDir.
 	CacheDir string

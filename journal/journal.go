@@ -60,6 +60,13 @@ type Run struct {
 	Wake time.Time
 	// Signals counts those that were ever sent to a top run or to a run below it. Only a [Scheduler] need keep it.
 	Signals int64
+
+	// Workspace and Labels are those that the run began with, and Indexed says that they are known. Text
+	// is what a search looks in, and a store does not give it back. Only an [Indexer] need keep these.
+	Workspace string
+	Labels    map[string]string
+	Text      string
+	Indexed   bool
 }
 
 // A Record is one entry of a log.
@@ -112,6 +119,12 @@ type Filter struct {
 	Limit   int    // 0 means all
 	// Status, if set, selects only the runs that have it. A store may ignore it, and the host then reads on and filters.
 	Status Status
+
+	// These select the runs that have that workspace, all of those labels, and each word
+	// of Search somewhere in their Text, in any case. Only an [Indexer] is given them.
+	Workspace string
+	Labels    string // in the form of a URL's query: KEY=VALUE&KEY=VALUE
+	Search    string
 }
 
 // A Store keeps logs durably: what a method has written survives a power cut.

@@ -23,6 +23,7 @@ func Run(t *testing.T, fresh func(*testing.T) (open func() journal.Store)) {
 		"AMovedRunKeepsItsNewProgram":            aMovedRunKeepsItsNewProgram,
 		"OnlyAnUnusedBlobIsRemoved":              onlyAnUnusedBlobIsRemoved,
 		"AnUploadBelongsToItsOwner":              anUploadBelongsToItsOwner,
+		"RunsAreFoundByWhatIsIndexed":            runsAreFoundByWhatIsIndexed,
 		"AnyTextIsOnlyText":                      anyTextIsOnlyText,
 		"AnEndingSeesEveryAcceptedSignal":        anEndingSeesEveryAcceptedSignal,
 		"ASignalWaitsUntilItIsHandled":           aSignalWaitsUntilItIsHandled,

@@ -21,7 +21,8 @@ const (
 )
 
 // Artifacts returns a backend that keeps artifacts as rows of chunks. Their
-// owners are runs, and only a run's driver can write to them.
+// owners are runs, and only a run's driver can write to them. Before the
+// run exists anyone can, so that its attachments are stored first.
 func (s *Store) Artifacts() artifacts.Backend { return chunks{s} }
 
 type chunks struct{ store *Store }
@@ -30,10 +31,10 @@ func (c chunks) Create(owner, id string) (artifacts.Blob, error) {
 	c.store.mu.Lock()
 	held := c.store.leases[owner]
 	c.store.mu.Unlock()
-	if held == nil {
-		return nil, journal.ErrFenced
+	w := &chunkWriter{store: c.store, lease: journal.Lease{RunID: owner}, id: id}
+	if held != nil {
+		w.lease = held.lease
 	}
-	w := &chunkWriter{store: c.store, lease: held.lease, id: id}
 	return w, w.put() // an empty chunk, so that the artifact exists
 }
 
@@ -69,7 +70,7 @@ func (c chunks) Owners() ([]string, error) {
 // A chunkWriter holds at most one chunk in memory. After a failure it stores nothing.
 type chunkWriter struct {
 	store *Store
-	lease journal.Lease
+	lease journal.Lease // with no token, it holds only while there is no such run
 	id    string
 
 	mu      sync.Mutex
@@ -115,10 +116,16 @@ func (w *chunkWriter) flush() {
 }
 
 func (w *chunkWriter) put() error {
-	ctx, done := w.store.during(context.Background(), w.lease)
+	ctx, done := context.Background(), func() {}
+	if w.lease.Token != 0 {
+		ctx, done = w.store.during(ctx, w.lease)
+	}
 	defer done()
 	allowed, err := value[bool](ctx, w.store, `
-		WITH run AS (SELECT id FROM runs WHERE `+leased+`), stored AS (
+		WITH run AS (
+			SELECT id FROM runs WHERE `+leased+`
+			UNION ALL SELECT $1 WHERE $2 = 0 AND NOT EXISTS (SELECT FROM runs WHERE id = $1)
+		), stored AS (
 			INSERT INTO chunks SELECT id, $3, $4, coalesce($5::bytea, '') FROM run
 			ON CONFLICT (owner, artifact, start) DO UPDATE SET data = excluded.data WHERE octet_length(chunks.data) = 0)
 		SELECT EXISTS (SELECT FROM run)`, w.lease.RunID, w.lease.Token, w.id, w.start, w.pending)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/internal/testing/pgtest"
+	"github.com/rssrun/rssrun/journal"
 )
 
 func TestAnotherProcessReadsAnArtifactWhileItGrows(t *testing.T) {
@@ -57,4 +58,18 @@ func TestAnotherProcessReadsAnArtifactWhileItGrows(t *testing.T) {
 	expect(t, there.Remove("a"), nil)
 	_, err = io.ReadAll(late)
 	expect(t, err, artifacts.ErrNotFound)
+}
+
+func TestOnlyBeforeARunExistsAreItsArtifactsWrittenWithNoLease(t *testing.T) {
+	url := pgtest.Database(t)
+	driver := connect(t, url, leaseTerm)
+	store, _ := artifacts.New(connect(t, url, leaseTerm).Artifacts(), artifacts.Quotas{})
+	id, err := store.Scope("a").Put([]byte("attached"))
+	expect(t, err, nil)
+	create(t, driver, "a")
+	reader, err := store.Scope("a").Open(id)
+	expect(t, err, nil)
+	expect(t, iotest.TestReader(reader, []byte("attached")), nil)
+	_, err = store.Scope("a").Put([]byte("late"))
+	expect(t, err, journal.ErrFenced)
 }

@@ -20,18 +20,23 @@ func (s *Store) Create(ctx context.Context, run journal.Run, first journal.Batch
 	}
 	claim := rand.Text()
 	events, privates := columns(first)
+	var workspace, labels *string
+	if run.Indexed {
+		workspace, labels = new(runfilter.EncodePath(run.Workspace)), new(runfilter.EncodeLabels(run.Labels))
+	}
 	var asked time.Time
 	err := s.retry(ctx, func(ctx context.Context, again bool) error {
 		asked = time.Now()
 		written, err := s.pool.Exec(ctx, `
 			WITH run AS (
-				INSERT INTO runs (id, owner, parent, title, program, needs, status, wants_driver, created, updated, last_seq, token, claim, lease_until, wake)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now(), cardinality($12::bytea[]), 1, $10, now() + $11, $14)
-				ON CONFLICT DO NOTHING RETURNING number)
+				INSERT INTO runs (id, owner, parent, title, program, needs, status, wants_driver, created, updated, last_seq, token, claim, lease_until, wake, workspace, labels)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now(), cardinality($12::bytea[]), 1, $10, now() + $11, $14, $15, $16)
+				ON CONFLICT DO NOTHING RETURNING number
+			), searchable AS (INSERT INTO texts SELECT number, $17 FROM run)
 			INSERT INTO records SELECT number, n, event, private
 			FROM run, unnest($12::bytea[], $13::bytea[]) WITH ORDINALITY AS batch (event, private, n)`,
 			run.ID, run.Owner, run.Parent, []byte(run.Title), run.Program, run.Needs, first.Status, wantsDriver(first), run.Created,
-			claim, s.term, events, privates, zeronull.Timestamptz(first.Wake))
+			claim, s.term, events, privates, zeronull.Timestamptz(first.Wake), workspace, labels, journal.FoldText(run.Text))
 		if err == nil && written.RowsAffected() == 0 && again {
 			written, err = s.pool.Exec(ctx, `UPDATE runs SET lease_until = now() + $3 WHERE id = $1 AND claim = $2`, run.ID, claim, s.term)
 		}
@@ -51,12 +56,14 @@ func (s *Store) Create(ctx context.Context, run journal.Run, first journal.Batch
 	return lease, nil
 }
 
-const selectRuns = `SELECT id, owner, parent, title, program, status, created, updated, last_seq, wake, signals FROM runs WHERE `
+const selectRuns = `SELECT id, owner, parent, title, program, status, created, updated, last_seq, wake, signals, workspace, labels FROM runs WHERE `
 
 func scanRun(row pgx.CollectableRow) (run journal.Run, err error) {
 	var title []byte
+	var workspace, labels *string
 	err = row.Scan(&run.ID, &run.Owner, &run.Parent, &title, &run.Program, &run.Status, &run.Created, &run.Updated, &run.LastSeq,
-		(*zeronull.Timestamptz)(&run.Wake), &run.Signals)
+		(*zeronull.Timestamptz)(&run.Wake), &run.Signals, &workspace, &labels)
+	runfilter.Decode(&run, workspace, labels)
 	run.Title, run.Created, run.Updated, run.Wake = string(title), run.Created.UTC(), run.Updated.UTC(), run.Wake.UTC()
 	return run, err
 }
@@ -68,7 +75,7 @@ func (s *Store) Run(ctx context.Context, runID string) (journal.Run, error) {
 
 // List implements [journal.Store].
 func (s *Store) List(ctx context.Context, filter journal.Filter) ([]journal.Run, error) {
-	clauses, args := runfilter.SQL(filter)
+	clauses, args := runfilter.SQL(filter, "strpos")
 	runs, err := collect(ctx, s, scanRun, selectRuns+clauses, pgx.NamedArgs(args))
 	if errors.Is(err, journal.ErrNotFound) {
 		return nil, nil

@@ -28,6 +28,14 @@ ALTER TABLE runs ADD COLUMN due INTEGER DEFAULT 0;
 CREATE INDEX runs_by_due ON runs (due) WHERE ` + scheduled + `;
 CREATE INDEX runs_by_status ON runs (status, parent, owner);
 CREATE INDEX signals_by_run ON signals (run);
+
+-- NULL until the run is indexed.
+ALTER TABLE runs ADD COLUMN workspace TEXT;
+ALTER TABLE runs ADD COLUMN labels TEXT;
+CREATE INDEX runs_by_workspace ON runs (workspace, owner, parent);
+CREATE INDEX runs_unindexed ON runs (owner) WHERE workspace IS NULL;
+-- What a search looks in is kept apart, since each commit rewrites its run's row.
+CREATE TABLE texts (run INTEGER PRIMARY KEY, folded TEXT NOT NULL) STRICT;
 `}
 
 // tables are those of format 1.

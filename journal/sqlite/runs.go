@@ -26,6 +26,9 @@ func (s *Store) Create(ctx context.Context, run journal.Run, first journal.Batch
 		for i := 0; err == nil && i < len(run.Needs); i++ {
 			err = tx.exec(`INSERT OR IGNORE INTO needs VALUES (?, ?)`, run.Needs[i], run.ID)
 		}
+		if err == nil && run.Indexed {
+			err = index(tx, run)
+		}
 		if err != nil {
 			return 0, err
 		}
@@ -44,7 +47,7 @@ func (s *Store) Run(ctx context.Context, runID string) (journal.Run, error) {
 
 // List implements [journal.Store].
 func (s *Store) List(ctx context.Context, filter journal.Filter) ([]journal.Run, error) {
-	clauses, named := runfilter.SQL(filter)
+	clauses, named := runfilter.SQL(filter, "instr")
 	var args []any
 	for name, value := range named {
 		args = append(args, sql.Named(name, value))
@@ -52,12 +55,14 @@ func (s *Store) List(ctx context.Context, filter journal.Filter) ([]journal.Run,
 	return collect(ctx, s, scanRun, selectRuns+clauses, args...)
 }
 
-const selectRuns = `SELECT id, owner, parent, title, program, status, created, updated, last_seq, wake, signals FROM runs WHERE `
+const selectRuns = `SELECT id, owner, parent, title, program, status, created, updated, last_seq, wake, signals, workspace, labels FROM runs WHERE `
 
 func scanRun(rows *sql.Rows, run *journal.Run) error {
 	var created, updated int64
 	var wake sql.NullInt64
-	err := rows.Scan(&run.ID, &run.Owner, &run.Parent, &run.Title, &run.Program, &run.Status, &created, &updated, &run.LastSeq, &wake, &run.Signals)
+	var workspace, labels *string
+	err := rows.Scan(&run.ID, &run.Owner, &run.Parent, &run.Title, &run.Program, &run.Status, &created, &updated, &run.LastSeq, &wake, &run.Signals, &workspace, &labels)
+	runfilter.Decode(run, workspace, labels)
 	run.Created, run.Updated = time.UnixMicro(created).UTC(), time.UnixMicro(updated).UTC()
 	run.Wake = timeOrZero(wake)
 	return err
@@ -87,6 +92,7 @@ func (s *Store) Remove(_ context.Context, lease journal.Lease) error {
 		exec(`DELETE FROM records WHERE position BETWEEN ? AND ?`, number<<32, (number+1)<<32-1)
 		exec(`DELETE FROM signals WHERE run = ?`, lease.RunID)
 		exec(`DELETE FROM needs WHERE run = ?`, lease.RunID)
+		exec(`DELETE FROM texts WHERE run = ?`, number)
 		exec(dropUnusedBlob, program)
 		return err
 	})

@@ -24,6 +24,9 @@ const (
 	standing = `author = 'applied' AND (path, time) NOT IN (SELECT path, time FROM changes WHERE run = ?1 AND author = 'run' AND undo != 0)`
 )
 
+// ErrNotWhole refuses to apply a draft that has a file which cannot be kept.
+var ErrNotWhole = errors.New("the draft cannot be applied whole")
+
 func (d *Draft) applyID() string { return d.baseID() + ".by" + d.Applier }
 
 // Pending returns the paths that an apply would change, folders too, and writes their patch.
@@ -60,7 +63,7 @@ func (d *Draft) Apply(ctx context.Context) (report api.Applied, err error) {
 	if err != nil {
 		return report, err
 	} else if len(found.tooLarge) > 0 {
-		return report, fmt.Errorf("%q is unreadable or over %d MiB, so the draft cannot be applied whole; move it out of %s, and apply again", found.tooLarge[0], maxFileBytes>>20, d.Dir)
+		return report, fmt.Errorf("%q is unreadable or over %d MiB, so %w; move it out of %s, and apply again", found.tooLarge[0], maxFileBytes>>20, ErrNotWhole, d.Dir)
 	}
 	var git api.Changes
 	if err := cmp.Or(describeChanges(b, found.git, d.Dir, nil, &git), b.commit(func(*sql.Tx) error { return nil })); err != nil {
@@ -151,3 +154,6 @@ func (d *Draft) Undo(ctx context.Context, since time.Time) (report api.Restored,
 func (d *Draft) Redo(ctx context.Context) (api.Restored, error) {
 	return d.Store.Redo(ctx, d.applyID(), nil)
 }
+
+// Undone reports whether there is a [Draft.Undo] to take back.
+func (d *Draft) Undone() (bool, error) { return d.Store.Undone(d.applyID()) }

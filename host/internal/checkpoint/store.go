@@ -65,7 +65,8 @@ PRAGMA user_version = 1`
 // A Store keeps the checkpoints of all of a host's runs, in a folder that only its
 // user can read. It is safe for concurrent use, by many processes too.
 type Store struct {
-	dir string
+	dir         string
+	journalMode string
 
 	mu     sync.Mutex
 	db     *sql.DB // nil until it is needed
@@ -73,7 +74,10 @@ type Store struct {
 }
 
 // New returns the store in dir, and touches nothing yet.
-func New(dir string) *Store { return &Store{dir: dir} }
+func New(dir string) *Store { return &Store{dir: dir, journalMode: "WAL"} }
+
+// NewShared is [New] for a folder that several machines mount. It does without SQLite's WAL, which needs shared memory.
+func NewShared(dir string) *Store { return &Store{dir: dir, journalMode: "DELETE"} }
 
 func (s *Store) path(names ...string) string { return filepath.Join(s.dir, filepath.Join(names...)) }
 
@@ -112,7 +116,7 @@ func (s *Store) open() error {
 	db.SetMaxOpenConns(1)
 	var found int
 	if err = db.QueryRow(`PRAGMA user_version`).Scan(&found); err == nil && found == 0 {
-		_, err = db.Exec(`PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; BEGIN;` + schema + `; COMMIT`)
+		_, err = db.Exec(`PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = ` + s.journalMode + `; BEGIN;` + schema + `; COMMIT`)
 	} else if found > format {
 		err = fmt.Errorf("it has format %d, and this rssrun reads up to %d: upgrade rssrun", found, format)
 	}

@@ -104,6 +104,21 @@ func (s *Store) Redo(ctx context.Context, run string, private []string) (report 
 	return report, err
 }
 
+// Undone reports whether a run has an undo that [Store.Redo] would take back.
+func (s *Store) Undone(run string) (bool, error) {
+	if s.unused() {
+		return false, nil
+	}
+	if err := s.open(); err != nil {
+		return false, err
+	}
+	_, _, err := s.lastUndo(run)
+	if errors.Is(err, ErrNothingUndone) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 func (s *Store) lastUndo(run string) (id int64, state string, err error) {
 	err = s.db.QueryRow(`SELECT id, state FROM undos WHERE run = ? AND state != ? ORDER BY id DESC LIMIT 1`, run, redone).Scan(&id, &state)
 	if errors.Is(err, sql.ErrNoRows) {

@@ -106,6 +106,9 @@ func (s Store) create(ctx context.Context, d Draft, from string, private []strin
 	return &d, leftOut, nil
 }
 
+// ErrGone ends the error for a draft that is not in the store.
+var ErrGone = errors.New("has been deleted or is on another machine")
+
 // Open finds a draft by its id.
 func (s Store) Open(id string) (*Draft, error) {
 	d := &Draft{ID: id, home: filepath.Join(realpath.Of(s.Dir), filepath.Base(id))}
@@ -117,7 +120,7 @@ func (s Store) Open(id string) (*Draft, error) {
 		_, err = os.Stat(d.Dir())
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("its draft, %s, has been deleted or is on another machine", d.home)
+		return nil, fmt.Errorf("its draft, %s, %w", d.home, ErrGone)
 	}
 	return d, err
 }

@@ -27,8 +27,8 @@ func (t *Task) detachMedia(redactor *redact.Redactor) (contents []*provider.Medi
 }
 
 // storeWithMedia calls create, which stores the run, and stores its attachments. They go first, so that
-// no crash leaves the run without them. But Postgres takes them only under the run's lease, and gc may
-// free them while there is no run, so any that are missing go in afterwards.
+// no crash leaves the run without them. But gc may free them while there is no run, so
+// any that are missing go in afterwards.
 func (r *Run) storeWithMedia(ctx context.Context, contents []*provider.Media, create func() error) error {
 	if len(contents) == 0 {
 		return create()

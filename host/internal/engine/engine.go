@@ -35,6 +35,7 @@ var ErrClosed = errors.New("the host is closed")
 // Options is host.Options, which documents it.
 type Options struct {
 	StateDir     string
+	SharedDir    string
 	CacheDir     string
 	Private      []string
 	Secrets      []string
@@ -106,6 +107,10 @@ func Open(ctx context.Context, options Options) (_ *Engine, err error) {
 	e.Runs, e.checkpoints = runlog.Reader{Store: e.Store}, checkpoint.New(filepath.Join(options.StateDir, "checkpoints"))
 	e.vault = vault.New(filepath.Join(options.StateDir, "secrets.key"))
 	e.drafts = draft.Store{Dir: filepath.Join(options.StateDir, "drafts")}
+	if shared := options.SharedDir; shared != "" {
+		e.checkpoints, e.drafts.Dir = checkpoint.NewShared(filepath.Join(shared, "checkpoints")), filepath.Join(shared, "drafts")
+		options.Private = append(slices.Clip(options.Private), shared)
+	}
 	e.workspaces = &workspace.Host{
 		StateDir: options.StateDir, CacheDir: options.CacheDir, Private: options.Private, Names: options.SettingNames,
 		SandboxTier: sync.OnceValue(func() sandbox.Tier { return sandboxtier.Expect(context.Background()) }),

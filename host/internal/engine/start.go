@@ -9,11 +9,11 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/blobs"
 	"github.com/rssrun/rssrun/host/internal/hooks"
+	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/settings"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/wire"
@@ -160,7 +160,8 @@ func (r *Run) store(ctx context.Context, parent string, status journal.Status, e
 	if timeout := newest.Settings.Limits.Timeout; timeout > 0 {
 		newest.Deadline = newest.Time.Add(timeout)
 	}
-	run := journal.Run{ID: r.ID, Owner: r.owner, Parent: parent, Title: title(entries[0].Prompt), Program: r.program.Digest, Needs: entries[0].Setup.Ancestors, Created: state.Now()}
+	run := journal.Run{ID: r.ID, Owner: r.owner, Parent: parent, Program: r.program.Digest, Needs: entries[0].Setup.Ancestors, Created: state.Now()}
+	run = runlog.Index(run, entries[0].Prompt, newest.Settings)
 	for range 3 { // the blob goes with the last run that has it, which may be removed meanwhile
 		if err = blobs.Store(ctx, r.Engine.Store, r.program); err != nil {
 			return err
@@ -202,11 +203,6 @@ func (e *Engine) lineage(id string, setup *state.Setup) ([]string, error) {
 		return setup.Ancestors, err
 	}
 	return append(slices.Clip(setup.Ancestors), id), err
-}
-
-func title(prompt string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
-	return fmt.Sprintf("%.120s", strings.TrimSpace(line))
 }
 
 // newRunID is random from its first character, so that a short prefix is unique.

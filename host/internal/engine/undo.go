@@ -135,6 +135,23 @@ func (e *Engine) Redo(ctx context.Context, id string) (api.Restored, error) {
 	})
 }
 
+// Undone reports whether Redo has anything to take back.
+func (e *Engine) Undone(ctx context.Context, id string) (bool, error) {
+	return WhileOpen(e, func() (bool, error) {
+		if applied, _, err := e.appliedDraft(ctx, id); err != nil {
+			return false, err
+		} else if applied != nil {
+			if undone, err := applied.Undone(); undone || err != nil {
+				return undone, err
+			}
+		}
+		return e.checkpoints.Undone(id)
+	})
+}
+
+// PrivateIn returns the real paths inside a workspace that are no run's business.
+func (e *Engine) PrivateIn(dir string) []string { return e.workspaces.PrivateIn(dir) }
+
 // whileClaimed keeps a run from being driven during some work on its files.
 func (e *Engine) whileClaimed(ctx context.Context, id string, work func() (api.Restored, error)) (api.Restored, error) {
 	lease, err := e.Store.Claim(ctx, id)

@@ -31,8 +31,11 @@ func (r Reader) Find(ctx context.Context, ref string) (string, error) {
 	return runs[0].ID, nil
 }
 
-// Select is the store's List, but holds to the filter's Status even if the store ignores it.
+// Select is the store's List, but holds to the filter's Status and index even if the store ignores them.
 func (r Reader) Select(ctx context.Context, filter journal.Filter) ([]journal.Run, error) {
+	if filter.NeedsIndex() {
+		return r.search(ctx, filter)
+	}
 	runs, err := r.Store.List(ctx, filter)
 	other := func(run journal.Run) bool { return filter.Status != "" && run.Status != filter.Status }
 	if err != nil || !slices.ContainsFunc(runs, other) {

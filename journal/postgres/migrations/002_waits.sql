@@ -14,3 +14,14 @@ CREATE VIEW due_runs AS
 	UNION ALL
 	SELECT number, id, status, updated, false FROM runs
 	WHERE status = 'suspended' AND parent = '' AND owner <> '' AND due <= now() AND NOT wants_driver AND lease_until < now();
+
+-- These are NULL until the run is indexed.
+ALTER TABLE runs ADD COLUMN workspace text, ADD COLUMN labels text;
+CREATE INDEX ON runs USING hash (workspace); -- a path can be too long for a B-tree
+CREATE INDEX ON runs (owner) WHERE workspace IS NULL;
+
+-- What a search looks in is kept apart, since each commit rewrites its run's row.
+CREATE TABLE texts (
+	run    bigint PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+	folded text NOT NULL
+);
