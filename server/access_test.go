@@ -134,7 +134,7 @@ func TestARequestCannotWidenOrNameTheServersThings(t *testing.T) {
 			s.want(status, "POST /v1/runs", `{"prompt":"go","program":"`+digest+`",`+field+`}`)
 		}
 	}
-	if left := must(os.ReadDir(s.root)); len(left) != 1 {
+	if left := must(s.api.options.Workspaces.list(DefaultOwner)); len(left) != 1 {
 		t.Errorf("refused requests left %v", left)
 	}
 

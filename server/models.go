@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -28,4 +29,14 @@ func (m allowedModels) Complete(ctx context.Context, request *provider.Request, 
 		return nil, &provider.Error{Kind: provider.BadRequest, Message: fmt.Sprintf("this server offers %s, and not %q", strings.Join(m.models, ", "), request.Model)}
 	}
 	return m.Provider.Complete(ctx, request, stream)
+}
+
+func (s *Server) listModels(w http.ResponseWriter, _ *http.Request, _ *owner) error {
+	models := []string{}
+	for _, model := range modelsOf(s.options.Settings, s.options.Models) {
+		if model != "" && !slices.Contains(models, model) {
+			models = append(models, model)
+		}
+	}
+	return writeJSON(w, http.StatusOK, map[string]any{"default": s.options.Settings.Model, "models": models})
 }

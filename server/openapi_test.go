@@ -15,9 +15,10 @@ import (
 )
 
 type documentedResponse struct {
-	Ref     string `json:"$ref"`
-	Headers map[string]any
-	Content map[string]struct{ Schema *jsonschema.Schema }
+	Ref         string `json:"$ref"`
+	Description string
+	Headers     map[string]any
+	Content     map[string]struct{ Schema *jsonschema.Schema }
 }
 
 type apiDocument struct {
@@ -59,9 +60,9 @@ func checkDocumented(t *testing.T, got response) {
 	if promised.Ref != "" {
 		promised = document().Components.Responses[strings.TrimPrefix(promised.Ref, "#/components/responses/")]
 	}
-	kind := got.Header.Get("Content-Type")
+	kind, _, _ := strings.Cut(got.Header.Get("Content-Type"), ";")
 	content, ok := promised.Content[kind]
-	if !ok {
+	if !ok && (got.StatusCode != http.StatusNoContent || promised.Description == "") {
 		t.Errorf("%s: %d with %s is not documented", route, got.StatusCode, kind)
 	}
 	for name := range promised.Headers {

@@ -22,6 +22,7 @@ type owner struct {
 	name string
 
 	requests, streams, uploads semaphore
+	downloads                  semaphore // of workspaces and diffs
 	bodies                     semaphore // large JSON bodies in memory
 	submitting                 semaphore // from counting the queue to adding to it
 }
@@ -45,6 +46,7 @@ func newOwners(tokens map[string]string) (owners, error) {
 		byDigest[digest] = &owner{
 			name:     name,
 			requests: make(semaphore, 1024), streams: make(semaphore, 256), uploads: make(semaphore, 2), bodies: make(semaphore, 8), submitting: make(semaphore, 1),
+			downloads: make(semaphore, 8),
 		}
 	}
 	return byDigest, nil

@@ -27,6 +27,8 @@ func invalid(format string, args ...any) error {
 	return refuse(http.StatusUnprocessableEntity, format, args...)
 }
 
+func conflict(format string, args ...any) error { return refuse(http.StatusConflict, format, args...) }
+
 func (r *refusal) Error() string { return r.message }
 
 func (r *refusal) code() string {

@@ -7,10 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/rssrun/rssrun/artifacts"
@@ -18,8 +15,6 @@ import (
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/provider"
 )
-
-const maxPage = 500
 
 // A runView is a run as clients see it.
 type runView struct {
@@ -39,11 +34,15 @@ type runView struct {
 	Wait      *host.Wait      `json:"wait,omitempty"`
 	WakeAt    time.Time       `json:"wake_at,omitzero"`
 
+	Workspace string            `json:"workspace,omitempty"`
+	Labels    map[string]string `json:"labels,omitempty"`
+	Approval  *host.Event       `json:"approval,omitempty"`
+
 	// Lists leave these out.
-	Workspace string          `json:"workspace,omitempty"`
+	Continues string          `json:"continues,omitempty"`
+	Draft     bool            `json:"draft,omitempty"`
 	Text      *string         `json:"text,omitempty"`
 	Value     json.RawMessage `json:"value,omitempty"`
-	Approval  *host.Event     `json:"approval,omitempty"`
 }
 
 func viewOf(info host.Info) runView {
@@ -51,11 +50,18 @@ func viewOf(info host.Info) runView {
 		ID: info.ID, Status: info.Status, Title: info.Title, Program: info.Program, Parent: info.Parent,
 		Created: info.Created.UTC(), Updated: info.Updated.UTC(), LastSeq: info.LastSeq,
 	}
+	view.place(info.Workspace, info.Labels)
 	if last := info.Outcome; last != nil {
 		view.Turns, view.ToolCalls, view.Usage, view.Error = new(last.Turns), new(last.ToolCalls), last.Usage, last.Error
 		view.Wait, view.WakeAt = last.Wait, last.WakeAt
 	}
 	return view
+}
+
+func (v *runView) place(workspace string, labels map[string]string) {
+	if v.Labels = clientLabels(labels); workspace != "" {
+		v.Workspace = filepath.Base(workspace)
+	}
 }
 
 // own is the one way to a run that a client names. Someone else's looks like none at all.
@@ -84,57 +90,6 @@ func (s *Server) onRun(handle func(http.ResponseWriter, *http.Request, *owner, h
 	}
 }
 
-// listFilter refuses what it does not understand, or a misspelt filter would select everything.
-func listFilter(rawQuery string) (filter journal.Filter, err error) {
-	query, err := url.ParseQuery(rawQuery)
-	if err != nil {
-		return filter, refuse(http.StatusBadRequest, "cannot read the query: %.200s", err.Error())
-	}
-	for name, values := range query {
-		if !slices.Contains([]string{"status", "parent", "after", "limit"}, name) {
-			return filter, refuse(http.StatusBadRequest, "there is no parameter %.40q; the list takes status, parent, after and limit", name)
-		} else if len(values) > 1 {
-			return filter, refuse(http.StatusBadRequest, "%s can be given only once", name)
-		}
-	}
-	filter = journal.Filter{Status: journal.Status(query.Get("status")), Parent: query.Get("parent"), After: query.Get("after")}
-	if !filter.Status.Ended() && !slices.Contains([]journal.Status{"", journal.Queued, journal.Running, journal.Suspended}, filter.Status) {
-		return filter, refuse(http.StatusBadRequest, "status is queued, running, suspended, completed, failed or cancelled; a run that waits is suspended")
-	}
-	if filter.Limit, err = strconv.Atoi(cmp.Or(query.Get("limit"), "50")); err != nil || filter.Limit < 1 || filter.Limit > maxPage {
-		return filter, refuse(http.StatusBadRequest, "limit is a number from 1 to %d", maxPage)
-	}
-	return filter, nil
-}
-
-func (s *Server) list(w http.ResponseWriter, r *http.Request, who *owner) error {
-	filter, err := listFilter(r.URL.RawQuery)
-	if err != nil {
-		return err
-	}
-	limit := filter.Limit
-	filter.Owner, filter.Limit = who.name, limit+1
-	for _, id := range []string{filter.Parent, filter.After} {
-		if _, err := s.own(r.Context(), who, id); id != "" && err != nil {
-			return err
-		}
-	}
-	infos, err := s.host.List(r.Context(), filter)
-	if err != nil {
-		return err
-	}
-	page := map[string]any{}
-	if len(infos) > limit {
-		infos, page["next"] = infos[:limit], infos[limit-1].ID
-	}
-	views := make([]runView, len(infos))
-	for i, info := range infos {
-		views[i] = viewOf(info)
-	}
-	page["runs"] = views
-	return writeJSON(w, http.StatusOK, page)
-}
-
 func (s *Server) show(w http.ResponseWriter, r *http.Request, _ *owner, info host.Info) error {
 	return s.writeRun(r.Context(), w, http.StatusOK, info.ID)
 }
@@ -145,12 +100,13 @@ func (s *Server) writeRun(ctx context.Context, w http.ResponseWriter, status int
 	if err != nil {
 		return err
 	}
-	settings, err := s.firstSettings(ctx, id)
+	first, err := s.firstEvent(ctx, id)
 	if err != nil {
 		return err
 	}
 	view := viewOf(info)
-	view.Workspace = filepath.Base(settings.Workspace)
+	view.place(first.Settings.Workspace, first.Settings.Labels)
+	view.Continues, view.Draft = first.From, first.Settings.Draft
 	if info.Status.Ended() {
 		view.Text, view.Value = &info.Outcome.Text, info.Outcome.Value
 	}
@@ -163,10 +119,15 @@ func (s *Server) writeRun(ctx context.Context, w http.ResponseWriter, status int
 }
 
 func (s *Server) firstSettings(ctx context.Context, id string) (*host.Settings, error) {
+	first, err := s.firstEvent(ctx, id)
+	return first.Settings, err
+}
+
+func (s *Server) firstEvent(ctx context.Context, id string) (host.Event, error) {
 	for first, err := range s.host.Events(ctx, id, 0) {
-		return first.Settings, err
+		return first, err
 	}
-	return nil, journal.ErrNotFound
+	return host.Event{}, journal.ErrNotFound
 }
 
 // suspension returns the code with which a run is suspended, or "" if it is not.
@@ -177,7 +138,6 @@ func suspension(info host.Info) string {
 	return info.Outcome.Error.Code
 }
 
-// artifact serves bytes that a model or a command chose, so no browser may render them.
 func (s *Server) artifact(w http.ResponseWriter, r *http.Request, _ *owner, info host.Info) error {
 	content, err := s.host.Artifact(r.Context(), info.ID, r.PathValue("artifact_id"))
 	if errors.Is(err, artifacts.ErrNotFound) {
@@ -186,11 +146,8 @@ func (s *Server) artifact(w http.ResponseWriter, r *http.Request, _ *owner, info
 		return err
 	}
 	defer content.Close()
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", "attachment")
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
-	if _, err := io.Copy(deadlineWriter{w, s.writeTimeout}, content); err != nil {
-		panic(http.ErrAbortHandler) // or else a part would pass for the whole
-	}
-	return nil
+	return s.download(w, r, "application/octet-stream", func(to io.Writer) error {
+		_, err := io.Copy(to, content)
+		return err
+	})
 }

@@ -41,6 +41,10 @@ type Options struct {
 	Tools []tool.Tool
 	// MaxQueued is how many of one owner's runs may wait for a worker. The default is [DefaultMaxQueued].
 	MaxQueued int
+	// MaxArchiveSize and MaxArchiveFiles bound an uploaded workspace: the bytes of its files, and the count of its
+	// files, folders and links. The defaults are [DefaultMaxArchiveSize] and [DefaultMaxArchiveFiles].
+	MaxArchiveSize  int64
+	MaxArchiveFiles int
 	// Viewer, if set, serves the paths outside the API, with no token.
 	Viewer http.Handler
 	// Metrics, if set, serves /metrics: see [MetricsReader].
@@ -126,6 +130,16 @@ func (s *Server) routes() map[string]handler {
 		"POST /v1/runs/{id}/approvals/{call_id}":    s.onRun(s.decide),
 		"POST /v1/runs/{id}/resume":                 s.onRun(s.resumeOrMove),
 		"GET /v1/runs/{id}/artifacts/{artifact_id}": s.onRun(s.artifact),
+		"GET /v1/runs/{id}/diff":                    s.onRun(s.diff),
+		"POST /v1/runs/{id}/undo":                   s.onRun(s.undo),
+		"POST /v1/runs/{id}/redo":                   s.onRun(s.redo),
+		"POST /v1/runs/{id}/apply":                  s.onRun(s.applyDraft),
+		"DELETE /v1/runs/{id}":                      s.deleteRun,
+		"GET /v1/workspaces":                        s.listWorkspaces,
+		"PUT /v1/workspaces/{name}":                 s.putWorkspace,
+		"GET /v1/workspaces/{name}":                 s.getWorkspace,
+		"DELETE /v1/workspaces/{name}":              s.deleteWorkspace,
+		"GET /v1/models":                            s.listModels,
 		"POST /v1/programs":                         s.upload,
 		"GET /metrics":                              s.metrics,
 		"GET /openapi.json":                         describeAPI,

@@ -27,12 +27,15 @@ const (
 )
 
 type submission struct {
-	Prompt       string          `json:"prompt"`
-	Workspace    *string         `json:"workspace,omitempty"`
-	Program      string          `json:"program,omitempty"`
-	Input        json.RawMessage `json:"input,omitempty"`
-	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
-	Continue     string          `json:"continue,omitempty"`
+	Prompt       string            `json:"prompt"`
+	Workspace    *string           `json:"workspace,omitempty"`
+	Program      string            `json:"program,omitempty"`
+	Input        json.RawMessage   `json:"input,omitempty"`
+	OutputSchema json.RawMessage   `json:"output_schema,omitempty"`
+	Continue     string            `json:"continue,omitempty"`
+	Draft        bool              `json:"draft,omitempty"`
+	Labels       map[string]string `json:"labels,omitzero"`
+	Attachments  []attachment      `json:"attachments,omitempty"`
 	narrowing
 }
 
@@ -110,6 +113,12 @@ func (s *Server) createRun(ctx context.Context, who *owner, id string, body *sub
 		return err
 	}
 	defer who.submitting.release()
+	// Attachments are stored before their run, so a repeat of the request on another node must not be doing the same.
+	unlock, err := s.options.Workspaces.lock(ctx, who.name, len(task.Attachments) > 0)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	if err := s.checkRepeat(ctx, id, body); !errors.Is(err, journal.ErrNotFound) {
 		return err
 	}
@@ -123,6 +132,8 @@ func (s *Server) createRun(ctx context.Context, who *owner, id string, body *sub
 		if task.Settings.Workspace, err = s.options.Workspaces.create(who.name, "run-"+id); err != nil {
 			return err
 		}
+	} else if err := s.options.Workspaces.recheck(who.name, task.Settings.Workspace); err != nil { // it may have been deleted before the lock
+		return invalid("%v", err)
 	}
 	ctx = context.WithoutCancel(ctx) // a run that is stored must be queued, even if its client leaves
 	_, err = service.Of(s.host).Submit(ctx, task)
@@ -148,12 +159,16 @@ func (s *Server) taskOf(ctx context.Context, who *owner, id string, body *submis
 		task.OutputSchema = body.OutputSchema
 	}
 	name := body.Workspace
+	labels := body.Labels
 	if body.Continue == "" {
 		task.Settings, err = body.apply(s.options.Settings, s.options.Models)
 	} else {
 		var earlier host.Settings
 		if earlier, err = s.endedRun(ctx, who, body.Continue); err == nil {
 			name = cmp.Or(name, new(filepath.Base(earlier.Workspace)))
+			if labels == nil {
+				labels = clientLabels(earlier.Labels)
+			}
 			task.Settings, err = body.applyAfter(earlier, s.options.Settings, s.options.Models)
 		}
 	}
@@ -162,6 +177,13 @@ func (s *Server) taskOf(ctx context.Context, who *owner, id string, body *submis
 	}
 	task.Settings.Labels = map[string]string{requestLabel: body.digest()}
 	maps.Copy(task.Settings.Labels, s.options.Settings.Labels)
+	if err := addLabels(task.Settings.Labels, labels); err != nil {
+		return task, err
+	}
+	if task.Attachments, err = partsOf(body.Attachments); err != nil {
+		return task, err
+	}
+	task.Settings.Draft = task.Settings.Draft || body.Draft
 
 	if task.Settings.Workspace = ""; name != nil {
 		if task.Settings.Workspace, err = s.options.Workspaces.find(who.name, *name); err != nil {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/rssrun/rssrun/internal/realpath"
 )
@@ -30,6 +31,15 @@ func OpenWorkspaces(root string) (Workspaces, error) {
 	return Workspaces{resolved}, nil
 }
 
+// SharedDir returns the hidden folder of the root in which servers keep their locks. It is also the
+// place for [host.Options.SharedDir] on a fleet. It is "" for the zero Workspaces.
+func (w Workspaces) SharedDir() string {
+	if w.root == "" {
+		return ""
+	}
+	return filepath.Join(w.root, ".rssrun")
+}
+
 // exposed reports whether the root lies among the system's programs, which every sandbox can read.
 func (w Workspaces) exposed() bool {
 	return realpath.Within(w.root, "/usr", "/opt", "/etc")
@@ -42,12 +52,45 @@ func (w Workspaces) tree(owner string) string {
 	return filepath.Join(w.root, ownersFolder, owner)
 }
 
-// find returns the path of a workspace that exists.
-func (w Workspaces) find(owner, name string) (string, error) {
-	if !filepath.IsLocal(name) || name[0] == '.' || strings.ContainsAny(name, `/\`) || strings.ContainsFunc(name, unicode.IsControl) {
+// path returns the place of a workspace, which need not exist.
+func (w Workspaces) path(owner, name string) (string, error) {
+	if !isWorkspaceName(name) {
 		return "", invalid("workspace %.80q: give the name of one folder, with no slash and no leading dot", name)
 	}
-	path := filepath.Join(w.tree(owner), name)
+	return filepath.Join(w.tree(owner), name), nil
+}
+
+func isWorkspaceName(name string) bool {
+	return filepath.IsLocal(name) && name[0] != '.' && len(name) <= 255 && utf8.ValidString(name) &&
+		!strings.ContainsAny(name, `/\`) && !strings.ContainsFunc(name, unicode.IsControl)
+}
+
+// isMadeForRun reports whether a name is one that a server gives: run- and the id of a run.
+func isMadeForRun(name string) bool {
+	id, ok := strings.CutPrefix(name, "run-")
+	return ok && len(id) == 24 && strings.Trim(id, "0123456789abcdef") == ""
+}
+
+// list returns the names of an owner's workspaces, in order.
+func (w Workspaces) list(owner string) (names []string, err error) {
+	entries, err := os.ReadDir(w.tree(owner))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if entry.IsDir() && isWorkspaceName(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+// find returns the path of a workspace that exists.
+func (w Workspaces) find(owner, name string) (string, error) {
+	path, err := w.path(owner, name)
+	if err != nil {
+		return "", err
+	}
 	if !isPlainFolder(path) {
 		return "", invalid("workspace %.80q is not one of your folders, or is a link; leave it out to get a new, empty one", name)
 	}

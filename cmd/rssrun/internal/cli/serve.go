@@ -60,6 +60,7 @@ func (n *node) serve(ctx context.Context) error {
 	api, err := server.New(server.Options{
 		Host: n.host, Queue: n.queue, Tokens: tokens, Workspaces: n.worker.Workspaces, Logger: n.logger,
 		Settings: n.worker.Settings, Models: chosen.Models, Tools: n.tools, MaxQueued: chosen.MaxQueued,
+		MaxArchiveSize: int64(chosen.MaxArchiveSize), MaxArchiveFiles: chosen.MaxArchiveFiles,
 		Viewer: viewer.Handler(), Metrics: n.metrics,
 	})
 	if err != nil {

@@ -105,12 +105,28 @@ func (n *node) openStores(ctx context.Context, secrets []string) (err error) {
 			n.queue, options.Store, options.Artifacts = n.fleet, n.fleet.Store(), n.fleet.Artifacts()
 			// Or a local `rssrun gc`, which does not know the fleet's runs, would free their folders as orphans.
 			options.Private, options.StateDir = append(options.Private, options.StateDir), filepath.Join(options.StateDir, "fleet")
+			options.SharedDir = n.sharedDir()
+		} else if shared := n.worker.Workspaces.SharedDir(); shared != "" {
+			options.Private = append(options.Private, shared)
 		}
 	})
 	if err == nil && n.fleet == nil {
 		n.queue = server.NewLocalQueue(n.host, chosen.Concurrency)
 	}
 	return err
+}
+
+// sharedDir returns where a fleet keeps checkpoints and drafts, or "" if this node must keep its own.
+func (n *node) sharedDir() string {
+	dir, err := n.worker.Workspaces.SharedDir(), errors.New("there is no --workspace-root")
+	if dir != "" {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		n.logger.Warn("checkpoints and drafts stay on this node, so other nodes cannot diff, undo or apply its runs", "cause", err)
+		return ""
+	}
+	return dir
 }
 
 // loadExtensions tries the MCP servers once, so that a fault shows at the start. Each run then gets its own.

@@ -14,15 +14,17 @@ const tokenVariable, databaseVariable = "RSSRUN_TOKEN", "RSSRUN_DATABASE"
 
 // Server is the [server] table: the choices of serve and worker.
 type Server struct {
-	Listen        string   `toml:"listen" help:"the {HOST:PORT} to answer on; port 0 takes a free one"`
-	WorkspaceRoot string   `toml:"workspace_root" path:"yes" help:"the {DIR} that holds the workspaces"`
-	TLSCert       string   `toml:"tls_cert" path:"yes" help:"serve HTTPS, with the certificates in a PEM {FILE}"`
-	TLSKey        string   `toml:"tls_key" path:"yes" help:"the PEM {FILE} with the certificate's key"`
-	Database      string   `toml:"database" help:"keep runs at a postgres:// {URL}; also from RSSRUN_DATABASE"`
-	Concurrency   int      `toml:"concurrency" help:"drive {N} runs at once"`
-	MaxQueued     int      `toml:"max_queued" help:"let {N} of an owner's runs wait"`
-	Drain         Duration `toml:"drain" help:"on SIGTERM, the {TIME} that runs get to end before they are suspended"`
-	Models        []string `toml:"models" commas:"yes" help:"let requests and loops choose these {NAMES} too"`
+	Listen          string   `toml:"listen" help:"the {HOST:PORT} to answer on; port 0 takes a free one"`
+	WorkspaceRoot   string   `toml:"workspace_root" path:"yes" help:"the {DIR} that holds the workspaces"`
+	TLSCert         string   `toml:"tls_cert" path:"yes" help:"serve HTTPS, with the certificates in a PEM {FILE}"`
+	TLSKey          string   `toml:"tls_key" path:"yes" help:"the PEM {FILE} with the certificate's key"`
+	Database        string   `toml:"database" help:"keep runs at a postgres:// {URL}; also from RSSRUN_DATABASE"`
+	Concurrency     int      `toml:"concurrency" help:"drive {N} runs at once"`
+	MaxQueued       int      `toml:"max_queued" help:"let {N} of an owner's runs wait"`
+	MaxArchiveSize  Size     `toml:"max_archive_size" help:"the {SIZE} that an uploaded workspace may unpack to"`
+	MaxArchiveFiles int      `toml:"max_archive_files" help:"let an uploaded workspace have {N} files, folders and links"`
+	Drain           Duration `toml:"drain" help:"on SIGTERM, the {TIME} that runs get to end before they are suspended"`
+	Models          []string `toml:"models" commas:"yes" help:"let requests and loops choose these {NAMES} too"`
 
 	Token  string           `toml:"token"`
 	Owners map[string]Owner `toml:"owner"`
@@ -35,7 +37,7 @@ type Owner struct {
 }
 
 func defaultServer() Server {
-	return Server{Listen: "127.0.0.1:8080", MaxQueued: 1000, Concurrency: 16, Drain: Duration{5 * time.Second}}
+	return Server{Listen: "127.0.0.1:8080", MaxQueued: 1000, MaxArchiveSize: 2 << 30, MaxArchiveFiles: 250_000, Concurrency: 16, Drain: Duration{5 * time.Second}}
 }
 
 // Resolve lays the environment and the flags that were given over the table.
@@ -64,6 +66,8 @@ func (s *Server) check() error {
 		return errors.New("concurrency must be at least 1; 0 leaves the runs to workers, which needs --database")
 	case s.MaxQueued < 1:
 		return errors.New("max-queued must be at least 1")
+	case s.MaxArchiveSize < 1 || s.MaxArchiveFiles < 1:
+		return errors.New("max-archive-size and max-archive-files must be at least 1")
 	}
 	return checkNotNegative(s)
 }
