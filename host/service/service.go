@@ -6,13 +6,12 @@ package service
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/engine"
 	"github.com/rssrun/rssrun/host/internal/inbox"
-	"github.com/rssrun/rssrun/host/internal/runlog"
+	"github.com/rssrun/rssrun/host/internal/watch"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -86,42 +85,18 @@ func (s Service) Answered(ctx context.Context, info host.Info) (bool, error) {
 }
 
 // Follow yields a run's events after seq after as they happen, whichever process
-// drives it, with deltas while that is this one. It ends once the run has ended
+// drives it, with deltas while that is this one or the store is a [journal.Notifier].
+// It ends once the run has ended
 // or is suspended, other than by a shutdown or for a wait of up to a minute, and all
 // has been yielded. The error, if any, comes last.
 func (s Service) Follow(ctx context.Context, id string, after int64) iter.Seq2[host.Event, error] {
-	return func(yield func(host.Event, error) bool) {
-		for seen := after; ; {
-			info, err := s.engine.Runs.Info(ctx, id)
-			if err != nil {
-				yield(host.Event{}, err)
-				return
-			}
-			live := s.engine.Live(id)
-			events := s.engine.Runs.Events(ctx, id, seen)
-			if live != nil {
-				events = live.EventsAfter(ctx, seen)
-			}
-			for event, err := range events {
-				if !yield(event, err) || err != nil {
-					return
-				}
-				seen = max(seen, event.Seq)
-			}
-			if last := info.Outcome; last != nil && seen >= last.Seq && (last.Type.Terminal() || seen == last.Seq && !goesOnSoon(last)) {
-				return
-			}
-			if live != nil {
-				continue
-			}
-			select {
-			case <-time.After(runlog.PollInterval):
-			case <-ctx.Done():
-				yield(host.Event{}, context.Cause(ctx))
-				return
-			}
+	local := func(after int64) iter.Seq2[host.Event, error] {
+		if live := s.engine.Live(id); live != nil {
+			return live.EventsAfter(ctx, after)
 		}
+		return nil
 	}
+	return s.engine.Hub.Follow(ctx, watch.Following{RunID: id, After: after, Local: local, GoesOn: goesOnSoon, Closed: host.ErrClosed})
 }
 
 // goesOnSoon reports whether a suspension is one that a server makes, and the command line would not show.

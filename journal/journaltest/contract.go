@@ -12,7 +12,7 @@ import (
 )
 
 // Run runs the checks. Each call of fresh makes empty storage, and returns a
-// function that opens it as one more process would. A store that is a [journal.Scheduler] is checked as one too.
+// function that opens it as one more process would. A store is also checked as each optional interface that it implements.
 func Run(t *testing.T, fresh func(*testing.T) (open func() journal.Store)) {
 	for name, check := range map[string]func(*testing.T, func() journal.Store){
 		"RecordsComeBackInOrder":                 recordsComeBackInOrder,
@@ -30,6 +30,8 @@ func Run(t *testing.T, fresh func(*testing.T) (open func() journal.Store)) {
 		"ARunIsNeededWhileItsContinuationIsKept": aRunIsNeededWhileItsContinuationIsKept,
 		"ARunIsDueUntilItIsDismissed":            ifScheduler(aRunIsDueUntilItIsDismissed),
 		"NoDismissalHidesWhatCameSince":          ifScheduler(noDismissalHidesWhatCameSince),
+		"SpendingIsHeldAndThenSettledOnce":       spendingIsHeldAndThenSettledOnce,
+		"AWatcherHearsOfEveryCommit":             aWatcherHearsOfEveryCommit,
 		"ABacklogIsShared":                       aBacklogIsShared,
 		"ManyProcessesShareOneStore":             manyProcessesShareOneStore,
 	} {

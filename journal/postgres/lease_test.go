@@ -23,7 +23,7 @@ func TestALeaseLastsOnlyWhileItIsRenewed(t *testing.T) {
 	expect(t, err, journal.ErrHeld)
 
 	tenure := paused.Tenure(lease)
-	paused.stopRenewing()
+	paused.stop()
 	var taken journal.Lease
 	for err != nil {
 		expect(t, err, journal.ErrHeld)

@@ -28,9 +28,13 @@ type Store struct {
 	// lastHeard is when the database last answered a renewal.
 	lastHeard atomic.Pointer[time.Time]
 
-	stopRenewing context.CancelFunc
-	renewing     sync.WaitGroup
-	closed       sync.Once
+	channel  string // on which notices go
+	outbox   outbox
+	watchers sync.Map // the keys point to their functions
+
+	stop       context.CancelFunc
+	background sync.WaitGroup
+	closed     sync.Once
 
 	mu     sync.Mutex
 	leases map[string]*heldLease // by run
@@ -39,6 +43,8 @@ type Store struct {
 var (
 	_ journal.Store     = (*Store)(nil)
 	_ journal.Scheduler = (*Store)(nil)
+	_ journal.Notifier  = (*Store)(nil)
+	_ journal.Ledger    = (*Store)(nil)
 )
 
 // Open connects to the database at a postgres:// URL, and brings its tables up to date. It fails if the
@@ -46,28 +52,34 @@ var (
 func Open(ctx context.Context, url string) (*Store, error) { return open(ctx, url, leaseTerm) }
 
 func open(ctx context.Context, url string, term time.Duration) (_ *Store, err error) {
-	s := &Store{term: term, leases: map[string]*heldLease{}}
+	s := &Store{term: term, leases: map[string]*heldLease{}, outbox: outbox{filled: make(chan struct{}, 1)}}
 	if s.pool, err = pgschema.Connect(ctx, url, 8); err != nil {
 		return nil, err
 	}
 	if err = pgschema.Migrate(ctx, s.pool, func() error { return migrateJournal(ctx, s.pool) }); err == nil {
+		err = s.pool.QueryRow(ctx, `SELECT name FROM channel`).Scan(&s.channel)
+	}
+	if err == nil {
 		s.renewals, err = pgschema.Connect(ctx, url, 1)
 	}
 	if err != nil {
 		s.pool.Close()
 		return nil, err
 	}
+	listener, _ := s.listen(ctx) // keepListening tries again
 	s.lastHeard.Store(new(time.Now()))
-	ctx, s.stopRenewing = context.WithCancel(context.Background())
-	s.renewing.Go(func() { s.keepRenewing(ctx) })
+	ctx, s.stop = context.WithCancel(context.Background())
+	s.background.Go(func() { s.keepRenewing(ctx) })
+	s.background.Go(func() { s.keepSending(ctx) })
+	s.background.Go(func() { s.keepListening(ctx, listener) })
 	return s, nil
 }
 
 // Close releases every lease. It can be called twice.
 func (s *Store) Close() (err error) {
 	s.closed.Do(func() {
-		s.stopRenewing()
-		s.renewing.Wait()
+		s.stop()
+		s.background.Wait()
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second) // they lapse anyway
 		defer cancel()
 		for _, held := range s.allLeases() {

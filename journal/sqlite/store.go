@@ -34,6 +34,8 @@ type Store struct {
 var (
 	_ journal.Store     = (*Store)(nil)
 	_ journal.Scheduler = (*Store)(nil)
+	_ journal.Watcher   = (*Store)(nil)
+	_ journal.Ledger    = (*Store)(nil)
 )
 
 // Open opens the journal in dir, creating both if need be, and upgrades one of an older format. It fails

@@ -22,6 +22,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/sandboxtier"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/vault"
+	"github.com/rssrun/rssrun/host/internal/watch"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/journal"
@@ -56,6 +57,7 @@ type Engine struct {
 	Runs      runlog.Reader
 	Artifacts *artifacts.Store
 	Programs  *programcache.Cache
+	Hub       *watch.Hub
 
 	checkpoints *checkpoint.Store
 	vault       *vault.Vault
@@ -71,7 +73,6 @@ type Engine struct {
 	mu      sync.Mutex
 	busy    sync.WaitGroup
 	live    map[string]*Run
-	polling bool
 }
 
 // A Handle is what host.Host is made of. It shows an embedder nothing, and
@@ -115,6 +116,7 @@ func Open(ctx context.Context, options Options) (_ *Engine, err error) {
 		StateDir: options.StateDir, CacheDir: options.CacheDir, Private: options.Private, Names: options.SettingNames,
 		SandboxTier: sync.OnceValue(func() sandbox.Tier { return sandboxtier.Expect(context.Background()) }),
 	}
+	e.Hub = watch.New(e.Store)
 	e.closing, e.close = context.WithCancel(context.Background())
 	return e, nil
 }
@@ -129,6 +131,7 @@ func (e *Engine) Close() error {
 		return nil
 	}
 	e.busy.Wait()
+	e.Hub.Close()
 	e.closeSessions()
 	return errors.Join(e.Programs.Close(), e.checkpoints.Close(), e.Store.Close())
 }

@@ -16,7 +16,13 @@ func (r *Run) publish(event *api.Event) {
 	if observe := r.Engine.options.Observe; observe != nil {
 		observe(r.values, *event)
 	}
+	r.show(event)
+}
+
+// show hands an event or a delta to its readers, in this process and in others.
+func (r *Run) show(event *api.Event) {
 	r.feed.Publish(event)
+	r.announcer.Announce(r.Engine.Store, event)
 }
 
 // logEvent leaves out prompts, arguments and results.

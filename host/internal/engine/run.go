@@ -22,6 +22,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/threads"
 	"github.com/rssrun/rssrun/host/internal/toolcall"
 	"github.com/rssrun/rssrun/host/internal/waits"
+	"github.com/rssrun/rssrun/host/internal/watch"
 	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/programcache"
@@ -35,6 +36,7 @@ type Run struct {
 	Engine *Engine
 
 	feed         feed.Feed
+	announcer    watch.Announcer
 	inbox        *inbox.Inbox
 	resumedAfter int64           // the last seq from before this process drove the run
 	secrets      []string        // its own, which Send redacts too
@@ -133,7 +135,7 @@ func (r *Run) assemble() *bridge.Bridge {
 		Credentials: e.options.Credentials, FetchTransport: r.with.FetchTransport,
 	}
 	if r.with.ToolDeltas {
-		calls.ShowDelta = r.feed.Publish
+		calls.ShowDelta = r.show
 	}
 	b := &bridge.Bridge{
 		Log: r.log, Past: r.past, Redactor: r.redactor, Schemas: &r.schemas, Workspace: r.workspace, Artifacts: r.artifacts, Tools: calls,
@@ -151,7 +153,7 @@ func (r *Run) assemble() *bridge.Bridge {
 	if r.workspace != nil {
 		b.Model = &model.Caller{
 			Log: r.log, Provider: r.with.Provider, Tools: r.workspace.Tools, Schemas: &r.schemas, Redactor: r.redactor,
-			Artifacts: r.artifacts, Budget: e.options.Budget, Pacer: e.Store, Abandon: calls.Abandon, ShowDelta: r.feed.Publish,
+			Artifacts: r.artifacts, Budget: e.options.Budget, Pacer: e.Store, Abandon: calls.Abandon, ShowDelta: r.show,
 		}
 	}
 	return b

@@ -3,9 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
-	"time"
 
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/inbox"
@@ -72,11 +69,13 @@ func (e *Engine) Requeue(ctx context.Context, id string, decision api.Decision, 
 }
 
 func (e *Engine) signal(ctx context.Context, id string, message inbox.Message) error {
-	err := inbox.Send(ctx, e.Store, id, message)
-	if r := e.Live(id); r != nil && err == nil {
-		_ = e.deliverSignals(r) // or else the poll will
+	if err := inbox.Send(ctx, e.Store, id, message); err != nil {
+		return err
 	}
-	return err
+	if r := e.Live(id); r == nil || e.deliverSignals(r) != nil {
+		e.Hub.Signalled(id)
+	}
+	return nil
 }
 
 // Live returns the run if this engine drives it, or nil.
@@ -86,45 +85,21 @@ func (e *Engine) Live(id string) *Run {
 	return e.live[id]
 }
 
-// listen has the run's signals delivered. One poll serves all of the host's runs.
+// listen has the run's signals delivered.
 func (e *Engine) listen(r *Run) {
+	e.Hub.AddInbox(r.ID, r.inbox)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.live[r.ID] = r
-	if !e.polling {
-		e.polling = true
-		e.busy.Go(e.poll)
-	}
 }
 
 func (e *Engine) stopListening(r *Run) {
+	e.Hub.RemoveInbox(r.ID, r.inbox)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	delete(e.live, r.ID)
 }
 
-func (e *Engine) poll() {
-	for {
-		select {
-		case <-e.closing.Done():
-			return
-		case <-time.After(runlog.PollInterval):
-		}
-		e.mu.Lock()
-		runs := slices.Collect(maps.Values(e.live))
-		e.polling = len(runs) > 0
-		e.mu.Unlock()
-		if len(runs) == 0 {
-			return
-		}
-		_ = e.deliverSignals(runs...) // the next poll tries again
-	}
-}
-
-func (e *Engine) deliverSignals(runs ...*Run) error {
-	inboxes := make(map[string]*inbox.Inbox, len(runs))
-	for _, r := range runs {
-		inboxes[r.ID] = r.inbox
-	}
-	return inbox.Deliver(e.Store, inboxes)
+func (e *Engine) deliverSignals(r *Run) error {
+	return inbox.Deliver(e.Store, map[string]*inbox.Inbox{r.ID: r.inbox})
 }

@@ -8,11 +8,37 @@ ALTER TABLE runs
 CREATE INDEX ON runs (due) WHERE status = 'suspended' AND parent = '' AND owner <> '';
 CREATE INDEX ON runs (status, parent, owner, number);
 
+-- Any role can listen on any channel, so the name of the one that carries live text is a secret.
+CREATE TABLE channel AS SELECT 'rssrun_' || gen_random_uuid() AS name;
+
+CREATE TABLE spending (
+	owner text NOT NULL,
+	day   timestamptz NOT NULL,
+	cost  float8 NOT NULL,
+	PRIMARY KEY (owner, day)
+);
+
+CREATE TABLE holds (
+	id       text PRIMARY KEY,
+	owner    text NOT NULL,
+	day      timestamptz NOT NULL,
+	at_least float8 NOT NULL,
+	at_most  float8 NOT NULL,
+	until    timestamptz NOT NULL
+);
+
+-- When a fleet last gave a worker one of each owner's runs.
+CREATE TABLE turns (
+	owner text PRIMARY KEY,
+	taken timestamptz NOT NULL
+);
+
 -- The runs that a service should give to a worker, either to drive or to look at.
 CREATE VIEW due_runs AS
-	SELECT number, id, status, updated, true AS wants_driver FROM undriven_runs
+	SELECT number, id, owner, status, updated, wants_driver FROM runs
+	WHERE wants_driver AND lease_until < now() AND parent = '' AND owner <> ''
 	UNION ALL
-	SELECT number, id, status, updated, false FROM runs
+	SELECT number, id, owner, status, updated, wants_driver FROM runs
 	WHERE status = 'suspended' AND parent = '' AND owner <> '' AND due <= now() AND NOT wants_driver AND lease_until < now();
 
 -- These are NULL until the run is indexed.
