@@ -20,12 +20,13 @@ type LocalQueue struct {
 	changed     chan struct{}
 	sweeper     sweeper // belongs to Work
 
-	mu     sync.Mutex
-	owners map[string]*ownerQueue // by name
-	queued map[string]bool        // the runs that wait
-	active map[string]bool        // the runs being driven
-	starts int
-	alarm  time.Time // when the next sweep is due
+	mu      sync.Mutex
+	owners  map[string]*ownerQueue // by name
+	queued  map[string]bool        // the runs that wait
+	active  map[string]bool        // the runs being driven
+	starts  int
+	maxRuns func(owner string) int
+	alarm   time.Time // when the next sweep is due
 }
 
 // An ownerQueue is one owner's part of the queue.
@@ -41,6 +42,7 @@ func NewLocalQueue(h *host.Host, concurrency int) *LocalQueue {
 	return &LocalQueue{
 		host: h, concurrency: concurrency, changed: make(chan struct{}, 1), sweeper: sweeper{host: h},
 		owners: map[string]*ownerQueue{}, queued: map[string]bool{}, active: map[string]bool{},
+		maxRuns: func(string) int { return 0 },
 	}
 }
 
@@ -51,6 +53,18 @@ func (q *LocalQueue) Enqueue(ctx context.Context, runID string) error {
 		q.add(info.Owner, runID)
 	}
 	return err
+}
+
+// LimitRuns implements [RunLimiter].
+func (q *LocalQueue) LimitRuns(usual int, byOwner map[string]int) {
+	q.change(func() {
+		q.maxRuns = func(owner string) int {
+			if limit, own := byOwner[owner]; own {
+				return limit
+			}
+			return usual
+		}
+	})
 }
 
 // Work also wakes runs when their time comes, and takes up what earlier processes have left.
@@ -130,6 +144,9 @@ func (q *LocalQueue) take() (owner, id string) {
 	}
 	for _, owner := range slices.SortedFunc(maps.Keys(q.owners), byTurn) {
 		queue := q.owners[owner]
+		if limit := q.maxRuns(owner); limit > 0 && queue.driving >= limit {
+			continue
+		}
 		if next := slices.IndexFunc(queue.waiting, func(id string) bool { return !q.active[id] }); next >= 0 {
 			id := queue.waiting[next]
 			q.starts++

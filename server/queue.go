@@ -2,6 +2,13 @@ package server
 
 import "context"
 
+// A RunLimiter is a [Queue] that can hold owners to [Quota.MaxRuns].
+type RunLimiter interface {
+	// LimitRuns sets how many runs of one owner are driven at once: the
+	// number in byOwner, or else the usual one. Zero is no limit. The others stay queued.
+	LimitRuns(usual int, byOwner map[string]int)
+}
+
 // A Queue hands stored runs to the processes that drive them.
 type Queue interface {
 	// Enqueue asks for a run to be driven. If it is being driven now, it is driven once more afterwards.

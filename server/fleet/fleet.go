@@ -2,22 +2,27 @@
 // the journal, the artifacts and the programs, and River queues the runs.
 //
 // A job only wakes a worker. A run's lease decides who drives it, so a job too
-// many is harmless, and the sweep makes up for a job too few. A run that waits has
-// no job: the sweep adds one when the journal says that the run is due.
+// many is harmless, and the sweep makes up for a job too few. Runs wait in the journal,
+// and get a job only as a worker is about to be free, so that owners can take turns.
 package fleet
 
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
+	"github.com/riverqueue/river/rivertype"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/rssrun/rssrun/artifacts"
 	"github.com/rssrun/rssrun/internal/pgschema"
@@ -41,6 +46,11 @@ type Fleet struct {
 	// pool is River's own, since jobs end after the host has closed the store.
 	pool *pgxpool.Pool
 	jobs *river.Client[pgx.Tx] // never started: see Work
+	node string                // this process's name in the jobs that it takes
+
+	limits atomic.Pointer[runLimits]
+	// dispatching keeps those who wait for the database's lock from using up the pool.
+	dispatching *semaphore.Weighted
 }
 
 // Open connects to the database at a postgres:// URL, and brings its tables up to date.
@@ -50,7 +60,8 @@ func Open(ctx context.Context, url string, options Options) (_ *Fleet, err error
 	}
 	options.Concurrency = cmp.Or(options.Concurrency, 16)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	f := &Fleet{options: options}
+	f := &Fleet{options: options, node: rand.Text(), dispatching: semaphore.NewWeighted(1)}
+	f.LimitRuns(0, nil)
 	if f.store, err = postgres.Open(ctx, url); err != nil {
 		return nil, err
 	}
@@ -58,7 +69,8 @@ func Open(ctx context.Context, url string, options Options) (_ *Fleet, err error
 		return nil, errors.Join(err, f.store.Close())
 	}
 	if err = pgschema.Migrate(ctx, f.pool, func() error { return f.migrateQueue(ctx) }); err == nil {
-		f.jobs, err = river.NewClient(riverpgxv5.New(f.pool), &river.Config{Schema: pgschema.Name, Logger: options.Logger})
+		// River tells workers of new jobs only once in each FetchCooldown.
+		f.jobs, err = river.NewClient(riverpgxv5.New(f.pool), &river.Config{Schema: pgschema.Name, Logger: options.Logger, FetchCooldown: river.FetchCooldownMin})
 	}
 	if err == nil {
 		f.artifacts, err = artifacts.New(f.store.Artifacts(), artifacts.Quotas{})
@@ -90,10 +102,21 @@ func (f *Fleet) Store() journal.Store { return f.store }
 // Artifacts returns the artifact store, for host.Options.
 func (f *Fleet) Artifacts() *artifacts.Store { return f.artifacts }
 
-// Enqueue asks for a worker to drive a run. If it fails, or is never called,
-// the sweep finds a queued run that has an owner within seconds.
+// enqueueTimeout keeps a request from waiting long for what the sweep will do anyway.
+const enqueueTimeout = 5 * time.Second
+
+// Enqueue asks for a worker to drive a run that has an owner and is due (see [journal.Scheduler]), once
+// it is that owner's turn. If it fails, or is never called, the sweep finds the run within seconds.
 func (f *Fleet) Enqueue(ctx context.Context, runID string) error {
-	if _, err := f.jobs.Insert(ctx, driveArgs{Run: runID}, nil); err != nil {
+	ctx, cancel := context.WithTimeout(ctx, enqueueTimeout)
+	defer cancel()
+	// Whoever asks need not wait for an older job's back-off.
+	delayed := river.NewJobDeleteManyParams().States(rivertype.JobStateRetryable, rivertype.JobStateScheduled)
+	_, err := f.jobs.JobDeleteMany(ctx, delayed.Where(`args @> @args`, river.NamedArgs{"args": driveArgs{Run: runID}}))
+	if err == nil {
+		err = f.dispatch(ctx, 0)
+	}
+	if err != nil {
 		return fmt.Errorf("queue run %s: %w", runID, err)
 	}
 	return nil

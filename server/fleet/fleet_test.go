@@ -44,6 +44,22 @@ func store(t *testing.T, f *Fleet, run journal.Run, state journal.Batch) {
 	check(t, f.store.Release(t.Context(), lease))
 }
 
+func addJob(t *testing.T, f *Fleet, id string) {
+	t.Helper()
+	_, err := f.jobs.Insert(t.Context(), driveArgs{Run: id}, nil)
+	check(t, err)
+}
+
+// complete ends a run that store has left.
+func complete(ctx context.Context, f *Fleet, id string) error {
+	lease, err := f.store.Claim(ctx, id)
+	if err != nil {
+		return err
+	}
+	last := journal.Batch{Status: journal.Completed, Records: []journal.Record{{Seq: 2, Event: []byte("event")}}}
+	return errors.Join(f.store.Append(ctx, lease, last), f.store.Release(ctx, lease))
+}
+
 func await(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for began := time.Now(); !holds(); time.Sleep(100 * time.Millisecond) {
@@ -103,25 +119,20 @@ func TestTheSweepFindsJustTheRunsThatWantADriver(t *testing.T) {
 		check(t, f.store.Dismiss(t.Context(), journal.Run{ID: id, LastSeq: 1}))
 	}
 	for _, id := range []string{"held", "removed"} {
-		check(t, f.Enqueue(t.Context(), id))
+		addJob(t, f, id)
 	}
 	store(t, f, journal.Run{ID: "queued", Owner: "ann"}, journal.Batch{Status: journal.Queued})
 	store(t, f, journal.Run{ID: "crashed", Owner: "ann"}, journal.Batch{Status: journal.Running})
 	store(t, f, journal.Run{ID: "shutdown", Owner: "ann"}, journal.Batch{Status: journal.Suspended, Interrupted: true})
 	store(t, f, journal.Run{ID: "abandoned", Owner: "ann"}, journal.Batch{Status: journal.Queued})
-	check(t, f.Enqueue(t.Context(), "abandoned"))
+	addJob(t, f, "abandoned")
 	pgtest.Exec(t, url, `UPDATE rssrun.river_job SET state = 'running', attempt = 1, attempted_at = now() - interval '1 minute' WHERE args->>'run' = 'abandoned'`)
 
 	work(t, f, func(ctx context.Context, id string) error {
 		if !strings.Contains("queued crashed shutdown abandoned signalled parent napping unseen", id) {
 			t.Errorf("run %s was driven", id)
 		}
-		lease, err := f.store.Claim(ctx, id)
-		if err != nil {
-			return err
-		}
-		last := journal.Batch{Status: journal.Completed, Records: []journal.Record{{Seq: 2, Event: []byte("event")}}}
-		return errors.Join(f.store.Append(ctx, lease, last), f.store.Release(ctx, lease))
+		return complete(ctx, f, id)
 	})
 	await(t, "eight runs to end", func() bool { return count(t, url, `runs WHERE status = 'completed'`) >= 8 })
 }
@@ -134,8 +145,8 @@ func TestASignalThatWakesNothingIsLookedAtOnce(t *testing.T) {
 	for sent := 1; sent <= 2; sent++ {
 		check(t, f.store.Signal(t.Context(), "a", []byte("for later")))
 		for range 2 {
-			check(t, f.addMissingJobs(t.Context()))
-			check(t, f.addMissingJobs(t.Context()))
+			check(t, f.dispatch(t.Context(), 16))
+			check(t, f.dispatch(t.Context(), 16))
 			check(t, f.store.Dismiss(t.Context(), journal.Run{ID: "a", LastSeq: 1, Signals: int64(sent)}))
 			pgtest.Exec(t, url, `UPDATE rssrun.river_job SET state = 'completed', finalized_at = now()`)
 		}
@@ -151,7 +162,7 @@ func TestARunThatCannotBeResumedIsTriedLessAndLess(t *testing.T) {
 	f := join(t, url)
 	for _, id := range []string{"fails", "idles", "kills"} {
 		store(t, f, journal.Run{ID: id, Owner: "ann"}, journal.Batch{Status: journal.Running})
-		check(t, f.Enqueue(t.Context(), id))
+		addJob(t, f, id)
 	}
 	pgtest.Exec(t, url, `UPDATE rssrun.river_job SET attempt = 9;
 		UPDATE rssrun.river_job SET state = 'running', attempted_at = now() - interval '1 minute' WHERE args->>'run' = 'kills'`)
@@ -164,7 +175,7 @@ func TestARunThatCannotBeResumedIsTriedLessAndLess(t *testing.T) {
 	await(t, "the jobs to back off", func() bool {
 		return count(t, url, `river_job WHERE state IN ('retryable', 'scheduled') AND scheduled_at > now() + interval '4 minutes'`) == 3
 	})
-	check(t, f.addMissingJobs(t.Context()))
+	check(t, f.dispatch(t.Context(), 16))
 	if jobs := count(t, url, `river_job WHERE kind = 'drive' AND finalized_at IS NULL`); jobs != 3 {
 		t.Errorf("three runs have %d jobs", jobs)
 	}

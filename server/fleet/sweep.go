@@ -28,7 +28,7 @@ func (sweepArgs) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: sweepQueue, MaxAttempts: 1}
 }
 
-// A sweepWorker sees to it that each run that is due has a job. River's
+// A sweepWorker wakes the runs whose time has come, and makes up for nodes that have died. River's
 // own rescuer goes by a job's age, which cannot tell a dead worker from a long run.
 type sweepWorker struct {
 	river.WorkerDefaults[sweepArgs]
@@ -36,7 +36,7 @@ type sweepWorker struct {
 }
 
 func (w *sweepWorker) Work(ctx context.Context, _ *river.Job[sweepArgs]) error {
-	return errors.Join(w.fleet.rescueJobs(ctx), w.fleet.addMissingJobs(ctx))
+	return errors.Join(w.fleet.rescueJobs(ctx), w.fleet.dispatch(ctx, 0))
 }
 
 // rescueJobs replaces the jobs that are running with no lease behind them.
@@ -78,44 +78,6 @@ func (f *Fleet) replaceJob(ctx context.Context, job *river.Job[driveArgs], now t
 		}
 		return err
 	})
-}
-
-// A dueRun is a row of the journal's answer to a sweep.
-type dueRun struct {
-	ID       string
-	Takeover bool
-}
-
-// addMissingJobs gives up to 1000 due runs a job, unless they have one. That wakes those whose time has
-// come, and covers a shutdown, and a crash between storing a run or a signal and queueing the run.
-func (f *Fleet) addMissingJobs(ctx context.Context) error {
-	rows, _ := f.pool.Query(ctx, `
-		SELECT id, wants_driver AND status <> 'queued' FROM due_runs
-		WHERE status <> 'queued' OR updated < now() - $1::interval -- or else its job is on the way
-		ORDER BY number`, sweepInterval) // the rows carry the error
-	due, err := pgx.CollectRows(rows, pgx.RowToStructByPos[dueRun])
-	if err != nil || len(due) == 0 {
-		return err
-	}
-	jobs, err := f.listJobs(ctx, river.NewJobListParams().States(
-		rivertype.JobStateAvailable, rivertype.JobStateRunning, rivertype.JobStateRetryable, rivertype.JobStateScheduled))
-	hasJob := map[string]bool{}
-	for _, job := range jobs {
-		hasJob[job.Args.Run] = true
-	}
-	var missing []river.InsertManyParams
-	for _, run := range due {
-		if !hasJob[run.ID] {
-			missing = append(missing, river.InsertManyParams{Args: driveArgs{Run: run.ID}})
-			if run.Takeover {
-				missing[len(missing)-1].InsertOpts = &river.InsertOpts{Priority: takeoverPriority}
-			}
-		}
-	}
-	if err == nil && len(missing) > 0 {
-		_, err = f.jobs.InsertMany(ctx, missing[:min(len(missing), 1000)])
-	}
-	return err
 }
 
 // listJobs returns all the drive jobs that a filter selects.

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -9,7 +10,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivertype"
 
 	"github.com/rssrun/rssrun/internal/pgschema"
 	"github.com/rssrun/rssrun/journal"
@@ -29,9 +29,11 @@ const (
 // server.Worker.Drive does. After an error the run is tried again, and less often with each failure.
 func (f *Fleet) Work(ctx context.Context, drive func(ctx context.Context, runID string) error) error {
 	workers := river.NewWorkers()
-	river.AddWorker(workers, &driveWorker{fleet: f, drive: drive, stopping: ctx.Err})
+	changed := make(chan struct{}, 1)
+	river.AddWorker(workers, &driveWorker{fleet: f, drive: drive, stopping: ctx.Err, changed: changed})
 	river.AddWorker(workers, &sweepWorker{fleet: f})
 	client, err := river.NewClient(riverpgxv5.New(f.pool), &river.Config{
+		ID:      f.node,
 		Schema:  pgschema.Name,
 		Logger:  slog.New(warnings{f.options.Logger.Handler()}),
 		Workers: workers,
@@ -57,7 +59,7 @@ func (f *Fleet) Work(ctx context.Context, drive func(ctx context.Context, runID 
 		case <-time.After(time.Second):
 		}
 	}
-	<-ctx.Done()
+	f.keepDispatching(ctx, changed)
 	return client.Stop(detached)
 }
 
@@ -86,6 +88,7 @@ type driveWorker struct {
 	fleet    *Fleet
 	drive    func(ctx context.Context, runID string) error
 	stopping func() error
+	changed  chan<- struct{} // a job has begun or ended
 }
 
 // Timeout is none, since a run can last for days.
@@ -98,15 +101,34 @@ func (*driveWorker) NextRetry(job *river.Job[driveArgs]) time.Time {
 func backOff(failures int) time.Duration { return min(time.Second<<min(failures, 20), longestBackOff) }
 
 func (w *driveWorker) Work(ctx context.Context, job *river.Job[driveArgs]) error {
+	w.askForMore()
+	defer w.askForMore()
+	if err := w.attempt(ctx, job); err != nil {
+		return err
+	}
+	// River would do this a moment later, and until then the job would count against its owner.
+	_ = pgx.BeginFunc(ctx, w.fleet.pool, func(tx pgx.Tx) error {
+		_, err := river.JobCompleteTx[*riverpgxv5.Driver](ctx, tx, job)
+		return err
+	})
+	return nil
+}
+
+func (w *driveWorker) askForMore() {
+	select {
+	case w.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (w *driveWorker) attempt(ctx context.Context, job *river.Job[driveArgs]) error {
 	id := job.Args.Run
 	before, err := w.fleet.runState(ctx, id)
 	if err != nil || !before.due && !before.suspended || w.stopping() != nil {
 		return err
 	}
-	// An older job's back-off must not delay a takeover from this one.
-	delayed := river.NewJobDeleteManyParams().States(rivertype.JobStateRetryable, rivertype.JobStateScheduled)
-	if _, err := w.fleet.jobs.JobDeleteMany(ctx, delayed.Where(`args @> @args`, river.NamedArgs{"args": driveArgs{Run: id}})); err != nil {
-		return err
+	if over, err := w.fleet.isOverLimit(ctx, job, before.owner); over || err != nil {
+		return cmp.Or(err, river.JobSnooze(sweepInterval))
 	}
 	err = w.drive(ctx, id)
 	if w.stopping() != nil || errors.Is(err, journal.ErrHeld) || errors.Is(err, journal.ErrFenced) {
@@ -124,6 +146,7 @@ func (w *driveWorker) Work(ctx context.Context, job *river.Job[driveArgs]) error
 }
 
 type runState struct {
+	owner        string
 	seq, signals int64
 	dismissed    bool
 	due          bool // and it has no driver
@@ -133,8 +156,8 @@ type runState struct {
 // runState is zero for a run that has been removed.
 func (f *Fleet) runState(ctx context.Context, runID string) (s runState, err error) {
 	err = f.pool.QueryRow(ctx, `
-		SELECT last_seq, signals, due IS NOT DISTINCT FROM wake, EXISTS (SELECT FROM due_runs WHERE id = $1), status = 'suspended'
-		FROM runs WHERE id = $1`, runID).Scan(&s.seq, &s.signals, &s.dismissed, &s.due, &s.suspended)
+		SELECT owner, last_seq, signals, due IS NOT DISTINCT FROM wake, EXISTS (SELECT FROM due_runs WHERE id = $1), status = 'suspended'
+		FROM runs WHERE id = $1`, runID).Scan(&s.owner, &s.seq, &s.signals, &s.dismissed, &s.due, &s.suspended)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return s, nil
 	}
