@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -108,7 +109,7 @@ func (s *Server) putWorkspace(w http.ResponseWriter, r *http.Request, who *owner
 		return err
 	}
 	defer func() { _ = grants.RemoveTree(stage) }() // or else a later upload does
-	next := filepath.Join(stage, "next")
+	next := filepath.Join(stage, rand.Text())
 	if err := s.receive(w, r, next, limits); err != nil {
 		return err
 	}

@@ -91,7 +91,7 @@ func (w Workspaces) swap(ctx context.Context, owner, path, next, stage string, c
 		return err
 	}
 	if next != "" && exchange(next, path) {
-		return flush(stage)
+		return syncFolder(w.tree(owner))
 	}
 	old := filepath.Join(stage, "old")
 	if err := os.Rename(path, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -103,7 +103,17 @@ func (w Workspaces) swap(ctx context.Context, owner, path, next, stage string, c
 			return err
 		}
 	}
-	return flush(stage)
+	return syncFolder(w.tree(owner))
+}
+
+// syncFolder makes the renames in a folder durable, where the system can.
+func syncFolder(dir string) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	_ = folder.Sync()
+	return folder.Close()
 }
 
 // remove deletes a workspace and its build cache, if check allows it.

@@ -43,7 +43,7 @@ CREATE VIEW due_runs AS
 
 -- These are NULL until the run is indexed.
 ALTER TABLE runs ADD COLUMN workspace text, ADD COLUMN labels text;
-CREATE INDEX ON runs USING hash (workspace); -- a path can be too long for a B-tree
+CREATE INDEX ON runs (workspace, number);
 CREATE INDEX ON runs (owner) WHERE workspace IS NULL;
 
 -- What a search looks in is kept apart, since each commit rewrites its run's row.

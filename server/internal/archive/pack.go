@@ -25,6 +25,9 @@ func Pack(to *tar.Writer, root *os.Root, leftOut []string) error {
 	return p.addContents(root, ".")
 }
 
+// errReplaced says that what was opened is not what was looked at: it has been saved anew, or has become a link.
+var errReplaced = errors.New("replaced")
+
 type packer struct {
 	to      *tar.Writer
 	leftOut []string
@@ -40,10 +43,18 @@ func (p *packer) addContents(dir *os.Root, at string) error {
 		return unlessChanged(err, at)
 	}
 	for _, base := range names {
-		if name := path.Join(at, base); !slices.Contains(p.leftOut, name) {
-			if err := p.add(dir, name); err != nil {
-				return err
-			}
+		name := path.Join(at, base)
+		if slices.Contains(p.leftOut, name) {
+			continue
+		}
+		err := errReplaced
+		for try := 0; errors.Is(err, errReplaced) && try < 100; try++ {
+			err = p.add(dir, name)
+		}
+		if errors.Is(err, errReplaced) {
+			return errorf("%.200q keeps changing; try again", name)
+		} else if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -90,8 +101,10 @@ func (p *packer) addFolder(parent *os.Root, header *tar.Header, seen fs.FileInfo
 		return unlessChanged(err, name)
 	}
 	defer dir.Close()
-	if opened, err := dir.Stat("."); err != nil || !os.SameFile(seen, opened) {
+	if opened, err := dir.Stat("."); err != nil {
 		return unlessChanged(err, name)
+	} else if !os.SameFile(seen, opened) {
+		return errReplaced
 	}
 	header.Typeflag, header.Name = tar.TypeDir, name+"/"
 	if err := p.to.WriteHeader(header); err != nil {
@@ -107,10 +120,10 @@ func (p *packer) addFile(dir *os.Root, header *tar.Header, seen fs.FileInfo) err
 	}
 	defer file.Close()
 	opened, err := file.Stat()
-	if err != nil || !opened.Mode().IsRegular() {
+	if err != nil {
 		return err
-	} else if !os.SameFile(seen, opened) { // it has been saved anew, or has become a link
-		return p.add(dir, header.Name)
+	} else if !os.SameFile(seen, opened) || !opened.Mode().IsRegular() {
+		return errReplaced
 	}
 	p.head.Reset()
 	if header.Size, err = p.head.ReadFrom(io.LimitReader(file, smallFile)); err != nil {

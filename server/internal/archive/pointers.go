@@ -56,21 +56,26 @@ func (c *checker) link(path string) error {
 	if err != nil {
 		return errorf("%.200q is too long a path", c.name(path))
 	}
-	target := realpath.Of(path)
 	climbsOut := !filepath.IsAbs(text) && !realpath.Within(filepath.Join(filepath.Dir(path), text), c.top)
-	if climbsOut || !realpath.Within(target, c.top, "/usr", "/bin", "/opt") {
+	if climbsOut || !staysIn(path, c.top, "/usr", "/bin", "/opt", "/etc/alternates") {
 		return errorf("%.200q is a link to %.200q, outside the workspace; leave it out, or put a copy in its place", c.name(path), text)
 	}
 	return nil
 }
 
+// staysIn reports whether a path ends in one of dirs, and so does each link on the way. One such as /proc/self could lead elsewhere later.
+func staysIn(path string, dirs ...string) bool {
+	target, links := realpath.Follow(path)
+	return !slices.ContainsFunc(append(links, target), func(step string) bool { return !realpath.Within(step, dirs...) })
+}
+
 // follow resolves a path that one of git's files names, from a folder.
 func (c *checker) follow(file, from, named string) (string, error) {
-	target := realpath.Of(realpath.From(from, named))
-	if !realpath.Within(target, c.top) || isExpanded(named) || named != strings.TrimSpace(named) || strings.ContainsFunc(named, unicode.IsControl) {
+	path := realpath.From(from, named)
+	if !staysIn(path, c.top) || isExpanded(named) || named != strings.TrimSpace(named) || strings.ContainsFunc(named, unicode.IsControl) {
 		return "", c.errOutside(file, named)
 	}
-	return target, nil
+	return realpath.Of(path), nil
 }
 
 // isExpanded reports whether git would put a folder of the machine's at the start of a path.

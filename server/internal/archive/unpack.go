@@ -17,6 +17,7 @@ import (
 )
 
 // Unpack fills an empty folder, which nothing else may use meanwhile, from a tar archive that may be gzipped.
+// The folder's name must be one that nobody can guess, or a link could leave it and come back by that.
 // Files keep their permissions and times, but not their owners. After an error the folder holds a part.
 func Unpack(body io.Reader, dir string, limits Limits) error {
 	entries, err := openStream(body, limits)
