@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -21,14 +22,43 @@ type browser struct {
 	ctx context.Context
 }
 
-func openBrowser(t *testing.T) *browser {
-	path := need.Program(t, "chromium")
-	const patience = 3 * time.Minute
+const patience = 3 * time.Minute
+
+// chromium is the browser that all the tests share. Each has its own server, and so its own origin.
+var chromium struct {
+	start sync.Once
+	ctx   context.Context
+	quit  context.CancelFunc
+}
+
+func startChromium(path string) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.WSURLReadTimeout(patience)) // the default is short for a cold start on a busy machine
-	ctx, expire := context.WithTimeout(context.Background(), patience)
-	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
+	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, quit := chromedp.NewContext(allocator)
+	chromium.ctx, chromium.quit = ctx, func() { quit(); release() }
+	must(0, chromedp.Do(ctx))
+}
+
+func quitChromium() {
+	if chromium.quit != nil {
+		chromium.quit()
+	}
+}
+
+// openBrowser opens a tab that counts as visible, and has nothing stored.
+func openBrowser(t *testing.T) *browser {
+	b := openTab(t)
+	t.Cleanup(func() { _, _ = chromedp.Run(b.ctx, chromedp.Evaluate[string]("String(localStorage.clear())")) }) // a later server may get the port
+	return b
+}
+
+// openTab opens another tab for a test that has one.
+func openTab(t *testing.T) *browser {
+	path := need.Program(t, "chromium")
+	chromium.start.Do(func() { startChromium(path) })
+	ctx, expire := context.WithTimeout(chromium.ctx, patience)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	b := &browser{t, ctx}
 	messages, read := chromedp.Console(ctx), make(chan struct{})
@@ -40,7 +70,8 @@ func openBrowser(t *testing.T) *browser {
 			}
 		}
 	}()
-	t.Cleanup(func() { closeTab(); quit(); expire(); <-read })
+	t.Cleanup(func() { closeTab(); expire(); <-read })
+	must(chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))
 	return b
 }
 
@@ -72,11 +103,32 @@ func (b *browser) see(selector, want string) {
 	b.t.Fatalf("%s shows %.500q, not %q. The page:\n%.2000s", selector, got, want, b.eval("document.body.innerText"))
 }
 
-// press works a control from the keyboard.
+// await waits until a JavaScript condition holds.
+func (b *browser) await(condition string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(time.Minute); b.eval("Boolean("+condition+")") != "true"; time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.t.Fatalf("it never held that %s. The page:\n%.2000s", condition, b.eval("document.body.innerText"))
+		}
+	}
+}
+
+// find returns JavaScript for the first element that matches selector.
+func find(selector string) string { return fmt.Sprintf("document.querySelector(%q)", selector) }
+
+// press works a control from the keyboard, once it shows.
 func (b *browser) press(selector, keys string) {
 	b.t.Helper()
-	b.eval(fmt.Sprintf("document.querySelector(%q).focus()", selector))
+	b.await(find(selector) + "?.checkVisibility()")
+	b.eval(find(selector) + ".focus()")
 	b.do(chromedp.KeyEvent(keys))
+}
+
+// choose picks an option of a drop-down list, once it is offered.
+func (b *browser) choose(selector, value string) {
+	b.t.Helper()
+	b.await(find(fmt.Sprintf("%s option[value=%q]", selector, value)))
+	b.eval(fmt.Sprintf(`Object.assign(%s, {value: %q}).dispatchEvent(new Event("change"))`, find(selector), value))
 }
 
 // photograph saves the page in both colour schemes, if RSSRUN_TEST_SCREENSHOTS names a folder.

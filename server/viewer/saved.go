@@ -35,7 +35,7 @@ func Save(ctx context.Context, w io.Writer, h *host.Host, id string) error {
 	if _, err := h.Info(ctx, id); err != nil {
 		return err
 	}
-	style, script := inline("viewer.css"), inline("text.js", "waits.js", "run.js", "detail.js", "timeline.js", "saved.js")
+	style, script := inline("viewer.css"), inline("text.js", "waits.js", "run.js", "diff.js", "detail.js", "timeline.js", "saved.js")
 	page := bufio.NewWriter(w)
 	fmt.Fprintf(page, savedHead, policy, hash(script), hash(style), style, script)
 	// The encoder escapes <, so no event can close the element.

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/testing/testcache"
 	"github.com/rssrun/rssrun/provider"
@@ -22,7 +24,12 @@ const token = "a+token/for=tests"
 
 var compileCache string
 
-func TestMain(m *testing.M) { testcache.Main(m, &compileCache) }
+var otherModels = []string{"large"}
+
+func TestMain(m *testing.M) {
+	defer quitChromium()
+	testcache.Main(m, &compileCache)
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -50,13 +57,18 @@ func serve(t *testing.T, model provider.Provider, settings host.Settings) *servi
 	h := openHost(t)
 	must(0, os.Mkdir(filepath.Join(root, "one"), 0o755))
 	workspaces, queue := must(server.OpenWorkspaces(root)), server.NewLocalQueue(h, 2)
-	worker := server.Worker{Host: h, Provider: model, Settings: settings, Workspaces: workspaces}
+	worker := server.Worker{Host: h, Provider: model, Settings: settings, Models: otherModels, Workspaces: workspaces}
 	working.Go(func() { _ = queue.Work(t.Context(), worker.Drive) })
 	web := httptest.NewServer(must(server.New(server.Options{
-		Host: h, Queue: queue, Tokens: map[string]string{server.DefaultOwner: token}, Workspaces: workspaces, Settings: settings, Viewer: viewer.Handler(),
+		Host: h, Queue: queue, Tokens: map[string]string{server.DefaultOwner: token}, Workspaces: workspaces, Settings: settings, Models: otherModels, Viewer: viewer.Handler(),
 	})))
 	t.Cleanup(func() { web.CloseClientConnections(); web.Close() })
 	return &service{web, filepath.Join(root, "one")}
+}
+
+// open signs in, and goes to a run.
+func (s *service) open(b *browser, id string) {
+	b.do(chromedp.Navigate(s.URL + "/#token=" + token + "&run=" + id))
 }
 
 func (s *service) submit(t *testing.T, prompt string) (id string) {

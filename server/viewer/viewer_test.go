@@ -57,7 +57,7 @@ func TestAPersonSignsInThenApprovesAndDenies(t *testing.T) {
 	b.see(".problem", "does not know that token")
 	b.press("#token", token+"\r")
 	b.see("nav a", "Fix the leap years")
-	b.press("nav a", "\r")
+	b.press("nav li a", "\r")
 	b.see("h1", shownMarkup)
 	b.see(".question .added", "y%100 != 0")
 	b.photograph("approval")
@@ -72,7 +72,8 @@ func TestAPersonSignsInThenApprovesAndDenies(t *testing.T) {
 	b.see("article .status", "completed")
 	b.see(".outcome", "Centuries are handled.")
 	b.see(".step.failed", "permission_denied")
-	b.see(".totals dd", "|4|3|4,000|0|400|0.0160")
+	b.see(".step .title", "m|read_file|m|patch|m|write_file|m")
+	b.see(".totals dd", "|4|3|4,000|0|400|$0.0160")
 
 	b.press(".step summary", kb.ArrowDown+kb.ArrowDown+"\r")
 	b.see(".detail", shownMarkup)

@@ -1,74 +1,67 @@
-// The live viewer: signing in, and which run the address names.
+// The page's entry: signing in and out, and following the address.
 
-import { token } from "./api.js";
-import { RunList } from "./list.js";
-import { showRun } from "./live.js";
-import { el, fill } from "./text.js";
+import { explain, post } from "./api.js";
+import { Shell } from "./shell.js";
+import { signInForm } from "./signin.js";
+import { fill } from "./text.js";
+import { token } from "./token.js";
 
-/** @type {{ list: RunList, main: HTMLElement, stop: AbortController } | undefined} */
-let session;
-let view = new AbortController();
+/** @type {Shell | undefined} */
+let shell;
+
+/** @param {string} [problem] */
+function askForToken(problem) {
+  shell?.close();
+  shell = undefined;
+  document.title = "rssrun";
+  fill(document.body, signInForm(problem, route));
+  document.getElementById("token")?.focus();
+}
 
 /** @param {string} [problem] */
 function signOut(problem) {
-  session?.stop.abort();
-  session = undefined;
-  view.abort();
   token.forget();
-  document.title = "rssrun";
-  const input = el("input", { type: "password", id: "token", required: true, autocomplete: "off" });
-  const form = el(
-    "form",
-    "sign-in",
-    el("h1", {}, "rssrun"),
-    el("label", { htmlFor: "token" }, "Token"),
-    input,
-    el("p", "quiet", "The one in RSSRUN_TOKEN, or that rssrun serve printed. It is kept until this tab closes."),
-    problem && el("p", { className: "problem", role: "alert" }, problem),
-    el("button", "send", "Sign in"),
-  );
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    token.set(input.value);
-    route();
-  };
-  fill(document.body, form);
-  input.focus();
+  askForToken(problem);
 }
 
-function signIn() {
-  const list = new RunList();
-  const main = el("main", { tabIndex: -1 });
-  const stop = new AbortController();
-  const top = el("div", "above", el("b", {}, "rssrun"), el("button", { onclick: () => signOut() }, "Sign out"));
-  fill(document.body, el("div", "app", el("nav", { ariaLabel: "Runs" }, top, list.element), main));
-  void list.watch(stop.signal);
-  return { list, main, stop };
-}
-
-function route() {
+/** Takes a token, or a code that is good for one, out of the address, and returns what is left. */
+async function takeCredentials() {
   // A token may hold a +, which is no space here.
   const address = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
-  const given = address.get("token");
-  if (given !== null) {
-    address.delete("token");
-    history.replaceState(null, "", location.pathname + (address.size ? `#${address}` : ""));
-    signOut();
-    token.set(given);
-  }
-  if (!token.get()) return signOut();
-  if (/[^ -~]/.test(token.get() ?? "")) return signOut("That token has a character that no token has.");
+  const [given, code] = [address.get("token"), address.get("code")];
+  if (given === null && code === null) return address;
+  address.delete("token");
+  address.delete("code");
+  history.replaceState(null, "", location.pathname + (address.size ? `#${address}` : ""));
+  token.set(given ?? (await post("sign-in", { code })).token, true);
+  shell?.close();
+  shell = undefined;
+  return address;
+}
 
-  session ??= signIn();
-  session.list.markCurrent();
-  view.abort();
-  view = new AbortController();
-  const id = address.get("run");
-  if (!id) return fill(session.main, el("p", "quiet", "Choose a run."));
-  void showRun(session.main, id, view.signal);
-  session.main.focus();
+async function route() {
+  let address = new URLSearchParams();
+  try {
+    address = await takeCredentials();
+  } catch (error) {
+    if (!token.get()) return askForToken(explain(error)); // or else a used link opens the page as any other does
+  }
+  if (!token.get()) return askForToken();
+  if (/[^ -~]/.test(token.get() ?? "")) return signOut("That token has a character that no token has.");
+  if (!shell) {
+    shell = new Shell(() => {
+      sessionStorage.clear(); // unsent texts
+      signOut();
+    });
+    fill(document.body, shell.element);
+  }
+  shell.show(address);
 }
 
 addEventListener("hashchange", route);
 addEventListener("unauthorized", () => signOut("The server does not know that token."));
-route();
+token.onChange(() => {
+  askForToken();
+  void route();
+});
+void route();

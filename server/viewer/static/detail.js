@@ -1,5 +1,6 @@
 // What a step says, in one line and in full.
 
+import { renderPatch } from "./diff.js";
 import { duration, el, firstLine, runLink } from "./text.js";
 import { describeWait } from "./waits.js";
 
@@ -36,23 +37,6 @@ export function json(value) {
   return value === undefined || value === null ? undefined : JSON.stringify(value, null, 2);
 }
 
-/** @param {string | undefined} text a unified diff */
-export function diff(text) {
-  if (!text) return undefined;
-  /** @type {{ kind: string, lines: string[] }[]} */
-  const blocks = [];
-  let inHunk = false; // where "--- x" is a removed line, and not a header
-  for (const line of text.replace(/\n$/, "").split(/\r?\n/)) {
-    inHunk ||= line.startsWith("@@");
-    const kind = inHunk ? ({ "+": "added", "-": "removed", "@": "hunk" }[line[0]] ?? "same") : "hunk";
-    if (blocks.at(-1)?.kind !== kind) blocks.push({ kind, lines: [] });
-    blocks.at(-1)?.lines.push(line);
-  }
-  const shown = el("pre", "diff");
-  for (const { kind, lines } of blocks) shown.append(el("span", kind, lines.join("\n") + "\n"));
-  return shown;
-}
-
 /** @type {(step: Step, showArtifact: ShowArtifact) => HTMLElement} */
 export function detail({ kind, facts, notes }, showArtifact) {
   const { usage, result, error } = facts;
@@ -76,7 +60,7 @@ export function detail({ kind, facts, notes }, showArtifact) {
     field("Text", said(facts, "text") || facts.text),
     field("Value", json(facts.value)),
     field("Arguments", facts.arguments),
-    field("Diff", diff(facts.diff)),
+    field("Diff", facts.diff && renderPatch(facts.diff)),
     field("Result", result && [result.content, ...(result.parts ?? []).map((part) => part.text)].join("\n")),
     !result && field("Error", error?.message),
     ...(result?.artifacts ?? []).map((link) => field("Artifact", showArtifact(link.replace("artifact://", "")))),

@@ -48,6 +48,7 @@ export class Run {
   totals = { turns: 0, calls: 0, input: 0, output: 0, cached: 0, cost: 0, estimated: false };
   streamed = "";
   /** @type {string | undefined} the thread whose text is streamed, since a batch has many */ #speaker;
+  #asking = false;
   seq = 0;
   /** Milliseconds of work. It stands still while nothing drives the run, or one wait would dwarf every bar. */
   clock = 0;
@@ -80,7 +81,19 @@ export class Run {
     if (subject === "approval") this.#applyApproval(verb, event);
     if (subject === "agent") this.#applyAgent(verb, event);
     const title = noteTitles[event.type];
-    if (title) this.#finish(this.#step("note", "note", title, event), "note");
+    if (title && !this.#isApprovalPause(event)) this.#finish(this.#step("note", "note", title, event), "note");
+  }
+
+  /**
+   * An approval is told in its call's row. Rows for the pause would follow that one, as if they came after its result.
+   * @param {RunEvent} event
+   */
+  #isApprovalPause({ type, error }) {
+    if (type === "run.suspended") return (this.#asking = error?.code === "approval_needed");
+    if (type !== "run.resumed") return false;
+    const asking = this.#asking;
+    this.#asking = false;
+    return asking;
   }
 
   /** @type {(verb: string, event: RunEvent) => void} */

@@ -98,7 +98,7 @@ export class Timeline {
       "Tokens in": about + input.toLocaleString(),
       Cached: cached.toLocaleString(),
       "Tokens out": about + output.toLocaleString(),
-      Cost: cost ? about + cost.toFixed(cost < 1 ? 4 : 2) : "–",
+      Cost: cost ? about + "$" + cost.toFixed(cost < 1 ? 4 : 2) : "–",
     };
     const tiles = Object.entries(figures).map(([label, n]) => el("div", {}, el("dt", {}, label), el("dd", {}, n)));
     fill(this.#totals, ...tiles);

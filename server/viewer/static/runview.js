@@ -1,0 +1,127 @@
+// One run's page: its timeline, what it waits for, its changes, and the box that talks to it.
+
+import { download, Notice } from "./action.js";
+import { explain, get, Refusal, runPath } from "./api.js";
+import { Changes } from "./changes.js";
+import { Composer } from "./composer.js";
+import { Feed } from "./feed.js";
+import { Question } from "./question.js";
+import { Run } from "./run.js";
+import { backLink, runBar } from "./runbar.js";
+import { Scroller } from "./scroller.js";
+import { el, fill, visible } from "./text.js";
+import { Timeline } from "./timeline.js";
+import { waitingFor } from "./waits.js";
+
+/** @import { RunInfo } from "./api.js" */
+/** @import { RunEvent } from "./run.js" */
+/** @typedef {{ changed: () => void, deleted: () => void }} Watcher */
+
+export class RunView {
+  #run = new Run();
+  #scroller = new Scroller();
+  #bar = el("div", "bar-top", backLink());
+  #problem = el("p", { className: "problem connection", role: "alert" });
+  #reason = el("p", { className: "reason-banner", role: "alert" });
+  element = el("div", "run", this.#bar, this.#problem, this.#scroller.element);
+  /** @type {{ info: RunInfo, timeline: Timeline, question: Question, changes: Changes, composer: Composer } | undefined} */ #parts;
+  #visit = new AbortController();
+  #frame = 0;
+  #status = "";
+  /** @type {RunEvent | undefined} */ #outcome;
+  #id;
+  #watcher;
+  #feed;
+
+  /**
+   * @param {string} id
+   * @param {Watcher} watcher
+   */
+  constructor(id, watcher) {
+    this.#id = id;
+    this.#watcher = watcher;
+    this.#feed = new Feed(id, this.#run, {
+      heard: (events) => this.#heard(events),
+      resting: async () => this.#parts?.question.refresh(this.#run),
+      failed: (error) => fill(this.#problem, explain(error), !(error instanceof Refusal) && " Trying again…"),
+    });
+  }
+
+  async enter() {
+    const { signal } = (this.#visit = new AbortController());
+    this.#scroller.restore();
+    if (this.#run.ended) void this.#parts?.changes.load();
+    try {
+      if (!this.#parts) this.#mount(await get(runPath(this.#id), { signal }));
+    } catch (error) {
+      if (!signal.aborted) fill(this.#problem, explain(error), " ", el("button", { onclick: () => this.enter() }, "Try again"));
+      return;
+    }
+    document.title = `${visible(this.#parts?.info.title || this.#id)} · rssrun`;
+    this.#drawSoon();
+    const ticker = setInterval(() => this.#run.status === "running" && this.#drawSoon(), 250);
+    signal.addEventListener("abort", () => clearInterval(ticker));
+    await this.#feed.follow(signal);
+  }
+
+  leave() {
+    this.#scroller.remember();
+    this.#visit.abort();
+  }
+
+  /** @param {RunInfo} info */
+  #mount(info) {
+    const acted = () => {
+      this.#feed.hurry();
+      this.#scroller.follow();
+    };
+    const timeline = new Timeline(this.#run, (artifact) => downloadButton(info.id, artifact), info.parent);
+    const question = new Question(info, acted, () => this.#scroller.attend(question.element));
+    const changes = new Changes(info, () => this.#scroller.reveal(changes.element));
+    const composer = new Composer(info, this.#run, acted);
+    this.#parts = { info, timeline, question, changes, composer };
+    fill(this.#bar, ...runBar(info, changes.link, this.#watcher.deleted));
+    fill(this.#scroller.content, this.#reason, timeline.element, changes.element, question.element);
+    this.element.append(composer.element);
+    if (["queued", "running"].includes(info.status) || waitingFor(info.status, info)) this.#scroller.follow();
+  }
+
+  /** @param {RunEvent[]} events */
+  #heard(events) {
+    fill(this.#problem);
+    this.#parts?.composer.heard(events);
+    this.#drawSoon();
+  }
+
+  #drawSoon() {
+    if (this.#frame) return;
+    this.#frame = requestAnimationFrame(() => {
+      this.#frame = 0;
+      if (!this.#visit.signal.aborted) this.#draw();
+    });
+  }
+
+  #draw() {
+    if (!this.#parts) return;
+    const run = this.#run;
+    const { timeline, question, changes, composer } = this.#parts;
+    timeline.draw(Date.now());
+    question.draw(run);
+    composer.draw();
+    this.#scroller.setLive(!run.ended);
+    if (run.status === this.#status && run.outcome === this.#outcome) return;
+    [this.#status, this.#outcome] = [run.status, run.outcome];
+    const error = run.status !== "cancelled" && !waitingFor(run.status, run.outcome) && run.outcome?.error;
+    fill(this.#reason, error && el("b", {}, run.status === "failed" ? "Failed: " : "Suspended: "), error && error.message);
+    this.element.classList.toggle("ended", run.ended);
+    void changes.update(run);
+    this.#watcher.changed();
+  }
+}
+
+/** @type {(id: string, artifact: string) => Node} */
+function downloadButton(id, artifact) {
+  const notice = new Notice();
+  const save = () => download(runPath(id, "artifacts", artifact), `${artifact}.txt`);
+  return el("div", {}, notice.button(`Download ${artifact}`, "download", "Downloading…", save), notice.element);
+}
