@@ -45,7 +45,7 @@ func (s *Server) listFilter(who *owner, rawQuery string) (filter journal.Filter,
 		return filter, refuse(http.StatusBadRequest, "q may be %d bytes at most", maxSearchBytes)
 	}
 	if name := query.Get("workspace"); name != "" {
-		if filter.Workspace, err = s.options.Workspaces.path(who.name, name); err != nil {
+		if filter.Workspace, err = s.workspacePath(who, name); err != nil {
 			return filter, refuse(http.StatusBadRequest, "%v", err)
 		}
 	}
@@ -90,7 +90,7 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, who *owner) error 
 	}
 	views := make([]runView, len(infos))
 	for i, info := range infos {
-		views[i] = viewOf(info)
+		views[i] = s.viewOf(info)
 		if views[i].Approval, err = s.briefApproval(ctx, info); err != nil {
 			return err
 		}

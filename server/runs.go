@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"path/filepath"
 	"time"
 
 	"github.com/rssrun/rssrun/artifacts"
@@ -26,6 +25,8 @@ type runView struct {
 	Created time.Time      `json:"created"`
 	Updated time.Time      `json:"updated"`
 	LastSeq int64          `json:"last_seq"`
+	// Crashed is only for a local server. Any other takes such a run up by itself.
+	Crashed bool `json:"crashed,omitempty"`
 
 	Turns     *int            `json:"turns,omitempty"`
 	ToolCalls *int            `json:"tool_calls,omitempty"`
@@ -45,23 +46,18 @@ type runView struct {
 	Value     json.RawMessage `json:"value,omitempty"`
 }
 
-func viewOf(info host.Info) runView {
+func (s *Server) viewOf(info host.Info) runView {
 	view := runView{
 		ID: info.ID, Status: info.Status, Title: info.Title, Program: info.Program, Parent: info.Parent,
 		Created: info.Created.UTC(), Updated: info.Updated.UTC(), LastSeq: info.LastSeq,
 	}
-	view.place(info.Workspace, info.Labels)
+	view.Workspace, view.Labels = s.workspaceName(info.Workspace), clientLabels(info.Labels)
+	view.Crashed = s.local != nil && info.Crashed
 	if last := info.Outcome; last != nil {
 		view.Turns, view.ToolCalls, view.Usage, view.Error = new(last.Turns), new(last.ToolCalls), last.Usage, last.Error
 		view.Wait, view.WakeAt = last.Wait, last.WakeAt
 	}
 	return view
-}
-
-func (v *runView) place(workspace string, labels map[string]string) {
-	if v.Labels = clientLabels(labels); workspace != "" {
-		v.Workspace = filepath.Base(workspace)
-	}
 }
 
 // own is the one way to a run that a client names. Someone else's looks like none at all.
@@ -72,7 +68,7 @@ func (s *Server) own(ctx context.Context, who *owner, id string) (host.Info, err
 		candidates, err = s.host.List(ctx, journal.Filter{Prefix: id, Owner: who.name})
 	}
 	for _, info := range candidates {
-		if info.ID == id && info.Owner == who.name {
+		if info.ID == id && (info.Owner == who.name || s.local != nil) {
 			return info, err
 		}
 	}
@@ -104,8 +100,8 @@ func (s *Server) writeRun(ctx context.Context, w http.ResponseWriter, status int
 	if err != nil {
 		return err
 	}
-	view := viewOf(info)
-	view.place(first.Settings.Workspace, first.Settings.Labels)
+	view := s.viewOf(info)
+	view.Workspace, view.Labels = s.workspaceName(first.Settings.Workspace), clientLabels(first.Settings.Labels)
 	view.Continues, view.Draft = first.From, first.Settings.Draft
 	if info.Status.Ended() {
 		view.Text, view.Value = &info.Outcome.Text, info.Outcome.Value

@@ -62,7 +62,8 @@ type Server struct {
 	options  Options
 	host     *host.Host
 	owners   owners
-	shared   bool // by several owners
+	shared   bool  // by several owners
+	local    Local // nil unless it is from NewLocal
 	mux      *http.ServeMux
 	draining atomic.Bool
 
@@ -91,17 +92,22 @@ func New(options Options) (*Server, error) {
 	if runners > 1 && options.Workspaces.exposed() {
 		return nil, fmt.Errorf("every command can read %s, so owners would see each other's files; use a root under /srv or /var", options.Workspaces.root)
 	}
-	s := &Server{
-		options: options, host: options.Host, owners: owners, shared: runners > 1,
-		mux: http.NewServeMux(), keepAlive: 15 * time.Second, writeTimeout: 30 * time.Second,
-	}
-	s.mount()
+	s := newServer(options, owners)
+	s.shared = runners > 1
+	s.mount(s.routes())
 	return s, nil
 }
 
-func (s *Server) mount() {
+func newServer(options Options, owners owners) *Server {
+	return &Server{
+		options: options, host: options.Host, owners: owners,
+		mux: http.NewServeMux(), keepAlive: 15 * time.Second, writeTimeout: 30 * time.Second,
+	}
+}
+
+func (s *Server) mount(routes map[string]handler) {
 	methods := map[string][]string{}
-	for pattern, handle := range s.routes() {
+	for pattern, handle := range routes {
 		method, path, _ := strings.Cut(pattern, " ")
 		methods[path] = append(methods[path], method)
 		s.mux.Handle(pattern, s.guard(handle))

@@ -54,6 +54,12 @@ func idempotencyKey(r *http.Request) (string, error) {
 	return key, nil
 }
 
+// runIDOf has the id follow from the key, so the store's refusal of a second run with one id is all the bookkeeping.
+func runIDOf(who *owner, key string) string {
+	sum := sha256.Sum256([]byte(who.name + "\x00" + cmp.Or(key, rand.Text())))
+	return fmt.Sprintf("%x", sum[:12])
+}
+
 func (s *Server) submit(w http.ResponseWriter, r *http.Request, who *owner) error {
 	if s.draining.Load() {
 		return errDraining()
@@ -62,9 +68,7 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request, who *owner) erro
 	if err != nil {
 		return err
 	}
-	// The id follows from the key, so the store's refusal of a second run with one id is all the bookkeeping.
-	sum := sha256.Sum256([]byte(who.name + "\x00" + cmp.Or(key, rand.Text())))
-	id := fmt.Sprintf("%x", sum[:12])
+	id := runIDOf(who, key)
 	return withJSON(r, who, func(body *submission) error {
 		ctx := r.Context()
 		err := s.checkRepeat(ctx, id, body)

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// openBrowser starts the user's browser on an http or https address, and reports whether it found one.
+// openBrowser starts the user's browser on an http or https address, or a file, and reports whether it found one.
 func openBrowser(address string) bool {
 	command := strings.Fields(os.Getenv("BROWSER"))
 	if path, err := exec.LookPath(os.Getenv("BROWSER")); err == nil { // which may hold spaces

@@ -75,6 +75,7 @@ func newRoot() *cobra.Command {
 		newRemoveCommand(),
 		newGCCommand(),
 		newArtifactCommand(),
+		newUICommand(),
 		newServeCommand(),
 		newWorkerCommand(),
 		newModelsCommand(),
