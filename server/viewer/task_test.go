@@ -154,6 +154,7 @@ func TestARunIsApprovedUndoneAndDeletedOnAFleet(t *testing.T) {
 	b.see(".approve-all", "all edits to this file")
 	b.press(".approve-all", "\r")
 	b.see(".outcome", "Fixed.")
+	b.await(find("main :focus"))
 	b.press(".undo", "\r")
 	b.see(".changes", "1 file, undone")
 	expectFile(t, leapBefore, root, "one", "leap.go")

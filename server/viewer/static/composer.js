@@ -53,7 +53,7 @@ export class Composer {
   draw() {
     const { status, outcome, ended, first } = this.#run;
     const { parent, crashed } = this.#info;
-    const halted = status === "suspended" ? !waitingFor(status, outcome) : crashed && !ended;
+    const halted = (crashed && !ended) || (status === "suspended" && !waitingFor(status, outcome));
     this.element.hidden = !first || Boolean(ended && parent && !this.#box.text);
     this.#resume.hidden = !halted || Boolean(parent);
     if (status === this.#status) return;

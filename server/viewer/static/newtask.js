@@ -43,7 +43,8 @@ export class NewTask {
     this.#box.element.focus();
     try {
       const [offer] = await Promise.all([get("v1/models"), this.#workspace.load()]);
-      setOptions(this.#model, offer.models.map((/** @type {string} */ name) => [name, name]), this.#model.value || offer.default);
+      const names = offer.default ? offer.models : ["", ...offer.models]; // no model is chosen just for being first
+      setOptions(this.#model, names.map((/** @type {string} */ name) => [name, name || "Choose a model"]), this.#model.value || offer.default);
       this.#notice.say();
     } catch (error) {
       this.#notice.warn(explain(error));

@@ -6,6 +6,7 @@ import { field } from "./detail.js";
 import { renderPatch } from "./diff.js";
 import { el, fill, runLink } from "./text.js";
 import { loopApproval } from "./waits.js";
+import { isFolder } from "./workspaces.js";
 
 /** @import { RunInfo } from "./api.js" */
 /** @import { Run, RunEvent } from "./run.js" */
@@ -15,7 +16,8 @@ export class Question {
   #approval = el("section", { className: "question", ariaLabel: "Approval" });
   #signal = el("form", { className: "signal", ariaLabel: "Signal" });
   #notice = new Notice();
-  element = el("div", {}, this.#approval, this.#signal);
+  #elsewhere = el("p", { className: "quiet elsewhere", role: "status" });
+  element = el("div", {}, this.#elsewhere, this.#approval, this.#signal);
   /** @type {RunInfo | undefined} the top run, which takes the answers to its agents' approvals too */ #top;
   /** @type {Set<string | undefined>} the runs from this one up to the top */ #lineage = new Set();
   #asked = "";
@@ -48,6 +50,8 @@ export class Question {
   /** @param {Run} run */
   draw(run) {
     this.#drawSignal(run.outcome?.wait);
+    const elsewhere = this.#whyNotHere(run);
+    if (elsewhere !== this.#elsewhere.textContent) fill(this.#elsewhere, elsewhere);
     const own = approvalOf(run);
     const top = this.#top;
     const atTop = this.#info.parent ? top?.approval : own;
@@ -60,6 +64,14 @@ export class Question {
     const pointer = el("p", {}, "This agent's turn to ask has not come. ", el("a", { href: runLink(top.id) }, "Open the top run"));
     fill(this.#approval, ...describe(own), isTurn && atTop ? this.#answers(top.id, atTop) : pointer);
     this.#appeared();
+  }
+
+  /** @param {Run} run */
+  #whyNotHere({ status, outcome, question, heard }) {
+    if (outcome?.error?.code === "approval_needed" && !question) return "The approval has been answered, and the run is about to go on.";
+    // A run that the page drives is suspended as soon as it asks.
+    const inTerminal = status === "running" && question && isFolder(this.#info.workspace ?? "") && !this.#info.crashed && Date.now() - heard > 2000;
+    return inTerminal ? "It asks for an approval in the terminal or editor that started it." : "";
   }
 
   /** @type {(id: string, question: RunEvent) => HTMLElement} */

@@ -17,7 +17,11 @@ export function backLink() {
 export function runBar({ id, parent, workspace = "", draft, continues, labels = {} }, changesLink, deleted) {
   const notice = new Notice();
   const remove = async () => {
-    if (!confirm(`Delete this run? ${draft ? "What was not applied from its draft is lost." : "Its changes can then no longer be undone."}`)) return;
+    const losses = [
+      draft ? "What was not applied from its draft is lost." : "Its changes can then no longer be undone.",
+      /^run-[0-9a-f]{24}$/.test(workspace) && "The workspace that was made for it goes too, unless another run uses that.",
+    ];
+    if (!confirm(["Delete this run?", ...losses].filter(Boolean).join(" "))) return;
     await request(runPath(id), { method: "DELETE", patience: patience.files });
     deleted();
     location.replace("#");

@@ -12,10 +12,13 @@ import { Scroller } from "./scroller.js";
 import { el, fill, visible } from "./text.js";
 import { Timeline } from "./timeline.js";
 import { waitingFor } from "./waits.js";
+import { isFolder } from "./workspaces.js";
 
 /** @import { RunInfo } from "./api.js" */
 /** @import { RunEvent } from "./run.js" */
 /** @typedef {{ changed: () => void, deleted: () => void }} Watcher */
+
+const driverCheckMs = 5000;
 
 export class RunView {
   #run = new Run();
@@ -23,7 +26,8 @@ export class RunView {
   #bar = el("div", "bar-top", backLink());
   #problem = el("p", { className: "problem connection", role: "alert" });
   #reason = el("p", { className: "reason-banner", role: "alert" });
-  element = el("div", "run", this.#bar, this.#problem, this.#scroller.element);
+  #orphaned = el("p", { className: "connection orphaned", role: "alert", hidden: true }, "Nothing drives this run, since its process has ended. You can resume it.");
+  element = el("div", "run", this.#bar, this.#problem, this.#orphaned, this.#scroller.element);
   /** @type {{ info: RunInfo, timeline: Timeline, question: Question, changes: Changes, composer: Composer } | undefined} */ #parts;
   #visit = new AbortController();
   #frame = 0;
@@ -60,7 +64,8 @@ export class RunView {
     document.title = `${visible(this.#parts?.info.title || this.#id)} · rssrun`;
     this.#drawSoon();
     const ticker = setInterval(() => this.#run.status === "running" && this.#drawSoon(), 250);
-    signal.addEventListener("abort", () => clearInterval(ticker));
+    const checker = setInterval(() => this.#checkDriver(signal), driverCheckMs);
+    signal.addEventListener("abort", () => [ticker, checker].forEach(clearInterval));
     await this.#feed.follow(signal);
   }
 
@@ -86,6 +91,19 @@ export class RunView {
     if (["queued", "running"].includes(info.status) || waitingFor(info.status, info)) this.#scroller.follow();
   }
 
+  /**
+   * No event says that a run's process has died, and `rssrun ui` leaves such a run until it is resumed.
+   * @param {AbortSignal} signal
+   */
+  async #checkDriver(signal) {
+    const info = this.#parts?.info;
+    if (!info || !isFolder(info.workspace ?? "") || this.#run.ended || document.hidden) return;
+    const now = await get(runPath(this.#id), { signal }).catch(() => info); // the feed reports a lost server
+    info.crashed = now.crashed || (now.status === "queued" && info.status === "queued");
+    info.status = now.status;
+    this.#drawSoon();
+  }
+
   /** @param {RunEvent[]} events */
   #heard(events) {
     fill(this.#problem);
@@ -104,11 +122,15 @@ export class RunView {
   #draw() {
     if (!this.#parts) return;
     const run = this.#run;
-    const { timeline, question, changes, composer } = this.#parts;
+    const { info, timeline, question, changes, composer } = this.#parts;
+    const focused = this.element.querySelector(":focus");
     timeline.draw(Date.now());
     question.draw(run);
     composer.draw();
     this.#scroller.setLive(!run.ended);
+    // An answered question takes its buttons with it.
+    if (focused && !focused.checkVisibility()) this.#scroller.element.focus({ preventScroll: true });
+    this.#orphaned.hidden = !info.crashed || run.ended;
     if (run.status === this.#status && run.outcome === this.#outcome) return;
     [this.#status, this.#outcome] = [run.status, run.outcome];
     const error = run.status !== "cancelled" && !waitingFor(run.status, run.outcome) && run.outcome?.error;
