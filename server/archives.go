@@ -56,22 +56,25 @@ func (s *Server) existingWorkspace(r *http.Request, who *owner) (string, error) 
 }
 
 // archiveLimits says how much an upload may unpack to. It will replace the workspace at path, if there is one.
-func (s *Server) archiveLimits(_ context.Context, _ *owner, _ string) (archive.Limits, error) {
-	return archive.Limits{
-		Bytes: cmp.Or(s.options.MaxArchiveSize, DefaultMaxArchiveSize), Entries: cmp.Or(s.options.MaxArchiveFiles, DefaultMaxArchiveFiles),
-	}, nil
+func (s *Server) archiveLimits(ctx context.Context, who *owner, path string) (archive.Limits, error) {
+	room, err := s.diskRoom(ctx, who.name, measuredNow, path)
+	return archive.Limits{Bytes: min(s.maxArchiveSize(), room), Entries: cmp.Or(s.options.MaxArchiveFiles, DefaultMaxArchiveFiles)}, err
+}
+
+func (s *Server) maxArchiveSize() int64 {
+	return cmp.Or(s.options.MaxArchiveSize, DefaultMaxArchiveSize)
 }
 
 // checkPlace says whether an upload may go to a path, and whether it would be a new workspace there.
 func (s *Server) checkPlace(ctx context.Context, who *owner, path string) (isNew bool, err error) {
 	name := filepath.Base(path)
+	if isMadeForRun(name) { // even if it exists, since it goes with its runs
+		return true, invalid("names such as %q are for the workspaces that the server makes; choose another", name)
+	}
 	if _, err := os.Lstat(path); err == nil && !isPlainFolder(path) {
 		return false, conflict("%q is a file or a link on the server; choose another name", name)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return false, cmp.Or(err, checkUnused(ctx, s.host, who.name, path))
-	}
-	if isMadeForRun(name) {
-		return true, invalid("names such as %q are for the workspaces that the server makes; choose another", name)
 	}
 	names, err := s.options.Workspaces.list(who.name)
 	if len(slices.DeleteFunc(names, isMadeForRun)) >= maxWorkspaces {
@@ -132,6 +135,8 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request, dir string, lim
 	err := archive.Unpack(deadlineReader{r.Body, control, s.writeTimeout, time.Now().Add(maxUploadTime)}, dir, limits)
 	_ = control.SetWriteDeadline(time.Now().Add(5 * time.Minute)) // the upload may have outlasted the first
 	switch fault, unsound := errors.AsType[*archive.Error](err); {
+	case unsound && fault.TooLarge && limits.Bytes < s.maxArchiveSize():
+		return refuse(http.StatusRequestEntityTooLarge, "%s; your disk quota leaves room for %d bytes", fault.Message, limits.Bytes)
 	case unsound && fault.TooLarge:
 		return refuse(http.StatusRequestEntityTooLarge, "%s", fault.Message)
 	case unsound:

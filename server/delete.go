@@ -3,8 +3,11 @@ package server
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"net/http"
+	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/journal"
@@ -37,14 +40,15 @@ func (w Workspaces) removeRun(ctx context.Context, h *host.Host, run journal.Run
 		settings, _ := h.Settings(ctx, run.ID) // a damaged run can be removed too
 		path = settings.Workspace
 	}
-	if err := whileHeld(func() error { return h.Remove(ctx, run.ID) }); err != nil {
+	note, err := w.noteIfMade(run, path)
+	if err == nil {
+		err = whileHeld(func() error { return h.Remove(ctx, run.ID) })
+	}
+	if err != nil || note == "" {
 		return err
 	}
-	if w.root == "" || !isMadeForRun(filepath.Base(path)) || w.recheck(run.Owner, path) != nil {
-		return nil
-	}
-	err := w.remove(ctx, h, run.Owner, path, func() error {
-		others, err := h.List(ctx, journal.Filter{Owner: run.Owner, Workspace: path, Limit: 1})
+	err = w.remove(ctx, h, run.Owner, path, func() error {
+		others, err := h.List(ctx, journal.Filter{Workspace: path, Limit: 1}) // the command line's too
 		if len(others) > 0 {
 			return errStillUsed
 		}
@@ -52,6 +56,31 @@ func (w Workspaces) removeRun(ctx context.Context, h *host.Host, run journal.Run
 	})
 	if errors.Is(err, errStillUsed) {
 		return nil
+	} else if err == nil {
+		_ = os.Remove(note) // another server may have been first
 	}
 	return err
+}
+
+// noteIfMade returns the path of a note that a server made a run's workspace, or "" if none did. A name proves
+// that only to the run whose id is in it, so that one leaves the note for any that have used the workspace since.
+func (w Workspaces) noteIfMade(run journal.Run, path string) (string, error) {
+	name := filepath.Base(path)
+	if w.root == "" || !isMadeForRun(name) || w.recheck(run.Owner, path) != nil {
+		return "", nil
+	}
+	note := filepath.Join(w.SharedDir(), "made", run.Owner, name)
+	if name == "run-"+run.ID {
+		err := errors.Join(os.MkdirAll(filepath.Dir(note), 0o700), os.WriteFile(note, nil, 0o600))
+		if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) { // a full disk must not keep room from being made
+			err = nil
+		}
+		return note, err
+	}
+	if _, err := os.Stat(note); errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	return note, nil
 }

@@ -82,7 +82,7 @@ func checkDocumented(t *testing.T, got response) {
 }
 
 func TestTheDocumentHasJustTheRoutesAndFields(t *testing.T) {
-	served := append(slices.Collect(maps.Keys(new(Server).routes())), "GET /healthz")
+	served := append(slices.Collect(maps.Keys(new(Server).routes())), "GET /healthz", "GET /readyz")
 	if slices.Sort(served); !slices.Equal(served, documentedRoutes()) {
 		t.Errorf("served %q, documented %q", served, documentedRoutes())
 	}

@@ -33,7 +33,7 @@ func (r *refusal) Error() string { return r.message }
 
 func (r *refusal) code() string {
 	return map[int]string{
-		400: "bad_request", 401: "unauthorized", 403: "forbidden", 404: "not_found", 405: "wrong_method", 409: "conflict",
+		400: "bad_request", 401: "unauthorized", 402: CodeQuota, 403: "forbidden", 404: "not_found", 405: "wrong_method", 409: "conflict",
 		413: "too_large", 422: "invalid", 429: "busy", 500: "damaged", 503: "unavailable",
 	}[r.status]
 }

@@ -13,8 +13,11 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/tool"
@@ -45,6 +48,10 @@ type Options struct {
 	// files, folders and links. The defaults are [DefaultMaxArchiveSize] and [DefaultMaxArchiveFiles].
 	MaxArchiveSize  int64
 	MaxArchiveFiles int
+	// Quotas bound what each owner uses. The workers need them too.
+	Quotas Quotas
+	// Retention, if above zero, is how long ended runs are kept: see [Server.Expire].
+	Retention time.Duration
 	// Viewer, if set, serves the paths outside the API, with no token.
 	Viewer http.Handler
 	// Metrics, if set, serves /metrics: see [MetricsReader].
@@ -66,8 +73,10 @@ type Server struct {
 	local    Local // nil unless it is from NewLocal
 	mux      *http.ServeMux
 	draining atomic.Bool
+	disk     diskMeters
+	pings    singleflight.Group
 
-	keepAlive, writeTimeout time.Duration
+	keepAlive, writeTimeout, readyTimeout time.Duration
 }
 
 // New returns a server for a host that stays the caller's to close. It fails if a required option is missing, if an owner's
@@ -92,6 +101,12 @@ func New(options Options) (*Server, error) {
 	if runners > 1 && options.Workspaces.exposed() {
 		return nil, fmt.Errorf("every command can read %s, so owners would see each other's files; use a root under /srv or /var", options.Workspaces.root)
 	}
+	if options.Retention < 0 {
+		return nil, errors.New("the retention cannot be negative; 0 keeps runs for ever")
+	}
+	if err := options.Quotas.Apply(options.Host, options.Queue); err != nil {
+		return nil, err
+	}
 	s := newServer(options, owners)
 	s.shared = runners > 1
 	s.mount(s.routes())
@@ -101,7 +116,7 @@ func New(options Options) (*Server, error) {
 func newServer(options Options, owners owners) *Server {
 	return &Server{
 		options: options, host: options.Host, owners: owners,
-		mux: http.NewServeMux(), keepAlive: 15 * time.Second, writeTimeout: 30 * time.Second,
+		mux: http.NewServeMux(), keepAlive: 15 * time.Second, writeTimeout: 30 * time.Second, readyTimeout: readyTimeout,
 	}
 }
 
@@ -116,6 +131,7 @@ func (s *Server) mount(routes map[string]handler) {
 		s.mux.Handle(path, s.guard(wrongMethod(allowed)))
 	}
 	s.mux.HandleFunc("GET /healthz", s.health)
+	s.mux.HandleFunc("GET /readyz", s.ready)
 	s.mux.Handle("/v1/", s.guard(noRoute))
 	s.mux.Handle("/", cmp.Or(s.options.Viewer, s.guard(noRoute)))
 }
@@ -196,6 +212,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		WriteTimeout:      5 * time.Minute, // streams and downloads move it as they go
 		IdleTimeout:       2 * time.Minute,
 	}
+	var expiring sync.WaitGroup
+	defer expiring.Wait()
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	expiring.Go(func() { s.keepExpiring(serving) })
+
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	select {
@@ -211,7 +233,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-// Drain refuses new runs from now on, and has /healthz tell a load balancer so.
+// Drain refuses new runs from now on, and has /healthz and /readyz tell a load balancer so.
 func (s *Server) Drain() { s.draining.Store(true) }
 
 func errDraining() error {

@@ -131,6 +131,9 @@ func (s *Server) createRun(ctx context.Context, who *owner, id string, body *sub
 	} else if queued >= s.options.MaxQueued {
 		return refuse(http.StatusTooManyRequests, "you have %d runs queued, which is the limit; try again when some have started", queued)
 	}
+	if err := s.checkQuota(ctx, who.name, &task.Settings); err != nil {
+		return err
+	}
 	fresh := task.Settings.Workspace == ""
 	if fresh {
 		if task.Settings.Workspace, err = s.options.Workspaces.create(who.name, "run-"+id); err != nil {

@@ -41,8 +41,12 @@ type Worker struct {
 	Programs map[string]*programcache.Program
 	// Tools, if set, opens the extra tools anew for each run, so that owners share no state through them.
 	Tools func(ctx context.Context) (tools []tool.Tool, release func(), err error)
+	// Quotas are those in [Options]. A run that meets one is suspended with [CodeQuota].
+	Quotas Quotas
 	// Logger, if set, hears how each run comes to rest.
 	Logger *slog.Logger
+
+	disk diskMeters
 }
 
 func wantsDriver(ctx context.Context, h *host.Host, info host.Info) (bool, error) {
@@ -109,6 +113,11 @@ func (w *Worker) driveOnce(ctx context.Context, id string) error {
 		_, err := w.Host.Stop(ctx, id)
 		return err
 	}
+	if reason, err := w.overDisk(ctx, info.Owner); err != nil {
+		return err
+	} else if reason != nil {
+		return service.Of(w.Host).Suspend(ctx, id, reason)
+	}
 	last, err := w.resume(ctx, info)
 	if err != nil {
 		return err
@@ -137,6 +146,9 @@ func (w *Worker) resume(ctx context.Context, info host.Info) (last host.Event, e
 		settings.ContextWindow, settings.Service, settings.Prices, settings.Rate = now.ContextWindow, now.Service, now.Prices, now.Rate
 		with.Settings = &settings
 	}
+	if with.Provider, err = w.metered(with.Provider, info.Owner, settings); err != nil {
+		return last, resumeError{err}
+	}
 	if w.Tools != nil {
 		var release func()
 		if with.Tools, release, err = w.Tools(ctx); err != nil {
@@ -148,6 +160,9 @@ func (w *Worker) resume(ctx context.Context, info host.Info) (last host.Event, e
 	if err != nil {
 		return last, resumeError{err}
 	}
+	driving, stop := context.WithCancel(ctx)
+	defer stop()
+	go w.watchDisk(driving, info.Owner, info.ID)
 	return run.Wait()
 }
 

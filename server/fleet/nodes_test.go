@@ -44,11 +44,12 @@ type node struct {
 	t     testing.TB
 	model *modeltest.Server
 	log   string
+	home  string
 }
 
 func (s *site) start(args ...string) *node {
 	t, home := s.t, s.t.TempDir()
-	n := &node{t: t, model: modeltest.Serve(t, s.reply.Forever()), log: filepath.Join(t.TempDir(), "log")}
+	n := &node{t: t, home: home, model: modeltest.Serve(t, s.reply.Forever()), log: filepath.Join(t.TempDir(), "log")}
 	n.Cmd = exec.Command(s.binary, append(args, "--database", s.database, "--workspace-root", s.workspaces, "--model", "test", "--base-url", n.model.URL)...)
 	n.Env = []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir(), "RSSRUN_HOME=" + home, "RSSRUN_CACHE=" + s.cache, "RSSRUN_TOKEN=" + token}
 	log, err := os.Create(n.log)
@@ -85,7 +86,10 @@ var serverAddress = regexp.MustCompile(`127\.0\.0\.1:\d+`)
 func (n *node) call(method, path string, request any) []byte {
 	n.t.Helper()
 	await(n.t, "the server to listen", func() bool { return serverAddress.MatchString(n.output()) })
-	body, _ := json.Marshal(request)
+	body, raw := request.([]byte)
+	if !raw {
+		body, _ = json.Marshal(request)
+	}
 	asked, err := http.NewRequestWithContext(n.t.Context(), method, "http://"+serverAddress.FindString(n.output())+path, bytes.NewReader(body))
 	check(n.t, err)
 	asked.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
@@ -99,8 +103,12 @@ func (n *node) call(method, path string, request any) []byte {
 }
 
 func (n *node) submit(prompt string) string {
+	return n.submitTo("builtin:coding", prompt)
+}
+
+func (n *node) submitTo(program, prompt string) string {
 	var run struct{ ID string }
-	check(n.t, json.Unmarshal(n.call("POST", "/v1/runs", map[string]string{"prompt": prompt}), &run))
+	check(n.t, json.Unmarshal(n.call("POST", "/v1/runs", map[string]string{"prompt": prompt, "program": program}), &run))
 	return run.ID
 }
 

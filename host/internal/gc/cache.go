@@ -74,6 +74,9 @@ func (s *Stores) liveCaches(ctx context.Context) (map[string]bool, error) {
 // removeCache moves the folder aside first, so that a run that starts meanwhile
 // gets a new cache and never half of one. What a crash leaves is a cache like any other.
 func (s *Stores) removeCache(ctx context.Context, path string) error {
+	if _, err := os.Lstat(path); err != nil { // which spares a look at every run that has not ended
+		return err
+	}
 	if live, err := s.liveCaches(ctx); err != nil {
 		return err
 	} else if live[filepath.Base(path)] {

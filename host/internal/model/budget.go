@@ -17,6 +17,9 @@ import (
 // assumedOutput stands for the longest answer of a model that has no known cap.
 const assumedOutput = 8192
 
+// mostTokens keeps sums from overflowing, whatever cap a loop gives or count a server claims.
+const mostTokens = 1 << 40
+
 // affordable drops the fallbacks that would pass the cost budget, so that an
 // outage leaves the run resumable rather than ending it.
 func (c *Caller) affordable(models []string, inputTokens int) (kept, dropped []string) {
@@ -99,9 +102,8 @@ func (c *call) permit(ctx context.Context, wanted string, size provider.Usage, d
 
 // hold counts the call at its largest until endHold, or returns a channel that says when to try again.
 func (c *call) hold(model string, size provider.Usage) (retry <-chan struct{}, err error) {
-	const most = 1 << 40 // whatever cap a loop gives, sums cannot overflow
 	_, listed := catalog.Limits(c.Log.State.Settings.Service, model)
-	size.OutputTokens = min(cmp.Or(size.OutputTokens, listed, assumedOutput), most)
+	size.OutputTokens = min(cmp.Or(size.OutputTokens, listed, assumedOutput), mostTokens)
 	largest := c.charge(model, size)
 	if retry, err = c.Log.Budget().Hold(c.charge(model, provider.Usage{InputTokens: size.InputTokens}), largest); retry != nil || err != nil {
 		return retry, err
@@ -192,15 +194,19 @@ func (c *Caller) pace(requests, tokens int) (wait time.Duration, err error) {
 
 // usageOf prices an answer, and falls back on an estimate when the server counted nothing.
 func usageOf(s *state.State, model string, sent state.Gauge, response *provider.Response) provider.Usage {
-	const most = 1 << 40 // whatever a server claims, sums cannot overflow or shrink a budget
-	usage := response.Usage
-	for _, count := range []*int{&usage.InputTokens, &usage.OutputTokens, &usage.CachedTokens, &usage.CacheWriteTokens, &usage.ReasoningTokens} {
-		*count = min(max(*count, 0), most)
-	}
+	usage := bounded(response.Usage)
 	if usage.Total() == 0 {
 		usage = provider.Usage{InputTokens: s.Gauge.Billed(sent.Bytes), OutputTokens: state.Size(response.Message)/state.BytesPerToken + 1, Estimated: true}
 	}
 	price, _ := settings.Price(&s.Settings, model)
 	usage.Cost = price.Of(usage)
+	return usage
+}
+
+// bounded keeps a server's counts from overflowing or shrinking a budget.
+func bounded(usage provider.Usage) provider.Usage {
+	for _, count := range []*int{&usage.InputTokens, &usage.OutputTokens, &usage.CachedTokens, &usage.CacheWriteTokens, &usage.ReasoningTokens} {
+		*count = min(max(*count, 0), mostTokens)
+	}
 	return usage
 }

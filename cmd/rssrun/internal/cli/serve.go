@@ -61,6 +61,7 @@ func (n *node) serve(ctx context.Context) error {
 		Host: n.host, Queue: n.queue, Tokens: tokens, Workspaces: n.worker.Workspaces, Logger: n.logger,
 		Settings: n.worker.Settings, Models: chosen.Models, Tools: n.tools, MaxQueued: chosen.MaxQueued,
 		MaxArchiveSize: int64(chosen.MaxArchiveSize), MaxArchiveFiles: chosen.MaxArchiveFiles,
+		Quotas: n.worker.Quotas, Retention: chosen.Retention.Duration,
 		Viewer: viewer.Handler(), Metrics: n.metrics,
 	})
 	if err != nil {

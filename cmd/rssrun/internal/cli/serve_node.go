@@ -69,7 +69,7 @@ func (n *node) run(cmd *cobra.Command, role func(context.Context) error) (err er
 // open readies the node for work, which closes it. If it fails, the process's exit does.
 func (n *node) open(ctx context.Context, secrets ...string) (err error) {
 	chosen := &n.options.Server
-	n.worker = server.Worker{Models: chosen.Models, Logger: n.logger}
+	n.worker = server.Worker{Models: chosen.Models, Quotas: quotasOf(chosen), Logger: n.logger}
 	if chosen.WorkspaceRoot != "" {
 		if n.worker.Workspaces, err = server.OpenWorkspaces(chosen.WorkspaceRoot); err != nil {
 			return err
@@ -82,6 +82,9 @@ func (n *node) open(ctx context.Context, secrets ...string) (err error) {
 	loader.Options.Workspace = chosen.WorkspaceRoot
 	loader.WarnOfShutdown()
 	if err := n.openStores(ctx, secrets); err != nil {
+		return err
+	}
+	if err := n.worker.Quotas.Apply(n.host, n.queue); err != nil {
 		return err
 	}
 	n.worker.Host, loader.Host = n.host, n.host

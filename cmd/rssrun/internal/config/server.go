@@ -23,17 +23,20 @@ type Server struct {
 	MaxQueued       int      `toml:"max_queued" help:"let {N} of an owner's runs wait"`
 	MaxArchiveSize  Size     `toml:"max_archive_size" help:"the {SIZE} that an uploaded workspace may unpack to"`
 	MaxArchiveFiles int      `toml:"max_archive_files" help:"let an uploaded workspace have {N} files, folders and links"`
+	Retention       Duration `toml:"retention" zero:"keeps them" help:"delete runs this {TIME} after they end, such as 30d; 0 keeps them"`
 	Drain           Duration `toml:"drain" help:"on SIGTERM, the {TIME} that runs get to end before they are suspended"`
 	Models          []string `toml:"models" commas:"yes" help:"let requests and loops choose these {NAMES} too"`
 
 	Token  string           `toml:"token"`
 	Owners map[string]Owner `toml:"owner"`
+	Quota  Quota            `toml:"quota"`
 }
 
 // An Owner has a token, in the file or in a variable.
 type Owner struct {
 	Token    string `toml:"token"`
 	TokenEnv string `toml:"token_env"`
+	Quota    Quota  `toml:"quota"`
 }
 
 func defaultServer() Server {
