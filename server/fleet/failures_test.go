@@ -4,6 +4,7 @@ package fleet
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -48,7 +49,9 @@ func TestEveryRunEndsAndNoEffectIsRepeatedWhateverFails(t *testing.T) {
 		n.awaitTurns(8)
 	}
 	cluster.Crash()
-	time.Sleep(2 * time.Second)
+	if status := server.readiness(); status != http.StatusServiceUnavailable { // which takes two seconds
+		t.Errorf("with the database gone, /readyz gave %d", status)
+	}
 	cluster.Start()
 
 	killed.awaitTurns(8)
@@ -64,6 +67,8 @@ func TestEveryRunEndsAndNoEffectIsRepeatedWhateverFails(t *testing.T) {
 	t.Logf("the runs that were cut off had ended after %s", time.Since(failed).Round(time.Second))
 	check(t, paused.Process.Signal(syscall.SIGCONT))
 	await(t, "every run to end", func() bool { return count(t, cluster.URL, `runs WHERE status IN ('queued', 'running')`) == 0 })
+
+	await(t, "the server to be ready again", func() bool { return server.readiness() == http.StatusOK })
 
 	var takenOver int
 	for _, id := range ids {
@@ -86,6 +91,13 @@ func TestEveryRunEndsAndNoEffectIsRepeatedWhateverFails(t *testing.T) {
 			t.Error("a log holds the database's password")
 		}
 	}
+}
+
+func (n *node) readiness() int {
+	response, err := http.Get("http://" + serverAddress.FindString(n.output()) + "/readyz")
+	check(n.t, err)
+	defer response.Body.Close()
+	return response.StatusCode
 }
 
 // checkRun holds a run's journal against the effects in its workspace.

@@ -70,23 +70,31 @@ func (w *Waiter) hold(ctx context.Context, wait api.Wait) (*inbox.Message, error
 		prompting, stop = w.prompt(ctx)
 		defer stop()
 	}
-	for {
+	for quiet := false; ; {
 		over := w.isOver(wait) // first, so that the look misses nothing that was sent in time
-		if message, err := w.look(wait); message != nil || err != nil || over {
-			return message, err
+		if !quiet || over {
+			if message, err := w.look(wait); message != nil || err != nil || over {
+				return message, err
+			}
 		}
 		busy, err := w.TendChildren(ctx)
 		if err != nil {
 			return nil, err
 		}
 		if prompting == nil && !busy && !w.isShort(wait) {
+			if quiet { // after one last look
+				quiet = false
+				continue
+			}
 			return nil, suspension(wait)
 		}
 		select {
 		case <-prompting:
-			prompting = nil
+			prompting, quiet = nil, false
 		case <-w.Inbox.Arrived():
+			quiet = false
 		case <-time.After(w.pause(wait, busy)):
+			quiet = true // the inbox would have been told of a message, so the store is not asked
 		case <-ctx.Done():
 		}
 		if ctx.Err() != nil {
