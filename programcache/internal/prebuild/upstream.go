@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 )
 
@@ -31,8 +32,13 @@ func Crate(name, version, sha256 string) Upstream {
 	}
 }
 
+// Release is a source that its makers publish at url.
+func Release(url, sha256 string) Upstream {
+	return Upstream{File: path.Base(url), SHA256: sha256, Download: []string{"curl", "--fail", "--silent", "--show-error", "--location", "--remote-name", url}}
+}
+
 // Unpack fills dir with the archive's contents, less their top folder. The archive is
-// downloaded once, and checked every time.
+// downloaded once, unless the folder $RSSRUN_UPSTREAM has it, and is checked every time.
 func (u Upstream) Unpack(dir string) error {
 	downloads, err := Kept("source-"+u.SHA256, u.download)
 	if err != nil {
@@ -49,27 +55,42 @@ func (u Upstream) Unpack(dir string) error {
 }
 
 func (u Upstream) download(dir string) error {
-	if err := Run(dir, u.Download...); err != nil {
+	found, err := u.find(dir)
+	if err != nil {
 		return err
 	}
-	found, _ := filepath.Glob(filepath.Join(cmp.Or(u.Cached, dir), u.File))
-	if len(found) == 0 {
-		return fmt.Errorf("%s left no such file", u.Download[0])
-	}
-	archive, err := u.read(found[0])
+	archive, err := u.read(found)
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, u.File), archive, 0o644)
 }
 
-func (u Upstream) read(path string) ([]byte, error) {
-	archive, err := os.ReadFile(path)
+// find returns the path of the archive, which it downloads in dir if the user has not supplied it.
+func (u Upstream) find(dir string) (string, error) {
+	if folder := os.Getenv("RSSRUN_UPSTREAM"); folder != "" {
+		supplied := filepath.Join(folder, u.File)
+		if _, err := os.Stat(supplied); err == nil {
+			return supplied, nil
+		}
+	}
+	if err := Run(dir, u.Download...); err != nil {
+		return "", fmt.Errorf("%w\nor put the file in a folder, and name that in RSSRUN_UPSTREAM", err)
+	}
+	found, _ := filepath.Glob(filepath.Join(cmp.Or(u.Cached, dir), u.File))
+	if len(found) == 0 {
+		return "", fmt.Errorf("%s left no such file", u.Download[0])
+	}
+	return found[0], nil
+}
+
+func (u Upstream) read(file string) ([]byte, error) {
+	archive, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
 	if sum := fmt.Sprintf("%x", sha256.Sum256(archive)); sum != u.SHA256 {
-		return nil, fmt.Errorf("%s has the SHA-256 %s, and not the pinned %s", path, sum, u.SHA256)
+		return nil, fmt.Errorf("%s has the SHA-256 %s, and not the pinned %s", file, sum, u.SHA256)
 	}
 	return archive, nil
 }

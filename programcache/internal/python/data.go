@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rssrun/rssrun/internal/lazyregexp"
 	"github.com/rssrun/rssrun/internal/redact"
 )
 
@@ -29,11 +30,13 @@ type authorsData struct {
 	seen     map[file]bool
 	bytes    int64
 	entries  int
+
+	findsModules bool
 }
 
 func (g *gathering) noteAuthorsNeeds(f file, n needs) {
 	for _, name := range n.paths {
-		g.data.named = append(g.data.named, f.named(name)...)
+		g.data.named = append(append(g.data.named, f.named(name)...), f.matching(name)...)
 	}
 	for _, name := range n.importFolders {
 		for _, dir := range f.named(name) {
@@ -44,6 +47,7 @@ func (g *gathering) noteAuthorsNeeds(f file, n needs) {
 		g.data.packages = append(g.data.packages, file{f.root, top})
 	}
 	if n.findsModules {
+		g.data.findsModules = true
 		g.addPlugins(f, n)
 	}
 	for _, name := range n.dataPackages {
@@ -56,10 +60,10 @@ func (g *gathering) noteAuthorsNeeds(f file, n needs) {
 }
 
 // named returns what a string in the file may name, from the file's folder or from the loop's.
-// Of an f-string it takes the folder. It is never a folder above the file, which may hold anything.
+// Of an f-string or a pattern it takes the folder. It is never a folder above the file, which may hold anything.
 func (f file) named(name string) (found []file) {
-	if before, _, formatted := strings.Cut(name, "{"); formatted {
-		name = path.Dir(before + "x")
+	if wild := strings.IndexAny(name, "{*"); wild >= 0 {
+		name = path.Dir(name[:wild] + "x")
 	}
 	for _, dir := range []string{path.Dir(f.name), "."} {
 		target := path.Join(dir, name)
@@ -69,6 +73,24 @@ func (f file) named(name string) (found []file) {
 	}
 	return found
 }
+
+// matching returns the files beside f that a pattern such as "*.md" or f"{role}.md" may name.
+// The pattern must fix the extension, since the folder may hold anything.
+func (f file) matching(name string) (found []file) {
+	pattern := placeholder().ReplaceAllString(strings.TrimPrefix(name, "./"), "*")
+	if ext := path.Ext(pattern); !strings.Contains(pattern, "*") || ext == "" || strings.ContainsAny(ext, "*?[") {
+		return nil
+	}
+	dir := path.Dir(f.name)
+	for _, entry := range f.root.list(dir) {
+		if matched, _ := path.Match(pattern, entry.Name()); matched {
+			found = append(found, file{f.root, path.Join(dir, entry.Name())})
+		}
+	}
+	return found
+}
+
+var placeholder = lazyregexp.New(`\{[^{}]*\}`)
 
 // addRoot has imports looked for in a folder, next after the loop's own.
 func (g *gathering) addRoot(dir file) {
@@ -81,8 +103,13 @@ func (g *gathering) addRoot(dir file) {
 }
 
 // addPlugins adds the modules that a file may import by computed names: those of its
-// own package, and of one that it names in part, as in f"plugins.{name}".
+// own package, of one that it names in part, as in f"plugins.{name}", and those that its strings name.
 func (g *gathering) addPlugins(f file, n needs) {
+	for _, t := range tokenize(string(g.files[f.guestName()])) {
+		if module, _, _ := strings.Cut(t.text, ":"); t.isString && moduleName().MatchString(module) {
+			g.addImport(f, module, possible)
+		}
+	}
 	dirs := []string{path.Dir(f.name)}
 	for _, ref := range n.imports {
 		if before, _, formatted := strings.Cut(ref.name, "{"); formatted || strings.HasSuffix(before, ".") {
@@ -99,6 +126,8 @@ func (g *gathering) addPlugins(f file, n needs) {
 		}
 	}
 }
+
+var moduleName = lazyregexp.New(`^\w+(\.\w+)*$`)
 
 func (g *gathering) addAuthorsData() {
 	for _, f := range slices.Concat(g.data.named, g.data.packages) {

@@ -62,6 +62,18 @@ func (r *root) ownerOf(name string) *distribution {
 	return nil
 }
 
+// addLibrary adds a distribution that is imported. Those installed with it in the loop's
+// folder are there for the loop, and it may find them by any means, such as entry points.
+func (g *gathering) addLibrary(d *distribution) {
+	g.usesLibrary = true
+	g.addDistribution(d)
+	if !d.root.shared {
+		for _, other := range d.root.distributions {
+			g.addDistribution(other)
+		}
+	}
+}
+
 // addDistribution adds a distribution's code, data and metadata, and those that it always requires.
 func (g *gathering) addDistribution(d *distribution) {
 	if d.added {

@@ -206,6 +206,26 @@ print(importlib.resources.files(lib).joinpath("words.txt").read_text(), importli
 	}.mustPrint(t, "['a.md'] A é\nW 1.2 slow\n")
 }
 
+func TestAnOptionalImportNeverMissesWhatIsInstalled(t *testing.T) {
+	const loop = "import lib; print(lib.mode())"
+	installed := tree{
+		"lib.py":   "def mode():\n    try:\n        return __import__('ex' + 'tra').mode\n    except Exception:\n        return 'plain'",
+		"extra.py": "mode = 'rich'", "lib-1.dist-info/RECORD": "lib.py,,", "extra-1.dist-info/RECORD": "extra.py,,",
+	}
+	for source, want := range map[string]string{
+		loop:                    "Add `import extra` to the loop",
+		"import extra\n" + loop: "rich\n",
+		"import sys; sys.modules['extra'] = None\n" + loop: "plain\n",
+	} {
+		script := unpacked().input(must(Gather(t.Context(), tree{"loop.py": source}.fs(), "loop.py", installed.fs())))
+		if printed, err := installed.run(t, vm.Guest{Script: script}); !strings.Contains(printed, want) {
+			t.Errorf("%q printed %q, want %q; %v", source, printed, want, err)
+		}
+	}
+	installed["loop.py"] = loop
+	installed.mustPrint(t, "rich\n")
+}
+
 func TestLinkCompilesAheadAndSharesTheEngine(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the engine is slow to compile")

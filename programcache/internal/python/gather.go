@@ -28,6 +28,8 @@ type manifest struct {
 	Required []string `json:"required"`
 	// LeftOut gives the reason for each file that a loop may miss.
 	LeftOut map[string]string `json:"left_out"`
+	// Unused lists the top-level modules that are there but were not taken, so that an import of one does not pass for its absence.
+	Unused []string `json:"unused,omitempty"`
 }
 
 // likelihood is how sure it is that a run imports a module.
@@ -45,6 +47,8 @@ type root struct {
 	guestDir      string
 	listings      map[string][]fs.DirEntry
 	distributions []*distribution
+	// shared is set for a virtual environment, which serves more than the loop.
+	shared bool
 }
 
 func newRoot(files fs.FS, guestDir string) *root {
@@ -99,8 +103,11 @@ type gathering struct {
 	manifest manifest
 	visited  map[file]likelihood
 	queue    []visit
+	sought   map[string]bool // top-level modules
 	data     authorsData
 	err      error // the first file that could not be read
+
+	usesLibrary bool
 }
 
 // Gather returns the files that the loop at entry needs, for [Link]. Imports are looked for
@@ -110,11 +117,13 @@ type gathering struct {
 // and the data that the author's code names. So a loop can lie in a folder of any size.
 func Gather(ctx context.Context, folder fs.FS, entry string, packages ...fs.FS) (map[string][]byte, error) {
 	g := &gathering{
-		roots: []*root{newRoot(folder, loopDir)}, files: map[string][]byte{}, visited: map[file]likelihood{},
+		roots: []*root{newRoot(folder, loopDir)}, files: map[string][]byte{}, visited: map[file]likelihood{}, sought: map[string]bool{},
 		manifest: manifest{Entry: entry, LeftOut: map[string]string{}}, data: authorsData{seen: map[file]bool{}},
 	}
 	for _, dir := range packages {
-		g.roots = append(g.roots, newRoot(dir, packagesDir))
+		r := newRoot(dir, packagesDir)
+		r.shared = true
+		g.roots = append(g.roots, r)
 	}
 	g.addModule(file{g.roots[0], entry}, certain)
 	for len(g.queue) > 0 && g.err == nil && ctx.Err() == nil {
@@ -141,8 +150,26 @@ func (g *gathering) finish() (_ map[string][]byte, err error) {
 	}
 	g.manifest.Compile = slices.Sorted(maps.Keys(compile))
 	slices.Sort(g.manifest.Required)
+	g.manifest.Unused = g.unusedModules()
 	g.files[manifestFile], err = json.Marshal(g.manifest)
 	return g.files, err
+}
+
+// unusedModules returns the top-level modules that only a library or a computed name can reach.
+func (g *gathering) unusedModules() []string {
+	unused := map[string]bool{}
+	for _, r := range g.roots {
+		if !g.data.findsModules && (!r.shared || !g.usesLibrary) {
+			continue
+		}
+		for _, entry := range r.list(".") {
+			name, isSource := strings.CutSuffix(entry.Name(), ".py")
+			if !g.sought[name] && !strings.Contains(name, ".") && (isSource || r.has(name+"/__init__.py")) {
+				unused[name] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(unused))
 }
 
 // add reads a file, unless an earlier root has one of its name. An extension module
@@ -188,7 +215,7 @@ func (g *gathering) follow(v visit) {
 	needs := scan(g.files[v.guestName()])
 	owner := v.root.ownerOf(v.name)
 	if owner != nil {
-		g.addDistribution(owner)
+		g.addLibrary(owner)
 	} else {
 		g.noteAuthorsNeeds(v.file, needs)
 	}
@@ -197,7 +224,10 @@ func (g *gathering) follow(v visit) {
 		switch {
 		case owner != nil && (ref.deferred || l == possible):
 			// Libraries try many others in their functions, and a large environment has them all.
-			continue
+			if v.root.shared {
+				continue
+			}
+			l = possible
 		case owner != nil, ref.conditional:
 			l = min(l, likely)
 		}
@@ -221,6 +251,7 @@ func (g *gathering) addImport(from file, name string, l likelihood) {
 	if parts[0] == "zoneinfo" { // with no system's zones, it looks for this package
 		g.addImport(from, "tzdata", likely)
 	}
+	g.sought[parts[0]] = true
 	for _, r := range g.roots {
 		if g.descend(r, ".", parts, l) {
 			return

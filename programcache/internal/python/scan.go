@@ -130,7 +130,7 @@ func (n *needs) addPaths(line []token) {
 		n.readsData = n.readsData || nearby
 		extendsPath = extendsPath || t.is("path") && attributeOf("sys")
 		handlesFiles = handlesFiles || nearby || t.is("join") && attributeOf("path") ||
-			t.is("open", "Path", "joinpath", "with_name", "listdir", "FileSystemLoader")
+			t.is("open", "Path", "joinpath", "with_name", "listdir", "glob", "FileSystemLoader")
 	}
 	for i, t := range line {
 		switch {

@@ -1,8 +1,9 @@
 """asyncio's event loop, for a guest that has a clock but no sockets or threads."""
 
-import _rssrun
 import asyncio
 import time
+
+import _rssrun
 
 
 class Waiter:

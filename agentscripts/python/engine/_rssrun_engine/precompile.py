@@ -1,11 +1,12 @@
 """Compiles sources for the generator and for builds, so that no run has to."""
 
-import _rssrun
 import importlib.util
 import json
 import marshal
 import traceback
 import warnings
+
+import _rssrun
 
 # The header of a .pyc file that is never checked against its source.
 HEADER = importlib.util.MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)

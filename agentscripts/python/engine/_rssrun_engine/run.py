@@ -3,7 +3,6 @@
 import atexit
 import errno
 import importlib.machinery
-import json
 import logging
 import os
 import random
@@ -13,11 +12,16 @@ import traceback
 
 from rssrun._bridge import fail_with_code
 
+from .missing import manifest
+
 LOOP = "/loop"
 PACKAGES = "/site-packages"
 
 # What Python has imported before any script starts, and a file beside the script therefore cannot replace.
-NOT_REPLACEABLE = {*sys.builtin_module_names, *"__main__ abc codecs encodings genericpath importlib io os posixpath rssrun site stat".split()}
+NOT_REPLACEABLE = {
+    *sys.builtin_module_names,
+    *["__main__", "abc", "codecs", "encodings", "genericpath", "importlib", "io", "os", "posixpath", "rssrun", "site", "stat"],
+}
 
 
 def main():
@@ -41,11 +45,6 @@ def main():
     return status
 
 
-def manifest():
-    with open("/manifest.json", "rb") as file:
-        return json.load(file)
-
-
 def run_entry():
     entry = manifest()["entry"]
     path = f"{LOOP}/{entry}"
@@ -62,7 +61,11 @@ def run_entry():
 
 def forget_replaced_modules():
     """Lets a file such as secrets.py win over the standard module that the snapshot has imported."""
-    own = {name.removesuffix(".py") for name in os.listdir(LOOP) if name.endswith(".py") or os.path.isfile(f"{LOOP}/{name}/__init__.py")}
+    own = {
+        name.removesuffix(".py")
+        for name in os.listdir(LOOP)
+        if name.endswith(".py") or os.path.isfile(f"{LOOP}/{name}/__init__.py")
+    }
     if replaced := (own & sys.modules.keys()) - NOT_REPLACEABLE:
         for name in [name for name in sys.modules if name.partition(".")[0] in replaced]:
             del sys.modules[name]
@@ -88,9 +91,12 @@ def advice_on(error):
     """Explains a failure that the same code would not meet outside a loop."""
     if isinstance(error, OSError) and error.errno in (errno.ENOENT, errno.EROFS):
         path = os.path.abspath(error.filename) if isinstance(error.filename, str) else ""
-        return why_left_out(path) or "A loop can only read the files that were built into it. It reaches the workspace through the package rssrun."
+        return why_left_out(path) or (
+            "A loop can only read the files that were built into it. It reaches the workspace through rssrun.read_file and "
+            'rssrun.write_file. To build in a file or folder that is beside the loop, name it in the code: Path("prompts").'
+        )
     if isinstance(error, ModuleNotFoundError) and error.name and error.name.partition(".")[0] not in sys.stdlib_module_names:
-        return "A loop has the modules that its import statements name, from its folder or its .venv."
+        return f"Install it in the loop's folder or its .venv. If it is there, add `import {error.name}` to the loop."
     if isinstance(error, RuntimeError) and str(error) == "can't start new thread":
         return "A loop has no threads. Use asyncio instead."
     return None

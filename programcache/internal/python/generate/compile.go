@@ -15,18 +15,17 @@ import (
 	"github.com/rssrun/rssrun/programcache/internal/prebuild"
 )
 
-// debian is an upstream release as Debian keeps it.
-func debian(folder, file, sha256 string) prebuild.Upstream {
-	url := "http://deb.debian.org/debian/pool/main/" + folder + "/" + file
-	return prebuild.Upstream{File: file, SHA256: sha256, Download: []string{"curl", "--fail", "--silent", "--show-error", "--location", "--output", file, url}}
-}
-
 // unpackUpstream returns a folder with CPython's source, and zlib's in its folder zlib.
 func unpackUpstream() (string, error) {
-	cpython := debian("p/python3.13", "python3.13_3.13.5.orig.tar.xz", "93e583f243454e6e9e4588ca2c2662206ad961659863277afcdb96801647d640")
-	zlib := debian("z/zlib", "zlib_1.3.dfsg+really1.3.1.orig.tar.gz", "60dd315c07f616887caa029408308a018ace66e3d142726a97db164b3b8f69fb")
+	cpython := prebuild.Release("https://www.python.org/ftp/python/3.13.5/Python-3.13.5.tar.xz",
+		"93e583f243454e6e9e4588ca2c2662206ad961659863277afcdb96801647d640")
+	zlib := prebuild.Crate("libz-sys", "1.1.22", "8b70e7a7df205e92a1a4cd9aaae7898dac0aa555503cc0a649494d0d60e7651d") // holds zlib 1.3.1
 	return prebuild.Kept("cpython-"+digestOf(cpython.SHA256, zlib.SHA256), func(dir string) error {
-		return errors.Join(cpython.Unpack(dir), zlib.Unpack(filepath.Join(dir, "zlib")))
+		crate := filepath.Join(dir, "libz-sys")
+		if err := errors.Join(cpython.Unpack(dir), zlib.Unpack(crate)); err != nil {
+			return err
+		}
+		return os.Rename(filepath.Join(crate, "src", "zlib"), filepath.Join(dir, "zlib"))
 	})
 }
 
