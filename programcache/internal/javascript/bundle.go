@@ -30,6 +30,7 @@ const (
 const (
 	sdkFile     = "template/rssrun.ts"
 	runtimeFile = "runtime/index.ts"
+	modulesDir  = "runtime/modules/"
 	maxProblems = 10
 )
 
@@ -109,6 +110,9 @@ func (b bundler) resolve(args api.OnResolveArgs) (api.OnResolveResult, error) {
 	case args.Namespace == ours:
 		return api.OnResolveResult{Namespace: ours, Path: path.Join(path.Dir(args.Importer), args.Path)}, nil
 	}
+	if file := ownModule(args); file != "" {
+		return api.OnResolveResult{Namespace: ours, Path: file}, nil
+	}
 	file, err := resolver{b.tree, b.manifests, args.Kind == api.ResolveJSRequireCall}.resolveFrom(args.Importer, args.Path)
 	if err == nil {
 		return api.OnResolveResult{Namespace: authors, Path: file}, nil
@@ -166,7 +170,7 @@ func readText(tree fs.FS, file string) ([]byte, error) {
 
 // describe lists problems as FILE:LINE:COLUMN: TEXT.
 func describe(problems []api.Message) error {
-	plainNames := strings.NewReplacer(`"`+authors+":", `"`, ours+":"+sdkFile, "rssrun")
+	plainNames := strings.NewReplacer(`"`+authors+":", `"`, ours+":"+sdkFile, "rssrun", ours+":"+modulesDir, "a loop's own ")
 	var lines []string
 	for _, problem := range problems[:min(len(problems), maxProblems)] {
 		line := problem.Text

@@ -32,6 +32,17 @@ func TestWhatNodeHasAndALoopLacksThrowsOnlyWhenUsed(t *testing.T) {
 	}
 }
 
+func TestTheModulesThatAgentsBeginWithWork(t *testing.T) {
+	var r trial
+	err := r.run(t, files{".env": "A=b", "loop.ts": `import "dotenv/config"
+		import path, {join} from "node:path"; import {createHash, randomUUID} from "crypto"; import {setTimeout as sleep} from "node:timers/promises"
+		console.log(join("a", "../..", "b/"), path.relative("/a/b", "/a/c.d"), path.extname("a.tar.gz"), path.dirname("/a/b/"), process.env.A)
+		console.log(createHash("sha256").update("a").update(new Uint8Array([98, 99])).digest("hex").slice(0, 8), randomUUID().length, await sleep(5, "up"))`})
+	if want := "--input\n../b/ ../c.d .gz /a undefined\nba7816bf 36 up\n"; err != nil || !strings.HasSuffix(r.log.String(), want) {
+		t.Errorf("logged %q, want %q; %v", r.log.String(), want, err)
+	}
+}
+
 func TestAProcessEndsWithItsStatus(t *testing.T) {
 	for source, want := range map[string]struct {
 		log    string

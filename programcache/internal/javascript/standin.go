@@ -10,6 +10,25 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 )
 
+// ownModule returns our file for one of the modules that agents commonly begin with, or "".
+// Packages get none of them, since a name that ours lacks would fail the build.
+func ownModule(args api.OnResolveArgs) string {
+	if strings.Contains(args.Importer, "node_modules/") {
+		return ""
+	}
+	switch name := strings.TrimPrefix(args.Path, "node:"); name {
+	case "path", "crypto", "dotenv":
+		return modulesDir + name + ".ts"
+	case "path/posix":
+		return modulesDir + "path.ts"
+	case "timers/promises":
+		return modulesDir + "timers.ts"
+	case "dotenv/config", "dotenv/config.js":
+		return modulesDir + "dotenv-config.ts"
+	}
+	return ""
+}
+
 // standIn returns the code that takes the place of an import that failed to resolve,
 // or "" if the build must fail. What a loop never reaches must not stop it.
 func (b bundler) standIn(args api.OnResolveArgs, failure error) string {

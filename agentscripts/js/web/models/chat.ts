@@ -2,6 +2,7 @@
 
 import type { Api, Content, Json, Message, ModelRequest, Reply } from "./request.ts";
 import * as given from "./request.ts";
+import { warn } from "./warn.ts";
 
 const honoured =
   "model messages tools tool_choice parallel_tool_calls response_format stop stream stream_options " +
@@ -42,7 +43,9 @@ function readMessage(message: Json): Message {
 }
 
 function read(body: Json): ModelRequest {
-  given.checkFields(body, `${honoured} ${bookkeeping} prediction`, defaults);
+  given.checkFields(body, `${honoured} ${bookkeeping} prediction seed`, defaults);
+  // OpenAI promises nothing of a seed either, so no agent can rely on one.
+  if (typeof body.seed === "number") warn("the option seed is not passed on to the model");
   let tools = given.list(body.tools ?? [], "tools").map(({ type, function: spec }) => {
     if (type !== "function") given.unsupported(`a tool of the type ${type}`);
     return given.toolOf(spec?.name, spec?.description, spec?.parameters, spec?.strict);

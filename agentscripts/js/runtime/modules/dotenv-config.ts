@@ -1,0 +1,3 @@
+import { config } from "./dotenv.ts";
+
+config();
