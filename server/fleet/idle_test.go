@@ -10,13 +10,14 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/internal/testing/modeltest"
 	"github.com/rssrun/rssrun/internal/testing/pgtest"
 	"github.com/rssrun/rssrun/internal/testing/tinyloop"
@@ -77,7 +78,9 @@ func BenchmarkWaitingRuns(b *testing.B) {
 		measureIdle(b, server, database, "none-")
 		store := server.openStore(database)
 		for _, id := range originals {
-			copyRun(b, store, id, 50_000)
+			original, err := store.Run(b.Context(), id)
+			check(b, err)
+			copyRun(b, store, original, 50_000)
 		}
 		measureIdle(b, server, database, "100k-")
 		measureWaking(b, server, store)
@@ -102,17 +105,16 @@ func (n *node) openStore(database string) (store journal.Store) {
 	return store
 }
 
-// copyRun stores copies of a suspended run, as a worker would have left them.
-func copyRun(b *testing.B, store journal.Store, id string, copies int) {
-	original, err := store.Run(b.Context(), id)
-	check(b, err)
-	records, err := store.Read(b.Context(), id, 0, 100)
+// copyRun stores copies of a run up to its LastSeq, where it was suspended, as a worker would have left them.
+func copyRun(b *testing.B, store journal.Store, original journal.Run, copies int) {
+	id := original.ID
+	records, err := store.Read(b.Context(), id, 0, int(original.LastSeq))
 	check(b, err)
 	group, ctx := errgroup.WithContext(b.Context())
 	group.SetLimit(64)
 	for i := range copies {
 		group.Go(func() error {
-			run, batch := original, journal.Batch{Status: original.Status, Wake: original.Wake}
+			run, batch := original, journal.Batch{Status: journal.Suspended, Wake: original.Wake}
 			run.ID = fmt.Sprintf("%s%08x", id[:16], i)
 			for _, record := range records {
 				record.Event = bytes.ReplaceAll(record.Event, []byte(`"`+id), []byte(`"`+run.ID))
@@ -154,26 +156,20 @@ func measureIdle(b *testing.B, server *node, database, prefix string) {
 	}
 }
 
-// measureWaking pauses the server while the runs' times come, so that it finds them all due at once.
+// measureWaking copies a run that has slept briefly, and gives all of the copies one wake time.
 func measureWaking(b *testing.B, server *node, store journal.Store) {
-	const runs, sleep = 1000, time.Minute
-	count := func(status journal.Status) int {
-		found, err := store.List(b.Context(), journal.Filter{Status: status, Limit: runs})
+	const runs = 1000
+	id := server.submitTo(server.upload(`{"op":"timer.sleep","ms":3000}`), "sleep")
+	events := server.events(id)
+	original, err := store.Run(b.Context(), id)
+	check(b, err)
+	suspension := slices.IndexFunc(events, func(event host.Event) bool { return event.Type == host.RunSuspended })
+	original.LastSeq, original.Wake = events[suspension].Seq, time.Now().Add(15*time.Second)
+	copyRun(b, store, original, runs)
+	await(b, "the runs to wake and end", func() bool {
+		ended, err := store.List(b.Context(), journal.Filter{Status: journal.Completed})
 		check(b, err)
-		return len(found)
-	}
-	program := server.upload(fmt.Sprintf(`{"op":"timer.sleep","ms":%d}`, sleep.Milliseconds()))
-	for range runs {
-		server.submitTo(program, "sleep")
-	}
-	await(b, "the runs to be suspended", func() bool { return count(journal.Queued)+count(journal.Running) == 0 })
-	check(b, server.Process.Signal(syscall.SIGSTOP))
-	if early := count(journal.Completed); early > 0 {
-		b.Fatalf("%d runs woke before the last had started; use a machine that is less busy", early)
-	}
-	time.Sleep(sleep)
-	check(b, server.Process.Signal(syscall.SIGCONT))
-	began := time.Now()
-	await(b, "the runs to wake and end", func() bool { return count(journal.Completed) == runs })
-	b.ReportMetric(time.Since(began).Seconds(), "s-to-wake-1000")
+		return len(ended) == 1+runs
+	})
+	b.ReportMetric(time.Since(original.Wake).Seconds(), "s-to-wake-1000")
 }
