@@ -32,7 +32,7 @@ CREATE INDEX signals_by_run ON signals (run);
 -- NULL until the run is indexed.
 ALTER TABLE runs ADD COLUMN workspace TEXT;
 ALTER TABLE runs ADD COLUMN labels TEXT;
-CREATE INDEX runs_by_workspace ON runs (workspace, owner, parent);
+CREATE INDEX runs_by_workspace ON runs (workspace, parent);
 CREATE INDEX runs_unindexed ON runs (owner) WHERE workspace IS NULL;
 -- What a search looks in is kept apart, since each commit rewrites its run's row.
 CREATE TABLE texts (run INTEGER PRIMARY KEY, folded TEXT NOT NULL) STRICT;
