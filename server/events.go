@@ -25,6 +25,10 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request, who *owner, info
 	if err != nil {
 		return refuse(http.StatusBadRequest, "follow is true or false")
 	}
+	output, err := strconv.ParseBool(cmp.Or(query.Get("output"), "false"))
+	if err != nil {
+		return refuse(http.StatusBadRequest, "output is true or false")
+	}
 	if err := who.streams.tryAcquire("event streams"); err != nil {
 		return err
 	}
@@ -40,11 +44,25 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request, who *owner, info
 	if follow {
 		events = service.Of(s.host).Follow(ctx, info.ID, after)
 	}
+	if !output {
+		events = withoutOutput(events)
+	}
 	if err := s.stream(w, events); err != nil && ctx.Err() == nil {
 		s.options.Logger.Debug("an event stream broke", "run", info.ID, "error", err)
 		panic(http.ErrAbortHandler) // a clean end would say that the run has come to rest
 	}
 	return nil
+}
+
+// withoutOutput is for clients that count on a seq in all but model.delta.
+func withoutOutput(events iter.Seq2[host.Event, error]) iter.Seq2[host.Event, error] {
+	return func(yield func(host.Event, error) bool) {
+		for event, err := range events {
+			if event.Type != host.ToolDelta && !yield(event, err) {
+				return
+			}
+		}
+	}
 }
 
 // stream sends each event as it comes, and a comment now and then so that proxies keep the connection.

@@ -140,7 +140,7 @@ func (w *Worker) resume(ctx context.Context, info host.Info) (last host.Event, e
 		return last, resumeError{err}
 	}
 	models := modelsOf(w.Settings, w.Models)
-	with := host.Resumption{Provider: allowedModels{w.Provider, models}, Programs: w.Programs, SuspendAfter: suspendAfter}
+	with := host.Resumption{Provider: allowedModels{w.Provider, models}, Programs: w.Programs, SuspendAfter: suspendAfter, ToolDeltas: true}
 	if now := w.Settings; !slices.Contains(models, settings.Model) { // the server has been given another model since
 		settings.Model, settings.Fallbacks, settings.CheaperModel = now.Model, now.Fallbacks, now.CheaperModel
 		settings.ContextWindow, settings.Service, settings.Prices, settings.Rate = now.ContextWindow, now.Service, now.Prices, now.Rate

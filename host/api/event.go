@@ -31,7 +31,7 @@ const (
 	ModelDelta     EventType = "model.delta"     // Thread, Text, Reasoning; live only, with no Seq
 	ModelRetrying  EventType = "model.retrying"  // Thread, Model, Attempt, Error, WaitMS; earlier deltas are void
 	ModelCompleted EventType = "model.completed" // Thread, Model, Message, StopReason, Usage; Context on main; Window and Warnings if the server cut the request
-	ModelFailed    EventType = "model.failed"    // Thread, Error, MaybeDelivered
+	ModelFailed    EventType = "model.failed"    // Thread, Error, MaybeDelivered; Text so far, if the run stopped during the answer
 
 	ToolRequested EventType = "tool.requested" // CallID, Name, Thread (as in all tool events), Arguments
 	ToolStarted   EventType = "tool.started"   // Summary, Diff
@@ -46,12 +46,12 @@ const (
 	HookStarted   EventType = "hook.started"   // Hook, Summary; CallID, Name and Thread unless it is at the finish
 	HookCompleted EventType = "hook.completed" // the same, and Result; a hook that is cut off has none of these
 
-	AgentSpawned   EventType = "agent.spawned"   // Agent, Child, Program, Name, Prompt
-	AgentCompleted EventType = "agent.completed" // Agent, Child, Text, Value, the totals, Error
+	AgentSpawned   EventType = "agent.spawned"   // Agent, Child, Program, Name, Prompt; CallID of the model's call that the loop is serving, if any
+	AgentCompleted EventType = "agent.completed" // Agent, Child, Text, Value, the totals, Error, EndedAt
 
 	InputReceived  EventType = "input.received"  // Text
 	SignalReceived EventType = "signal.received" // Name, Value
-	WaitStarted    EventType = "wait.started"    // Wait
+	WaitStarted    EventType = "wait.started"    // Wait; CallID as on AgentSpawned
 	WaitEnded      EventType = "wait.ended"      // Wait; only if no message was taken, so mostly because its time came
 
 	ThreadCreated  EventType = "thread.created"  // Thread, Splice
@@ -99,6 +99,8 @@ type Event struct {
 
 	Agent string `json:"agent,omitempty"` // a child's name in its parent; on an approval or a suspension, the one that waits
 	Child string `json:"child,omitempty"` // its run id
+	// EndedAt is when a child ended, which may be long before its parent collects it.
+	EndedAt time.Time `json:"ended_at,omitzero"`
 
 	CallID    string       `json:"call_id,omitempty"`
 	Arguments string       `json:"arguments,omitempty"` // the exact text that was sent
@@ -112,7 +114,7 @@ type Event struct {
 	Question *tool.Question `json:"-"`
 	// Unfinished is on a ToolDelta: the end of the output that is no whole line yet, such as
 	// a progress bar or a prompt. It follows Text, and the next delta takes its place.
-	Unfinished string `json:"-"`
+	Unfinished string `json:"unfinished,omitempty"`
 	// Hook says when the hook of a HookStarted or a HookCompleted runs.
 	Hook HookPoint `json:"hook,omitempty"`
 	// Hosts is on ToolCompleted, ToolFailed and a run's last event, if commands have used the proxy since the one before.

@@ -57,7 +57,9 @@ func (s *Supervisor) Spawn(ctx context.Context, request *wire.SpawnRequest) (rep
 		return reply, err
 	}
 	name, prompt := fmt.Sprintf("a%d", len(run.Children)+1), s.Redactor.Known(request.Prompt)
-	s.Log.EmitWith(api.Event{Type: api.AgentSpawned, Agent: name, Child: s.childID(name), Program: program.Digest, Name: spec.Program, Prompt: prompt}, state.Private{Spawn: &spec})
+	s.Log.EmitWith(api.Event{
+		Type: api.AgentSpawned, Agent: name, Child: s.childID(name), Program: program.Digest, Name: spec.Program, Prompt: prompt, CallID: run.ServedCall(prompt),
+	}, state.Private{Spawn: &spec})
 	return wire.SpawnReply{Agent: name}, nil
 }
 

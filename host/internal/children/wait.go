@@ -119,7 +119,7 @@ func (s *Supervisor) settleChild(c *state.Child, h *handle) {
 		last.Error = fault.New(api.CodeInternal, "the agent did not run to its end: %s", s.Redactor.String(fmt.Sprint(h.err)))
 	}
 	s.Log.Emit(api.Event{
-		Type: api.AgentCompleted, Agent: c.Name, Child: s.childID(c.Name), Text: last.Text, Value: last.Value, Error: last.Error,
+		Type: api.AgentCompleted, Agent: c.Name, Child: s.childID(c.Name), Text: last.Text, Value: last.Value, Error: last.Error, EndedAt: last.Time,
 		Turns: last.Turns + last.AgentTurns, ToolCalls: last.ToolCalls + last.AgentToolCalls, Usage: cmp.Or(last.Usage, &provider.Usage{}),
 	})
 	s.Log.Budget() // closes its account

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/rssrun/rssrun/host/api"
@@ -17,7 +19,8 @@ const providerGrace = 250 * time.Millisecond
 
 // attempt makes one model call, and publishes its text as it arrives.
 func (c *call) attempt(ctx context.Context, request *provider.Request) (response *provider.Response, err error) {
-	text := c.Redactor.KnownWriter(deltaWriter{c.Caller, c.thread, false})
+	c.shown = new(shownText)
+	text := c.Redactor.KnownWriter(io.MultiWriter(c.shown, deltaWriter{c.Caller, c.thread, false}))
 	reasoning := c.Redactor.KnownWriter(deltaWriter{c.Caller, c.thread, true})
 	stream := func(delta provider.Delta) {
 		to := text
@@ -41,6 +44,24 @@ func (c *call) attempt(ctx context.Context, request *provider.Request) (response
 		_, _ = reasoning.Close(), text.Close()
 	}
 	return response, err
+}
+
+// shownText is an answer as far as it has streamed. A provider that was given up on may still be writing.
+type shownText struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (s *shownText) Write(text []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.text.Write(text)
+}
+
+func (s *shownText) String() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.text.String()
 }
 
 type deltaWriter struct {

@@ -73,6 +73,7 @@ type call struct {
 	resume  func() (wait func(), waits bool)
 	release func() // ends its hold on the budgets
 
+	shown  *shownText // by the latest attempt
 	answer wire.Answer
 	err    error
 }

@@ -156,7 +156,11 @@ func (c *Caller) models() []string {
 }
 
 func (c *call) stopped(delivered bool) error {
-	c.Log.Emit(api.Event{Type: api.ModelFailed, Thread: c.thread, Error: fault.New(tool.Interrupted, "the run stopped during the model call"), MaybeDelivered: delivered})
+	failure := api.Event{Type: api.ModelFailed, Thread: c.thread, Error: fault.New(tool.Interrupted, "the run stopped during the model call"), MaybeDelivered: delivered}
+	if delivered {
+		failure.Text = state.ValidText(c.shown.String())
+	}
+	c.Log.Emit(failure)
 	<-c.batch.halted.Done() // a moment after the run's own context
 	return context.Cause(c.batch.halted)
 }

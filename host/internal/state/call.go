@@ -21,6 +21,7 @@ type Call struct {
 	Intent              string
 	Approval            *Approval
 	Requested, Started  bool
+	Served              bool // the loop has spawned an agent or waited for it: see [State.ServedCall]
 	Result              *tool.Result
 	Reply               json.RawMessage // see [Private]
 	Hooks               []*HookRun

@@ -121,6 +121,7 @@ func (s *State) Apply(e *Entry) {
 	if e.Hosts != nil {
 		s.GrantedHosts = append(s.GrantedHosts, e.Hosts.Granted...)
 	}
+	s.noteServed(e)
 	switch e.Type {
 	case api.RunStarted:
 		s.start(e)

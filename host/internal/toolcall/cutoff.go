@@ -68,7 +68,7 @@ func (r *Runner) abandon(calls []*state.Call, why string) {
 		}
 		if result, ok := r.recovered[c]; ok {
 			r.settle(c, result)
-		} else if c.Started && !spec.ReadOnly {
+		} else if c.Served || c.Started && !spec.ReadOnly {
 			r.settle(c, interrupted())
 		} else {
 			r.settle(c, tool.Failure(tool.Errorf(tool.NotExecuted, "the call was not run: %s", why)))

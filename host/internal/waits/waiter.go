@@ -52,7 +52,7 @@ func (w *Waiter) await(ctx context.Context, key string, wait api.Wait) (*inbox.M
 	if message, err := w.look(api.Wait{Signals: wait.Signals, Input: wait.Input}); message != nil || err != nil || w.isOver(wait) {
 		return message, err
 	}
-	w.Log.EmitWith(api.Event{Type: api.WaitStarted, Wait: &wait}, state.Private{WaitKey: key})
+	w.Log.EmitWith(api.Event{Type: api.WaitStarted, CallID: w.Log.State.ServedCall(""), Wait: &wait}, state.Private{WaitKey: key})
 	return w.hold(ctx, wait)
 }
 
