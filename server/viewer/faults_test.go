@@ -134,7 +134,8 @@ func TestALongRunIsFollowedAndKeepsItsPlaceAndItsAgentCanBeAnswered(t *testing.T
 	b.press(".approve", "\r")
 	b.see("article .status", "completed")
 	b.eval("history.back()")
-	b.press(".latest", "\r")
+	b.see("h1", "Search widely")
+	b.eval(find(".latest") + ".click()") // hidden if the page shrank to its end when the question went
 	b.await(`document.querySelectorAll(".step.model").length === 4 && ` + inView(".step:last-child"))
 	close(last)
 	b.see(".reason-banner", "Failed: script: the loop asked for turn 4")

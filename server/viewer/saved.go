@@ -35,7 +35,8 @@ func Save(ctx context.Context, w io.Writer, h *host.Host, id string) error {
 	if _, err := h.Info(ctx, id); err != nil {
 		return err
 	}
-	style, script := inline("viewer.css"), inline("text.js", "waits.js", "run.js", "diff.js", "detail.js", "timeline.js", "saved.js")
+	style, script := inline("viewer.css", "timeline.css"), inline("marked.min.js", "text.js", "waits.js", "live.js", "run.js",
+		"patch.js", "diff.js", "markdown.js", "detail.js", "timeline.js", "saved.js")
 	page := bufio.NewWriter(w)
 	fmt.Fprintf(page, savedHead, policy, hash(script), hash(style), style, script)
 	// The encoder escapes <, so no event can close the element.

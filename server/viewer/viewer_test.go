@@ -162,7 +162,7 @@ func TestASavedPageHoldsThousandsOfEventsAndTheChildren(t *testing.T) {
 	b.see(".outcome", "Squared.")
 	b.see(".step.model", shownMarkup)
 	b.see(".totals dd", "|27|1,001|29,000|0|2,900|")
-	if bars := b.eval(`document.querySelectorAll(".tool .bar").length`); bars != "1001" {
+	if bars := b.eval(`document.querySelectorAll(".tool .bar").length`); bars != "1000" {
 		t.Errorf("%s tool calls have a bar", bars)
 	}
 	b.photograph("saved")

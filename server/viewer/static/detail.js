@@ -1,6 +1,7 @@
 // What a step says, in one line and in full.
 
 import { renderPatch } from "./diff.js";
+import { renderMarkdown } from "./markdown.js";
 import { duration, el, firstLine, runLink } from "./text.js";
 import { describeWait } from "./waits.js";
 
@@ -13,13 +14,27 @@ function said(facts, kind) {
   return parts.map((part) => part.text ?? part.name).join(kind === "tool_call" ? ", " : "\n");
 }
 
+/**
+ * Says how a command ended, if badly. That is no error of its call.
+ * @param {Partial<RunEvent>} facts
+ */
+function badEnding({ result }) {
+  const { exit_code: code, signal } = result?.data ?? {};
+  return code ? `exit code ${code}` : signal && `killed by ${signal}`;
+}
+
+/** @param {Step} step */
+export function hasFailed({ kind, facts }) {
+  return kind !== "note" && Boolean(facts.error || badEnding(facts));
+}
+
 /** @param {Step} step */
 export function gist({ kind, facts }) {
-  if (facts.error && !facts.wait) return firstLine(`${facts.error.code}: ${facts.error.message}`);
+  if (facts.error && !(kind === "note" && facts.wait)) return firstLine(`${facts.error.code}: ${facts.error.message}`);
   const calls = said(facts, "tool_call");
   const lines = {
     model: said(facts, "text") || (calls && `→ ${calls}`),
-    tool: facts.summary || facts.arguments,
+    tool: [badEnding(facts), facts.summary || facts.arguments || (facts.wait && describeWait(facts.wait))].filter(Boolean).join(": "),
     agent: facts.prompt,
     note: (facts.wait && describeWait(facts.wait)) || facts.text || facts.summary || facts.name || facts.thread,
   };
@@ -40,6 +55,7 @@ export function json(value) {
 /** @type {(step: Step, showArtifact: ShowArtifact) => HTMLElement} */
 export function detail({ kind, facts, notes }, showArtifact) {
   const { usage, result, error } = facts;
+  const text = said(facts, "text") || facts.text;
   const about = [
     new Date(facts.time ?? 0).toLocaleString(),
     `event ${facts.seq}`,
@@ -57,7 +73,7 @@ export function detail({ kind, facts, notes }, showArtifact) {
     field("Notes", [...notes, ...(facts.warnings ?? [])].join("\n")),
     field("Prompt", facts.prompt),
     field("Reasoning", said(facts, "reasoning")),
-    field("Text", said(facts, "text") || facts.text),
+    field("Text", text && (kind === "note" ? text : renderMarkdown(text))),
     field("Value", json(facts.value)),
     field("Arguments", facts.arguments),
     field("Diff", facts.diff && renderPatch(facts.diff)),

@@ -67,7 +67,7 @@ export class Feed {
     let timer = watch();
     try {
       const options = { signal: AbortSignal.any([round, silence.signal]), patience: 0, headers: { "Last-Event-ID": String(this.#run.seq) } };
-      const response = await request(`${runPath(this.#id, "events")}?follow=${follow}`, options);
+      const response = await request(`${runPath(this.#id, "events")}?follow=${follow}&output=true`, options);
       this.#listener.heard([]);
       for await (const events of batches(response)) {
         clearTimeout(timer);

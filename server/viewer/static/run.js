@@ -1,5 +1,6 @@
 // Folds a run's events into steps and totals. It knows nothing of the page.
 
+import { Live } from "./live.js";
 import { loopApproval } from "./waits.js";
 
 /** @import { Wait } from "./waits.js" */
@@ -8,10 +9,11 @@ import { loopApproval } from "./waits.js";
  *   estimated?: boolean }} Usage
  * @typedef {{ code: string, message: string }} Failure
  * @typedef {{ kind: string, text?: string, name?: string }} Part
- * @typedef {{ content?: string, truncated?: boolean, artifacts?: string[], parts?: Part[] }} Result
+ * @typedef {{ content?: string, truncated?: boolean, artifacts?: string[], parts?: Part[],
+ *   data?: { exit_code?: number, signal?: string } }} Result
  * @typedef {{ type: string, run_id: string, time: string } & Partial<{
  *   seq: number, name: string, prompt: string, attachments: Part[], from: string, warnings: string[], unread: string[],
- *   thread: string, model: string, wait_ms: number, reasoning: boolean,
+ *   thread: string, model: string, wait_ms: number, reasoning: boolean, attempt: number, unfinished: string, ended_at: string,
  *   message: { parts: { kind: string, text?: string, name?: string }[] | null },
  *   agent: string, child: string, call_id: string, arguments: string, summary: string, diff: string,
  *   input: string, decision: string, result: Result, text: string, value: unknown,
@@ -22,6 +24,8 @@ import { loopApproval } from "./waits.js";
  * @property {string} title
  * @property {number} start on the run's clock
  * @property {number} [end]
+ * @property {number} [servedFrom] the time of day at which the loop began an agent or a wait for it
+ * @property {number} [took] if it is not the length of its bar
  * @property {Partial<RunEvent>} facts the fields of all its events
  * @property {string[]} notes
  */
@@ -46,8 +50,8 @@ export class Run {
   /** @type {RunEvent | undefined} its last event, while it is ended or suspended */ outcome;
   /** @type {RunEvent | undefined} the approval that it waits for */ question;
   totals = { turns: 0, calls: 0, input: 0, output: 0, cached: 0, cost: 0, estimated: false };
-  streamed = "";
-  /** @type {string | undefined} the thread whose text is streamed, since a batch has many */ #speaker;
+  live = new Live();
+  /** @type {Set<string | undefined>} the calls that agents serve */ #delegated = new Set();
   #asking = false;
   seq = 0;
   /** Milliseconds of work. It stands still while nothing drives the run, or one wait would dwarf every bar. */
@@ -63,11 +67,9 @@ export class Run {
 
   /** @param {RunEvent} event */
   apply(event) {
-    if (event.type === "model.delta") {
-      if (event.thread === this.#speaker && !event.reasoning) this.streamed += event.text ?? "";
-      return;
-    }
-    if (!event.seq || event.seq <= this.seq) return;
+    if (event.seq && event.seq <= this.seq) return;
+    this.live.apply(event);
+    if (!event.seq) return;
     const time = Date.parse(event.time);
     if (this.status === "running" && event.type !== "run.resumed") this.clock += Math.max(time - this.heard, 0);
     this.seq = event.seq;
@@ -80,6 +82,10 @@ export class Run {
     if (subject === "tool") this.#applyTool(verb, event);
     if (subject === "approval") this.#applyApproval(verb, event);
     if (subject === "agent") this.#applyAgent(verb, event);
+    if (event.type === "wait.started" && event.call_id) {
+      this.#step(`tool ${event.call_id}`, "tool", "waiting", event).servedFrom ??= time;
+      return;
+    }
     const title = noteTitles[event.type];
     if (title && !this.#isApprovalPause(event)) this.#finish(this.#step("note", "note", title, event), "note");
   }
@@ -110,11 +116,7 @@ export class Run {
   #applyModel(verb, event) {
     const key = `model ${event.thread}`;
     const step = this.#step(key, "model", event.model || "model", event);
-    if (event.thread === this.#speaker) this.streamed = "";
-    if (verb === "requested") {
-      this.#speaker ??= event.thread;
-      return;
-    }
+    if (verb === "requested") return;
     if (verb === "retrying") {
       step.notes.push(`Retried after ${event.error?.code}: ${event.error?.message}`);
       step.facts.error = undefined;
@@ -124,17 +126,20 @@ export class Run {
     step.title = event.model || step.title;
     this.#spend(event.usage);
     this.#finish(step, key);
-    if (event.thread === this.#speaker) this.#speaker = undefined;
   }
 
   /** @type {(verb: string, event: RunEvent) => void} */
   #applyTool(verb, event) {
+    const last = verb === "completed" || verb === "failed";
+    if (last && event.error?.code !== "not_executed") this.totals.calls++;
+    if (event.name === "agent" && this.#delegated.has(event.call_id)) return; // the agent's row tells it
     const key = `tool ${event.call_id}`;
     const step = this.#step(key, "tool", event.name ?? "", event);
-    if (verb === "started") step.start = this.clock;
+    step.title = event.name ?? step.title;
+    if (verb === "started" && !step.servedFrom) step.start = this.clock;
     if (!this.question?.child && this.question?.call_id === event.call_id) this.question = undefined;
-    if (verb !== "completed" && verb !== "failed") return;
-    if (event.error?.code !== "not_executed") this.totals.calls++;
+    if (!last) return;
+    if (step.servedFrom) step.took = this.heard - step.servedFrom; // the clock misses a sleep that suspends the run
     this.#finish(step, key);
   }
 
@@ -159,9 +164,12 @@ export class Run {
   #applyAgent(verb, event) {
     const key = `agent ${event.agent}`;
     const step = this.#step(key, "agent", key, event);
+    step.servedFrom ??= this.heard;
+    if (event.call_id) this.#delegated.add(event.call_id);
     if (verb !== "completed") return;
     this.#spend(event.usage);
     this.#finish(step, key);
+    if (event.ended_at) step.end = Math.min(this.clock, step.start + Math.max(Date.parse(event.ended_at) - step.servedFrom, 0));
   }
 
   /** @type {(key: string, kind: Step["kind"], title: string, event: RunEvent) => Step} */

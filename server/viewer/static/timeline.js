@@ -1,6 +1,7 @@
 // Draws one run. Only the rows that changed are touched, and a row's detail is built when it is opened.
 
-import { detail, field, gist, json } from "./detail.js";
+import { detail, field, gist, hasFailed, json } from "./detail.js";
+import { renderMarkdown } from "./markdown.js";
 import { date, duration, el, fill, firstLine, runLink, visible } from "./text.js";
 import { waitingFor } from "./waits.js";
 
@@ -23,7 +24,8 @@ export class Timeline {
   #status = el("span", { role: "status" });
   #totals = el("dl", "totals");
   #steps = el("div", { className: "steps", onkeydown: moveFocus });
-  #streamed = el("pre", "streamed");
+  #live = el("div", "live");
+  #shownLive = "";
   #outcome = el("section", "outcome");
   /** @type {object | undefined} */ #shownOutcome;
   #run;
@@ -45,7 +47,7 @@ export class Timeline {
       ...Object.entries(filters).map(([value, label]) => el("option", { value }, label)),
     );
     const above = el("div", "above", el("h2", {}, "Timeline"), filter);
-    this.element = el("article", {}, this.#heading, this.#totals, above, this.#steps, this.#streamed, this.#outcome);
+    this.element = el("article", {}, this.#heading, this.#totals, above, this.#steps, this.#live, this.#outcome);
   }
 
   /** @param {number} [now] the time of day, which lengthens the bars of a live run */
@@ -60,7 +62,7 @@ export class Timeline {
     // While the run goes on, the scale doubles, so that thousands of bars seldom move.
     const span = now && !run.outcome ? 2 ** Math.ceil(Math.log2(clock + 1000)) : Math.max(clock, 1);
     this.#steps.style.setProperty("--span", String(span));
-    fill(this.#streamed, run.streamed.slice(-4000));
+    this.#drawLive();
     this.#drawOutcome();
   }
 
@@ -107,9 +109,9 @@ export class Timeline {
   /** @param {Step} step */
   #drawRow(step) {
     const row = this.#rows.get(step) ?? this.#addRow(step);
-    const { error, diff, result } = step.facts;
+    const { diff, result } = step.facts;
     row.className = `step ${step.kind}`;
-    row.classList.toggle("failed", Boolean(error) && step.kind !== "note");
+    row.classList.toggle("failed", hasFailed(step));
     row.classList.toggle("open-ended", step.end === undefined);
     row.classList.toggle("edit", Boolean(diff));
     row.classList.toggle("artifact", Boolean(result?.artifacts?.length));
@@ -138,7 +140,7 @@ export class Timeline {
     if (!summary?.lastElementChild) return;
     summary.style.setProperty("--start", String(step.start));
     summary.style.setProperty("--end", String(end));
-    fill(summary.lastElementChild, step.kind !== "note" && duration(end - step.start));
+    fill(summary.lastElementChild, step.kind !== "note" && duration(step.took ?? end - step.start));
   }
 
   /** @type {(step: Step, row: HTMLDetailsElement) => void} */
@@ -147,13 +149,23 @@ export class Timeline {
     if (row.open) row.append(detail(step, this.#showArtifact));
   }
 
+  #drawLive() {
+    const { retry, reasoning, text, output } = this.#run.live;
+    const parts = Object.entries({ retry, reasoning, output, streamed: text });
+    const shown = JSON.stringify(parts);
+    if (shown === this.#shownLive) return; // which keeps a selection
+    this.#shownLive = shown;
+    fill(this.#live, ...parts.map(([name, words]) => words && el("pre", name, words)));
+  }
+
   #drawOutcome() {
-    const { status, outcome } = this.#run;
+    const { status, outcome, live } = this.#run;
     if (outcome === this.#shownOutcome) return;
     this.#shownOutcome = outcome;
     fill(
       this.#outcome,
-      field(outcome?.error ? "Last answer" : "Answer", outcome?.text),
+      field(outcome?.error ? "Last answer" : "Answer", outcome?.text && renderMarkdown(outcome.text)),
+      field("Unfinished answer", outcome && live.cutOff && renderMarkdown(live.cutOff)),
       field("Value", json(outcome?.value)),
       !waitingFor(status, outcome) && field(outcome?.error?.code ?? "", outcome?.error?.message),
       field("Warnings", outcome?.warnings?.join("\n")),
