@@ -30,6 +30,7 @@ func Run(t *testing.T, fresh func(*testing.T) (open func() journal.Store)) {
 		"ARunIsNeededWhileItsContinuationIsKept": aRunIsNeededWhileItsContinuationIsKept,
 		"ARunIsDueUntilItIsDismissed":            ifScheduler(aRunIsDueUntilItIsDismissed),
 		"NoDismissalHidesWhatCameSince":          ifScheduler(noDismissalHidesWhatCameSince),
+		"ItemsFallDueWithTheirRun":               itemsFallDueWithTheirRun,
 		"SpendingIsHeldAndThenSettledOnce":       spendingIsHeldAndThenSettledOnce,
 		"AWatcherHearsOfEveryCommit":             aWatcherHearsOfEveryCommit,
 		"ABacklogIsShared":                       aBacklogIsShared,

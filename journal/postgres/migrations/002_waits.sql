@@ -51,3 +51,34 @@ CREATE TABLE texts (
 	run    bigint PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
 	folded text NOT NULL
 );
+
+-- Work that a service keeps for later: see journal.Item.
+CREATE TABLE agenda (
+	owner   text NOT NULL,
+	kind    text NOT NULL,
+	id      text NOT NULL,
+	run     text COLLATE "C" NOT NULL,
+	follows boolean NOT NULL,
+	lane    text NOT NULL,
+	due     timestamptz,
+	version bigint NOT NULL,
+	body    bytea,
+	PRIMARY KEY (owner, kind, id)
+);
+
+CREATE INDEX ON agenda (run, owner, kind);
+CREATE INDEX ON agenda (due) WHERE due IS NOT NULL;
+
+CREATE FUNCTION update_agenda() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+	IF TG_OP = 'DELETE' THEN
+		DELETE FROM agenda WHERE run = OLD.id AND due IS NULL;
+	ELSE
+		UPDATE agenda SET due = 'epoch', version = version + 1 WHERE run = NEW.id AND follows;
+	END IF;
+	RETURN NULL;
+END $$;
+
+CREATE TRIGGER run_rests AFTER UPDATE OF status ON runs
+	FOR EACH ROW WHEN (NEW.status NOT IN ('queued', 'running')) EXECUTE FUNCTION update_agenda();
+CREATE TRIGGER run_removed AFTER DELETE ON runs FOR EACH ROW EXECUTE FUNCTION update_agenda();
