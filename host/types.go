@@ -143,6 +143,7 @@ const (
 	CodeInput         = api.CodeInput
 	CodeSignal        = api.CodeSignal
 	CodeTimer         = api.CodeTimer
+	CodeScheduled     = api.CodeScheduled
 	CodeDiverged      = api.CodeDiverged
 	CodeShutdown      = api.CodeShutdown
 )

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -63,10 +64,13 @@ func decode(body []byte, value any) error {
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(value)
+	_, untimely := errors.AsType[*time.ParseError](err)
 	switch mismatch, mistyped := errors.AsType[*json.UnmarshalTypeError](err); {
 	case mistyped && mismatch.Field != "":
 		field := strings.TrimPrefix(mismatch.Field, "narrowing.")
 		return refuse(http.StatusBadRequest, "%s cannot be this %.40s; /openapi.json gives its type", field, mismatch.Value)
+	case untimely:
+		return refuse(http.StatusBadRequest, `a time is written as "2030-05-04T10:00:00Z", or with an offset such as +02:00`)
 	case mistyped, errors.Is(err, io.EOF):
 		return refuse(http.StatusBadRequest, "the body must be a JSON object")
 	case err != nil:

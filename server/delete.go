@@ -24,6 +24,9 @@ func (s *Server) deleteRun(w http.ResponseWriter, r *http.Request, who *owner) e
 	case !info.Status.Ended() && !damaged:
 		return conflict("run %s has not ended; stop it first", info.ID)
 	}
+	if err := s.announceNow(r.Context(), info.Run); err != nil {
+		return err
+	}
 	if err := s.options.Workspaces.removeRun(context.WithoutCancel(r.Context()), s.host, info.Run); err != nil {
 		return err
 	}

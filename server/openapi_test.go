@@ -86,7 +86,7 @@ func TestTheDocumentHasJustTheRoutesAndFields(t *testing.T) {
 	if slices.Sort(served); !slices.Equal(served, documentedRoutes()) {
 		t.Errorf("served %q, documented %q", served, documentedRoutes())
 	}
-	for name, shape := range map[string]any{"Submission": submission{}, "Run": runView{}} {
+	for name, shape := range map[string]any{"Submission": submission{}, "Run": runView{}, "Delivery": deliveryView{}, "Schedule": schedule{}, "ScheduleChange": scheduleChange{}, "Firing": firing{}} {
 		var fields []string
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(shape)) {
 			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {

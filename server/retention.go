@@ -36,8 +36,10 @@ func (s *Server) expire(ctx context.Context, filter journal.Filter, before time.
 		if !run.Updated.Before(before) || ctx.Err() != nil {
 			continue
 		}
-		// Once its run is gone, nothing would lead to the workspace again.
-		err := s.options.Workspaces.removeRun(context.WithoutCancel(ctx), s.host, run)
+		err := s.announceNow(ctx, run)
+		if err == nil { // once its run is gone, nothing would lead to the workspace again
+			err = s.options.Workspaces.removeRun(context.WithoutCancel(ctx), s.host, run)
+		}
 		if err != nil && !errors.Is(err, journal.ErrNotFound) && !errors.Is(err, journal.ErrHeld) { // or another server has it
 			failures = errors.Join(failures, fmt.Errorf("delete run %s: %w", run.ID, err))
 		}

@@ -20,6 +20,8 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
+	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/tool"
 )
 
@@ -52,6 +54,8 @@ type Options struct {
 	Quotas Quotas
 	// Retention, if above zero, is how long ended runs are kept: see [Server.Expire].
 	Retention time.Duration
+	// Webhooks say where runs may be reported. They need a store that is a [journal.Agenda].
+	Webhooks Webhooks
 	// Viewer, if set, serves the paths outside the API, with no token.
 	Viewer http.Handler
 	// Metrics, if set, serves /metrics: see [MetricsReader].
@@ -75,6 +79,8 @@ type Server struct {
 	draining atomic.Bool
 	disk     diskMeters
 	pings    singleflight.Group
+	agenda   journal.Agenda // nil if the store is none, or the server is local
+	now      func() time.Time
 
 	keepAlive, writeTimeout, readyTimeout time.Duration
 }
@@ -107,7 +113,13 @@ func New(options Options) (*Server, error) {
 	if err := options.Quotas.Apply(options.Host, options.Queue); err != nil {
 		return nil, err
 	}
+	if err := options.Webhooks.check(); err != nil {
+		return nil, err
+	}
 	s := newServer(options, owners)
+	if s.agenda = service.Of(s.host).Agenda(); s.agenda == nil && len(options.Webhooks.Owners) > 0 {
+		return nil, errors.New("webhooks need a store that is a journal.Agenda")
+	}
 	s.shared = runners > 1
 	s.mount(s.routes())
 	return s, nil
@@ -115,7 +127,7 @@ func New(options Options) (*Server, error) {
 
 func newServer(options Options, owners owners) *Server {
 	return &Server{
-		options: options, host: options.Host, owners: owners,
+		options: options, host: options.Host, owners: owners, now: time.Now,
 		mux: http.NewServeMux(), keepAlive: 15 * time.Second, writeTimeout: 30 * time.Second, readyTimeout: readyTimeout,
 	}
 }
@@ -157,6 +169,12 @@ func (s *Server) routes() map[string]handler {
 		"POST /v1/runs/{id}/redo":                   s.onRun(s.redo),
 		"POST /v1/runs/{id}/apply":                  s.onRun(s.applyDraft),
 		"DELETE /v1/runs/{id}":                      s.deleteRun,
+		"GET /v1/runs/{id}/deliveries":              s.onRun(s.listDeliveries),
+		"POST /v1/schedules":                        s.withAgenda(s.createSchedule),
+		"GET /v1/schedules":                         s.withAgenda(s.listSchedules),
+		"GET /v1/schedules/{id}":                    s.withAgenda(s.showSchedule),
+		"PATCH /v1/schedules/{id}":                  s.withAgenda(s.changeSchedule),
+		"DELETE /v1/schedules/{id}":                 s.withAgenda(s.deleteSchedule),
 		"GET /v1/workspaces":                        s.listWorkspaces,
 		"PUT /v1/workspaces/{name}":                 s.putWorkspace,
 		"GET /v1/workspaces/{name}":                 s.getWorkspace,
@@ -212,11 +230,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		WriteTimeout:      5 * time.Minute, // streams and downloads move it as they go
 		IdleTimeout:       2 * time.Minute,
 	}
-	var expiring sync.WaitGroup
-	defer expiring.Wait()
+	var background sync.WaitGroup
+	defer background.Wait()
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
-	expiring.Go(func() { s.keepExpiring(serving) })
+	background.Go(func() { s.keepExpiring(serving) })
+	background.Go(func() { s.Dispatch(serving) })
 
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()

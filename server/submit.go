@@ -36,6 +36,8 @@ type submission struct {
 	Draft        bool              `json:"draft,omitempty"`
 	Labels       map[string]string `json:"labels,omitzero"`
 	Attachments  []attachment      `json:"attachments,omitempty"`
+	StartAt      time.Time         `json:"start_at,omitzero"`
+	Webhook      string            `json:"webhook,omitempty"`
 	narrowing
 }
 
@@ -134,6 +136,12 @@ func (s *Server) createRun(ctx context.Context, who *owner, id string, body *sub
 	if err := s.checkQuota(ctx, who.name, &task.Settings); err != nil {
 		return err
 	}
+	if err := s.checkStart(ctx, who, body.StartAt); err != nil {
+		return err
+	}
+	if err := s.subscribe(ctx, who, id, body); err != nil {
+		return err
+	}
 	fresh := task.Settings.Workspace == ""
 	if fresh {
 		if task.Settings.Workspace, err = s.options.Workspaces.create(who.name, "run-"+id); err != nil {
@@ -143,7 +151,7 @@ func (s *Server) createRun(ctx context.Context, who *owner, id string, body *sub
 		return invalid("%v", err)
 	}
 	ctx = context.WithoutCancel(ctx) // a run that is stored must be queued, even if its client leaves
-	_, err = service.Of(s.host).Submit(ctx, task)
+	_, err = service.Of(s.host).SubmitAt(ctx, task, body.StartAt)
 	if _, unstored := errors.AsType[*service.StoreError](err); unstored || errors.Is(err, host.ErrClosed) {
 		return err
 	} else if err != nil {
@@ -156,10 +164,27 @@ func (s *Server) createRun(ctx context.Context, who *owner, id string, body *sub
 	return nil
 }
 
+// checkStart bounds the runs that wait for a start time, as the queue is bounded.
+func (s *Server) checkStart(ctx context.Context, who *owner, start time.Time) error {
+	if now := time.Now(); !start.After(now) {
+		return nil
+	} else if start.After(now.AddDate(1, 0, 1)) {
+		return invalid("start_at may be a year away at most")
+	}
+	waiting, err := service.Of(s.host).Unstarted(ctx, who.name)
+	if err == nil && waiting >= s.options.MaxQueued {
+		return refuse(http.StatusTooManyRequests, "you have %d runs that wait for their start_at, which is the limit", waiting)
+	}
+	return err
+}
+
 // taskOf leaves the workspace empty if the run is to have a new one.
 func (s *Server) taskOf(ctx context.Context, who *owner, id string, body *submission) (task host.Task, err error) {
 	if strings.TrimSpace(body.Prompt) == "" {
 		return task, invalid("the prompt is empty; say what the loop is to do")
+	}
+	if err := s.checkWebhook(who, body.Webhook); err != nil {
+		return task, err
 	}
 	task = host.Task{ID: id, Owner: who.name, Prompt: body.Prompt, Input: body.Input, Continue: body.Continue, Tools: s.options.Tools}
 	if string(body.OutputSchema) != "null" {

@@ -37,6 +37,7 @@ const (
 	CodeInput         = "input_needed"    // suspended until someone sends input
 	CodeSignal        = "signal_needed"   // suspended until a signal comes, or the wait for it times out
 	CodeTimer         = "sleeping"        // suspended until a timer is due
+	CodeScheduled     = "scheduled"       // suspended until the start time that a server was given
 	CodeDiverged      = "diverged"        // suspended, because the loop did not repeat its past
 	CodeShutdown      = "shutdown"        // suspended, because the Host was closed or its process had to end
 )

@@ -6,6 +6,7 @@ package service
 import (
 	"context"
 	"iter"
+	"time"
 
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/host/api"
@@ -30,7 +31,7 @@ type StoreError = engine.StoreError
 // Submit checks and stores a task as [host.Host.Start] does, but leaves it queued
 // for [host.Host.Resume] in any process. It needs no Provider yet. The deadline counts from now.
 func (s Service) Submit(ctx context.Context, task host.Task) (id string, err error) {
-	return s.engine.Submit(ctx, engine.Task(task))
+	return s.SubmitAt(ctx, task, time.Time{})
 }
 
 // Requeue marks a suspended run as queued again. With a decision, it first

@@ -1,36 +1,45 @@
-"""Does a whole job with the client that openapi-python-client makes. Arguments: the URL, a token and a loop."""
+"""Does a whole job with the client that openapi-python-client makes. Arguments: the URL, a token, a loop and a webhook."""
 
 import base64
 import io
 import json
 import sys
 import tarfile
+import time
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from generated import AuthenticatedClient, models
 from generated.api.default import (
     apply_run,
+    change_schedule,
+    create_schedule,
     decide_call,
     delete_run,
+    delete_schedule,
     delete_workspace,
     follow_run,
     get_diff,
     get_run,
+    get_schedule,
     get_workspace,
+    list_deliveries,
     list_models,
     list_runs,
+    list_schedules,
     list_workspaces,
     put_workspace,
     redo_run,
     send_input,
     send_signal,
+    stop_run,
     submit_run,
     undo_run,
     upload_program,
 )
 from generated.types import File
 
-url, token, loop = sys.argv[1:]
+url, token, loop, webhook = sys.argv[1:]
 client = AuthenticatedClient(url, token, raise_on_unexpected_status=True, httpx_args={"trust_env": False})
 
 
@@ -83,3 +92,17 @@ assert redo_run.sync(run.id, client=client).error.code == "conflict"
 call(delete_run, run.id)
 call(delete_workspace, "my shop")
 assert [workspace.name for workspace in call(list_workspaces).workspaces] == ["one"]
+
+tomorrow = datetime.now(timezone.utc) + timedelta(days=1)
+later = call(submit_run, body=models.Submission(prompt="Later", program=submission.program, start_at=tomorrow, webhook=webhook))
+assert later.wake_at == tomorrow
+call(stop_run, later.id)
+while [delivery.status for delivery in call(list_deliveries, later.id).deliveries] != [models.DeliveryStatus.DELIVERED]:
+    time.sleep(0.05)
+
+nightly = models.Submission(prompt="Tidy", program=submission.program)
+schedule = call(create_schedule, body=models.ScheduleChange(cron="0 3 29 2 *", time_zone="Europe/Paris", submission=nightly))
+assert call(get_schedule, schedule.id).next_at.hour == 2
+assert call(change_schedule, schedule.id, body=models.ScheduleChange(paused=True)).submission.prompt == "Tidy"
+assert [listed.paused for listed in call(list_schedules).schedules] == [True]
+call(delete_schedule, schedule.id)

@@ -198,7 +198,7 @@ func (e *Engine) Fork(ctx context.Context, id string, seq int64, with Resumption
 		return nil, err
 	}
 	resumed.From, entries[0].Draft = id, resumed.Draft
-	if err := r.store(ctx, "", journal.Running, append(slices.Clip(entries), resumed)...); err != nil {
+	if err := r.store(ctx, "", journal.Running, time.Time{}, append(slices.Clip(entries), resumed)...); err != nil {
 		return nil, err
 	}
 	r.closeModelCalls()

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/blobs"
@@ -38,7 +39,7 @@ func (e *Engine) start(ctx context.Context, task Task, from parentage) (*Run, er
 	if task.Provider == nil {
 		return nil, errors.New("the task has no Provider")
 	}
-	r, err := e.create(ctx, task, from, journal.Running)
+	r, err := e.create(ctx, task, from, journal.Running, time.Time{})
 	if err != nil {
 		return nil, err
 	}
@@ -46,10 +47,10 @@ func (e *Engine) start(ctx context.Context, task Task, from parentage) (*Run, er
 	return r, nil
 }
 
-// Submit stores a task's run as queued.
-func (e *Engine) Submit(ctx context.Context, task Task) (id string, err error) {
+// Submit stores a task's run as queued, or as suspended until a start that is yet to come.
+func (e *Engine) Submit(ctx context.Context, task Task, start time.Time) (id string, err error) {
 	task.Session = nil // another process may drive it
-	r, err := e.create(ctx, task, parentage{}, journal.Queued)
+	r, err := e.create(ctx, task, parentage{}, journal.Queued, start)
 	if err != nil {
 		return "", err
 	}
@@ -57,7 +58,7 @@ func (e *Engine) Submit(ctx context.Context, task Task) (id string, err error) {
 }
 
 // create checks a task, and stores its run.started.
-func (e *Engine) create(ctx context.Context, task Task, from parentage, status journal.Status) (_ *Run, err error) {
+func (e *Engine) create(ctx context.Context, task Task, from parentage, status journal.Status, start time.Time) (_ *Run, err error) {
 	var before *state.State
 	if task.Continue != "" {
 		if before, err = WhileOpen(e, func() (*state.State, error) { return e.Runs.Load(ctx, task.Continue) }); err != nil {
@@ -147,18 +148,27 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 		named := append(slices.Clip(setup.Tools), tool.Spec{Name: wire.HTTPFetch.Name})
 		first.Warnings = slices.Concat(first.Warnings, given.Policy.Unmatched(named), hooks.Unmatched(given.Hooks, named))
 	}
-	if err := r.storeWithMedia(ctx, attached, func() error { return r.store(ctx, from.parent, status, first) }); err != nil {
+	if err := r.storeWithMedia(ctx, attached, func() error { return r.store(ctx, from.parent, status, start, first) }); err != nil {
 		return nil, &StoreError{err}
 	}
 	return r, nil
 }
 
 // store creates the run from its first entries. The last of them is new, and sets the deadline.
-func (r *Run) store(ctx context.Context, parent string, status journal.Status, entries ...*state.Entry) (err error) {
+// If start is yet to come, a suspension until then joins them, so that no worker ever sees the run as queued.
+func (r *Run) store(ctx context.Context, parent string, status journal.Status, start time.Time, entries ...*state.Entry) (err error) {
 	newest := entries[len(entries)-1]
 	r.log.Stamp(newest)
+	if start = start.UTC(); start.After(newest.Time) {
+		status, entries = journal.Suspended, append(entries, &state.Entry{Event: api.Event{
+			Type: api.RunSuspended, RunID: r.ID, Seq: newest.Seq + 1, Time: newest.Time, WakeAt: start, Usage: &provider.Usage{},
+			Error: &api.Error{Code: api.CodeScheduled, Message: "the run starts at " + start.Format(time.RFC3339)},
+		}})
+	} else {
+		start = newest.Time
+	}
 	if timeout := newest.Settings.Limits.Timeout; timeout > 0 {
-		newest.Deadline = newest.Time.Add(timeout)
+		newest.Deadline = start.Add(timeout)
 	}
 	run := journal.Run{ID: r.ID, Owner: r.owner, Parent: parent, Program: r.program.Digest, Needs: entries[0].Setup.Ancestors, Created: state.Now()}
 	run = runlog.Index(run, entries[0].Prompt, newest.Settings)

@@ -24,9 +24,10 @@ func (l *Log) Create(ctx context.Context, run journal.Run, status journal.Status
 	if l.lease, err = l.store.Create(ctx, run, batch); err != nil {
 		return err
 	}
-	last := entries[len(entries)-1]
-	l.State.Apply(last)
-	l.publish(new(last.Event))
+	for _, entry := range entries[l.State.Seq:] { // a fork's state has the rest already
+		l.State.Apply(entry)
+		l.publish(new(entry.Event))
+	}
 	return nil
 }
 

@@ -21,6 +21,7 @@ export function describeWait({ signals = [], input, until }) {
 export function waitingFor(status, { error, wait } = {}) {
   if (status !== "suspended") return undefined;
   if (error?.code === "approval_needed") return "for approval";
+  if (error?.code === "scheduled") return "for its start time";
   if (!["input_needed", "signal_needed", "sleeping"].includes(error?.code ?? "")) return undefined;
   return describeWait(wait ?? { input: true }); // the first release stored no wait
 }

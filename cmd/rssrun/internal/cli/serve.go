@@ -43,6 +43,10 @@ func (n *node) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	webhooks, err := chosen.Webhooks()
+	if err != nil {
+		return err
+	}
 	var made string
 	if countOwners(tokens) == 0 {
 		made = rand.Text()
@@ -61,7 +65,7 @@ func (n *node) serve(ctx context.Context) error {
 		Host: n.host, Queue: n.queue, Tokens: tokens, Workspaces: n.worker.Workspaces, Logger: n.logger,
 		Settings: n.worker.Settings, Models: chosen.Models, Tools: n.tools, MaxQueued: chosen.MaxQueued,
 		MaxArchiveSize: int64(chosen.MaxArchiveSize), MaxArchiveFiles: chosen.MaxArchiveFiles,
-		Quotas: n.worker.Quotas, Retention: chosen.Retention.Duration,
+		Quotas: n.worker.Quotas, Retention: chosen.Retention.Duration, Webhooks: webhooks,
 		Viewer: viewer.Handler(), Metrics: n.metrics,
 	})
 	if err != nil {

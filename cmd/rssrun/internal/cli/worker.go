@@ -25,7 +25,7 @@ of the servers, and the workspaces at the same path. Each run keeps the policy a
 			return n.run(cmd, func(ctx context.Context) error { return n.runWorker(ctx, metricsAddress) })
 		},
 	}
-	n.declare(cmd, "listen", "tls-cert", "tls-key", "max-queued", "retention", "max-archive-size", "max-archive-files")
+	n.declare(cmd, "listen", "tls-cert", "tls-key", "max-queued", "retention", "webhook-hosts", "max-archive-size", "max-archive-files")
 	cmd.Flags().StringVar(&metricsAddress, "metrics-listen", "", "serve /metrics at this `HOST:PORT`")
 	return cmd
 }

@@ -26,17 +26,20 @@ type Server struct {
 	Retention       Duration `toml:"retention" zero:"keeps them" help:"delete runs this {TIME} after they end, such as 30d; 0 keeps them"`
 	Drain           Duration `toml:"drain" help:"on SIGTERM, the {TIME} that runs get to end before they are suspended"`
 	Models          []string `toml:"models" commas:"yes" help:"let requests and loops choose these {NAMES} too"`
+	WebhookHosts    []string `toml:"webhook_hosts" commas:"yes" help:"let webhooks go to these {HOSTS}"`
 
-	Token  string           `toml:"token"`
-	Owners map[string]Owner `toml:"owner"`
-	Quota  Quota            `toml:"quota"`
+	Token   string           `toml:"token"`
+	Owners  map[string]Owner `toml:"owner"`
+	Quota   Quota            `toml:"quota"`
+	Webhook Webhook          `toml:"webhook"`
 }
 
 // An Owner has a token, in the file or in a variable.
 type Owner struct {
-	Token    string `toml:"token"`
-	TokenEnv string `toml:"token_env"`
-	Quota    Quota  `toml:"quota"`
+	Token    string  `toml:"token"`
+	TokenEnv string  `toml:"token_env"`
+	Quota    Quota   `toml:"quota"`
+	Webhook  Webhook `toml:"webhook"`
 }
 
 func defaultServer() Server {
@@ -95,9 +98,10 @@ func (s *Server) Tokens(unnamed string) (map[string]string, error) {
 }
 
 func (s *Server) secrets() []string {
-	secrets := []string{s.Token}
+	secrets := append(s.Webhook.secrets(), s.Token)
 	for _, owner := range s.Owners {
 		secrets = append(secrets, owner.Token, variable(owner.TokenEnv))
+		secrets = append(secrets, owner.Webhook.secrets()...)
 	}
 	for _, database := range []string{variable(databaseVariable), s.Database} {
 		if address, err := url.Parse(database); err == nil {
