@@ -143,10 +143,7 @@ func (g *Guard) Close() (notes []string) {
 	}
 	g.takeBackConfigs()
 	g.removeStandIns()
-	g.ledger.withdraw()
-	if g.ledger.path != "" {
-		_ = os.Remove(g.ledger.path + endSuffix)
-	}
+	g.ledger.close()
 	g.tree.Close()
 	g.trust = nil
 	return g.takeNotes()
@@ -172,11 +169,10 @@ func (g *Guard) sweep(box Sandbox) {
 	g.ledger.withdraw()
 }
 
-func (g *Guard) changed() bool {
-	if g.tree.refresh() {
-		return true
-	}
-	for path, was := range g.watched {
+func (g *Guard) changed() bool { return g.tree.refresh() || anyChanged(g.watched) }
+
+func anyChanged(stamps map[string]dirwatch.Stamp) bool {
+	for path, was := range stamps {
 		if info, err := os.Lstat(path); err != nil || !was.Matches(info) {
 			return true
 		}

@@ -24,6 +24,7 @@ const (
 
 	endSuffix   = ".end"
 	notesSuffix = ".notes"
+	idleSuffix  = ".idle"
 )
 
 // A ledger is the record of a run that has processes alive, or had when it was killed.
@@ -75,9 +76,11 @@ func (l ledger) remove() {
 }
 
 // A ledgerFile is a run's own ledger. A run that cannot keep one is guarded all the same, short of being killed.
+// Between commands it waits under another name, since a rename costs much less than a new file.
 type ledgerFile struct {
 	prefix, path string // "" if there is nowhere to keep it
 	encoded      []byte // nil if the record has changed
+	saved        bool   // the file has what is encoded, under one name or the other
 	stopBeating  chan struct{}
 }
 
@@ -101,6 +104,8 @@ func (f *ledgerFile) others() (ledgers []ledger, notes []string) {
 			if text, err := os.ReadFile(path); err == nil && os.Remove(path) == nil {
 				notes = append(notes, strings.Split(string(text), "\n")...)
 			}
+		case strings.HasSuffix(path, idleSuffix):
+			_ = os.Remove(path) // if its run is alive, that writes another
 		case strings.HasSuffix(path, endSuffix):
 			if info, err := entry.Info(); err == nil && info.Size() > 0 && !exists(strings.TrimSuffix(path, endSuffix)) {
 				_ = os.Remove(path) // its run was killed between commands
@@ -122,9 +127,11 @@ func (f *ledgerFile) publish(r record) {
 	if f.encoded == nil {
 		var buffer bytes.Buffer
 		_ = gob.NewEncoder(&buffer).Encode(r) // a record has nothing that cannot be encoded
-		f.encoded = buffer.Bytes()
+		f.encoded, f.saved = buffer.Bytes(), false
 	}
-	replaceFile(f.path, f.encoded)
+	if idle := f.path + idleSuffix; !f.saved || os.Chtimes(idle, time.Time{}, time.Now()) != nil || os.Rename(idle, f.path) != nil {
+		f.saved = replaceFile(f.path, f.encoded)
+	}
 	if f.stopBeating == nil {
 		f.stopBeating = make(chan struct{})
 		go beat(f.path, f.stopBeating)
@@ -132,18 +139,31 @@ func (f *ledgerFile) publish(r record) {
 }
 
 // replaceFile lets no other run see half a file.
-func replaceFile(path string, content []byte) {
+func replaceFile(path string, content []byte) (ok bool) {
 	staged := filepath.Join(filepath.Dir(path), rand.Text())
 	if os.WriteFile(staged, content, 0o600) != nil || os.Rename(staged, path) != nil {
 		_ = os.Remove(staged)
+		return false
 	}
+	return true
 }
 
 func (f *ledgerFile) withdraw() {
 	if f.stopBeating != nil {
 		close(f.stopBeating)
 		f.stopBeating = nil
-		_ = os.Remove(f.path)
+		if os.Rename(f.path, f.path+idleSuffix) != nil {
+			f.saved = false
+			_ = os.Remove(f.path)
+		}
+	}
+}
+
+// close removes all of the run's files.
+func (f *ledgerFile) close() {
+	if f.withdraw(); f.path != "" {
+		_ = os.Remove(f.path + idleSuffix)
+		_ = os.Remove(f.path + endSuffix)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rssrun/rssrun/internal/dirwatch"
 	"github.com/rssrun/rssrun/internal/gitconfig"
 )
 
@@ -21,10 +22,12 @@ const standInMark = ".sandbox-"
 type standIns struct {
 	suffix string
 	lent   map[string]original // by the real file's path: what its copy was last given
+	// inStep has, by the same path, the stamps of a file and its copy from when they last agreed.
+	inStep map[string]map[string]dirwatch.Stamp
 }
 
 func newStandIns() standIns {
-	return standIns{suffix: standInMark + strings.ToLower(rand.Text()[:8]), lent: map[string]original{}}
+	return standIns{suffix: standInMark + strings.ToLower(rand.Text()[:8]), lent: map[string]original{}, inStep: map[string]map[string]dirwatch.Stamp{}}
 }
 
 func isStandIn(name string) bool {
@@ -53,14 +56,20 @@ func (g *Guard) takeBackConfigs() {
 
 // exchange carries commands' changes to a config, and then makes its stand-in the same.
 func (g *Guard) exchange(path string) {
+	if stamps := g.standIns.inStep[path]; stamps != nil && !anyChanged(stamps) {
+		return
+	}
+	delete(g.standIns.inStep, path)
 	in, suffix := newInspection(g.layout, g.trust, nil), g.standIns.suffix
 	err := in.inArea(path, func(root *os.Root, name string) error {
+		stamps := map[string]dirwatch.Stamp{path: stampIn(root, name), path + suffix: stampIn(root, name+suffix)} // before the reads
 		lent, wasLent := g.standIns.lent[path]
 		users, err := readOriginal(root, name)
 		if err != nil {
 			return err
 		}
 		if runs, err := readOriginal(root, name+suffix); err == nil && wasLent && runs.same(lent) && users.withoutLogins().same(lent) {
+			g.standIns.inStep[path] = stamps
 			return nil
 		}
 		defer lock(root, name+suffix)()
@@ -93,6 +102,14 @@ func (g *Guard) exchange(path string) {
 }
 
 var errUnsaved = errors.New("not saved")
+
+func stampIn(root *os.Root, name string) dirwatch.Stamp {
+	info, err := root.Lstat(name)
+	if err != nil {
+		return dirwatch.Stamp{}
+	}
+	return dirwatch.StampOf(info)
+}
 
 func readOriginal(root *os.Root, name string) (original, error) {
 	info, err := root.Lstat(name)

@@ -1,6 +1,7 @@
 package grants
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -13,10 +14,27 @@ import (
 	"github.com/rssrun/rssrun/internal/realpath"
 )
 
+// A strippedConfig is a file's content, with and without logins.
+type strippedConfig struct {
+	data, clean []byte
+	had         bool
+}
+
+// withoutLogins searches a file again only if it has changed, since each command asks about every file.
+func (p *plan) withoutLogins(path string, data []byte) (clean []byte, had bool) {
+	last := p.stripped[path]
+	if !bytes.Equal(last.data, data) {
+		last.data = data
+		last.clean, last.had = gitconfig.WithoutLogins(data)
+		p.stripped[path] = last
+	}
+	return last.clean, last.had
+}
+
 // findLogins prepares the second tier, which must know at its start whether any file will need a copy.
 func (p *plan) findLogins() {
 	for path, data := range p.git.Configs(p.otherCheckouts) {
-		if _, had := gitconfig.WithoutLogins(data); !had || p.access(path) < readable || gitguard.IsStaged(path, data) {
+		if _, had := p.withoutLogins(path, data); !had || p.access(path) < readable || gitguard.IsStaged(path, data) {
 			continue
 		}
 		p.config.ServeCopies = true
@@ -38,7 +56,7 @@ func (c *Confinement) copyConfigs(now sandbox.Protection) (map[string]string, er
 	}
 	protected := slices.Concat(now.Guarded, now.ReadOnly)
 	for path, data := range c.git.Configs(c.otherCheckouts) {
-		clean, had := gitconfig.WithoutLogins(data)
+		clean, had := c.withoutLogins(path, data)
 		known := earlier[path] != "" || slices.Contains(c.config.Unreadable, path)
 		if !had && !known || c.access(path) < readable || realpath.Within(path, now.Hidden...) {
 			continue

@@ -170,6 +170,8 @@ type plan struct {
 	lfsStorage     string   // the user's, if commands cannot reach it
 	otherCheckouts []string // round the workspace, in its repository
 
+	stripped map[string]strippedConfig // by path
+
 	chosen    []string // the workspace and the allowed paths
 	forbidden []string // what no option opens
 	frozen    []string // what no option makes writable
@@ -180,7 +182,7 @@ type plan struct {
 }
 
 func newPlan(options Options, env []string) (*plan, error) {
-	p := &plan{options: options, host: parseVariables(env), env: parseVariables(env), rules: map[string]access{}}
+	p := &plan{options: options, host: parseVariables(env), env: parseVariables(env), rules: map[string]access{}, stripped: map[string]strippedConfig{}}
 	p.homes = realpath.Homes(p.host["HOME"])
 	p.options.Workspace = realpath.Of(options.Workspace)
 	if workspace := p.options.Workspace; filepath.Dir(workspace) == workspace || slices.Contains(p.homes, workspace) {
