@@ -5,7 +5,7 @@ package dirwatch
 // An Op is what happened to a name in a folder.
 type Op int
 
-// The things that can happen. Only [Watcher.AddWithWrites] reports the last two.
+// The things that can happen. [Watcher.Add] does not report the last two.
 const (
 	Created Op = iota
 	MovedIn

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -28,21 +29,28 @@ func NewWatcher() *Watcher {
 }
 
 // Add watches the names in a folder, and reports whether it could.
-func (w *Watcher) Add(dir string) bool { return w.add(dir, 0) }
+func (w *Watcher) Add(dir string) bool { return w.add(dir, dir, unix.IN_DONT_FOLLOW) }
 
 // AddWithWrites is Add, and also watches what is written to the folder's files.
 func (w *Watcher) AddWithWrites(dir string) bool {
-	return w.add(dir, unix.IN_MODIFY|unix.IN_CLOSE_WRITE)
+	return w.add(dir, dir, writes|unix.IN_DONT_FOLLOW)
 }
 
-func (w *Watcher) add(dir string, more uint32) bool {
+// AddOpen is AddWithWrites for a folder that is open, wherever it now is. Its events have paths below name.
+func (w *Watcher) AddOpen(folder *os.File, name string) bool {
+	return w.add("/proc/self/fd/"+strconv.Itoa(int(folder.Fd())), name, writes)
+}
+
+const writes = unix.IN_MODIFY | unix.IN_CLOSE_WRITE
+
+func (w *Watcher) add(dir, name string, more uint32) bool {
 	if w == nil {
 		return false
 	}
 	const names = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ATTRIB
-	id, err := unix.InotifyAddWatch(w.fd, dir, names|more|unix.IN_MASK_ADD|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW|unix.IN_EXCL_UNLINK)
+	id, err := unix.InotifyAddWatch(w.fd, dir, names|more|unix.IN_MASK_ADD|unix.IN_ONLYDIR|unix.IN_EXCL_UNLINK)
 	if err == nil {
-		w.folders[int32(id)] = dir
+		w.folders[int32(id)] = name
 	}
 	return err == nil
 }

@@ -2,6 +2,8 @@
 
 package dirwatch
 
+import "os"
+
 // A Watcher can watch nothing on this system.
 type Watcher struct{}
 
@@ -13,6 +15,9 @@ func (*Watcher) Add(string) bool { return false }
 
 // AddWithWrites reports that the folder is not watched.
 func (*Watcher) AddWithWrites(string) bool { return false }
+
+// AddOpen reports that the folder is not watched.
+func (*Watcher) AddOpen(*os.File, string) bool { return false }
 
 // Events returns none.
 func (*Watcher) Events() (events []Event, complete bool) { return nil, true }

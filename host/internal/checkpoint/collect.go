@@ -108,7 +108,7 @@ func (s *Store) forget(run string) error {
 	}
 	_, err = s.db.Exec(`DELETE FROM runs WHERE id = ?`, run)
 	err = errors.Join(err, lock.Close())
-	for _, suffix := range []string{"", ".alive", removingSuffix} {
+	for _, suffix := range []string{"", aliveSuffix, idleSuffix, removingSuffix} {
 		_ = os.Remove(s.path("runs", run+suffix))
 	}
 	return err

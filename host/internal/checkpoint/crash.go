@@ -20,24 +20,33 @@ const (
 	afterLastBeat = 3 * beatInterval
 	// longestStall is how late a busy machine may make a beat.
 	longestStall = 5 * time.Second
+
+	aliveSuffix = ".alive"
+	idleSuffix  = ".idle"
 )
 
 // A heartbeat is a file that exists while something of a run is at work, and whose
 // time says when that was last so. After a crash, what changed later is someone else's.
 // It holds the path that the call under way changes, if that has just one.
+// An empty one waits for the next call under another name, since a rename costs much less than a new file.
 type heartbeat struct {
-	path string
+	path, idlePath string
 
 	mu    sync.Mutex
 	timer *time.Timer // nil while it does not beat
+	empty bool
 }
 
 func (h *heartbeat) start(file string) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if err := os.WriteFile(h.path, []byte(file), 0o600); err != nil {
-		return err
+	if file != "" || os.Chtimes(h.idlePath, time.Time{}, time.Now()) != nil || os.Rename(h.idlePath, h.path) != nil {
+		h.empty = false
+		if err := os.WriteFile(h.path, []byte(file), 0o600); err != nil {
+			return err
+		}
 	}
+	h.empty = file == ""
 	if h.timer == nil {
 		h.timer = time.AfterFunc(beatInterval, h.beat)
 	}
@@ -61,9 +70,15 @@ func (h *heartbeat) stop(recorded bool) {
 		return
 	}
 	h.timer.Stop()
-	if h.timer = nil; recorded {
+	if h.timer = nil; recorded && (!h.empty || os.Rename(h.path, h.idlePath) != nil) {
 		_ = os.Remove(h.path)
 	}
+}
+
+// close is the last stop.
+func (h *heartbeat) close(recorded bool) {
+	h.stop(recorded)
+	_ = os.Remove(h.idlePath)
 }
 
 // recover returns a run's record. If its tracker never closed, it first adds what the run
@@ -73,7 +88,7 @@ func (s *Store) recover(ctx context.Context, run string, private []string) (reco
 	if err != nil || !r.open {
 		return r, err
 	}
-	b, beat := s.newBatch(), s.path("runs", run+".alive")
+	b, beat := s.newBatch(), s.path("runs", run+aliveSuffix)
 	defer b.close()
 	var changes []Change
 	end, wasBusy := s.endOfWork(run, beat)

@@ -40,7 +40,8 @@ type period struct{ from, to time.Time }
 // Track returns a run's tracker, for a workspace's real path. Private lists real paths that it never
 // reads. It keeps the whole store within maxSize bytes.
 func (s *Store) Track(run, workspace string, private []string, maxSize int64) *Tracker {
-	return &Tracker{store: s, run: run, dir: workspace, private: private, maxSize: maxSize, heartbeat: heartbeat{path: s.path("runs", run+".alive")}}
+	return &Tracker{store: s, run: run, dir: workspace, private: private, maxSize: maxSize,
+		heartbeat: heartbeat{path: s.path("runs", run+aliveSuffix), idlePath: s.path("runs", run+idleSuffix)}}
 }
 
 func (t *Tracker) busy() bool { return t.calls > 0 || len(t.processes) > 0 }
@@ -251,7 +252,7 @@ func (t *Tracker) Close() (err error) {
 		t.commands = append(t.commands, period{t.lastCommandEnd(), time.Now()})
 		err = t.sync(context.Background(), true, "")
 	}
-	t.heartbeat.stop(t.tree != nil)
+	t.heartbeat.close(t.tree != nil)
 	if t.tree != nil {
 		var unseen []Change
 		if len(t.commands) > 0 {

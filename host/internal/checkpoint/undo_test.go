@@ -292,3 +292,12 @@ func TestAChangeInAFolderThatIsThenShutIsTakenBack(t *testing.T) {
 		f.equal(f.tree(), before)
 	})
 }
+
+func TestAfterACrashBetweenCommandsAllLaterChangesAreTheUsers(t *testing.T) {
+	f := newFixture(t)
+	f.run("echo 1 >one")
+	f.run("echo 2 >two")
+	f.crash()
+	f.sh("echo mine >later")
+	f.equal(f.undo().Files, []string{"one", "two"})
+}
