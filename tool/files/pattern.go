@@ -15,6 +15,7 @@ type pattern struct {
 	regexp  *regexp.Regexp
 	prefix  []byte   // every match starts with this
 	needles []needle // every match holds one of these; nil if nothing is known
+	shape   *shape
 }
 
 func compilePattern(source string) (*pattern, error) {
@@ -43,7 +44,15 @@ func compilePattern(source string) (*pattern, error) {
 		return nil, badPattern(source, err)
 	}
 	prefix, _ := program.Prefix()
-	return &pattern{regexp: compiled, prefix: []byte(prefix), needles: needlesOf(tree)}, nil
+	return &pattern{regexp: compiled, prefix: []byte(prefix), needles: needlesOf(tree), shape: shapeOf(tree)}, nil
+}
+
+// find returns where the first match in a line starts and ends, or nil.
+func (p *pattern) find(line []byte) []int {
+	if !p.shape.mayBeIn(line) {
+		return nil
+	}
+	return p.regexp.FindIndex(line)
 }
 
 func badPattern(source string, err error) error {

@@ -145,7 +145,7 @@ func (s *scanner) scanLines(chunk []byte) bool {
 			line = bytes.TrimSuffix(line, []byte("\r"))
 		}
 		s.line, counted = s.line+bytes.Count(chunk[counted:start], []byte("\n")), start
-		if match := s.pattern.regexp.FindIndex(line); match != nil {
+		if match := s.pattern.find(line); match != nil {
 			if !s.out.pass(chunk[passed:start], passedLine) || !s.out.match(s.show(line, 0, match[1]), s.line) {
 				return false
 			}
