@@ -35,13 +35,18 @@ func instantModel(turns int, w work) *httptest.Server {
 	var asked atomic.Int64
 	return httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
 		_, _ = io.Copy(io.Discard, in.Body)
-		delta := `"content":"finished"`
-		if turn := int(asked.Add(1)); turn <= turns {
-			delta = fmt.Sprintf(`"tool_calls":[{"id":"c%d","function":{"name":%q,"arguments":%q}}]`, turn, w.tool, fmt.Sprintf(w.arguments, turn))
-		}
-		out.Header().Set("Content-Type", "text/event-stream")
-		fmt.Fprintf(out, "data: {\"choices\":[{\"delta\":{%s}}]}\n\ndata: [DONE]\n\n", delta)
+		answerTurn(out, int(asked.Add(1)), turns, w)
 	}))
+}
+
+func answerTurn(out http.ResponseWriter, turn, turns int, w work) {
+	delta, reason := `"content":"finished"`, "stop"
+	if turn <= turns {
+		reason = "tool_calls"
+		delta = fmt.Sprintf(`"tool_calls":[{"index":0,"id":"c%d","type":"function","function":{"name":%q,"arguments":%q}}]`, turn, w.tool, fmt.Sprintf(w.arguments, turn))
+	}
+	out.Header().Set("Content-Type", "text/event-stream")
+	fmt.Fprintf(out, "data: {\"choices\":[{\"delta\":{%s},\"finish_reason\":%q}]}\n\ndata: [DONE]\n\n", delta, reason)
 }
 
 // workspace holds the files 1.txt and up, of 4 KiB each.
