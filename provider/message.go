@@ -59,7 +59,8 @@ type Message struct {
 	// Origin names the endpoint and model that wrote an assistant message.
 	Origin string `json:"origin,omitempty"`
 
-	wire atomic.Pointer[wireForm]
+	wire    atomic.Pointer[wireForm]
+	stretch atomic.Pointer[stretch]
 }
 
 // NewText returns a message that holds only text.

@@ -18,80 +18,78 @@ import (
 // the same turns: both the cache and the signatures of thinking rely on that.
 func (c *call) addHistory(b *body, caching bool) {
 	messages := c.request.Messages
-	answersLeft := 0
-	for _, message := range messages {
-		if message.Role == provider.Assistant {
-			answersLeft++
-		}
-	}
 	withThinking, withoutThinking := newEncoder(c.origin, true), newEncoder(c.origin, false)
-	turn := userTurn{open: map[string]bool{}}
-	for i, message := range messages {
-		if message.Role != provider.Assistant {
-			turn.add(message)
-			continue
-		}
-		turn.flush(b, caching && answersLeft == 1)
-		encoder := withThinking
-		if i < c.staleUntil {
-			encoder = withoutThinking
-		}
-		b.add([]byte(`,{"role":"assistant","content":[`), message.Wire(encoder.key, encoder.encode), []byte("]},"))
-		turn.follow(message)
-		answersLeft--
-	}
-	turn.flush(b, caching)
+	first, fresh := nextAnswer(messages, 0), nextAnswer(messages, c.staleUntil)
+	// The last two user turns have breakpoints, so what comes before their answers is settled.
+	recent := max(first, payload.AnswerBefore(messages, payload.AnswerBefore(messages, len(messages))))
+	addUserTurn(b, nil, messages[:first], caching && nextAnswer(messages, first+1) == len(messages))
+	*b = provider.AppendWire(*b, messages[first:min(fresh, recent)], withoutThinking.key, withoutThinking.appendSettled)
+	*b = provider.AppendWire(*b, messages[min(fresh, recent):recent], withThinking.key, withThinking.appendSettled)
+	withoutThinking.addRounds(b, messages[recent:max(fresh, recent)], caching)
+	withThinking.addRounds(b, messages[max(fresh, recent):], caching)
 	if c.paused != nil && len(c.paused.Parts) > 0 {
 		b.add([]byte(`,{"role":"assistant","content":[`), withThinking.encode(c.paused), []byte("]}"))
 	}
 }
 
-// A userTurn gathers what lies between two answers. The server wants a result
-// for each call of the earlier answer, no other results, and the results first.
-type userTurn struct {
-	after          *provider.Message
-	open           map[string]bool // the calls with no result yet
-	results, texts [][]byte
+// nextAnswer returns the index of the first answer at or after from, or the number of messages.
+func nextAnswer(messages []*provider.Message, from int) int {
+	for from < len(messages) && messages[from].Role != provider.Assistant {
+		from++
+	}
+	return min(from, len(messages))
 }
 
-func (t *userTurn) follow(answer *provider.Message) {
-	t.after, t.results, t.texts = answer, t.results[:0], t.texts[:0]
-	for _, part := range answer.Parts {
-		if part.Kind == provider.ToolCall {
-			t.open[part.CallID] = true
+// addRounds writes each answer with the user turn that follows it. The messages begin with an answer.
+func (e encoder) addRounds(b *body, messages []*provider.Message, breakpoints bool) {
+	for len(messages) > 0 {
+		end := nextAnswer(messages, 1)
+		b.add([]byte(`,{"role":"assistant","content":[`), messages[0].Wire(e.key, e.encode), []byte("]},"))
+		addUserTurn(b, messages[0], messages[1:end], breakpoints)
+		messages = messages[end:]
+	}
+}
+
+func (e encoder) appendSettled(pieces [][]byte, messages []*provider.Message) [][]byte {
+	e.addRounds((*body)(&pieces), messages, false)
+	return pieces
+}
+
+// addUserTurn writes the messages that lie between an answer, if any, and the next. The server
+// wants a result for each call of that answer, no other results, and the results first.
+func addUserTurn(b *body, answer *provider.Message, messages []*provider.Message, breakpoint bool) {
+	var calls []provider.Part
+	if answer != nil {
+		calls = answer.ToolCalls()
+	}
+	open := map[string]bool{}
+	for _, call := range calls {
+		open[call.CallID] = true
+	}
+	var blocks, texts [][]byte
+	for _, message := range messages {
+		if message.Role == provider.Tool && len(message.Parts) > 0 && open[message.Parts[0].CallID] {
+			delete(open, message.Parts[0].CallID)
+			blocks = append(blocks, payload.Wire(message, "anthropic result", resultBlock))
+		} else if block := payload.Wire(message, "anthropic content", encodeContent); block != nil {
+			texts = append(texts, block)
 		}
 	}
-}
-
-func (t *userTurn) add(message *provider.Message) {
-	if message.Role == provider.Tool && len(message.Parts) > 0 && t.open[message.Parts[0].CallID] {
-		delete(t.open, message.Parts[0].CallID)
-		t.results = append(t.results, message.Wire("anthropic result", resultBlock))
-	} else if block := message.Wire("anthropic content", encodeContent); block != nil {
-		t.texts = append(t.texts, block)
-	}
-}
-
-func (t *userTurn) flush(b *body, breakpoint bool) {
-	if len(t.open) > 0 {
-		for _, call := range t.after.ToolCalls() {
-			if t.open[call.CallID] {
-				missing := provider.Part{Kind: provider.ToolResult, CallID: call.CallID, Text: "(no result)", IsError: true}
-				t.results = append(t.results, resultBlock(&provider.Message{Parts: []provider.Part{missing}}))
-			}
+	for _, call := range calls {
+		if open[call.CallID] {
+			missing := provider.Part{Kind: provider.ToolResult, CallID: call.CallID, Text: "(no result)", IsError: true}
+			blocks = append(blocks, resultBlock(&provider.Message{Parts: []provider.Part{missing}}))
 		}
-		clear(t.open)
 	}
-	t.results = append(t.results, t.texts...)
-	switch {
-	case len(t.results) > 0:
-	case t.after != nil:
-		t.results = append(t.results, textBlock("(continue)"))
+	switch blocks = append(blocks, texts...); {
+	case len(blocks) > 0:
+	case answer != nil:
+		blocks = append(blocks, textBlock("(continue)"))
 	default:
-		t.results = append(t.results, textBlock(payload.NoText))
+		blocks = append(blocks, textBlock(payload.NoText))
 	}
 	b.add([]byte(`{"role":"user","content":[`))
-	b.addList(t.results, breakpoint)
+	b.addList(blocks, breakpoint)
 	b.add([]byte("]}"))
 }
 

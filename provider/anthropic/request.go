@@ -77,7 +77,7 @@ func (c *call) encode() (body, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := append(make(body, 0, 3*len(c.request.Messages)+32), options)
+	b := append(make(body, 0, 128), options)
 	if len(tools) > 0 || len(c.serverTools) > 0 {
 		b.add([]byte(`,"tools":[`))
 		var list [][]byte

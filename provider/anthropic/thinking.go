@@ -60,7 +60,7 @@ func (c *call) turnBeganThinking() bool {
 		if message.Role != provider.Assistant {
 			continue
 		}
-		if len(message.ToolCalls()) == 0 {
+		if !slices.ContainsFunc(message.Parts, func(part provider.Part) bool { return part.Kind == provider.ToolCall }) {
 			break
 		}
 		began = i >= c.staleUntil && c.thought(message)

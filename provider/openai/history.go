@@ -47,19 +47,28 @@ func (e messageEncoder) key() string {
 
 // appendHistory appends messages to body, with commas between them.
 func (e messageEncoder) appendHistory(body [][]byte, messages []*provider.Message, caching bool) [][]byte {
+	key, settled := e.key(), 0
 	encode := func(message *provider.Message) []byte { return e.convert(message).encode(false) }
+	withBreakpoint := func(message *provider.Message) []byte { return e.convert(message).encode(true) }
+	if places := cacheBreakpoints(messages); len(places) > 0 {
+		settled = payload.AnswerBefore(messages, places[0])
+	}
+	body = provider.AppendWire(body, messages[:settled], key, func(body [][]byte, messages []*provider.Message) [][]byte {
+		return append(payload.AppendMessages(body, moveToolMedia(messages), key, encode), []byte(","))
+	})
+	messages = moveToolMedia(messages[settled:])
 	next := 0
 	if caching {
 		for _, at := range cacheBreakpoints(messages) {
 			if at > next {
-				body = append(payload.AppendMessages(body, messages[next:at], e.key(), encode), []byte(","))
+				body = append(payload.AppendMessages(body, messages[next:at], key, encode), []byte(","))
 			}
-			if body, next = append(body, e.convert(messages[at]).encode(true)), at+1; next < len(messages) {
+			if body, next = append(body, payload.Encode(messages[at], withBreakpoint)), at+1; next < len(messages) {
 				body = append(body, []byte(","))
 			}
 		}
 	}
-	return payload.AppendMessages(body, messages[next:], e.key(), encode)
+	return payload.AppendMessages(body, messages[next:], key, encode)
 }
 
 func (e messageEncoder) convert(message *provider.Message) sentMessage {

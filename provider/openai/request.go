@@ -29,7 +29,7 @@ func (p *Provider) encode(request *provider.Request, origin string, dialect quir
 			body = append(body, []byte(","))
 		}
 	}
-	body = messageEncoder{origin, dialect}.appendHistory(body, moveToolMedia(request.Messages), caching)
+	body = messageEncoder{origin, dialect}.appendHistory(body, request.Messages, caching)
 	return append(body, []byte("]}")), nil
 }
 

@@ -23,7 +23,11 @@ func (p *Provider) encode(request *provider.Request, history historyEncoder) ([]
 		body = append(body, []byte(`,"tools":[`), p.tools.Encode(request.Tools, convertTool), []byte("]"))
 	}
 	body = append(body, []byte(`,"input":[`))
-	body = payload.AppendMessages(body, request.Messages, history.key(), history.encode)
+	key, settled := history.key(), payload.AnswerBefore(request.Messages, len(request.Messages))
+	body = provider.AppendWire(body, request.Messages[:settled], key, func(body [][]byte, messages []*provider.Message) [][]byte {
+		return append(payload.AppendMessages(body, messages, key, history.encode), []byte(","))
+	})
+	body = payload.AppendMessages(body, request.Messages[settled:], key, history.encode)
 	return append(body, []byte("]}")), nil
 }
 

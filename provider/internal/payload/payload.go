@@ -157,7 +157,7 @@ func AppendMessages(body [][]byte, messages []*provider.Message, key string, enc
 		if i > 0 {
 			body = append(body, comma)
 		}
-		body = append(body, message.Wire(key, encode))
+		body = append(body, Wire(message, key, encode))
 	}
 	return body
 }

@@ -1,0 +1,90 @@
+package plainjson
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"iter"
+	"unicode/utf8"
+)
+
+// LongText is the length from which [Texts] holds a text back.
+const LongText = 64 << 10
+
+// Texts keeps long texts out of a value while it is encoded. Package json grows its buffer
+// step by step and then copies it, which takes about eight times a text's size. The zero value is ready.
+type Texts struct{ held map[string]string } // by their stand-ins
+
+// Hold returns what to encode in the place of text.
+func (t *Texts) Hold(text string) string {
+	if len(text) < LongText {
+		return text
+	}
+	if t.held == nil {
+		t.held = map[string]string{}
+	}
+	standIn := rand.Text()
+	t.held[standIn] = text
+	return standIn
+}
+
+// Fill returns encoded with each text in the place of its stand-in.
+func (t *Texts) Fill(encoded []byte) []byte {
+	if len(t.held) == 0 {
+		return encoded
+	}
+	return join(func(yield func([]byte) bool) {
+		for rest := encoded; len(rest) > 0; {
+			start, end, text := len(rest), len(rest), ""
+			for standIn, held := range t.held {
+				if at := bytes.Index(rest[:start], []byte(standIn)); at >= 0 {
+					start, end, text = at, at+len(standIn), held
+				}
+			}
+			if !yield(rest[:start]) || !escape(text, yield) {
+				return
+			}
+			rest = rest[end:]
+		}
+	})
+}
+
+// Insert returns encoded with text put in at an offset, which must lie in a string.
+func Insert(encoded []byte, at int, text string) []byte {
+	return join(func(yield func([]byte) bool) {
+		_ = yield(encoded[:at]) && escape(text, yield) && yield(encoded[at:])
+	})
+}
+
+// join goes through the pieces twice, so as to allocate once.
+func join(pieces iter.Seq[[]byte]) []byte {
+	size := 0
+	for piece := range pieces {
+		size += len(piece)
+	}
+	whole := make([]byte, 0, size)
+	for piece := range pieces {
+		whole = append(whole, piece...)
+	}
+	return whole
+}
+
+// escape yields what [Marshal] puts between text's quotes, in pieces that share a buffer.
+func escape(text string, yield func([]byte) bool) bool {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	for text != "" {
+		end := min(len(text), LongText)
+		for limit := min(len(text), end+utf8.UTFMax-1); end < limit && !utf8.RuneStart(text[end]); {
+			end++
+		}
+		out.Reset()
+		_ = encoder.Encode(text[:end]) // a string always encodes
+		if !yield(out.Bytes()[1 : out.Len()-len("\"\n")]) {
+			return false
+		}
+		text = text[end:]
+	}
+	return true
+}
