@@ -20,7 +20,10 @@ type exhibit struct {
 }
 
 // exhibits decides which of a conversation's images and PDFs a model is shown.
-func (c *Caller) exhibits(model string, messages []*provider.Message) (all []*exhibit) {
+func (c *call) exhibits(model string, messages []*provider.Message) (all []*exhibit) {
+	if c.Log.State.Threads[c.thread].MediaBytes == 0 {
+		return nil
+	}
 	turn := 0
 	for i, message := range messages {
 		if message.Role == provider.Assistant {
@@ -59,7 +62,7 @@ func crowdOut(all []*exhibit, most int) {
 }
 
 // unseenTokens is the part of a conversation's size that is not sent to this model.
-func (c *Caller) unseenTokens(model string, messages []*provider.Message) (total int) {
+func (c *call) unseenTokens(model string, messages []*provider.Message) (total int) {
 	for _, e := range c.exhibits(model, messages) {
 		if e.obstacle != "" {
 			total += e.Media.Tokens()
@@ -76,7 +79,7 @@ type shownMessage struct {
 
 // withMedia returns a request in which each image and PDF has its data, or has become words.
 // It also returns those that are sent, and warns of any new one that is not.
-func (c *Caller) withMedia(request *provider.Request) (_ *provider.Request, sent []provider.Part, warnings []string) {
+func (c *call) withMedia(request *provider.Request) (_ *provider.Request, sent []provider.Part, warnings []string) {
 	all := c.exhibits(request.Model, request.Messages)
 	before := c.shown
 	if c.shown = nil; len(all) == 0 {

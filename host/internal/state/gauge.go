@@ -25,11 +25,7 @@ func Measure(request *provider.Request, t *Thread) Gauge {
 	for _, offered := range request.Tools {
 		fixed += len(offered.Name) + len(offered.Description) + len(offered.Schema) + framingBytes
 	}
-	sent := Gauge{Bytes: fixed + t.Bytes, Fixed: fixed}
-	for _, message := range t.Messages {
-		sent.Media += MediaBytes(message)
-	}
-	return sent
+	return Gauge{Bytes: fixed + t.Bytes, Fixed: fixed, Media: t.MediaBytes}
 }
 
 // Less takes out images and PDFs that were not sent, given in tokens.

@@ -20,6 +20,8 @@ type Thread struct {
 	Messages []*provider.Message
 	Open     []*Call
 	Bytes    int // of the messages, as a request counts them
+	// MediaBytes is the part of Bytes that stands for images and PDFs. It is 0 only if there are none.
+	MediaBytes int
 }
 
 // Thread finds a thread for a request, to which "" means the main one.
@@ -32,6 +34,9 @@ func (s *State) Thread(name string) (*Thread, error) {
 
 func (t *Thread) add(messages ...*provider.Message) {
 	t.Messages, t.Bytes = append(t.Messages, messages...), t.Bytes+threadBytes(messages)
+	for _, message := range messages {
+		t.MediaBytes += MediaBytes(message)
+	}
 }
 
 func (s *State) splice(e *Entry) {
@@ -41,11 +46,10 @@ func (s *State) splice(e *Entry) {
 	t := s.Threads[e.Thread]
 	added := s.Threads[cmp.Or(e.Splice.From, e.Thread)].Resolve(e.Splice.Messages)
 	if e.Type == api.ThreadSpliced {
-		t.Messages = slices.Concat(t.Messages[:e.Splice.Start], added, t.Messages[e.Splice.End:])
-		t.Bytes = threadBytes(t.Messages)
-	} else {
-		t.add(added...)
+		added = slices.Concat(t.Messages[:e.Splice.Start], added, t.Messages[e.Splice.End:])
+		t.Messages, t.Bytes, t.MediaBytes = nil, 0, 0
 	}
+	t.add(added...)
 	s.ThreadBytes += TextBytes(e.Splice.Messages)
 	for _, id := range DraftedCalls(e.Splice.Messages) {
 		s.CallIDs[id] = true
