@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"hash/crc32"
+	"math"
 	"time"
 
 	"github.com/rssrun/rssrun/internal/failpoint"
@@ -56,49 +57,48 @@ func appendBatch(tx *writer, lease journal.Lease, batch journal.Batch) error {
 	return err
 }
 
+// selectRecords gives a run's last seq, and whether a record lies beyond it, beside each record that is wanted or
+// else beside nulls. One statement sees one state of the store, so it needs no transaction.
+const selectRecords = `
+	SELECT last_seq, EXISTS (SELECT 1 FROM records WHERE position = (number << 32) + last_seq + 1),
+		coalesce(position & 0xffffffff, 0), coalesce(checksum, 0), event, private
+	FROM runs LEFT JOIN records ON position > (number << 32) + min(?2, last_seq) AND position <= (number << 32) + min(?2 + ?3, last_seq)
+	WHERE id = ?1 ORDER BY position`
+
 // Read implements [journal.Store].
 func (s *Store) Read(ctx context.Context, runID string, after int64, limit int) ([]journal.Record, error) {
 	reached := s.readWatermark(runID) // first, since the run may be going on
-	tx, err := s.reader.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
-	if err != nil {
-		return nil, s.explain(err)
-	}
-	defer func() { _ = tx.Rollback() }()
-	var number, last int64
-	var more bool
-	err = tx.QueryRowContext(ctx,
-		`SELECT number, last_seq, EXISTS (SELECT 1 FROM records WHERE position = (number << 32) + last_seq + 1) FROM runs WHERE id = ?`,
-		runID).Scan(&number, &last, &more)
-	if err != nil {
-		return nil, s.explain(err)
-	}
-	if more || last < reached {
-		return nil, s.damaged("run %s has lost its events after %d", runID, last)
-	}
-	after = min(max(after, 0), last)
-	last = min(last, after+int64(limit))
-	rows, err := tx.QueryContext(ctx,
-		`SELECT position & 0xffffffff, checksum, event, private FROM records WHERE position > ? AND position <= ? ORDER BY position`,
-		number<<32|after, number<<32|last)
+	after = max(after, 0)
+	wanted := min(int64(limit), math.MaxUint32)
+	rows, err := s.query(ctx, selectRecords, runID, after, wanted)
 	if err != nil {
 		return nil, s.explain(err)
 	}
 	defer rows.Close()
 	var records []journal.Record
+	var last int64
+	var found, more bool
 	for rows.Next() {
 		var record journal.Record
 		var sum int64
-		if err := rows.Scan(&record.Seq, &sum, &record.Event, &record.Private); err != nil {
+		if err := rows.Scan(&last, &more, &record.Seq, &sum, &record.Event, &record.Private); err != nil {
 			return nil, s.explain(err)
 		}
-		if record.Seq != after+1 || sum != checksum(record.Event, record.Private) {
+		if found = true; record.Seq != after+int64(len(records))+1 || sum != checksum(record.Event, record.Private) {
 			break
 		}
-		records, after = append(records, record), record.Seq
+		records = append(records, record)
 	}
-	if err := rows.Err(); err != nil {
+	switch err := rows.Err(); {
+	case err != nil:
 		return nil, s.explain(err)
+	case !found:
+		return nil, journal.ErrNotFound
+	case more || last < reached:
+		return nil, s.damaged("run %s has lost its events after %d", runID, last)
 	}
+	after = min(after, last)
+	after, last = after+int64(len(records)), min(last, after+wanted)
 	if after != last {
 		return nil, s.damaged("event %d of run %s is missing or altered", after+1, runID)
 	}

@@ -26,6 +26,8 @@ type Store struct {
 	dir, path string
 	writer    *writer
 	reader    *sql.DB // the pool, of which the writer has one connection
+	// statements are the pool's, by their text. Parsing a short read costs more than running it.
+	statements sync.Map
 
 	mu     sync.Mutex
 	leases map[journal.Lease]*heldLease
@@ -107,6 +109,21 @@ func (s *Store) free(point failpoint.Point, apply func(*writer) error) error {
 		s.writer.checkpoint()
 	}
 	return err
+}
+
+// query prepares its statement once, so its text must not vary with its values.
+func (s *Store) query(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	statement, known := s.statements.Load(query)
+	if !known {
+		prepared, err := s.reader.PrepareContext(ctx, query) //nolint:sqlclosecheck // closing the pool does
+		if err != nil {
+			return nil, err
+		}
+		if statement, known = s.statements.LoadOrStore(query, prepared); known {
+			_ = prepared.Close()
+		}
+	}
+	return statement.(*sql.Stmt).QueryContext(ctx, args...)
 }
 
 // collect returns a value for each row of a query.
