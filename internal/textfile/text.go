@@ -35,6 +35,8 @@ func ReadAll(name string, source io.Reader, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("%s is over the limit of %dMiB", name, limit>>20)
 	case !utf8.Valid(text), bytes.IndexByte(text, 0) >= 0:
 		return nil, fmt.Errorf("%s is not UTF-8 text, nor UTF-16 with a byte-order mark; save it as UTF-8", name)
+	case bytes.IndexByte(text, '\r') < 0:
+		return text, nil
 	}
 	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), nil
 }

@@ -14,7 +14,7 @@ func Do(op string, arguments Object) (Value, error) {
 	for name, value := range arguments {
 		whole[name] = value
 	}
-	reply := Value(exchange(appendJSON(nil, whole)))
+	reply := exchange(appendJSON(nil, whole))
 	if err := failureOf(reply.fields()); err != nil {
 		return "", err
 	}
@@ -36,7 +36,7 @@ func (r request) with(name string, value any) request {
 }
 
 func (r request) send() (fields, error) {
-	reply := Value(exchange(append(r, '}'))).fields()
+	reply := exchange(append(r, '}')).fields()
 	if err := failureOf(reply); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,6 @@
 
 package rssrun
 
-func exchange([]byte) []byte {
+func exchange([]byte) Value {
 	panic("a loop runs only under rssrun: build it with GOOS=wasip1 GOARCH=wasm")
 }

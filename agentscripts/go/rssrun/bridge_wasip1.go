@@ -8,8 +8,8 @@ func hostCall(request unsafe.Pointer, size uint32) uint32
 //go:wasmimport rssrun_v1 reply
 func hostReply(buffer unsafe.Pointer)
 
-func exchange(request []byte) []byte {
+func exchange(request []byte) Value {
 	reply := make([]byte, hostCall(unsafe.Pointer(&request[0]), uint32(len(request))))
 	hostReply(unsafe.Pointer(&reply[0]))
-	return reply
+	return Value(unsafe.String(&reply[0], len(reply))) // nothing writes to it again, and it may be megabytes
 }

@@ -46,16 +46,17 @@ func (v Value) String() string {
 	if strings.IndexByte(rest, '\\') < 0 {
 		return rest
 	}
-	text := make([]byte, 0, len(rest))
+	var text strings.Builder
+	text.Grow(len(rest))
 	for {
 		plain, escape, _ := strings.Cut(rest, `\`)
-		text = append(text, plain...)
+		text.WriteString(plain)
 		if escape == "" {
-			return string(text)
+			return text.String()
 		}
 		var r rune
 		r, rest = unescape(escape)
-		text = utf8.AppendRune(text, r)
+		text.WriteRune(r)
 	}
 }
 

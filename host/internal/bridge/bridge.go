@@ -69,17 +69,20 @@ func (b *Bridge) Serve(ctx context.Context, request []byte) (vm.Reply, error) {
 	if err := b.Children.StartOpen(ctx); err != nil { // those from before a resume
 		return vm.Reply{}, err
 	}
-	body, derived, err := b.perform(ctx, request)
+	body, op, err := b.perform(ctx, request)
 	if err != nil {
 		return vm.Reply{}, err
 	}
-	b.traffic.bytes += len(body)
 
 	answeredAt := b.Log.Now()
 	done := state.Step{Digest: b.Unanswered, Reply: body, After: b.Log.State.Seq, Time: answeredAt.UnixMicro()}
-	if b.Unanswered = nil; derived {
+	if b.Unanswered = nil; op.view != nil {
 		done.Reply = nil
+	} else if op.name == wire.RunContext.Name {
+		done.PromptAt = placeOfPrompt(body, b.Log.State.Prompt)
+		body = done.Body(b.Log.State.Prompt)
 	}
+	b.traffic.bytes += len(body)
 	b.Log.State.Stepped()
 	if full := b.Log.AddStep(done); full {
 		b.Log.Emit(api.Event{Type: api.GuestCheckpoint})
@@ -97,8 +100,8 @@ type repeat struct {
 	perform prepared
 }
 
-// perform returns the reply, and whether it follows from the state alone.
-func (b *Bridge) perform(ctx context.Context, request []byte) (body []byte, derived bool, err error) {
+// perform returns the reply, and the operation unless the request is a repeat or names none.
+func (b *Bridge) perform(ctx context.Context, request []byte) (body []byte, op operation, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fault.Fail(fault.New(api.CodeInternal, "panic: %v\n%s", cause, debug.Stack()))
@@ -106,10 +109,10 @@ func (b *Bridge) perform(ctx context.Context, request []byte) (body []byte, deri
 	}()
 	if bytes.Equal(b.Unanswered, b.repeat.digest) {
 		body, err = encodeReply(b.repeat.perform(ctx))
-		return body, false, err
+		return body, op, err
 	}
 	var reply any
-	op, err := b.route(request)
+	op, err = b.route(request)
 	switch {
 	case err != nil:
 	case op.view != nil:
@@ -127,7 +130,7 @@ func (b *Bridge) perform(ctx context.Context, request []byte) (body []byte, deri
 		}
 	}
 	body, err = encodeReply(reply, err)
-	return body, op.view != nil, err
+	return body, op, err
 }
 
 // View is the [replay.View] of the operations.

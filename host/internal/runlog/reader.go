@@ -3,6 +3,7 @@ package runlog
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"iter"
 
@@ -101,7 +102,13 @@ func (r Reader) Settings(ctx context.Context, id string) (settings api.Settings,
 	return settings, nil
 }
 
-// eachRunEvent visits the events whose type starts with "run.". Decoding all of a long run would cost as much as resuming it.
+// unread takes the place of a field that may be large, and is not wanted.
+type unread struct{}
+
+func (*unread) UnmarshalJSON([]byte) error { return nil }
+
+// eachRunEvent visits the events whose type starts with "run.", less their prompts.
+// Decoding all of a long run would cost as much as resuming it.
 func (r Reader) eachRunEvent(ctx context.Context, id string, visit func(*api.Event)) error {
 	for record, err := range r.records(ctx, id, 0) {
 		if err != nil {
@@ -109,10 +116,12 @@ func (r Reader) eachRunEvent(ctx context.Context, id string, visit func(*api.Eve
 		}
 		const head = 160 // holds the seq, the longest id and the type
 		if bytes.Contains(record.Event[:min(len(record.Event), head)], []byte(`"type":"run.`)) {
-			record.Private = nil
-			e, err := state.Decode(record)
-			if err != nil {
-				return err
+			var e struct {
+				api.Event
+				Prompt unread `json:"prompt"`
+			}
+			if err := json.Unmarshal(record.Event, &e); err != nil {
+				return fmt.Errorf("%w: event %d: %w", journal.ErrDamaged, record.Seq, err)
 			}
 			visit(&e.Event)
 		}

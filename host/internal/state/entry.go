@@ -94,6 +94,16 @@ type Step struct {
 	Reply json.RawMessage `json:"reply,omitempty"`
 	After int64           `json:"after"`
 	Time  int64           `json:"time"` // Unix microseconds; the guest's clock follows it
+	// PromptAt, unless 0, is where the run's prompt was left out of Reply, so that a long one is stored once.
+	PromptAt int `json:"prompt_at,omitempty"`
+}
+
+// Body returns the reply as the guest gets it, or nil for a view.
+func (s *Step) Body(prompt string) []byte {
+	if s.PromptAt <= 0 || s.PromptAt > len(s.Reply) {
+		return s.Reply
+	}
+	return plainjson.Insert(s.Reply, s.PromptAt, prompt)
 }
 
 // Setup is what a run is given once, at the start.
@@ -145,12 +155,15 @@ func (s *Setup) ScratchOf(run string) Scratch {
 
 // Record encodes the entry for the store.
 func (e *Entry) Record() (journal.Record, error) {
-	event, eventErr := e.MarshalJSON()
+	var long plainjson.Texts
+	outline := e.Event
+	outline.Prompt = long.Hold(e.Prompt)
+	event, eventErr := outline.MarshalJSON()
 	hidden, hiddenErr := plainjson.Marshal(&e.Private)
 	if string(hidden) == "{}" {
 		hidden = nil
 	}
-	return journal.Record{Seq: e.Seq, Event: event, Private: hidden}, errors.Join(eventErr, hiddenErr)
+	return journal.Record{Seq: e.Seq, Event: long.Fill(event), Private: hidden}, errors.Join(eventErr, hiddenErr)
 }
 
 // Decode undoes [Entry.Record].

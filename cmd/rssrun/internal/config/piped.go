@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -33,7 +32,8 @@ type Piped struct {
 // It calls waiting once, if the end does not come at once.
 func ReadPiped(stdin io.Reader, waiting func()) (piped Piped, err error) {
 	const remedy = "to wait for a slow command, save its output to a file and pass that with <FILE"
-	raw, gaveUp, err := collect(stdin, waiting)
+	parts, gaveUp, err := collect(stdin, waiting)
+	raw := strings.Join(parts, "")
 	switch {
 	case err != nil && len(raw) == 0:
 		return Piped{Warnings: []string{fmt.Sprintf("standard input cannot be read, so the run starts without it: %v", err)}}, nil
@@ -50,7 +50,7 @@ func ReadPiped(stdin io.Reader, waiting func()) (piped Piped, err error) {
 }
 
 // collect stops early once it has more than the limit. If it gives up, it says what the input did.
-func collect(stdin io.Reader, waiting func()) (raw []byte, gaveUp string, err error) {
+func collect(stdin io.Reader, waiting func()) (parts []string, gaveUp string, err error) {
 	type chunk struct {
 		data []byte
 		err  error
@@ -64,21 +64,22 @@ func collect(stdin io.Reader, waiting func()) (raw []byte, gaveUp string, err er
 			chunks <- chunk{buffer[:n], err}
 		}
 	}()
-	wait := firstByteWait
+	wait, size := firstByteWait, 0
 	notice, silence, deadline := time.After(noticeDelay), time.NewTimer(wait), time.After(totalWait)
 	for {
 		select {
 		case <-notice:
 			waiting()
 		case <-silence.C:
-			return raw, fmt.Sprintf("stayed open but sent nothing for %v", wait), nil
+			return parts, fmt.Sprintf("stayed open but sent nothing for %v", wait), nil
 		case <-deadline:
-			return raw, fmt.Sprintf("had not ended after %.0f minutes", totalWait.Minutes()), nil
+			return parts, fmt.Sprintf("had not ended after %.0f minutes", totalWait.Minutes()), nil
 		case next := <-chunks:
-			if raw = append(raw, next.data...); errors.Is(next.err, io.EOF) || len(raw) > maxInputBytes {
-				return raw, "", nil
+			parts, size = append(parts, string(next.data)), size+len(next.data)
+			if errors.Is(next.err, io.EOF) || size > maxInputBytes {
+				return parts, "", nil
 			} else if next.err != nil {
-				return raw, "", next.err
+				return parts, "", next.err
 			}
 			wait = idleWait
 			silence.Reset(wait)
@@ -87,20 +88,20 @@ func collect(stdin io.Reader, waiting func()) (raw []byte, gaveUp string, err er
 	}
 }
 
-func (p *Piped) decode(raw []byte) error {
+func (p *Piped) decode(raw string) error {
 	const remedy = "put it in the workspace and name it in the prompt, or leave it out with </dev/null"
 	if len(raw) > maxInputBytes {
 		return fmt.Errorf("standard input is over the limit of %dMiB; %s", maxInputBytes>>20, remedy)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil || bytes.IndexByte(text, 0) >= 0 || bytes.HasPrefix(text, []byte("%PDF-")) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil || strings.IndexByte(text, 0) >= 0 || strings.HasPrefix(text, "%PDF-") {
 		return errors.New("standard input is binary, or UTF-16 with no byte-order mark, so it cannot join the prompt; " + remedy)
 	}
 	// Where only some lines end in CRLF, as in a diff, that may be what matters.
-	if bytes.Count(text, []byte("\r\n")) == bytes.Count(text, []byte("\n")) {
-		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	if strings.Count(text, "\r\n") == strings.Count(text, "\n") {
+		text = strings.ReplaceAll(text, "\r\n", "\n")
 	}
-	if p.Text = string(text); !utf8.Valid(text) {
+	if p.Text = text; !utf8.ValidString(text) {
 		p.Text = escapeInvalid(text)
 		p.Warnings = append(p.Warnings, `some of standard input is not UTF-8, and the model sees those bytes as \xNN; iconv can convert it`)
 	}
@@ -108,10 +109,10 @@ func (p *Piped) decode(raw []byte) error {
 }
 
 // escapeInvalid guesses no encoding, since a diff can hold several.
-func escapeInvalid(text []byte) string {
+func escapeInvalid(text string) string {
 	var escaped strings.Builder
 	for len(text) > 0 {
-		c, size := utf8.DecodeRune(text)
+		c, size := utf8.DecodeRuneInString(text)
 		if c == utf8.RuneError && size == 1 {
 			fmt.Fprintf(&escaped, `\x%02X`, text[0])
 		} else {
