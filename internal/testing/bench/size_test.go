@@ -56,9 +56,9 @@ func usageOf(b *testing.B, cmd *exec.Cmd, wanted string) *syscall.Rusage {
 
 func seconds(t syscall.Timeval) float64 { return time.Duration(t.Nano()).Seconds() }
 
-// BenchmarkFiveThousandTurns compares the CPU time of 5,000 reads with that of 500. The
+// BenchmarkLongRun compares the CPU time of 5,000 reads with that of 500. The
 // kernel's copy of the history, which every request carries, is system time.
-func BenchmarkFiveThousandTurns(b *testing.B) {
+func BenchmarkLongRun(b *testing.B) {
 	i := install(b, 5000)
 	for b.Loop() {
 		few, many := i.run(b, instantModel(500, reads), "go"), i.run(b, instantModel(5000, reads), "go")
