@@ -146,16 +146,16 @@ func TestAStalledReceiverHoldsUpNoOther(t *testing.T) {
 		}
 	})
 	t.Cleanup(func() { s.stop(); s.stop = func() {} }) // before the receiver waits for its requests
-	var stalled string
-	for range 2 * laneWidth {
-		stalled = s.submit(object{"webhook": address + "/stalled"})
-		s.await(stalled, "completed")
+	s.api.sendTimeout = time.Hour
+	for range laneWidth + 1 {
+		s.await(s.submit(object{"webhook": address + "/stalled"}), "completed")
 	}
 	s.await(s.submit(object{"webhook": address + "/quick"}), "completed")
 	s.dispatch()
-	<-heard
-	if got := s.deliveries(stalled); len(got) > 0 && got[0].Attempts > 0 {
-		t.Errorf("it waited for %+v", got)
+	select {
+	case <-heard:
+	case <-time.After(2 * time.Minute):
+		t.Error("the quick receiver heard nothing")
 	}
 }
 

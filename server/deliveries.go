@@ -107,7 +107,7 @@ func (s *Server) send(ctx context.Context, hook Webhook, d *delivery) (status in
 		return 0, err
 	}
 	d.Host = target.Host
-	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.sendTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(d.Body))
 	if err != nil {

@@ -82,7 +82,7 @@ type Server struct {
 	agenda   journal.Agenda // nil if the store is none, or the server is local
 	now      func() time.Time
 
-	keepAlive, writeTimeout, readyTimeout time.Duration
+	keepAlive, writeTimeout, readyTimeout, sendTimeout time.Duration
 }
 
 // New returns a server for a host that stays the caller's to close. It fails if a required option is missing, if an owner's
@@ -127,7 +127,7 @@ func New(options Options) (*Server, error) {
 
 func newServer(options Options, owners owners) *Server {
 	return &Server{
-		options: options, host: options.Host, owners: owners, now: time.Now,
+		options: options, host: options.Host, owners: owners, now: time.Now, sendTimeout: sendTimeout,
 		mux: http.NewServeMux(), keepAlive: 15 * time.Second, writeTimeout: 30 * time.Second, readyTimeout: readyTimeout,
 	}
 }
