@@ -118,7 +118,9 @@ func (n *node) events(id string) (events []host.Event) {
 		if data, ok := strings.CutPrefix(lines.Text(), "data:"); ok {
 			var event host.Event
 			check(n.t, json.Unmarshal([]byte(data), &event))
-			events = append(events, event)
+			if event.Seq > 0 { // or else it is a delta
+				events = append(events, event)
+			}
 		}
 	}
 	check(n.t, lines.Err())
