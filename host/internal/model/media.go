@@ -81,12 +81,12 @@ type shownMessage struct {
 // It also returns those that are sent, and warns of any new one that is not.
 func (c *call) withMedia(request *provider.Request) (_ *provider.Request, sent []provider.Part, warnings []string) {
 	all := c.exhibits(request.Model, request.Messages)
-	before := c.shown
-	if c.shown = nil; len(all) == 0 {
+	before := c.Caller.shown
+	if c.Caller.shown = nil; len(all) == 0 {
 		return request, nil, nil
 	}
 	loaded := *request
-	loaded.Messages, c.shown = slices.Clone(request.Messages), map[*provider.Message]shownMessage{}
+	loaded.Messages, c.Caller.shown = slices.Clone(request.Messages), map[*provider.Message]shownMessage{}
 	lastAnswer := -1
 	for i, message := range request.Messages {
 		if message.Role == provider.Assistant {
@@ -103,7 +103,7 @@ func (c *call) withMedia(request *provider.Request) (_ *provider.Request, sent [
 		if !known || shown.obstacles != obstacles {
 			shown = shownMessage{c.load(original, own), obstacles}
 		}
-		c.shown[original], loaded.Messages[at], all = shown, shown.Message, all[count:]
+		c.Caller.shown[original], loaded.Messages[at], all = shown, shown.Message, all[count:]
 		for _, part := range shown.Parts {
 			if part.Media != nil {
 				sent = append(sent, part)
