@@ -199,9 +199,12 @@ func (s *Server) showSchedule(w http.ResponseWriter, r *http.Request, who *owner
 }
 
 func (s *Server) changeSchedule(w http.ResponseWriter, r *http.Request, who *owner) error {
+	ctx, id := r.Context(), r.PathValue("id")
+	if _, _, err := s.loadSchedule(ctx, who, id); err != nil { // whatever the body, as for a run
+		return err
+	}
 	return withJSON(r, who, func(change *scheduleChange) error {
-		ctx := r.Context()
-		c, err := s.editSchedule(ctx, who, r.PathValue("id"), func(c *schedule) error { return s.applyChange(ctx, who, c, change) })
+		c, err := s.editSchedule(ctx, who, id, func(c *schedule) error { return s.applyChange(ctx, who, c, change) })
 		if err != nil {
 			return err
 		}
