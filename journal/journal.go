@@ -61,6 +61,11 @@ type Run struct {
 	// Signals counts those that were ever sent to a top run or to a run below it. Only a [Scheduler] need keep it.
 	Signals int64
 
+	// Pieces are the digests of those that the run refers to, and NewPieces those among them
+	// that the store may lack. Only the Create of a [Sharer] is given them.
+	Pieces    []string
+	NewPieces []Piece
+
 	// Workspace and Labels are those that the run began with, and Indexed says that they are known. Text
 	// is what a search looks in, and a store does not give it back. Only an [Indexer] need keep these.
 	Workspace string

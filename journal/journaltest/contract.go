@@ -21,6 +21,7 @@ func Run(t *testing.T, fresh func(*testing.T) (open func() journal.Store)) {
 		"IDsThatStartAlikeStayApart":             idsThatStartAlikeStayApart,
 		"ABlobLastsAsLongAsItsRuns":              aBlobLastsAsLongAsItsRuns,
 		"AMovedRunKeepsItsNewProgram":            aMovedRunKeepsItsNewProgram,
+		"APieceLastsAsLongAsWhatRefersToIt":      aPieceLastsAsLongAsWhatRefersToIt,
 		"OnlyAnUnusedBlobIsRemoved":              onlyAnUnusedBlobIsRemoved,
 		"AnUploadBelongsToItsOwner":              anUploadBelongsToItsOwner,
 		"RunsAreFoundByWhatIsIndexed":            runsAreFoundByWhatIsIndexed,

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/rssrun/rssrun/journal"
@@ -27,7 +28,8 @@ func (s *Store) Create(ctx context.Context, run journal.Run, first journal.Batch
 	var asked time.Time
 	err := s.retry(ctx, func(ctx context.Context, again bool) error {
 		asked = time.Now()
-		written, err := s.pool.Exec(ctx, `
+		created, err := s.withPieces(ctx, run, func(db querier) (bool, error) {
+			written, err := db.Exec(ctx, `
 			WITH run AS (
 				INSERT INTO runs (id, owner, parent, title, program, needs, status, wants_driver, created, updated, last_seq, token, claim, lease_until, wake, workspace, labels)
 				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now(), cardinality($12::bytea[]), 1, $10, now() + $11, $14, $15, $16)
@@ -35,15 +37,19 @@ func (s *Store) Create(ctx context.Context, run journal.Run, first journal.Batch
 			), searchable AS (INSERT INTO texts SELECT number, $17 FROM run)
 			INSERT INTO records SELECT number, n, event, private
 			FROM run, unnest($12::bytea[], $13::bytea[]) WITH ORDINALITY AS batch (event, private, n)`,
-			run.ID, run.Owner, run.Parent, []byte(run.Title), run.Program, run.Needs, first.Status, wantsDriver(first), run.Created,
-			claim, s.term, events, privates, zeronull.Timestamptz(first.Wake), workspace, labels, journal.FoldText(run.Text))
-		if err == nil && written.RowsAffected() == 0 && again {
+				run.ID, run.Owner, run.Parent, []byte(run.Title), run.Program, run.Needs, first.Status, wantsDriver(first), run.Created,
+				claim, s.term, events, privates, zeronull.Timestamptz(first.Wake), workspace, labels, journal.FoldText(run.Text))
+			return written.RowsAffected() > 0, err
+		})
+		if err == nil && !created && again {
+			var written pgconn.CommandTag
 			written, err = s.pool.Exec(ctx, `UPDATE runs SET lease_until = now() + $3 WHERE id = $1 AND claim = $2`, run.ID, claim, s.term)
+			created = written.RowsAffected() > 0
 		}
 		switch {
 		case code(err) == foreignKeyViolation:
 			return journal.ErrNotFound
-		case err == nil && written.RowsAffected() == 0:
+		case err == nil && !created:
 			return journal.ErrExists
 		}
 		return err
@@ -103,7 +109,8 @@ func (s *Store) Remove(ctx context.Context, lease journal.Lease) error {
 // Needed implements [journal.Store].
 func (s *Store) Needed(ctx context.Context, runID string) (bool, error) {
 	return value[bool](ctx, s,
-		`SELECT EXISTS (SELECT FROM runs WHERE id = $1) OR EXISTS (SELECT FROM runs WHERE needs @> ARRAY[$1::text])`, runID)
+		`SELECT EXISTS (SELECT FROM runs WHERE id = $1) OR EXISTS (SELECT FROM runs WHERE needs @> ARRAY[$1::text])
+		OR EXISTS (SELECT FROM pieces WHERE needs @> ARRAY[$1::text])`, runID)
 }
 
 // Size implements [journal.Store].

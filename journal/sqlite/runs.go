@@ -26,6 +26,9 @@ func (s *Store) Create(ctx context.Context, run journal.Run, first journal.Batch
 		for i := 0; err == nil && i < len(run.Needs); i++ {
 			err = tx.exec(`INSERT OR IGNORE INTO needs VALUES (?, ?)`, run.Needs[i], run.ID)
 		}
+		if err == nil {
+			err = keepPieces(tx, run)
+		}
 		if err == nil && run.Indexed {
 			err = index(tx, run)
 		}
@@ -94,6 +97,9 @@ func (s *Store) Remove(_ context.Context, lease journal.Lease) error {
 		exec(`DELETE FROM needs WHERE run = ?`, lease.RunID)
 		exec(`DELETE FROM texts WHERE run = ?`, number)
 		exec(dropUnusedBlob, program)
+		if err == nil {
+			err = releasePieces(tx, lease.RunID)
+		}
 		return err
 	})
 	if err == nil {

@@ -82,3 +82,38 @@ END $$;
 CREATE TRIGGER run_rests AFTER UPDATE OF status ON runs
 	FOR EACH ROW WHEN (NEW.status NOT IN ('queued', 'running')) EXECUTE FUNCTION update_agenda();
 CREATE TRIGGER run_removed AFTER DELETE ON runs FOR EACH ROW EXECUTE FUNCTION update_agenda();
+
+-- What the runs of a conversation have in common.
+CREATE TABLE pieces (
+	digest text COLLATE "C" PRIMARY KEY,
+	base   text COLLATE "C" REFERENCES pieces,
+	data   bytea NOT NULL,
+	needs  text[]
+);
+
+CREATE INDEX ON pieces (base);
+CREATE INDEX ON pieces USING gin (needs) WHERE needs IS NOT NULL;
+
+CREATE TABLE run_pieces (
+	run   text COLLATE "C" NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+	piece text COLLATE "C" NOT NULL REFERENCES pieces,
+	PRIMARY KEY (run, piece)
+);
+
+CREATE INDEX ON run_pieces (piece);
+
+-- A piece goes with the last run or piece that refers to it. Locking it first makes one of two removals see the other.
+CREATE FUNCTION drop_unused_pieces() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+	unused text COLLATE "C" := OLD.piece;
+BEGIN
+	WHILE unused IS NOT NULL LOOP
+		PERFORM FROM pieces WHERE digest = unused FOR UPDATE;
+		DELETE FROM pieces WHERE digest = unused
+			AND NOT EXISTS (SELECT FROM run_pieces WHERE piece = unused) AND NOT EXISTS (SELECT FROM pieces WHERE base = unused)
+			RETURNING base INTO unused;
+	END LOOP;
+	RETURN NULL;
+END $$;
+
+CREATE TRIGGER drop_unused_pieces AFTER DELETE ON run_pieces FOR EACH ROW EXECUTE FUNCTION drop_unused_pieces();
