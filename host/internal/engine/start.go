@@ -179,6 +179,7 @@ func (r *Run) store(ctx context.Context, parent string, status journal.Status, s
 		if err = r.log.Create(ctx, run, status, entries...); !errors.Is(err, journal.ErrNotFound) {
 			break
 		}
+		entries[0].Setup.Chains = state.Chains{} // so do the pieces
 	}
 	if errors.Is(err, journal.ErrHeld) {
 		err = journal.ErrExists
@@ -192,6 +193,7 @@ func (e *Engine) inherit(id string, before *state.State, first *state.Entry) (er
 		return fmt.Errorf("run %s has not ended, so it cannot be continued: resume it, or stop it first", id)
 	}
 	first.From, first.Setup.History, first.Setup.Notes = id, before.Threads[state.MainThread].Messages, before.Notes()
+	first.Setup.Chains = before.Setup.Chains
 	first.Setup.GrantedHosts = slices.Concat(before.Setup.GrantedHosts, before.GrantedHosts)
 	if before.Settings.Model == first.Settings.Model {
 		first.Setup.Gauge = before.Gauge

@@ -79,10 +79,11 @@ type candidate struct {
 	remove func() error
 }
 
-// A share is a stored program, a draft or one run's artifacts. It goes with the last run that needs it.
+// A share is a stored program, a draft, a piece or one run's artifacts. It goes with the last run that needs it.
 type share struct {
 	bytes int64
 	users int
+	base  *share // one that it uses itself
 }
 
 func (c *collector) free(ctx context.Context, item candidate) {
@@ -99,9 +100,7 @@ func (c *collector) free(ctx context.Context, item candidate) {
 		}
 	}
 	for _, share := range item.shares {
-		if share.users--; share.users == 0 {
-			item.Bytes += share.bytes
-		}
+		item.Bytes += share.release()
 	}
 	c.report.Freed = append(c.report.Freed, item.Garbage)
 	c.report.KeptBytes -= item.Bytes
@@ -166,6 +165,12 @@ func (c *collector) sharesOf(ctx context.Context, run journal.Run) (shares []*sh
 	owners := []string{run.ID}
 	if first, err := c.stores.runs().Entry(ctx, run.ID, 1); err == nil {
 		owners = append(owners, first.Setup.Ancestors...)
+		for _, digest := range first.Setup.Shared.Digests() {
+			if piece := c.pieceShare(ctx, digest); piece != nil {
+				piece.users++
+				shares = append(shares, piece)
+			}
+		}
 	}
 	for _, owner := range owners {
 		use(owner, func() int64 {

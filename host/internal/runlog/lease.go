@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rssrun/rssrun/host/internal/state"
@@ -15,8 +16,14 @@ const PollInterval = 50 * time.Millisecond
 
 // Create stores a run with its first entries, and so takes its lease. The State must
 // hold all of them but the last, which is then applied and published.
-func (l *Log) Create(ctx context.Context, run journal.Run, status journal.Status, entries ...*state.Entry) error {
-	batch, err := batchOf(entries)
+func (l *Log) Create(ctx context.Context, run journal.Run, status journal.Status, entries ...*state.Entry) (err error) {
+	stored := slices.Clone(entries)
+	if _, canShare := l.store.(journal.Sharer); canShare && entries[0].From != "" {
+		if stored[0], err = share(&run, entries[0]); err != nil {
+			return err
+		}
+	}
+	batch, err := l.batchOf(stored)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ const lingerTime = 10 * time.Millisecond
 // so a resume never finds a call that was carried out but not answered.
 type Log struct {
 	RunID string
-	// State belongs to the goroutine that emits.
+	// State belongs to the goroutine that emits, but for its Prompt and Setup, which never change.
 	State *state.State
 	// OnFailure hears why the journal cannot be written.
 	OnFailure func(error)
@@ -71,7 +71,7 @@ func (l *Log) EmitWith(event api.Event, private state.Private) {
 // Record is [Log.Emit] for a whole entry, which it numbers and returns.
 func (l *Log) Record(e *state.Entry) *state.Entry {
 	l.Stamp(e)
-	l.State.Apply(e)
+	l.State.ApplyNew(e)
 	l.add(e)
 	return e
 }
@@ -156,11 +156,11 @@ func (l *Log) write(count int, revise func([]journal.Signal)) {
 		return
 	}
 	l.stepBytes = 0
-	batch, err := batchOf(entries)
+	batch, err := l.batchOf(entries)
 	if revise != nil {
 		batch.Revise = func(unhandled []journal.Signal) (journal.Batch, error) {
 			revise(unhandled)
-			return batchOf(entries)
+			return l.batchOf(entries)
 		}
 	}
 	if err == nil {
@@ -184,7 +184,7 @@ func (l *Log) halt(cause error) {
 	}
 }
 
-func batchOf(entries []*state.Entry) (journal.Batch, error) {
+func (l *Log) batchOf(entries []*state.Entry) (journal.Batch, error) {
 	last := entries[len(entries)-1]
 	batch := journal.Batch{Records: make([]journal.Record, len(entries)), Status: statusAfter(last.Type)}
 	batch.Interrupted = last.Type == api.RunSuspended && last.Error != nil && last.Error.Code == api.CodeShutdown
@@ -192,7 +192,7 @@ func batchOf(entries []*state.Entry) (journal.Batch, error) {
 	for i, e := range entries {
 		batch.Handled = append(batch.Handled, e.Handled...)
 		var err error
-		if batch.Records[i], err = e.Record(); err != nil {
+		if batch.Records[i], err = e.WithoutRepeats(l.State.Prompt, l.State.Setup).Record(); err != nil {
 			return journal.Batch{}, err
 		}
 	}

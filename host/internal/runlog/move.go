@@ -10,7 +10,7 @@ import (
 // Move commits a run.moved entry together with the change of program. Nothing else may be pending.
 func (l *Log) Move(ctx context.Context, store journal.Mover, moved *state.Entry) error {
 	l.Stamp(moved)
-	batch, err := batchOf([]*state.Entry{moved})
+	batch, err := l.batchOf([]*state.Entry{moved})
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 
@@ -51,8 +52,17 @@ func (r Reader) entries(ctx context.Context, id string, after int64) iter.Seq2[*
 	}
 }
 
-// Entry returns the entry numbered seq.
+// Entry returns the entry numbered seq. Of what the journal keeps elsewhere, it has only a setup's ancestors.
 func (r Reader) Entry(ctx context.Context, id string, seq int64) (*state.Entry, error) {
+	e, err := r.stored(ctx, id, seq)
+	if err != nil {
+		return nil, err
+	}
+	return e, r.readAncestors(ctx, id, e.Setup)
+}
+
+// stored returns an entry as its record has it.
+func (r Reader) stored(ctx context.Context, id string, seq int64) (*state.Entry, error) {
 	records, err := r.Store.Read(ctx, id, seq-1, 1)
 	if err == nil && len(records) == 0 {
 		err = journal.ErrNotFound
@@ -66,10 +76,12 @@ func (r Reader) Entry(ctx context.Context, id string, seq int64) (*state.Entry, 
 // Entries returns a whole journal.
 func (r Reader) Entries(ctx context.Context, id string) (entries []*state.Entry, err error) {
 	for e, err := range r.entries(ctx, id, 0) {
+		if entries = append(entries, e); err == nil {
+			err = errors.Join(r.readShared(ctx, id, e.Setup), e.RestoreRepeats(entries[0]))
+		}
 		if err != nil {
 			return nil, err
 		}
-		entries = append(entries, e)
 	}
 	return entries, nil
 }
@@ -91,6 +103,15 @@ func (r Reader) Events(ctx context.Context, id string, after int64) iter.Seq2[ap
 
 // Settings returns the settings that a run would be resumed with.
 func (r Reader) Settings(ctx context.Context, id string) (settings api.Settings, err error) {
+	newest, err := r.last(ctx, id)
+	if err == nil && newest.Settings == nil && newest.SettingsAt > 0 {
+		newest, err = r.stored(ctx, id, newest.SettingsAt)
+	}
+	if err != nil {
+		return settings, err
+	} else if newest.Settings != nil {
+		return *newest.Settings, nil
+	}
 	err = r.eachRunEvent(ctx, id, func(e *api.Event) {
 		if e.Settings != nil {
 			settings = *e.Settings
@@ -100,6 +121,14 @@ func (r Reader) Settings(ctx context.Context, id string) (settings api.Settings,
 		return api.Settings{}, err
 	}
 	return settings, nil
+}
+
+func (r Reader) last(ctx context.Context, id string) (*state.Entry, error) {
+	run, err := r.Store.Run(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("run %s: %w", id, err)
+	}
+	return r.stored(ctx, id, run.LastSeq)
 }
 
 // unread takes the place of a field that may be large, and is not wanted.
@@ -140,9 +169,39 @@ func (r Reader) Load(ctx context.Context, id string) (*state.State, error) {
 
 // Question returns the approval.requested event that a run waits on, or nil.
 func (r Reader) Question(ctx context.Context, id string) (*api.Event, error) {
+	switch last, err := r.last(ctx, id); {
+	case err != nil, last.SettingsAt > 0 && last.QuestionAt == 0:
+		return nil, err
+	case last.QuestionAt > 0:
+		asked, err := r.stored(ctx, id, last.QuestionAt)
+		if err != nil {
+			return nil, err
+		}
+		return &asked.Event, nil
+	}
 	s, err := r.Load(ctx, id)
 	if err != nil || s.Last.Type.Terminal() {
 		return nil, err
 	}
 	return s.Question(), nil
+}
+
+// CatchUp applies to a suspended run's state what others have added to wake it. It
+// reports false, and leaves the state unfit for use, if anything else has become of the run.
+func (r Reader) CatchUp(ctx context.Context, id string, s *state.State) (same bool) {
+	for e, err := range r.entries(ctx, id, s.Seq-1) {
+		switch {
+		case err != nil:
+			return false
+		case !same: // the id may be another run's by now
+			if same = e.Type == s.Last.Type && e.Time.Equal(s.Last.Time); !same {
+				return false
+			}
+		case len(e.Steps) == 0 && (e.Type == api.RunQueued || e.Type == api.ApprovalDecided && s.Question() != nil):
+			s.Apply(e)
+		default:
+			return false
+		}
+	}
+	return same
 }

@@ -65,6 +65,11 @@ type Private struct {
 	// Approved are the scopes that were approved in the session's earlier runs: run.started and run.resumed.
 	Approved []string `json:"approved,omitempty"`
 
+	// SettingsAt and QuestionAt are the seqs of the run's newest settings and of the question that it waits on, if
+	// any, so that a reader of the last entry need not read the rest. An entry with no SettingsAt tells neither.
+	SettingsAt int64 `json:"settings_at,omitempty"`
+	QuestionAt int64 `json:"question_at,omitempty"`
+
 	// Overview is on a last event or a suspension, so that a list of runs reads nothing else.
 	Overview *api.Overview `json:"overview,omitempty"`
 
@@ -94,6 +99,8 @@ type Step struct {
 	Reply json.RawMessage `json:"reply,omitempty"`
 	After int64           `json:"after"`
 	Time  int64           `json:"time"` // Unix microseconds; the guest's clock follows it
+	// Repeats are set only in the store.
+	Repeats []Repeat `json:"repeats,omitempty"`
 	// PromptAt, unless 0, is where the run's prompt was left out of Reply, so that a long one is stored once.
 	PromptAt int `json:"prompt_at,omitempty"`
 }
@@ -136,6 +143,9 @@ type Setup struct {
 	MaxSleep time.Duration `json:"max_sleep_ns,omitempty"`
 	// Ancestors are the runs whose artifacts this one may read.
 	Ancestors []string `json:"ancestors,omitempty"`
+
+	Shared *Shared `json:"shared,omitempty"`
+	Chains Chains  `json:"-"`
 }
 
 // A Scratch names commands' home and temporary folders by the run or session that they were made for, and the first run's seed, which a fork shares.

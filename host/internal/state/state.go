@@ -27,7 +27,8 @@ type State struct {
 	MarkerKey     []byte // see [Private] for both
 	PromptSecrets map[string][]byte
 
-	overview api.Overview
+	overview   api.Overview
+	settingsAt int64
 
 	GrantedHosts []string // by the user, in this run
 	MessageKeys  []string // see [Private]
@@ -110,6 +111,9 @@ func Fold(entries []*Entry) (_ *State, err error) {
 func (s *State) Apply(e *Entry) {
 	s.Seq, s.Last = e.Seq, e
 	Outline(&s.overview, &e.Event)
+	if e.Settings != nil {
+		s.settingsAt = e.Seq
+	}
 	if e.MarkerKey != nil {
 		s.MarkerKey = e.MarkerKey
 	}
@@ -155,6 +159,18 @@ func (s *State) Apply(e *Entry) {
 		s.splice(e)
 	case api.GuestLog:
 		s.LogBytes += e.LogBytes
+	}
+}
+
+// ApplyNew is [State.Apply] for an entry that is yet to be stored. It notes there what readers ask most.
+func (s *State) ApplyNew(e *Entry) {
+	mayAsk := e.Type == api.ApprovalRequested || s.Last == nil || s.Last.SettingsAt == 0 || s.Last.QuestionAt != 0
+	s.Apply(e)
+	if e.SettingsAt = s.settingsAt; !mayAsk || e.Type.Terminal() {
+		return
+	}
+	if question := s.Question(); question != nil {
+		e.QuestionAt = question.Seq
 	}
 }
 
