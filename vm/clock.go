@@ -68,6 +68,7 @@ func (r *run) sleep(d time.Duration) {
 	r.clock.slept += d
 	r.clock.now = r.clock.now.Add(d)
 	if d > 0 && r.guest.Sleep != nil {
+		r.measure()
 		defer r.pages.trimIfIdle()()
 		r.stopIf(r.guest.Sleep(r.ctx, r.clock.now))
 		r.lastCheck = time.Now()

@@ -36,6 +36,9 @@ type Guest struct {
 	// requests. Output past MaxLog is dropped. Log may be nil.
 	Log io.Writer
 
+	// Measure, if set, hears the size of the guest's linear memory in bytes, before each Call and Sleep.
+	Measure func(memory int64)
+
 	Limits Limits
 }
 

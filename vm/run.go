@@ -164,8 +164,15 @@ func (r *run) call(request []byte) (_ Reply, err error) {
 			err = fmt.Errorf("the host panicked while answering the guest: %v\n%s", p, debug.Stack())
 		}
 	}()
+	r.measure()
 	defer r.pages.trimIfIdle()()
 	return r.guest.Call(r.ctx, request)
+}
+
+func (r *run) measure() {
+	if r.guest.Measure != nil && r.memory != nil {
+		r.guest.Measure(int64(r.memory.Size()))
+	}
 }
 
 func (r *run) checkRequestSize(n int) error {

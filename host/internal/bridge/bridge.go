@@ -47,7 +47,7 @@ type Bridge struct {
 
 	table    map[string]operation
 	guestLog guestLog
-	traffic  traffic
+	traffic  Traffic
 	repeat   repeat
 }
 

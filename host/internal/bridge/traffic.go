@@ -18,10 +18,10 @@ const (
 	bridgeBytesPerTurn = 8 << 20
 )
 
-// traffic counts what has crossed the bridge, in both directions.
-type traffic struct{ calls, bytes int }
+// Traffic counts what has crossed the bridge, in both directions.
+type Traffic struct{ calls, bytes int }
 
-func (t *traffic) count(s *state.State, requestBytes int) error {
+func (t *Traffic) count(s *state.State, requestBytes int) error {
 	t.calls++
 	t.bytes += requestBytes
 	if most := maxBridgeCalls(s); t.calls > most {
@@ -47,3 +47,15 @@ func (b *Bridge) splice(ctx context.Context, request *wire.SpliceRequest) (wire.
 	}
 	return b.Threads.Splice(ctx, request)
 }
+
+// Traffic returns what has crossed so far, for [Bridge.TakeOver]. A request with no answer will be counted again.
+func (b *Bridge) Traffic() Traffic {
+	t := b.traffic
+	if b.Unanswered != nil {
+		t.calls--
+	}
+	return t
+}
+
+// TakeOver readies a new bridge for a guest that has caught up with its journal already.
+func (b *Bridge) TakeOver(t Traffic) { b.traffic, b.guestLog.written = t, b.Log.State.LogBytes }

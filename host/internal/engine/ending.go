@@ -117,6 +117,8 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 		}
 	}
 	e.stopListening(r) // only now, so that Follow never gets ahead of an observer
+	r.keepGuest()
+	r.discardGuest()
 	r.err = errors.Join(r.err, r.log.Release())
 	r.driver = nil
 	r.feed.Close()

@@ -67,6 +67,9 @@ type Engine struct {
 	sessions    sync.Map // those that have had a run, and are open
 	idLocks     sync.Map // by run id, a channel that closes when its StartOrResume returns
 
+	kept   keptRuns
+	guests sync.WaitGroup
+
 	// closing ends when Close is called, which suspends the live runs.
 	closing context.Context
 	close   context.CancelFunc
@@ -131,6 +134,8 @@ func (e *Engine) Close() error {
 		return nil
 	}
 	e.busy.Wait()
+	e.kept.discardAll()
+	e.guests.Wait()
 	e.Hub.Close()
 	e.closeSessions()
 	return errors.Join(e.Programs.Close(), e.checkpoints.Close(), e.Store.Close())

@@ -216,12 +216,10 @@ func (e *Engine) claim(ctx context.Context, id string) (_ *Run, err error) {
 	if err := r.log.Claim(ctx); err != nil {
 		return nil, fmt.Errorf("run %s: %w", id, err)
 	}
-	entries, err := e.Runs.Entries(ctx, id)
-	if err == nil {
-		err = r.restore(entries)
-	}
-	if err != nil {
-		return nil, err
+	if !r.takeKept(ctx) {
+		if err := r.load(ctx); err != nil {
+			return nil, err
+		}
 	}
 	s := r.log.State
 	if s.Last.Type.Terminal() {
@@ -229,6 +227,16 @@ func (e *Engine) claim(ctx context.Context, id string) (_ *Run, err error) {
 	}
 	r.redactor, r.artifacts = e.newRedactor(&s.Settings, nil), e.Artifacts.Scope(id, s.Setup.Ancestors...)
 	return r, nil
+}
+
+// load reads the whole journal, for a guest that starts afresh.
+func (r *Run) load(ctx context.Context) error {
+	r.discardGuest()
+	entries, err := r.Engine.Runs.Entries(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	return r.restore(entries)
 }
 
 func (r *Run) restore(entries []*state.Entry) (err error) {
@@ -255,6 +263,12 @@ func (r *Run) reopen(ctx context.Context, with Resumption, settleDraft func(*api
 	if markerKey == nil {
 		markerKey = redact.NewKey()
 		resumed.MarkerKey = markerKey
+	}
+	if was := s.Settings.Limits; r.guest != nil && (given.Limits.MaxMemory != was.MaxMemory || given.Limits.MaxGuestTime != was.MaxGuestTime) {
+		if err := r.load(ctx); err != nil { // a guest keeps the limits that it started with
+			return nil, err
+		}
+		s = r.log.State
 	}
 	r.with, r.redactor = with, e.newRedactor(&given, with.Secrets).WithKey(markerKey)
 	if err := settleDraft(&resumed.Event); err != nil {

@@ -27,7 +27,6 @@ import (
 	"github.com/rssrun/rssrun/internal/redact"
 	"github.com/rssrun/rssrun/programcache"
 	"github.com/rssrun/rssrun/tool"
-	"github.com/rssrun/rssrun/vm"
 )
 
 // A Run is one loop at work. Its exported methods are safe for concurrent use.
@@ -54,6 +53,7 @@ type Run struct {
 type driver struct {
 	log       *runlog.Log
 	past      *replay.Past
+	guest     *guest // only while it is paused, and then there is no past
 	program   *programcache.Program
 	with      Resumption // what no journal keeps; children get it too
 	owner     string
@@ -99,6 +99,7 @@ func (r *Run) Wait() (api.Event, error) {
 // leave gives up a run that was never launched.
 func (r *Run) leave() error {
 	defer r.Engine.busy.Done()
+	r.discardGuest()
 	return errors.Join(r.workspace.Close(), r.log.Release())
 }
 
@@ -195,16 +196,7 @@ func (r *Run) drive(ctx context.Context, b *bridge.Bridge) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	guest := replay.Guest(r.log.State, b.Serve)
-	if trace := r.Engine.options.Trace; trace != nil {
-		guest.Call = func(ctx context.Context, request []byte) (vm.Reply, error) {
-			reply, err := b.Serve(ctx, request)
-			trace(r.ID, []byte(r.redactor.Known(string(request))), reply.Body)
-			return reply, err
-		}
-	}
-	guest.Sleep, guest.Log = b.Sleep, b.OpenLog()
-	if err := r.program.Run(ctx, guest); err != nil || r.past.Remains() || r.log.State.Failure != nil {
+	if err := r.runGuest(ctx, b); err != nil || r.past.Remains() || r.log.State.Failure != nil {
 		return err
 	}
 	return b.Tools.CheckFinish(ctx, r.log.State.Answer, nil, false) // to return is to finish

@@ -64,6 +64,7 @@ func (e *Engine) Requeue(ctx context.Context, id string, decision api.Decision, 
 		}
 		r.log.Emit(api.Event{Type: api.RunQueued})
 		err = r.log.Commit()
+		r.keepGuest()
 	}
 	return errors.Join(err, r.leave())
 }
