@@ -15,7 +15,8 @@ type Meter struct {
 	Stores *Stores
 	Owner  string
 
-	runs map[string]weight // the top runs, by id
+	runs  map[string]weight // the top runs, by id
+	links map[string]link   // their pieces, by digest
 }
 
 // A weight is that of a top run with its children.
@@ -24,6 +25,7 @@ type weight struct {
 	bytes int64
 	// inherited are the artifacts of removed runs that this one keeps alive, by their owner.
 	inherited map[string]int64
+	pieces    []string
 }
 
 // Measure returns the bytes.
@@ -51,7 +53,7 @@ func (m *Meter) Measure(ctx context.Context) (total int64, _ error) {
 			}
 		}
 		if w.seq == 0 || removals {
-			w.inherited = s.inheritedBy(ctx, run.ID, now)
+			w.inherited, w.pieces = s.inheritedBy(ctx, run.ID, now)
 		}
 		if w.seq = run.LastSeq; run.Status == journal.Running {
 			w.seq = 0
@@ -68,7 +70,7 @@ func (m *Meter) Measure(ctx context.Context) (total int64, _ error) {
 		}
 	}
 	m.runs = now
-	return total, nil
+	return total + m.weighPieces(ctx, runs), nil
 }
 
 func (s *Stores) sizeOfTree(ctx context.Context, id string) (int64, error) {
@@ -85,10 +87,10 @@ func (s *Stores) sizeOfTree(ctx context.Context, id string) (int64, error) {
 	return total, err
 }
 
-func (s *Stores) inheritedBy(ctx context.Context, id string, kept map[string]weight) (sizes map[string]int64) {
+func (s *Stores) inheritedBy(ctx context.Context, id string, kept map[string]weight) (sizes map[string]int64, pieces []string) {
 	first, err := s.runs().Entry(ctx, id, 1)
 	if err != nil {
-		return nil // it is damaged, or has just been removed
+		return nil, nil // it is damaged, or has just been removed
 	}
 	for _, ancestor := range first.Setup.Ancestors {
 		if _, counted := kept[ancestor]; counted {
@@ -99,5 +101,5 @@ func (s *Stores) inheritedBy(ctx context.Context, id string, kept map[string]wei
 		}
 		sizes[ancestor], _ = s.Artifacts.Size(ancestor)
 	}
-	return sizes
+	return sizes, first.Setup.Shared.Digests()
 }
