@@ -49,7 +49,7 @@ func TestAConversationIsStoredOnceAndOutlivesItsAncestors(t *testing.T) {
 	for n := range 8 {
 		id, sent := f.converse(ids[n], n)
 		equal(t, len(sent), 2*n+1)
-		if size := must(store.Size(ctx, id)); n > 0 && size > 12_000 {
+		if size := must(store.Size(ctx, id)); n > 0 && size > 9000 {
 			t.Errorf("prompt %d takes %d bytes", n, size)
 		}
 		ids = append(ids, id)

@@ -19,7 +19,7 @@ import (
 // These fail only on bad options, and are safe for concurrent use.
 var (
 	packer = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<18))
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<18), zstd.WithAllLitEntropyCompression(true))
 		return encoder
 	})
 	unpacker = sync.OnceValue(func() *zstd.Decoder {

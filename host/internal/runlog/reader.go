@@ -43,7 +43,7 @@ func (r Reader) entries(ctx context.Context, id string, after int64) iter.Seq2[*
 		for record, err := range r.records(ctx, id, after) {
 			var e *state.Entry
 			if err == nil {
-				e, err = state.Decode(record)
+				e, err = r.decode(ctx, id, record)
 			}
 			if !yield(e, err) || err != nil {
 				return
@@ -70,7 +70,23 @@ func (r Reader) stored(ctx context.Context, id string, seq int64) (*state.Entry,
 	if err != nil {
 		return nil, fmt.Errorf("run %s: %w", id, err)
 	}
-	return state.Decode(records[0])
+	return r.decode(ctx, id, records[0])
+}
+
+// decode also gives a last event back the text that it shares with an answer.
+func (r Reader) decode(ctx context.Context, id string, record journal.Record) (*state.Entry, error) {
+	e, err := state.Decode(record)
+	if err != nil || e.TextAt <= 0 || e.TextAt >= record.Seq {
+		return e, err
+	}
+	answer, err := r.stored(ctx, id, e.TextAt)
+	if err != nil {
+		return nil, err
+	} else if answer.Message == nil {
+		return nil, fmt.Errorf("%w: event %d of run %s is no answer", journal.ErrDamaged, e.TextAt, id)
+	}
+	e.Text, e.TextAt = answer.Message.Text(), 0
+	return e, nil
 }
 
 // Entries returns a whole journal.

@@ -70,6 +70,9 @@ type Private struct {
 	SettingsAt int64 `json:"settings_at,omitempty"`
 	QuestionAt int64 `json:"question_at,omitempty"`
 
+	// TextAt, on a stored run.completed, is the seq of the answer that stands for its Text.
+	TextAt int64 `json:"text_at,omitempty"`
+
 	// Overview is on a last event or a suspension, so that a list of runs reads nothing else.
 	Overview *api.Overview `json:"overview,omitempty"`
 

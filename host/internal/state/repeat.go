@@ -54,6 +54,10 @@ func repeated(name string, e *Entry, prompt string, setup *Setup, most int) []by
 // WithoutRepeats returns the entry as it is stored, in a run with that prompt and setup.
 func (e *Entry) WithoutRepeats(prompt string, setup *Setup) *Entry {
 	stored := e
+	if e.TextAt > 0 {
+		stored = new(*e)
+		stored.Text, stored.Steps = "", slices.Clone(e.Steps)
+	}
 	for i, step := range e.Steps {
 		for _, name := range repeatable {
 			if len(step.Reply) < minRepeat || !bytes.Contains(step.Reply, []byte(`"`+name+`":`)) {

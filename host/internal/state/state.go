@@ -29,6 +29,7 @@ type State struct {
 
 	overview   api.Overview
 	settingsAt int64
+	lastAnswer *Entry
 
 	GrantedHosts []string // by the user, in this run
 	MessageKeys  []string // see [Private]
@@ -141,6 +142,7 @@ func (s *State) Apply(e *Entry) {
 		s.Asking = append(s.Asking, e.Thread)
 	case api.ModelCompleted:
 		s.addAnswer(e)
+		s.lastAnswer = e
 	case api.ModelFailed:
 		s.noteFailure(e)
 	case api.ToolRequested, api.ToolStarted, api.ToolOutput, api.ToolCompleted, api.ToolFailed:
@@ -166,6 +168,9 @@ func (s *State) Apply(e *Entry) {
 func (s *State) ApplyNew(e *Entry) {
 	mayAsk := e.Type == api.ApprovalRequested || s.Last == nil || s.Last.SettingsAt == 0 || s.Last.QuestionAt != 0
 	s.Apply(e)
+	if last := s.lastAnswer; e.Type == api.RunCompleted && len(e.Text) >= minRepeat && last != nil && last.Message.Text() == e.Text {
+		e.TextAt = last.Seq
+	}
 	if e.SettingsAt = s.settingsAt; !mayAsk || e.Type.Terminal() {
 		return
 	}
