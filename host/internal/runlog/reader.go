@@ -121,9 +121,8 @@ func (r Reader) Events(ctx context.Context, id string, after int64) iter.Seq2[ap
 func (r Reader) Settings(ctx context.Context, id string) (settings api.Settings, err error) {
 	newest, err := r.last(ctx, id)
 	if err == nil && newest.Settings == nil && newest.SettingsAt > 0 {
-		newest, err = r.stored(ctx, id, newest.SettingsAt)
-	}
-	if err != nil {
+		return r.settingsAt(ctx, id, newest.SettingsAt)
+	} else if err != nil {
 		return settings, err
 	} else if newest.Settings != nil {
 		return *newest.Settings, nil
@@ -137,6 +136,21 @@ func (r Reader) Settings(ctx context.Context, id string) (settings api.Settings,
 		return api.Settings{}, err
 	}
 	return settings, nil
+}
+
+// settingsAt decodes only the settings of an event, whose prompt may be large.
+func (r Reader) settingsAt(ctx context.Context, id string, seq int64) (api.Settings, error) {
+	var event struct {
+		Settings api.Settings `json:"settings"`
+	}
+	records, err := r.Store.Read(ctx, id, seq-1, 1)
+	if err == nil && (len(records) == 0 || json.Unmarshal(records[0].Event, &event) != nil) {
+		err = journal.ErrDamaged
+	}
+	if err != nil {
+		return api.Settings{}, fmt.Errorf("run %s: %w", id, err)
+	}
+	return event.Settings, nil
 }
 
 func (r Reader) last(ctx context.Context, id string) (*state.Entry, error) {
