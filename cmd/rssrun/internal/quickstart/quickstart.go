@@ -1,4 +1,4 @@
-// Package quickstart, once imported, puts off the process's first garbage collection.
+// Package quickstart puts off the first garbage collection of a process that imports it.
 //
 // Go first collects at 4 MiB, so a short run would collect three times, for a
 // sixth of its CPU time, and free next to nothing. After the first collection
