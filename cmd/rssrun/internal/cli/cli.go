@@ -1,6 +1,8 @@
 // Package cli is the rssrun command line. Each command is one file.
 package cli
 
+//go:generate go test -run TestFlagsPageIsCurrent -update
+
 import (
 	"context"
 	"errors"

@@ -33,6 +33,16 @@ func AddOverrides(to *pflag.FlagSet) *Flags {
 // AddServerFlags declares a flag for each key of [Server] but the tokens, for [Server.Resolve].
 func AddServerFlags(to *pflag.FlagSet) *Flags { return newFlags(new(defaultServer())).addTo(to) }
 
+const keyAnnotation = "rssrun_config_key"
+
+// Key returns a flag's key in config.toml, or "" if it has none. The key of a server's flag is under [server].
+func Key(flag *pflag.Flag) string {
+	if key := flag.Annotations[keyAnnotation]; len(key) > 0 && key[0] != "-" {
+		return key[0]
+	}
+	return ""
+}
+
 var bracesToBackquotes = strings.NewReplacer("{", "`", "}", "`")
 
 // newFlags returns flags that write to a struct, whose values are their defaults.
@@ -62,6 +72,7 @@ func newFlags(pointer any) *Flags {
 		default:
 			set.VarP(value.(pflag.Value), name, short, help)
 		}
+		set.Lookup(name).Annotations = map[string][]string{keyAnnotation: {s.Get("toml")}}
 	}
 	return &Flags{set, given}
 }

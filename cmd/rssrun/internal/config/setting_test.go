@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"reflect"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -19,22 +17,6 @@ func repositoryFile(t *testing.T, path string) string {
 		t.Fatal(err)
 	}
 	return strings.ReplaceAll(string(text), "\r\n", "\n")
-}
-
-func TestTheManualListsEachFlagInOrder(t *testing.T) {
-	_, table, _ := strings.Cut(repositoryFile(t, "docs/cli.md"), "\n| `-C, ")
-	table, _, _ = strings.Cut(table, "\n\n")
-	var documented, declared []string
-	for row := range strings.Lines(table) {
-		flags, _, _ := strings.Cut(row, " | ")
-		documented = append(documented, regexp.MustCompile(`--[a-z-]+`).FindAllString(flags, -1)...)
-	}
-	for _, s := range settingsOf(new(Options), "help") {
-		declared = append(declared, "--"+s.flag())
-	}
-	if !slices.Equal(documented, declared) {
-		t.Errorf("docs/cli.md has %v\nOptions has %v", documented, declared)
-	}
 }
 
 func TestEachFlagIsKeptWithARun(t *testing.T) {
