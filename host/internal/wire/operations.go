@@ -1,6 +1,6 @@
 // Package wire describes the guest interface: each operation, with its request
 // and its reply. The host decodes into these types, and go generate writes from
-// them each SDK's types and functions, and the tables of docs/guest-interface.md.
+// them each SDK's types and functions, and docs/operations.md.
 //
 // The first paragraph of each comment goes into the SDKs. These tags shape them:
 //

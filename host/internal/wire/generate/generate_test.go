@@ -80,7 +80,7 @@ func TestNewOperationReachesEverySDK(t *testing.T) {
 		"agentscripts/c/template/rssrun/wire.h":               "rss_search_reply rss_thread_search(const char *thread, rss_search_request given);",
 		"agentscripts/c/template/rssrun/wire.c":               "READ_EACH(got.hits, rss_get(json, \"hits\"), read_rss_hit);",
 		"agentscripts/assemblyscript/template/rssrun/wire.ts": "function threadSearch(thread: string, given: SearchRequest): Result<SearchReply>",
-		"docs/guest-interface.md":                             "| `thread.search` | finds messages. | `thread`<br>`query` is a phrase.",
+		"docs/operations.md":                                  "- `thread` is `\"main\"` by default.\n- `query` is a phrase.",
 	} {
 		if !bytes.Contains(files[path], []byte(want)) {
 			t.Errorf("%s lacks %s", path, want)

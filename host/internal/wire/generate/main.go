@@ -44,6 +44,7 @@ func main() {
 func generate(dir, root string) (map[string][]byte, error) {
 	all, err := template.New("").Funcs(template.FuncMap{
 		"contains": strings.Contains,
+		"lower":    strings.ToLower,
 		"replace":  strings.ReplaceAll,
 		"singular": func(name string) string { return strings.TrimSuffix(name, "s") },
 	}).ParseFS(templates, "templates/*")
