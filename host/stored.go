@@ -78,8 +78,9 @@ func (h *Host) Remove(ctx context.Context, id string) error {
 }
 
 // GC frees ended runs, artifacts, programs and caches. It keeps
-// every run that can still go on, what a kept run needs, and the caches of live
-// runs. It carries on past what it cannot free, so the report holds even with an error.
+// every run that can still go on or holds files rescued from its private folders,
+// what a kept run needs, and the caches of live runs.
+// It carries on past what it cannot free, so the report holds even with an error.
 func (h *Host) GC(ctx context.Context, options GCOptions) (GCReport, error) {
 	return engine.WhileOpen(h.engine(), func() (GCReport, error) { return h.engine().Stores().Collect(ctx, options) })
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/draft"
 	"github.com/rssrun/rssrun/host/internal/runlog"
+	"github.com/rssrun/rssrun/host/internal/workspace"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -77,6 +79,8 @@ type candidate struct {
 	used   time.Time
 	shares []*share
 	remove func() error
+	// rescued is set if the run or a child holds files that may be the user's only copy, which only rm frees.
+	rescued bool
 }
 
 // A share is a stored program, a draft, a piece or one run's artifacts. It goes with the last run that needs it.
@@ -123,7 +127,7 @@ func (c *collector) surveyRuns(ctx context.Context) error {
 		if err := c.weigh(ctx, run, &item); err != nil {
 			return err
 		}
-		if c.report.KeptBytes += item.Bytes; run.Status.Ended() {
+		if c.report.KeptBytes += item.Bytes; run.Status.Ended() && !item.rescued {
 			item.remove = func() error { return s.remove(ctx, run.ID) }
 			ended = append(ended, item)
 		}
@@ -139,6 +143,9 @@ func (c *collector) weigh(ctx context.Context, run journal.Run, item *candidate)
 		return err
 	}
 	item.Bytes, item.shares = item.Bytes+size, append(item.shares, c.sharesOf(ctx, run)...)
+	if files, _ := os.ReadDir(workspace.Rescued(c.stores.StateDir, run.ID)); len(files) > 0 {
+		item.rescued = true
+	}
 	children, err := c.stores.Store.List(ctx, journal.Filter{Parent: run.ID})
 	for i := 0; err == nil && i < len(children); i++ {
 		err = c.weigh(ctx, children[i], item)
