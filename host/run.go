@@ -18,7 +18,7 @@ type Task struct {
 	// ID, if set, is the run's id: up to 64 lower-case letters, digits, - and _, starting with
 	// a letter or digit. Using one twice fails with [journal.ErrExists]; see [Host.StartOrResume].
 	ID string
-	// Owner is kept with the run and its children, for a [journal.Filter].
+	// Owner is kept with the run and its children, for a [journal.Filter]. Each owner has checkpoints of their own.
 	Owner string
 	// Program is the loop. The default is builtin:coding.
 	Program *programcache.Program

@@ -43,7 +43,7 @@ func (s *Server) diff(w http.ResponseWriter, r *http.Request, who *owner, info h
 	if stat {
 		return s.diffStat(r.Context(), w, info)
 	}
-	// A slow reader must not keep the checkpoints, which all owners share, from being freed.
+	// A slow reader must not keep the checkpoints from being freed.
 	patch, err := os.CreateTemp("", "rssrun-patch-")
 	if err != nil {
 		return err

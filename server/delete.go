@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/host/service"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -30,6 +31,9 @@ func (s *Server) deleteRun(w http.ResponseWriter, r *http.Request, who *owner) e
 	if err := s.options.Workspaces.removeRun(context.WithoutCancel(r.Context()), s.host, info.Run); err != nil {
 		return err
 	}
+	if err := service.Of(s.host).SweepCheckpoints(info.Owner); err != nil {
+		return err
+	}
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }
@@ -37,6 +41,7 @@ func (s *Server) deleteRun(w http.ResponseWriter, r *http.Request, who *owner) e
 var errStillUsed = errors.New("another run has the workspace")
 
 // removeRun deletes a run with what it alone holds. That includes a workspace that a server made, for it or for another.
+// The caller sweeps the checkpoints.
 func (w Workspaces) removeRun(ctx context.Context, h *host.Host, run journal.Run) error {
 	path := run.Workspace
 	if path == "" {
@@ -45,7 +50,7 @@ func (w Workspaces) removeRun(ctx context.Context, h *host.Host, run journal.Run
 	}
 	note, err := w.noteIfMade(run, path)
 	if err == nil {
-		err = whileHeld(func() error { return h.Remove(ctx, run.ID) })
+		err = whileHeld(func() error { return service.Of(h).RemoveUnswept(ctx, run) })
 	}
 	if err != nil || note == "" {
 		return err

@@ -3,8 +3,10 @@ package server
 import (
 	"archive/tar"
 	"bytes"
+	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"image"
 	"image/png"
 	"io"
@@ -152,6 +154,21 @@ func TestADraftReachesItsWorkspaceOnlyWhenApplied(t *testing.T) {
 	if left := must(os.ReadDir(filepath.Join(s.state, "drafts"))); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}
+}
+
+func TestOneOwnersDraftsLeaveAnothersCheckpointsAlone(t *testing.T) {
+	s := newService(t, write("new.txt")).work()
+	s.api.options.Settings.Checkpoints.MaxSize = 1 << 20
+	earlier := s.submit(object{"workspace": "one"}, think, act)
+	s.await(earlier, "completed")
+	ann := s.as("ann")
+	for name, status := range []int{201, 422} {
+		noise := make([]byte, 850<<10)
+		rand.Read(noise)
+		ann.want(201, fmt.Sprint("PUT /v1/workspaces/", name), tarOf(map[string]string{"noise": string(noise)}))
+		ann.want(status, "POST /v1/runs", object{"prompt": "go", "program": ann.upload(), "workspace": fmt.Sprint(name), "draft": true})
+	}
+	s.want(200, "POST "+earlier+"/undo", nil).has(t, `"files":["new.txt"]`)
 }
 
 func TestAWorkspaceThatTheServerMadeGoesWithItsLastRun(t *testing.T) {

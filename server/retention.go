@@ -32,9 +32,12 @@ func (s *Server) Expire(ctx context.Context) (failures error) {
 
 func (s *Server) expire(ctx context.Context, filter journal.Filter, before time.Time) (failures error) {
 	runs, err := service.Of(s.host).Entries(ctx, filter)
+	if runs = slices.DeleteFunc(runs, func(run journal.Run) bool { return !run.Updated.Before(before) }); len(runs) == 0 {
+		return err
+	}
 	for _, run := range slices.Backward(runs) {
-		if !run.Updated.Before(before) || ctx.Err() != nil {
-			continue
+		if ctx.Err() != nil {
+			break
 		}
 		err := s.announceNow(ctx, run)
 		if err == nil { // once its run is gone, nothing would lead to the workspace again
@@ -44,7 +47,7 @@ func (s *Server) expire(ctx context.Context, filter journal.Filter, before time.
 			failures = errors.Join(failures, fmt.Errorf("delete run %s: %w", run.ID, err))
 		}
 	}
-	return errors.Join(err, failures)
+	return errors.Join(err, failures, service.Of(s.host).SweepCheckpoints(filter.Owner))
 }
 
 func (s *Server) keepExpiring(ctx context.Context) {

@@ -84,7 +84,7 @@ type Sandbox struct {
 type Checkpoints struct {
 	// Off keeps nothing, so the run's changes cannot be shown or undone.
 	Off bool `json:"off,omitempty"`
-	// MaxSize bounds the checkpoints of all runs, in bytes. The default is
+	// MaxSize bounds the checkpoints of all runs of the same owner, in bytes. The default is
 	// [DefaultMaxCheckpointSize]. The oldest are freed to make room, and an effect
 	// is refused if the workspace does not fit even so.
 	MaxSize int64 `json:"max_size,omitempty"`

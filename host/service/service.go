@@ -108,6 +108,18 @@ func goesOnSoon(suspension *host.Event) bool {
 	return suspension.Error != nil && suspension.Error.Code == host.CodeShutdown
 }
 
+// RemoveUnswept is [host.Host.Remove] for one of many top runs. Call SweepCheckpoints after the last.
+func (s Service) RemoveUnswept(ctx context.Context, run journal.Run) error {
+	_, err := engine.WhileOpen(s.engine, func() (any, error) { return nil, s.engine.Stores().RemoveUnswept(ctx, run) })
+	return err
+}
+
+// SweepCheckpoints frees the content that none of an owner's runs and drafts needs.
+func (s Service) SweepCheckpoints(owner string) error {
+	_, err := engine.WhileOpen(s.engine, func() (any, error) { return nil, s.engine.Stores().Checkpoints.Of(owner).Sweep() })
+	return err
+}
+
 // RemoveBuildCache frees what commands have cached for a workspace that is not
 // coming back. It fails with [journal.ErrHeld] while a run works there.
 func (s Service) RemoveBuildCache(ctx context.Context, workspace string) error {

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the driver
@@ -62,7 +63,7 @@ CREATE INDEX IF NOT EXISTS edits_by_time ON changes (time) WHERE author = 'edit'
 PRAGMA user_version = 1`
 )
 
-// A Store keeps the checkpoints of all of a host's runs, in a folder that only its
+// A Store keeps the checkpoints of one owner's runs, in a folder that only its
 // user can read. It is safe for concurrent use, by many processes too.
 type Store struct {
 	dir         string
@@ -75,9 +76,6 @@ type Store struct {
 
 // New returns the store in dir, and touches nothing yet.
 func New(dir string) *Store { return &Store{dir: dir, journalMode: "WAL"} }
-
-// NewShared is [New] for a folder that several machines mount. It does without SQLite's WAL, which needs shared memory.
-func NewShared(dir string) *Store { return &Store{dir: dir, journalMode: "DELETE"} }
 
 func (s *Store) path(names ...string) string { return filepath.Join(s.dir, filepath.Join(names...)) }
 
@@ -114,6 +112,7 @@ func (s *Store) open() error {
 		"&_pragma=busy_timeout(60000)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)&_pragma=journal_size_limit(8388608)"}
 	db, _ := sql.Open("sqlite", address.String()) // fails only for an unknown driver
 	db.SetMaxOpenConns(1)
+	db.SetConnMaxIdleTime(time.Minute) // a host may have many owners
 	var found int
 	if err = db.QueryRow(`PRAGMA user_version`).Scan(&found); err == nil && found == 0 {
 		_, err = db.Exec(`PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = ` + s.journalMode + `; BEGIN;` + schema + `; COMMIT`)

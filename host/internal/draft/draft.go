@@ -32,6 +32,8 @@ type Draft struct {
 	Workspace, Top string
 	// Parent is the draft that this one's changes are meant for, if they are not for Workspace.
 	Parent string `json:",omitempty"`
+	// Owner is the one whose checkpoints hold what it started from.
+	Owner string `json:",omitempty"`
 
 	home string // its folder in the store
 }
@@ -72,8 +74,8 @@ func (s Store) Exclusively(work func() error) error {
 }
 
 // Create copies a workspace, less the private paths, and names what else it had to leave out.
-func (s Store) Create(ctx context.Context, workspace string, private []string) (_ *Draft, leftOut []string, err error) {
-	d := Draft{Workspace: workspace, Top: workspace}
+func (s Store) Create(ctx context.Context, owner, workspace string, private []string) (_ *Draft, leftOut []string, err error) {
+	d := Draft{Workspace: workspace, Top: workspace, Owner: owner}
 	home, _ := os.UserHomeDir()
 	if found := repository.Find(repository.Options{Workspace: workspace, Homes: realpath.Homes(home)}); found != nil {
 		d.Top = found.Top
@@ -83,7 +85,7 @@ func (s Store) Create(ctx context.Context, workspace string, private []string) (
 
 // Copy makes a draft of a draft. Parent is as in [Draft].
 func (s Store) Copy(ctx context.Context, source *Draft, parent string) (_ *Draft, leftOut []string, err error) {
-	return s.create(ctx, Draft{Workspace: source.Workspace, Top: source.Top, Parent: parent}, source.Root(), nil)
+	return s.create(ctx, Draft{Workspace: source.Workspace, Top: source.Top, Parent: parent, Owner: source.Owner}, source.Root(), nil)
 }
 
 func (s Store) create(ctx context.Context, d Draft, from string, private []string) (_ *Draft, leftOut []string, err error) {
@@ -125,6 +127,14 @@ func (s Store) Open(id string) (*Draft, error) {
 	return d, err
 }
 
+// Owner returns that of a draft, even one whose files are gone. It is "" if the draft was never finished.
+func (s Store) Owner(id string) string {
+	var d Draft
+	description, _ := os.ReadFile(filepath.Join(s.Dir, id, "draft.json"))
+	_ = json.Unmarshal(description, &d)
+	return d.Owner
+}
+
 // AddRun notes that a run works on the draft.
 func (d *Draft) AddRun(run string) error {
 	return os.WriteFile(filepath.Join(d.home, "runs", run), nil, 0o600)
@@ -154,5 +164,5 @@ func namesIn(dir string) (names []string) {
 
 // Sibling returns another draft of the same workspace.
 func (s Store) Sibling(d *Draft, id string) *Draft {
-	return &Draft{ID: id, Workspace: d.Workspace, Top: d.Top, home: filepath.Join(realpath.Of(s.Dir), id)}
+	return &Draft{ID: id, Workspace: d.Workspace, Top: d.Top, Owner: d.Owner, home: filepath.Join(realpath.Of(s.Dir), id)}
 }

@@ -35,7 +35,7 @@ func TestEveryRepositoryInADraftStandsAlone(t *testing.T) {
 	const describe = "find . -type f -exec cksum {} + | sort"
 	before := sh(t, dir, describe)
 	for top, wantLeftOut := range map[string][]string{"main": {dir + "/main/inner"}, "linked": nil} {
-		d, leftOut, err := Store{t.TempDir()}.Create(t.Context(), filepath.Join(dir, top), []string{filepath.Join(dir, top, "private")})
+		d, leftOut, err := Store{t.TempDir()}.Create(t.Context(), "", filepath.Join(dir, top), []string{filepath.Join(dir, top, "private")})
 		if err != nil || !slices.Equal(leftOut, wantLeftOut) {
 			t.Fatal(top, leftOut, err)
 		}

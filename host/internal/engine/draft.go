@@ -49,7 +49,7 @@ func (r *Run) giveDraft(ctx context.Context, first *api.Event, setup *state.Setu
 	}
 	if err = r.keepToDraft(given); err == nil && (r.draft == nil || order.copy) {
 		var leftOut []string
-		if r.draft, leftOut, err = e.copyWorkspace(ctx, given, order); err == nil {
+		if r.draft, leftOut, err = e.copyWorkspace(ctx, r.owner, given, order); err == nil {
 			created, err = r.draft.ID, r.takeBase(ctx, given, order)
 		}
 		if len(leftOut) > 0 {
@@ -108,7 +108,7 @@ func (r *Run) keepToDraft(given *api.Settings) error {
 	return nil
 }
 
-func (e *Engine) copyWorkspace(ctx context.Context, given *api.Settings, order draftOrder) (_ *draft.Draft, leftOut []string, err error) {
+func (e *Engine) copyWorkspace(ctx context.Context, owner string, given *api.Settings, order draftOrder) (_ *draft.Draft, leftOut []string, err error) {
 	switch {
 	case order.source != nil && order.inherit:
 		return e.drafts.Copy(ctx, order.source, order.source.Parent)
@@ -119,7 +119,7 @@ func (e *Engine) copyWorkspace(ctx context.Context, given *api.Settings, order d
 	if err != nil {
 		return nil, nil, err
 	}
-	return e.drafts.Create(ctx, dir, private)
+	return e.drafts.Create(ctx, owner, dir, private)
 }
 
 func (r *Run) takeBase(ctx context.Context, given *api.Settings, order draftOrder) error {
@@ -147,7 +147,7 @@ func (e *Engine) changesOf(d *draft.Draft) *checkpoint.Draft {
 func (e *Engine) changesFor(d *draft.Draft, target string) *checkpoint.Draft {
 	checkGit, private := gitguard.NewWriteGuard(target).Check, e.workspaces.PrivateIn(target)
 	return &checkpoint.Draft{
-		Store: e.checkpoints, ID: d.ID, Dir: d.Dir(), Target: target,
+		Store: e.checkpoints.Of(d.Owner), ID: d.ID, Dir: d.Dir(), Target: target,
 		Generated: func(dir string) bool { return draft.IsGenerated(filepath.Join(d.Dir(), dir)) },
 		Withheld: func(name string) bool {
 			return realpath.Within(filepath.Join(target, name), private...) || checkGit(name) != nil
@@ -189,7 +189,13 @@ func (r *Run) rewindDraft(ctx context.Context, first *api.Event, source string, 
 	if r.draft == nil {
 		return errors.New("only a fork that works on a draft can Rewind; call Undo before any other")
 	}
-	left, err := r.Engine.changesOf(r.draft).Rewind(ctx, source, after)
+	stored, err := r.Engine.Store.Run(ctx, source)
+	if err != nil {
+		return err
+	}
+	changes := r.Engine.changesOf(r.draft)
+	changes.Store = r.Engine.checkpoints.Of(stored.Owner)
+	left, err := changes.Rewind(ctx, source, after)
 	if errors.Is(err, checkpoint.ErrNoRecord) {
 		if err = nil; r.Engine.hadEffects(ctx, source) {
 			err = fmt.Errorf("run %s: %w", source, ErrNoCheckpoints)
@@ -203,7 +209,7 @@ func (r *Run) rewindDraft(ctx context.Context, first *api.Event, source string, 
 
 // Apply brings the changes of a run's draft to the workspace that it was copied from.
 func (e *Engine) Apply(ctx context.Context, id string) (api.Applied, error) {
-	return withCheckpoints(ctx, e, id, func([]string) (api.Applied, error) {
+	return withCheckpoints(ctx, e, id, func(*checkpoint.Store, []string) (api.Applied, error) {
 		d, err := e.draftOf(ctx, id)
 		if d == nil {
 			return api.Applied{}, cmp.Or(err, ErrNoDraft)

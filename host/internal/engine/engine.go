@@ -59,7 +59,7 @@ type Engine struct {
 	Programs  *programcache.Cache
 	Hub       *watch.Hub
 
-	checkpoints *checkpoint.Store
+	checkpoints *checkpoint.Stores
 	vault       *vault.Vault
 	drafts      draft.Store
 	options     Options
@@ -108,11 +108,11 @@ func Open(ctx context.Context, options Options) (_ *Engine, err error) {
 	if e.Programs, err = programcache.Open(filepath.Join(options.CacheDir, "programs")); err != nil {
 		return nil, errors.Join(err, e.Store.Close())
 	}
-	e.Runs, e.checkpoints = runlog.Reader{Store: e.Store}, checkpoint.New(filepath.Join(options.StateDir, "checkpoints"))
+	e.Runs, e.checkpoints = runlog.Reader{Store: e.Store}, &checkpoint.Stores{Dir: filepath.Join(options.StateDir, "checkpoints")}
 	e.vault = vault.New(filepath.Join(options.StateDir, "secrets.key"))
 	e.drafts = draft.Store{Dir: filepath.Join(options.StateDir, "drafts")}
 	if shared := options.SharedDir; shared != "" {
-		e.checkpoints, e.drafts.Dir = checkpoint.NewShared(filepath.Join(shared, "checkpoints")), filepath.Join(shared, "drafts")
+		e.checkpoints, e.drafts.Dir = &checkpoint.Stores{Dir: filepath.Join(shared, "checkpoints"), Shared: true}, filepath.Join(shared, "drafts")
 		options.Private = append(slices.Clip(options.Private), shared)
 	}
 	e.workspaces = &workspace.Host{

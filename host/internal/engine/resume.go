@@ -62,7 +62,7 @@ func (e *Engine) resume(ctx context.Context, id string, with Resumption, from pa
 		return nil, err
 	}
 	defer r.leaveOn(&err)
-	r.owner, r.notice = stored.Owner, e.noticeOfUndo(r.log.State)
+	r.owner, r.notice = stored.Owner, e.noticeOfUndo(stored.Owner, r.log.State)
 	resumed, err := r.reopen(ctx, with, r.resumeDraft)
 	if err != nil {
 		return nil, err

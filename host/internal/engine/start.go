@@ -116,7 +116,7 @@ func (e *Engine) create(ctx context.Context, task Task, from parentage, status j
 	}
 	order := draftOrder{source: from.draft, copy: from.ownDraft, isChild: from.parent != ""}
 	if before != nil {
-		if err := e.inherit(task.Continue, before, first); err != nil {
+		if err := e.inherit(task.Continue, task.Owner, before, first); err != nil {
 			return nil, err
 		}
 		if order.source, err = e.draftIn(before.Setup); err != nil {
@@ -188,7 +188,7 @@ func (r *Run) store(ctx context.Context, parent string, status journal.Status, s
 }
 
 // inherit gives a new run the conversation of one that has ended.
-func (e *Engine) inherit(id string, before *state.State, first *state.Entry) (err error) {
+func (e *Engine) inherit(id, owner string, before *state.State, first *state.Entry) (err error) {
 	if !before.Last.Type.Terminal() {
 		return fmt.Errorf("run %s has not ended, so it cannot be continued: resume it, or stop it first", id)
 	}
@@ -201,7 +201,7 @@ func (e *Engine) inherit(id string, before *state.State, first *state.Entry) (er
 			first.Setup.Window = before.LearntWindow
 		}
 	}
-	if notice := e.noticeOfUndo(before); notice != "" {
+	if notice := e.noticeOfUndo(owner, before); notice != "" {
 		first.Setup.History = append(first.Setup.History, provider.NewText(provider.User, notice))
 	}
 	first.Setup.Ancestors, err = e.lineage(id, before.Setup)

@@ -30,7 +30,7 @@ func (r *Run) track(from parentage) {
 	if r.tracker, r.sharesTracker = nil, false; given.Workspace == "" || given.Checkpoints.Off {
 		return
 	}
-	r.tracker = e.checkpoints.Track(r.ID, r.workspace.Dir(), e.workspaces.PrivateIn(r.workspace.Dir()), cmp.Or(given.Checkpoints.MaxSize, api.DefaultMaxCheckpointSize))
+	r.tracker = e.checkpoints.Of(r.owner).Track(r.ID, r.workspace.Dir(), e.workspaces.PrivateIn(r.workspace.Dir()), cmp.Or(given.Checkpoints.MaxSize, api.DefaultMaxCheckpointSize))
 }
 
 // summarizeChanges closes the run's tracker, once its processes and children have stopped, and says what it found.
@@ -46,7 +46,7 @@ func (r *Run) summarizeChanges(last *api.Event) (undoable bool) {
 	if r.tracker != nil {
 		err = r.tracker.Close()
 	}
-	changes, diffErr := r.Engine.checkpoints.Diff(context.Background(), r.ID, nil, r.Engine.workspaces.PrivateIn(r.log.State.Settings.Workspace))
+	changes, diffErr := r.Engine.checkpoints.Of(r.owner).Diff(context.Background(), r.ID, nil, r.Engine.workspaces.PrivateIn(r.log.State.Settings.Workspace))
 	if err = errors.Join(err, diffErr); err != nil && !errors.Is(err, checkpoint.ErrNoRecord) {
 		last.Warnings = append(last.Warnings, r.redactor.String(state.ValidText("checkpoints: "+err.Error())))
 	}
@@ -67,10 +67,10 @@ func someOf(paths []string) string {
 }
 
 // noticeOfUndo tells a model what undo and redo have done to its workspace since a run's last event.
-func (e *Engine) noticeOfUndo(s *state.State) string {
-	rewrites, _ := e.checkpoints.RewritesSince(s.Settings.Workspace, s.Last.Time) // if the store is broken, the next effect says so
+func (e *Engine) noticeOfUndo(owner string, s *state.State) string {
+	rewrites, _ := e.checkpoints.Of(owner).RewritesSince(s.Settings.Workspace, s.Last.Time) // if the store is broken, the next effect says so
 	if d, _ := e.draftIn(s.Setup); d != nil {
-		rewrites, _ = e.checkpoints.RewritesSince(d.Dir(), s.Last.Time)
+		rewrites, _ = e.checkpoints.Of(owner).RewritesSince(d.Dir(), s.Last.Time)
 	}
 	var lines []string
 	for _, rewrite := range rewrites {
@@ -85,19 +85,19 @@ func (e *Engine) noticeOfUndo(s *state.State) string {
 
 // Diff says what a run changed, and writes it as a patch unless that is nil.
 func (e *Engine) Diff(ctx context.Context, id string, patch io.Writer) (api.Changes, error) {
-	return withCheckpoints(ctx, e, id, func(private []string) (api.Changes, error) {
+	return withCheckpoints(ctx, e, id, func(store *checkpoint.Store, private []string) (api.Changes, error) {
 		if d, err := e.draftOf(ctx, id); err != nil {
 			return api.Changes{}, err
 		} else if d != nil {
 			return e.changesOf(d).Diff(ctx, patch)
 		}
-		return e.checkpoints.Diff(ctx, id, patch, private)
+		return store.Diff(ctx, id, patch, private)
 	})
 }
 
 // Undo takes back what a run changed after an event, or all of it for 0.
 func (e *Engine) Undo(ctx context.Context, id string, seq int64) (api.Restored, error) {
-	return withCheckpoints(ctx, e, id, func(private []string) (api.Restored, error) {
+	return withCheckpoints(ctx, e, id, func(store *checkpoint.Store, private []string) (api.Restored, error) {
 		if applied, began, err := e.appliedDraft(ctx, id); err != nil {
 			return api.Restored{}, err
 		} else if applied != nil && seq == 0 {
@@ -113,13 +113,13 @@ func (e *Engine) Undo(ctx context.Context, id string, seq int64) (api.Restored, 
 			}
 			after = event.Time
 		}
-		return e.whileClaimed(ctx, id, func() (api.Restored, error) { return e.checkpoints.Undo(ctx, id, after, private) })
+		return e.whileClaimed(ctx, id, func() (api.Restored, error) { return store.Undo(ctx, id, after, private) })
 	})
 }
 
 // Redo takes back a run's last undo.
 func (e *Engine) Redo(ctx context.Context, id string) (api.Restored, error) {
-	return withCheckpoints(ctx, e, id, func(private []string) (api.Restored, error) {
+	return withCheckpoints(ctx, e, id, func(store *checkpoint.Store, private []string) (api.Restored, error) {
 		if applied, _, err := e.appliedDraft(ctx, id); err != nil {
 			return api.Restored{}, err
 		} else if applied != nil {
@@ -127,7 +127,7 @@ func (e *Engine) Redo(ctx context.Context, id string) (api.Restored, error) {
 				return restored, err
 			}
 		}
-		restored, err := e.whileClaimed(ctx, id, func() (api.Restored, error) { return e.checkpoints.Redo(ctx, id, private) })
+		restored, err := e.whileClaimed(ctx, id, func() (api.Restored, error) { return store.Redo(ctx, id, private) })
 		if errors.Is(err, checkpoint.ErrNoRecord) {
 			err = checkpoint.ErrNothingUndone
 		}
@@ -145,7 +145,11 @@ func (e *Engine) Undone(ctx context.Context, id string) (bool, error) {
 				return undone, err
 			}
 		}
-		return e.checkpoints.Undone(id)
+		run, err := e.Store.Run(ctx, id)
+		if err != nil {
+			return false, err
+		}
+		return e.checkpoints.Of(run.Owner).Undone(id)
 	})
 }
 
@@ -163,14 +167,14 @@ func (e *Engine) whileClaimed(ctx context.Context, id string, work func() (api.R
 }
 
 // withCheckpoints does some work on a run's checkpoints, and tells a run that needed none from one that lacks them.
-func withCheckpoints[T any](ctx context.Context, e *Engine, id string, work func(private []string) (T, error)) (T, error) {
+func withCheckpoints[T any](ctx context.Context, e *Engine, id string, work func(store *checkpoint.Store, private []string) (T, error)) (T, error) {
 	return WhileOpen(e, func() (result T, err error) {
 		run, err := e.Store.Run(ctx, id)
 		if err != nil {
 			return result, fmt.Errorf("run %s: %w", id, err)
 		}
 		stored, _ := e.Runs.Settings(ctx, id) // the files of a run whose journal is damaged can be restored too
-		if result, err = work(e.workspaces.PrivateIn(stored.Workspace)); errors.Is(err, checkpoint.ErrNoRecord) {
+		if result, err = work(e.checkpoints.Of(run.Owner), e.workspaces.PrivateIn(stored.Workspace)); errors.Is(err, checkpoint.ErrNoRecord) {
 			switch err = nil; {
 			case run.Parent != "" && !e.hasDraft(ctx, id):
 				err = fmt.Errorf("it is an agent of run %s, and its changes count as that one's", run.Parent)

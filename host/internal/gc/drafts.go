@@ -19,7 +19,7 @@ func (s *Stores) draftIsNeeded(ctx context.Context, id string) bool {
 
 // RemoveDraft deletes a draft and its records.
 func (s *Stores) RemoveDraft(id string) error {
-	if err := s.Checkpoints.ForgetDraft(id); err != nil {
+	if err := s.Checkpoints.Of(s.Drafts.Owner(id)).ForgetDraft(id); err != nil {
 		return err
 	}
 	return s.Drafts.Remove(id)

@@ -28,7 +28,7 @@ type Stores struct {
 		journal.Collector
 	}
 	Artifacts   *artifacts.Store
-	Checkpoints *checkpoint.Store
+	Checkpoints *checkpoint.Stores
 	Drafts      draft.Store
 	StateDir    string
 	CacheDir    string
@@ -58,7 +58,9 @@ func (s *Stores) Collect(ctx context.Context, options api.GCOptions) (api.GCRepo
 		}
 	}
 	if !options.DryRun {
-		c.failures = append(c.failures, s.forgetRemovedRuns(ctx), s.Checkpoints.Sweep())
+		for _, store := range s.Checkpoints.All() {
+			c.failures = append(c.failures, s.forgetRemovedRuns(ctx, store), store.Sweep())
+		}
 	}
 	return c.report, errors.Join(append(c.failures, ctx.Err())...)
 }
@@ -128,7 +130,7 @@ func (c *collector) surveyRuns(ctx context.Context) error {
 			return err
 		}
 		if c.report.KeptBytes += item.Bytes; run.Status.Ended() && !item.rescued {
-			item.remove = func() error { return s.remove(ctx, run.ID) }
+			item.remove = func() error { return s.RemoveUnswept(ctx, run) }
 			ended = append(ended, item)
 		}
 	}

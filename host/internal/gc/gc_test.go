@@ -18,7 +18,7 @@ import (
 func TestARunIsFreedOnlyOnceItHasEnded(t *testing.T) {
 	run := runlogtest.Start(t, api.Settings{})
 	kept, err := artifacts.Open(t.TempDir(), artifacts.Quotas{})
-	stores := gc.Stores{Store: run.Store, Artifacts: kept, Checkpoints: checkpoint.New(t.TempDir()), StateDir: t.TempDir(), CacheDir: t.TempDir()}
+	stores := gc.Stores{Store: run.Store, Artifacts: kept, Checkpoints: &checkpoint.Stores{Dir: t.TempDir()}, StateDir: t.TempDir(), CacheDir: t.TempDir()}
 	for _, c := range []struct {
 		event api.EventType
 		freed int
@@ -40,7 +40,7 @@ func TestARunIsFreedOnlyOnceItHasEnded(t *testing.T) {
 func TestARunIsKeptWhileItHoldsRescuedFiles(t *testing.T) {
 	run := runlogtest.Start(t, api.Settings{})
 	kept, err := artifacts.Open(t.TempDir(), artifacts.Quotas{})
-	stores := gc.Stores{Store: run.Store, Artifacts: kept, Checkpoints: checkpoint.New(t.TempDir()), StateDir: t.TempDir(), CacheDir: t.TempDir()}
+	stores := gc.Stores{Store: run.Store, Artifacts: kept, Checkpoints: &checkpoint.Stores{Dir: t.TempDir()}, StateDir: t.TempDir(), CacheDir: t.TempDir()}
 	run.Emit(api.Event{Type: api.RunCompleted})
 	if err := errors.Join(err, run.Commit(), run.Release()); err != nil {
 		t.Fatal(err)

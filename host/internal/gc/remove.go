@@ -14,16 +14,21 @@ import (
 // Remove deletes a run, its children, and the artifacts that no kept run needs. It fails with
 // [journal.ErrHeld] while the run is being driven.
 func (s *Stores) Remove(ctx context.Context, id string) error {
-	if run, err := s.Store.Run(ctx, id); err == nil && run.Parent != "" {
+	run, err := s.Store.Run(ctx, id)
+	if err != nil {
+		return fmt.Errorf("run %s: %w", id, err)
+	} else if run.Parent != "" {
 		return fmt.Errorf("run %s is an agent of run %s, and goes with that one", id, run.Parent)
 	}
-	if err := s.remove(ctx, id); err != nil {
+	if err := s.RemoveUnswept(ctx, run); err != nil {
 		return err
 	}
-	return s.Checkpoints.Sweep()
+	return s.Checkpoints.Of(run.Owner).Sweep()
 }
 
-func (s *Stores) remove(ctx context.Context, id string) error {
+// RemoveUnswept is Remove for one of many runs. It leaves the content of its checkpoints to the next sweep, since that reads the whole store.
+func (s *Stores) RemoveUnswept(ctx context.Context, run journal.Run) error {
+	id, checkpoints := run.ID, s.Checkpoints.Of(run.Owner)
 	lease, err := s.Store.Claim(ctx, id)
 	if err != nil {
 		return fmt.Errorf("run %s: %w", id, err)
@@ -37,14 +42,14 @@ func (s *Stores) remove(ctx context.Context, id string) error {
 	}
 	children, err := s.Store.List(ctx, journal.Filter{Parent: id})
 	for i := 0; err == nil && i < len(children); i++ {
-		err = s.remove(ctx, children[i].ID)
+		err = s.RemoveUnswept(ctx, children[i])
 	}
 	if err == nil {
-		s.Checkpoints.MarkRemoving(id)
+		checkpoints.MarkRemoving(id)
 		err = s.Store.Remove(ctx, lease)
 	}
 	if err == nil {
-		err = errors.Join(s.Checkpoints.Forget(id), s.removeUnneededArtifacts(ctx, owners), workspace.RemoveScratch(s.StateDir, scratch),
+		err = errors.Join(checkpoints.Forget(id), s.removeUnneededArtifacts(ctx, owners), workspace.RemoveScratch(s.StateDir, scratch),
 			grants.RemoveTree(workspace.Rescued(s.StateDir, id)), s.removeDraftsOf(ctx, id))
 	}
 	return errors.Join(err, s.Store.Release(ctx, lease))
@@ -64,12 +69,12 @@ func (s *Stores) removeUnneededArtifacts(ctx context.Context, owners []string) e
 }
 
 // forgetRemovedRuns drops the checkpoints that a crash during a removal left.
-func (s *Stores) forgetRemovedRuns(ctx context.Context) (err error) {
-	for _, id := range s.Checkpoints.Removing() {
+func (s *Stores) forgetRemovedRuns(ctx context.Context, store *checkpoint.Store) (err error) {
+	for _, id := range store.Removing() {
 		if _, missing := s.Store.Run(ctx, id); !errors.Is(missing, journal.ErrNotFound) {
 			continue
 		}
-		if failure := s.Checkpoints.Forget(id); !errors.Is(failure, checkpoint.ErrBusy) {
+		if failure := store.Forget(id); !errors.Is(failure, checkpoint.ErrBusy) {
 			err = errors.Join(err, failure)
 		}
 	}

@@ -14,21 +14,21 @@ func TestCheckpointsThatOutliveTheirRunAreFreed(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer store.Close()
-	s := &Stores{Store: store, Checkpoints: checkpoint.New(t.TempDir())}
-	defer s.Checkpoints.Close()
+	s, checkpoints := &Stores{Store: store}, checkpoint.New(t.TempDir())
+	defer checkpoints.Close()
 	for id, want := range map[string]error{"removed": checkpoint.ErrNoRecord, "in-another-journal": nil} {
-		tracker := s.Checkpoints.Track(id, t.TempDir(), nil, 1<<30)
+		tracker := checkpoints.Track(id, t.TempDir(), nil, 1<<30)
 		end, err := tracker.Begin(t.Context(), "")
 		if err != nil {
 			t.Fatal(err)
 		}
 		if id == "removed" {
-			s.Checkpoints.MarkRemoving(id)
+			checkpoints.MarkRemoving(id)
 		}
-		if err := errors.Join(end(nil), tracker.Close(), s.forgetRemovedRuns(t.Context())); err != nil {
+		if err := errors.Join(end(nil), tracker.Close(), s.forgetRemovedRuns(t.Context(), checkpoints)); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := s.Checkpoints.Diff(t.Context(), id, nil, nil); !errors.Is(err, want) {
+		if _, err := checkpoints.Diff(t.Context(), id, nil, nil); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", id, err, want)
 		}
 	}
