@@ -31,7 +31,8 @@ const (
 const maxWorkspaces = 1000
 
 type workspaceView struct {
-	Name string `json:"name"`
+	Name    string   `json:"name"`
+	LeftOut []string `json:"left_out,omitempty"`
 }
 
 func (s *Server) listWorkspaces(w http.ResponseWriter, _ *http.Request, who *owner) error {
@@ -113,7 +114,8 @@ func (s *Server) putWorkspace(w http.ResponseWriter, r *http.Request, who *owner
 	}
 	defer func() { _ = grants.RemoveTree(stage) }() // or else a later upload does
 	next := filepath.Join(stage, rand.Text())
-	if err := s.receive(w, r, next, limits); err != nil {
+	leftOut, err := s.receive(w, r, next, limits)
+	if err != nil {
 		return err
 	}
 	if err := workspaces.swap(ctx, who.name, path, next, stage, check); err != nil {
@@ -123,30 +125,30 @@ func (s *Server) putWorkspace(w http.ResponseWriter, r *http.Request, who *owner
 	if isNew {
 		status = http.StatusCreated
 	}
-	return writeJSON(w, status, workspaceView{filepath.Base(path)})
+	return writeJSON(w, status, workspaceView{filepath.Base(path), leftOut})
 }
 
 // receive unpacks a request's body into a new folder, durably.
-func (s *Server) receive(w http.ResponseWriter, r *http.Request, dir string, limits archive.Limits) error {
+func (s *Server) receive(w http.ResponseWriter, r *http.Request, dir string, limits archive.Limits) (leftOut []string, err error) {
 	if err := os.Mkdir(dir, 0o750); err != nil {
-		return err
+		return nil, err
 	}
 	control := http.NewResponseController(w)
-	err := archive.Unpack(deadlineReader{r.Body, control, s.writeTimeout, time.Now().Add(maxUploadTime)}, dir, limits)
+	leftOut, err = archive.Unpack(deadlineReader{r.Body, control, s.writeTimeout, time.Now().Add(maxUploadTime)}, dir, limits)
 	_ = control.SetWriteDeadline(time.Now().Add(5 * time.Minute)) // the upload may have outlasted the first
 	switch fault, unsound := errors.AsType[*archive.Error](err); {
 	case unsound && fault.TooLarge && limits.Bytes < s.maxArchiveSize():
-		return refuse(http.StatusRequestEntityTooLarge, "%s; your disk quota leaves room for %d bytes", fault.Message, limits.Bytes)
+		return nil, refuse(http.StatusRequestEntityTooLarge, "%s; your disk quota leaves room for %d bytes", fault.Message, limits.Bytes)
 	case unsound && fault.TooLarge:
-		return refuse(http.StatusRequestEntityTooLarge, "%s", fault.Message)
+		return nil, refuse(http.StatusRequestEntityTooLarge, "%s", fault.Message)
 	case unsound:
-		return invalid("%s", fault.Message)
+		return nil, invalid("%s", fault.Message)
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return refuse(http.StatusRequestEntityTooLarge, "the server's disk has no room for the archive")
+		return nil, refuse(http.StatusRequestEntityTooLarge, "the server's disk has no room for the archive")
 	case err != nil:
-		return err
+		return nil, err
 	}
-	return flush(dir)
+	return leftOut, flush(dir)
 }
 
 // A deadlineReader lets a body last for as long as its sender keeps sending, up to an end.

@@ -69,7 +69,7 @@ func unpack(t *testing.T, body []byte, limits Limits) (string, error) {
 	t.Cleanup(func() { _ = grants.RemoveTree(parent) })
 	dir := filepath.Join(parent, "in")
 	must(0, errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(parent, "beside"), []byte("theirs"), 0o600)))
-	err := Unpack(bytes.NewReader(body), dir, limits)
+	_, err := Unpack(bytes.NewReader(body), dir, limits)
 	if len(must(os.ReadDir(parent))) != 2 || string(must(os.ReadFile(filepath.Join(parent, "beside")))) != "theirs" {
 		t.Error("the archive wrote outside its folder")
 	}
@@ -147,6 +147,15 @@ func TestARepositoryComesBackClean(t *testing.T) {
 	dir, err = unpack(t, sh(t, source, "git archive --format=tar.gz HEAD"), roomy)
 	if names := sh(t, dir, "ls -A; test -x link"); err != nil || string(names) != ".gitmodules\nlink\ntool\nvendor\n" {
 		t.Errorf("%v: %s", err, names)
+	}
+}
+
+func TestAnEnvironmentComesWithoutTheSendersPython(t *testing.T) {
+	dir := t.TempDir()
+	body := tarOf(".venv/bin/python->/missing/bin/python3", ".venv/bin/pip=", ".venv/lib64->lib", ".venv/pyvenv.cfg=", "tool->/etc/alternatives/missing")
+	leftOut, err := Unpack(bytes.NewReader(body), dir, roomy)
+	if names := sh(t, dir, "ls .venv/bin"); err != nil || string(names) != "pip\n" || !slices.Equal(leftOut, []string{".venv/bin/python"}) {
+		t.Errorf("%v: kept %q, and left out %q", err, names, leftOut)
 	}
 }
 

@@ -17,7 +17,8 @@ const maxGitFile = 1 << 20
 
 // checkPointers refuses a tree in which a link, or a path in git's own files, leads outside. The host takes
 // those that it finds in a workspace for its user's, and may open what they name to a run's commands.
-func checkPointers(dir string) error {
+// It removes and names the links of a Python environment to an interpreter on the sender's machine.
+func checkPointers(dir string) (leftOut []string, _ error) {
 	c := &checker{top: realpath.Of(dir), seen: map[string]bool{}}
 	var checkouts []string
 	err := filepath.WalkDir(c.top, func(path string, entry fs.DirEntry, err error) error {
@@ -38,12 +39,13 @@ func checkPointers(dir string) error {
 	if err == nil && realpath.Exists(c.top, "HEAD") {
 		err = c.gitFolder(c.top)
 	}
-	return err
+	return c.leftOut, err
 }
 
 type checker struct {
-	top  string
-	seen map[string]bool // git's folders and files
+	top     string
+	seen    map[string]bool // git's folders and files
+	leftOut []string
 }
 
 func (c *checker) name(path string) string {
@@ -57,10 +59,20 @@ func (c *checker) link(path string) error {
 		return errorf("%.200q is too long a path", c.name(path))
 	}
 	climbsOut := !filepath.IsAbs(text) && !realpath.Within(filepath.Join(filepath.Dir(path), text), c.top)
-	if climbsOut || !staysIn(path, c.top, "/usr", "/bin", "/opt", "/etc/alternates") {
-		return errorf("%.200q is a link to %.200q, outside the workspace; leave it out, or put a copy in its place", c.name(path), text)
+	if !climbsOut && staysIn(path, c.top, "/usr", "/bin", "/opt", "/etc/alternatives") {
+		return nil
 	}
-	return nil
+	if isInterpreter(path) && os.Remove(path) == nil {
+		c.leftOut = append(c.leftOut, c.name(path))
+		return nil
+	}
+	return errorf("%.200q is a link to %.200q, outside the workspace; leave it out, or put a copy in its place", c.name(path), text)
+}
+
+// isInterpreter reports whether a link is in a Python environment's bin folder, whose only links are the interpreter's names.
+func isInterpreter(path string) bool {
+	bin := filepath.Dir(path)
+	return filepath.Base(bin) == "bin" && realpath.Exists(filepath.Dir(bin), "pyvenv.cfg")
 }
 
 // staysIn reports whether a path ends in one of dirs, and so does each link on the way. One such as /proc/self could lead elsewhere later.

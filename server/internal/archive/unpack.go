@@ -19,19 +19,20 @@ import (
 // Unpack fills an empty folder, which nothing else may use meanwhile, from a tar archive that may be gzipped.
 // The folder's name must be one that nobody can guess, or a link could leave it and come back by that.
 // Files keep their permissions and times, but not their owners. After an error the folder holds a part.
-func Unpack(body io.Reader, dir string, limits Limits) error {
+// It returns the links that it left out, which lead to a Python on the sender's machine.
+func Unpack(body io.Reader, dir string, limits Limits) (leftOut []string, _ error) {
 	entries, err := openStream(body, limits)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer root.Close()
 	u := &unpacker{root: root, limits: limits, buffer: make([]byte, 64<<10)}
 	if err := errors.Join(u.unpack(entries), u.leave(0)); err != nil {
-		return err
+		return nil, err
 	}
 	return checkPointers(dir)
 }
