@@ -20,6 +20,7 @@ import (
 	"testing"
 
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/provider/script"
 )
 
 func tarOf(files map[string]string) string {
@@ -239,6 +240,14 @@ func TestAListSaysWhichApprovalARunWaitsFor(t *testing.T) {
 		t.Errorf("got %+v, want %+v less its diff", brief, whole)
 	}
 	s.want(200, "GET /v1/models", nil).has(t, `{"default":"m","models":["m"]}`)
+}
+
+func TestAnApprovalHasALongDiffWhole(t *testing.T) {
+	arguments := fmt.Sprintf(`{"path": "long", "content": %q}`, strings.Repeat("a line\n", 3000)+"the last\n")
+	s := newService(t, script.Turn{Calls: []script.Call{{Name: "write_file", Arguments: arguments}}}).work()
+	if diff := s.await(s.submit(object{"mode": "ask"}, think, act), host.CodeApproval).Approval.Diff; !strings.HasSuffix(diff, "+the last\n") {
+		t.Errorf("the diff ends with %q", diff[len(diff)-60:])
+	}
 }
 
 func TestAttachmentsAreStoredWithTheirRun(t *testing.T) {

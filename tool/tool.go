@@ -80,6 +80,8 @@ type Action struct {
 	Summary string
 	// Diff shows a person the edit, as a unified diff.
 	Diff string
+	// LongDiff, if set, has more of a Diff that was cut short. A person who is asked to approve sees it instead.
+	LongDiff string
 	// Input is text that a command is fed, which a person who approves it must see too.
 	Input string
 

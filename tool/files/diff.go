@@ -11,6 +11,7 @@ import (
 
 const (
 	maxDiffBytes     = 8 << 10
+	maxLongDiffBytes = 256 << 10
 	maxDiffLineBytes = 1000
 	maxDiffEdits     = 200
 	maxDiffSpan      = 256 << 10 // of the file, from the first edit on
@@ -56,11 +57,18 @@ func unifiedDiff(f *target, all iter.Seq[udiff.Edit]) string {
 		hunk.ToLine += linesAbove
 		shortenLines(hunk.Lines)
 	}
-	text := diff.String()
-	if whole && len(text) <= maxDiffBytes {
+	if whole {
+		return cutDiff(diff.String(), maxLongDiffBytes)
+	}
+	return cutDiff(diff.String()+diffCutNote, maxLongDiffBytes)
+}
+
+// cutDiff ends a diff that is over a size with a whole line and a note.
+func cutDiff(text string, size int) string {
+	if len(text) <= size {
 		return text
 	}
-	text = cut(text, maxDiffBytes-len(diffCutNote))
+	text = cut(text, size-len(diffCutNote))
 	return text[:strings.LastIndexByte(text, '\n')+1] + diffCutNote
 }
 

@@ -112,7 +112,9 @@ func (t *toolset) save(f *target, raw []byte, diff string, done outcome) *tool.A
 		}
 		return done.result(f.location, raw, f.seen.unread), nil
 	})
-	action.Diff, action.Intent = diff, f.intent(raw, done)
+	if action.Diff, action.Intent = cutDiff(diff, maxDiffBytes), f.intent(raw, done); action.Diff != diff {
+		action.LongDiff = diff
+	}
 	return action
 }
 

@@ -3,6 +3,7 @@
 package toolcall
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -210,8 +211,11 @@ func (r *Runner) runAction(ctx context.Context, action *tool.Action) tool.Result
 }
 
 func (r *Runner) describeAction(c *state.Call, eventType api.EventType, action *tool.Action) api.Event {
-	event, hide := c.Event(eventType), r.hider(c)
-	event.Summary, event.Diff = r.Redactor.Known(hide(state.ValidText(action.Summary))), r.Redactor.Known(hide(state.ValidText(action.Diff)))
+	event, hide, diff := c.Event(eventType), r.hider(c), action.Diff
+	if eventType == api.ApprovalRequested {
+		diff = cmp.Or(action.LongDiff, diff)
+	}
+	event.Summary, event.Diff = r.Redactor.Known(hide(state.ValidText(action.Summary))), r.Redactor.Known(hide(state.ValidText(diff)))
 	return event
 }
 
