@@ -15,7 +15,9 @@ import (
 )
 
 const (
-	deltaInterval      = 50 * time.Millisecond
+	deltaInterval = 50 * time.Millisecond
+	// deltaRate is in bytes a second. It is more than a person reads, and a fleet sends each delta to every node.
+	deltaRate          = 16 << 10
 	maxDeltaBytes      = 8 << 10
 	maxUnfinishedBytes = 1 << 10
 )
@@ -29,7 +31,7 @@ func (r *Runner) runShowingOutput(ctx context.Context, c *state.Call, action *to
 	var lines latestLines
 	wholeOnly := len(r.Log.State.PromptSecrets) > 0 // hide knows no half of a secret
 	shown := ""
-	show := func(final bool) {
+	show := func(final bool) (pause time.Duration) {
 		text, unfinished := lines.take(final), ""
 		if !final && !wholeOnly {
 			unfinished = r.Redactor.String(lines.peek())
@@ -41,14 +43,15 @@ func (r *Runner) runShowingOutput(ctx context.Context, c *state.Call, action *to
 			delta.RunID, delta.Time, delta.Text = r.Log.RunID, state.Now(), r.Redactor.String(hide(state.ValidText(text)))
 			r.ShowDelta(&delta)
 		}
+		return max(deltaInterval, time.Duration(len(text))*time.Second/deltaRate)
 	}
 	done := make(chan struct{})
 	var showing sync.WaitGroup
 	showing.Go(func() {
-		for ticks := time.Tick(deltaInterval); ; {
+		for pause := deltaInterval; ; {
 			select {
-			case <-ticks:
-				show(false)
+			case <-time.After(pause):
+				pause = show(false)
 			case <-done:
 				show(true)
 				return
