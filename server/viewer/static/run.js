@@ -44,6 +44,8 @@ const noteTitles = {
   "guest.event": "event",
 };
 
+const endings = ["completed", "failed", "cancelled"];
+
 export class Run {
   status = "queued";
   /** @type {RunEvent | undefined} */ first;
@@ -62,7 +64,7 @@ export class Run {
   /** @type {Set<Step>} for the view to empty */ changed = new Set();
 
   get ended() {
-    return ["completed", "failed", "cancelled"].includes(this.status);
+    return endings.includes(this.status);
   }
 
   /** @param {RunEvent} event */
@@ -88,6 +90,25 @@ export class Run {
     }
     const title = noteTitles[event.type];
     if (title && !this.#isApprovalPause(event)) this.#finish(this.#step("note", "note", title, event), "note");
+  }
+
+  /** The rows of agents that are at work, as far as is known. */
+  get busyAgents() {
+    return [...this.open.values()].filter((step) => step.kind === "agent" && step.end === undefined);
+  }
+
+  /**
+   * Ends the rows of agents that have ended. No event says so until the loop collects them.
+   * @param {{ id: string, status: string, updated: string, error?: Failure }[]} children
+   */
+  noteEnded(children) {
+    for (const step of this.busyAgents) {
+      const child = children.find(({ id }) => id === step.facts.child);
+      if (!child || !endings.includes(child.status)) continue;
+      step.end = step.start + Math.max(Date.parse(child.updated) - (step.servedFrom ?? 0), 0);
+      step.facts.error = child.error;
+      this.changed.add(step);
+    }
   }
 
   /**

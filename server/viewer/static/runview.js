@@ -19,6 +19,7 @@ import { isFolder } from "./workspaces.js";
 /** @typedef {{ changed: () => void, deleted: () => void }} Watcher */
 
 const driverCheckMs = 5000;
+const agentCheckMs = 1500;
 
 export class RunView {
   #run = new Run();
@@ -65,7 +66,8 @@ export class RunView {
     this.#drawSoon();
     const ticker = setInterval(() => this.#run.status === "running" && this.#drawSoon(), 250);
     const checker = setInterval(() => this.#checkDriver(signal), driverCheckMs);
-    signal.addEventListener("abort", () => [ticker, checker].forEach(clearInterval));
+    const agentChecker = setInterval(() => this.#checkAgents(signal), agentCheckMs);
+    signal.addEventListener("abort", () => [ticker, checker, agentChecker].forEach(clearInterval));
     await this.#feed.follow(signal);
   }
 
@@ -101,6 +103,14 @@ export class RunView {
     const now = await get(runPath(this.#id), { signal }).catch(() => info); // the feed reports a lost server
     info.crashed = now.crashed || (now.status === "queued" && info.status === "queued");
     info.status = now.status;
+    this.#drawSoon();
+  }
+
+  /** @param {AbortSignal} signal */
+  async #checkAgents(signal) {
+    if (this.#run.busyAgents.length === 0 || document.hidden) return;
+    const { runs } = await get(`v1/runs?limit=500&parent=${encodeURIComponent(this.#id)}`, { signal }).catch(() => ({ runs: [] }));
+    this.#run.noteEnded(runs);
     this.#drawSoon();
   }
 

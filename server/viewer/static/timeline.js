@@ -58,7 +58,7 @@ export class Timeline {
     this.#drawTotals(clock);
     for (const step of run.changed) this.#drawRow(step);
     run.changed.clear();
-    for (const step of run.open.values()) this.#drawBar(step, clock);
+    for (const step of run.open.values()) this.#drawBar(step, Math.min(step.end ?? clock, clock));
     // While the run goes on, the scale doubles, so that thousands of bars seldom move.
     const span = now && !run.outcome ? 2 ** Math.ceil(Math.log2(clock + 1000)) : Math.max(clock, 1);
     this.#steps.style.setProperty("--span", String(span));
