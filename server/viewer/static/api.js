@@ -5,7 +5,7 @@ import { token } from "./token.js";
 /** @import { RunEvent } from "./run.js" */
 /** @import { Rest } from "./waits.js" */
 /**
- * @typedef {Rest & { id: string, status: string, title: string, created: string } & Partial<{
+ * @typedef {Rest & { id: string, status: string, title: string, created: string, updated: string } & Partial<{
  *   parent: string, continues: string, workspace: string, draft: boolean, crashed: boolean,
  *   labels: Record<string, string>, approval: RunEvent }>} RunInfo
  * @typedef {Omit<RequestInit, "headers"> & { headers?: Record<string, string>, patience?: number }} Options

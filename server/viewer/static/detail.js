@@ -35,7 +35,7 @@ export function gist({ kind, facts }) {
   const lines = {
     model: said(facts, "text") || (calls && `→ ${calls}`),
     tool: [badEnding(facts), facts.summary || facts.arguments || (facts.wait && describeWait(facts.wait))].filter(Boolean).join(": "),
-    agent: facts.prompt,
+    agent: [facts.summary, facts.prompt].filter(Boolean).join(": "),
     note: (facts.wait && describeWait(facts.wait)) || facts.text || facts.summary || facts.name || facts.thread,
   };
   return firstLine(lines[kind] ?? "");

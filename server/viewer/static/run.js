@@ -1,8 +1,9 @@
 // Folds a run's events into steps and totals. It knows nothing of the page.
 
 import { Live } from "./live.js";
-import { loopApproval } from "./waits.js";
+import { loopApproval, waitingFor } from "./waits.js";
 
+/** @import { RunInfo } from "./api.js" */
 /** @import { Wait } from "./waits.js" */
 /**
  * @typedef {{ input_tokens: number, output_tokens: number, cached_tokens?: number, cost?: number,
@@ -25,6 +26,7 @@ import { loopApproval } from "./waits.js";
  * @property {number} start on the run's clock
  * @property {number} [end]
  * @property {number} [servedFrom] the time of day at which the loop began an agent or a wait for it
+ * @property {string} [updated] when its agent last changed, as far as is known
  * @property {number} [took] if it is not the length of its bar
  * @property {Partial<RunEvent>} facts the fields of all its events
  * @property {string[]} notes
@@ -44,8 +46,6 @@ const noteTitles = {
   "guest.event": "event",
 };
 
-const endings = ["completed", "failed", "cancelled"];
-
 export class Run {
   status = "queued";
   /** @type {RunEvent | undefined} */ first;
@@ -64,7 +64,7 @@ export class Run {
   /** @type {Set<Step>} for the view to empty */ changed = new Set();
 
   get ended() {
-    return endings.includes(this.status);
+    return ["completed", "failed", "cancelled"].includes(this.status);
   }
 
   /** @param {RunEvent} event */
@@ -92,21 +92,24 @@ export class Run {
     if (title && !this.#isApprovalPause(event)) this.#finish(this.#step("note", "note", title, event), "note");
   }
 
-  /** The rows of agents that are at work, as far as is known. */
-  get busyAgents() {
-    return [...this.open.values()].filter((step) => step.kind === "agent" && step.end === undefined);
+  /** The rows of the agents that the loop has yet to collect. */
+  get openAgents() {
+    return [...this.open.values()].filter((step) => step.kind === "agent");
   }
 
   /**
-   * Ends the rows of agents that have ended. No event says so until the loop collects them.
-   * @param {{ id: string, status: string, updated: string, error?: Failure }[]} children
+   * Shows which agents have ended, are halted or wait. No event says so until the loop collects them.
+   * @param {RunInfo[]} children
    */
-  noteEnded(children) {
-    for (const step of this.busyAgents) {
+  noteAgents(children) {
+    for (const step of this.openAgents) {
       const child = children.find(({ id }) => id === step.facts.child);
-      if (!child || !endings.includes(child.status)) continue;
-      step.end = step.start + Math.max(Date.parse(child.updated) - (step.servedFrom ?? 0), 0);
-      step.facts.error = child.error;
+      if (!child || child.updated === step.updated) continue;
+      const waiting = waitingFor(child.status, child);
+      const atRest = !waiting && !["queued", "running"].includes(child.status);
+      step.updated = child.updated;
+      step.end = atRest ? step.start + Math.max(Date.parse(child.updated) - (step.servedFrom ?? 0), 0) : undefined;
+      Object.assign(step.facts, { error: atRest ? child.error : undefined, summary: waiting ? `waiting ${waiting}` : undefined });
       this.changed.add(step);
     }
   }
@@ -188,6 +191,7 @@ export class Run {
     step.servedFrom ??= this.heard;
     if (event.call_id) this.#delegated.add(event.call_id);
     if (verb !== "completed") return;
+    Object.assign(step.facts, { error: event.error, summary: undefined }); // whatever noteAgents found
     this.#spend(event.usage);
     this.#finish(step, key);
     if (event.ended_at) step.end = Math.min(this.clock, step.start + Math.max(Date.parse(event.ended_at) - step.servedFrom, 0));

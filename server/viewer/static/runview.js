@@ -108,9 +108,9 @@ export class RunView {
 
   /** @param {AbortSignal} signal */
   async #checkAgents(signal) {
-    if (this.#run.busyAgents.length === 0 || document.hidden) return;
+    if (this.#run.openAgents.length === 0 || document.hidden) return;
     const { runs } = await get(`v1/runs?limit=500&parent=${encodeURIComponent(this.#id)}`, { signal }).catch(() => ({ runs: [] }));
-    this.#run.noteEnded(runs);
+    this.#run.noteAgents(runs);
     this.#drawSoon();
   }
 
