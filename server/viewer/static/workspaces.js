@@ -28,8 +28,9 @@ export class WorkspacePicker {
   #select = el("select", { id: "workspace", onchange: () => this.#drawMaker() });
   #name = el("input", { id: "workspace-name", autocomplete: "off", autocapitalize: "off", spellcheck: false });
   #notice = new Notice();
+  #leftOut = el("p", { className: "quiet", role: "status" });
   #local = false;
-  element = el("div", {}, el("label", { htmlFor: "workspace" }, "Workspace"), this.#select);
+  element = el("div", {}, el("label", { htmlFor: "workspace" }, "Workspace"), this.#select, this.#leftOut);
   /** Asks for a workspace that is not in the list. */
   maker = el("div", { className: "maker", hidden: true });
 
@@ -90,7 +91,9 @@ export class WorkspacePicker {
     const name = this.#name.value.trim() || usualName;
     if (!name || name.startsWith(".") || isFolder(name)) throw new Error("Give it a name, with no slash and no leading dot.");
     if ((await workspaceNames()).includes(name)) throw new Error(`You have a workspace named ${name}. Give this one another name.`);
-    await request(workspacePath(name), { method: "PUT", body, patience: body ? patience.archive : patience.usual });
+    const answer = await request(workspacePath(name), { method: "PUT", body, patience: body ? patience.archive : patience.usual });
+    const { left_out: leftOut } = await answer.json();
+    fill(this.#leftOut, leftOut && `These links to your machine's Python were left out of ${name}: ${leftOut.join(", ")}`);
     this.#name.value = "";
     await this.load(name);
     this.#select.focus();
