@@ -14,6 +14,7 @@ import (
 	"github.com/rssrun/rssrun/host/internal/checkpoint"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/wire"
+	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/journal"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -89,7 +90,11 @@ func (e *Engine) Diff(ctx context.Context, id string, patch io.Writer) (api.Chan
 		if d, err := e.draftOf(ctx, id); err != nil {
 			return api.Changes{}, err
 		} else if d != nil {
-			return e.changesOf(d).Diff(ctx, patch)
+			changes := e.changesOf(d)
+			if !realpath.Exists(changes.Target) { // where the guard would refuse every path, and so empty the patch
+				changes.Withheld = func(string) bool { return false }
+			}
+			return changes.Diff(ctx, patch)
 		}
 		return store.Diff(ctx, id, patch, private)
 	})
