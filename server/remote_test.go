@@ -159,19 +159,18 @@ func TestADraftReachesItsWorkspaceOnlyWhenApplied(t *testing.T) {
 	}
 }
 
-func TestOneOwnersDraftsLeaveAnothersCheckpointsAlone(t *testing.T) {
-	s := newService(t, write("new.txt")).work()
+func TestOneOwnersDraftsLeaveRoomForAnothers(t *testing.T) {
+	s := newService(t)
 	s.api.options.Settings.Checkpoints.MaxSize = 1 << 20
-	earlier := s.submit(object{"workspace": "one"}, think, act)
-	s.await(earlier, "completed")
-	ann := s.as("ann")
-	for name, status := range []int{201, 422} {
-		noise := make([]byte, 850<<10)
-		rand.Read(noise)
-		ann.want(201, fmt.Sprint("PUT /v1/workspaces/", name), tarOf(map[string]string{"noise": string(noise)}))
-		ann.want(status, "POST /v1/runs", object{"prompt": "go", "program": ann.upload(), "workspace": fmt.Sprint(name), "draft": true})
+	draft := func(owner, workspace string, status int) {
+		c, noise := s.as(owner), make([]byte, 600<<10)
+		must(rand.Read(noise))
+		c.want(201, "PUT /v1/workspaces/"+workspace, tarOf(map[string]string{"noise": string(noise)}))
+		c.want(status, "POST /v1/runs", object{"prompt": "go", "program": c.upload(), "workspace": workspace, "draft": true})
 	}
-	s.want(200, "POST "+earlier+"/undo", nil).has(t, `"files":["new.txt"]`)
+	draft("ann", "first", 201)
+	draft("ann", "second", 422)
+	draft("bob", "first", 201)
 }
 
 func TestAWorkspaceThatTheServerMadeGoesWithItsLastRun(t *testing.T) {
