@@ -40,6 +40,10 @@ func (s *Server) listWorkspaces(w http.ResponseWriter, _ *http.Request, who *own
 	if err != nil {
 		return err
 	}
+	return writeWorkspaces(w, names)
+}
+
+func writeWorkspaces(w http.ResponseWriter, names []string) error {
 	views := make([]workspaceView, len(names))
 	for i, name := range names {
 		views[i].Name = name

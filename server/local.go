@@ -90,11 +90,7 @@ func (s *Server) listFolders(w http.ResponseWriter, r *http.Request, _ *owner) e
 	if err != nil {
 		return err
 	}
-	views := make([]workspaceView, len(folders))
-	for i, folder := range folders {
-		views[i].Name = folder
-	}
-	return writeJSON(w, http.StatusOK, map[string]any{"workspaces": views})
+	return writeWorkspaces(w, folders)
 }
 
 func (s *Server) listLocalModels(w http.ResponseWriter, _ *http.Request, _ *owner) error {
