@@ -15,8 +15,14 @@ import (
 func scratch() string { return must(os.MkdirTemp(shared, "")) }
 
 func Example() {
-	ctx := context.Background()
-	h, err := host.Open(ctx, host.Options{StateDir: scratch()})
+	ctx, stateDir := context.Background(), scratch()
+	// For a real model: responses.New(provider.Endpoint{APIKey: key}).
+	model := script.New(
+		script.Turn{Calls: []script.Call{{Name: "weather", Arguments: `{"City":"Bergen"}`}}},
+		script.Turn{Expect: "Rain", Text: "Yes."},
+	)
+
+	h, err := host.Open(ctx, host.Options{StateDir: stateDir})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -26,13 +32,10 @@ func Example() {
 		return "Rain in " + in.City, nil
 	})
 	run, err := h.Start(ctx, host.Task{
-		Prompt: "Do I need an umbrella in Bergen?",
-		Tools:  []tool.Tool{weather},
-		// For a real model: openai.New(provider.Endpoint{APIKey: key}).
-		Provider: script.New(
-			script.Turn{Calls: []script.Call{{Name: "weather", Arguments: `{"City":"Bergen"}`}}},
-			script.Turn{Expect: "Rain", Text: "Yes."},
-		),
+		Prompt:   "Do I need an umbrella in Bergen?",
+		Provider: model,
+		Tools:    []tool.Tool{weather},
+		Settings: host.Settings{Model: "gpt-6.2-sol"},
 	})
 	if err != nil {
 		log.Fatal(err)
@@ -62,7 +65,8 @@ func ExampleHost_Resume() {
 		script.Turn{Calls: []script.Call{{Name: "write_file", Arguments: `{"path":"note","content":"hi"}`}}},
 		script.Turn{Text: "Written."},
 	)
-	settings := host.Settings{Workspace: scratch(), Policy: tool.Policy{Mode: tool.AskMode}}
+	project := scratch()
+	settings := host.Settings{Workspace: project, Policy: tool.Policy{Mode: tool.AskMode}}
 	run, err := h.Start(ctx, host.Task{Prompt: "Write a note", Provider: model, Settings: settings})
 	if err != nil {
 		log.Fatal(err)
