@@ -27,6 +27,7 @@ export class NewTask {
       this.#attachments.element,
       el("div", "choices", this.#workspace.element, el("div", {}, el("label", { htmlFor: "model" }, "Model"), this.#model)),
       this.#workspace.maker,
+      this.#workspace.leftOut,
       el("label", "check", this.#draft, el("span", {}, "Work on a draft ", el("span", "quiet", "— the workspace changes only when you apply it"))),
       el("div", "above", this.#attachments.button, this.#start),
       this.#notice.element,

@@ -28,11 +28,12 @@ export class WorkspacePicker {
   #select = el("select", { id: "workspace", onchange: () => this.#drawMaker() });
   #name = el("input", { id: "workspace-name", autocomplete: "off", autocapitalize: "off", spellcheck: false });
   #notice = new Notice();
-  #leftOut = el("p", { className: "quiet", role: "status" });
   #local = false;
-  element = el("div", {}, el("label", { htmlFor: "workspace" }, "Workspace"), this.#select, this.#leftOut);
+  element = el("div", {}, el("label", { htmlFor: "workspace" }, "Workspace"), this.#select);
   /** Asks for a workspace that is not in the list. */
   maker = el("div", { className: "maker", hidden: true });
+  /** Says what the last upload lacks. */
+  leftOut = el("p", { className: "notice", role: "status" });
 
   /** @param {string} [wanted] */
   async load(wanted) {
@@ -93,7 +94,7 @@ export class WorkspacePicker {
     if ((await workspaceNames()).includes(name)) throw new Error(`You have a workspace named ${name}. Give this one another name.`);
     const answer = await request(workspacePath(name), { method: "PUT", body, patience: body ? patience.archive : patience.usual });
     const { left_out: leftOut } = await answer.json();
-    fill(this.#leftOut, leftOut && `These links to your machine's Python were left out of ${name}: ${leftOut.join(", ")}`);
+    fill(this.leftOut, leftOut && `These links to your machine's Python were left out of ${name}: ${leftOut.join(", ")}`);
     this.#name.value = "";
     await this.load(name);
     this.#select.focus();
