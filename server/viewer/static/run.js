@@ -26,7 +26,6 @@ import { loopApproval, waitingFor } from "./waits.js";
  * @property {number} start on the run's clock
  * @property {number} [end]
  * @property {number} [servedFrom] the time of day at which the loop began an agent or a wait for it
- * @property {string} [updated] when its agent last changed, as far as is known
  * @property {number} [took] if it is not the length of its bar
  * @property {Partial<RunEvent>} facts the fields of all its events
  * @property {string[]} notes
@@ -104,13 +103,11 @@ export class Run {
   noteAgents(children) {
     for (const step of this.openAgents) {
       const child = children.find(({ id }) => id === step.facts.child);
-      if (!child || child.updated === step.updated) continue;
+      if (!child) continue;
       const waiting = waitingFor(child.status, child);
       const atRest = !waiting && !["queued", "running"].includes(child.status);
-      step.updated = child.updated;
       step.end = atRest ? step.start + Math.max(Date.parse(child.updated) - (step.servedFrom ?? 0), 0) : undefined;
       Object.assign(step.facts, { error: atRest ? child.error : undefined, summary: waiting ? `waiting ${waiting}` : undefined });
-      this.changed.add(step);
     }
   }
 

@@ -111,7 +111,7 @@ export class RunView {
     if (this.#run.openAgents.length === 0 || document.hidden) return;
     const { runs } = await get(`v1/runs?limit=500&parent=${encodeURIComponent(this.#id)}`, { signal }).catch(() => ({ runs: [] }));
     this.#run.noteAgents(runs);
-    this.#drawSoon();
+    this.#parts?.timeline.drawAgents();
   }
 
   /** @param {RunEvent[]} events */

@@ -66,6 +66,15 @@ export class Timeline {
     this.#drawOutcome();
   }
 
+  /** Leaves their details alone, where the reader may have the focus or a selection. */
+  drawAgents() {
+    for (const step of this.#run.openAgents) {
+      const row = this.#rows.get(step);
+      if (row) this.#drawSummary(step, row);
+    }
+    this.draw(Date.now());
+  }
+
   #drawHeading() {
     const { first, status, outcome } = this.#run;
     const waiting = waitingFor(status, outcome);
@@ -109,6 +118,12 @@ export class Timeline {
   /** @param {Step} step */
   #drawRow(step) {
     const row = this.#rows.get(step) ?? this.#addRow(step);
+    this.#drawSummary(step, row);
+    this.#drawDetail(step, row);
+  }
+
+  /** @type {(step: Step, row: HTMLDetailsElement) => void} */
+  #drawSummary(step, row) {
     const { diff, result } = step.facts;
     row.className = `step ${step.kind}`;
     row.classList.toggle("failed", hasFailed(step));
@@ -123,7 +138,6 @@ export class Timeline {
       el("span", "took"),
     );
     this.#drawBar(step, step.end ?? step.start);
-    this.#drawDetail(step, row);
   }
 
   /** @param {Step} step */
