@@ -115,7 +115,7 @@ func TestALongRunIsFollowedAndKeepsItsPlaceAndItsAgentCanBeAnswered(t *testing.T
 			find(selector), find("main"))
 	}
 	b.await(inView(".approve"))
-	b.see(".arguments[open]", "line 599 of")
+	b.await(find(".question .added[data-number='600']"))
 	b.photograph("long-approval")
 
 	b.press(".step.agent summary", "\r")
