@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -69,51 +70,76 @@ func (c caller) socket(fd int) (uint64, error) {
 	return stat.Ino, nil
 }
 
-// resolve returns the real path that a call's folder and path name for the caller, or "". Its last step may be missing.
-func (c caller) resolve(folder int, address uint64, followLast bool) string {
+// resolve returns the real path that a call's folder and path name for the caller. Its last step may be
+// missing, or be one of a process's links in /proc, which can lead to what has no path.
+func (c caller) resolve(folder int, address uint64, followLast bool) (string, error) {
 	const maxLinks = 40 // the kernel's
 	rest, err := c.readString(address)
-	if err != nil || rest == "" || strings.HasSuffix(rest, "/") {
-		return ""
+	if err != nil || rest == "" {
+		return "", cmp.Or[error](err, unix.ENOENT)
 	}
-	at := "/"
-	if !filepath.IsAbs(rest) {
-		start := c.descriptor(folder)
-		if folder == unix.AT_FDCWD {
-			start = c.proc("cwd")
-		}
-		if at, _ = os.Readlink(start); !filepath.IsAbs(at) {
-			return ""
-		}
+	at, err := c.startOf(folder, rest)
+	if err != nil {
+		return "", err
 	}
-	for links := 0; rest != "" && links <= maxLinks; {
-		var step string
-		step, rest, _ = strings.Cut(rest, "/")
+	for links := 0; links <= maxLinks; {
+		step, after, more := strings.Cut(rest, "/")
 		next := filepath.Join(at, step)
-		if next == "/proc/self" || next == "/proc/thread-self" {
-			next = filepath.Clean(c.proc(""))
-		}
-		target, err := os.Readlink(next)
+		target, err := c.readLink(strings.TrimSuffix(at, "/") + "/" + cmp.Or(step, "."))
 		switch {
-		case rest == "" && (err != nil || !followLast):
-			return next
-		case errors.Is(err, unix.EINVAL): // not a link
-			at = next
+		case err != nil && !errors.Is(err, unix.EINVAL) && (more || !errors.Is(err, unix.ENOENT)):
+			return "", err
+		case !more && (err != nil || !followLast || processOf(next) != 0):
+			return next, nil
+		case err != nil: // not a link
+			at, rest = next, after
 			continue
-		case err != nil:
-			return ""
 		case filepath.IsAbs(target):
 			at = "/"
 		}
-		links, rest = links+1, strings.TrimSuffix(target+"/"+rest, "/")
+		links, rest = links+1, target+rest[len(step):]
 	}
-	return ""
+	return "", unix.ELOOP
 }
 
-func (c caller) umask() uint64 {
+// startOf returns the folder from which a path is followed.
+func (c caller) startOf(folder int, path string) (string, error) {
+	if filepath.IsAbs(path) {
+		return "/", nil
+	} else if folder == unix.AT_FDCWD {
+		return os.Readlink(c.proc("cwd"))
+	}
+	start, err := os.Readlink(c.descriptor(folder))
+	if err != nil {
+		return "", unix.EBADF
+	} else if !filepath.IsAbs(start) {
+		return "", unix.ENOTDIR
+	}
+	return start, nil
+}
+
+// readLink reads a symlink as the caller would.
+func (c caller) readLink(path string) (string, error) {
+	switch path {
+	case "/proc/self":
+		return c.process(), nil
+	case "/proc/thread-self":
+		return c.process() + "/task/" + strconv.Itoa(int(c.pid)), nil
+	}
+	return os.Readlink(path)
+}
+
+func (c caller) status(field string) string {
 	status, _ := os.ReadFile(c.proc("status"))
-	_, rest, _ := strings.Cut(string(status), "\nUmask:\t")
+	_, rest, _ := strings.Cut(string(status), "\n"+field+":\t")
 	text, _, _ := strings.Cut(rest, "\n")
-	mask, _ := strconv.ParseUint(text, 8, 32) // the helper's own applies in any case
+	return text
+}
+
+// process returns the ID of the thread's process.
+func (c caller) process() string { return cmp.Or(c.status("Tgid"), strconv.Itoa(int(c.pid))) }
+
+func (c caller) umask() uint64 {
+	mask, _ := strconv.ParseUint(c.status("Umask"), 8, 32) // the caller has died otherwise
 	return mask
 }

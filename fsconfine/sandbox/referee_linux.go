@@ -24,13 +24,14 @@ type referee struct {
 	current  *atomic.Pointer[layout] // with the latest Protection
 	board    *switchboard
 	sockets  *madeSockets
+	umask    uint32 // the helper's own
 }
 
 // startReferee gives it a thread that has no more right to change files than commands have.
 func (h *helper) startReferee(listener int) error {
 	h.board = newSwitchboard()
 	h.refereed.Store(&h.plan.Layout)
-	r := referee{listener, h.plan.Marks, h.plan.Layout, &h.refereed, h.board, newMadeSockets()}
+	r := referee{listener, h.plan.Marks, h.plan.Layout, &h.refereed, h.board, newMadeSockets(), uint32(caller{uint32(os.Getpid())}.umask())}
 	native, err := arch.GetInfo("")
 	if err != nil {
 		return err
@@ -117,6 +118,8 @@ func (r referee) decide(q question) {
 		r.reply(q, fd, err)
 	case unix.SYS_CONNECT, unix.SYS_BIND, unix.SYS_SETSOCKOPT, unix.SYS_SENDTO:
 		r.decideForSocket(q)
+	case unix.SYS_PRCTL: // see copyRules
+		r.reply(q, 0, nil)
 	case unix.SYS_LISTEN:
 		r.beforeListen(q)
 		r.letContinue(q)

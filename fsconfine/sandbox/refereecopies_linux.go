@@ -1,9 +1,7 @@
 package sandbox
 
 import (
-	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -12,8 +10,7 @@ import (
 )
 
 // The second tier has no mount to put a copy in a file's place, so with [Config.ServeCopies] the referee
-// hears every open. It serves the copies, and the files that Landlock denies along with the Unreadable
-// ones. Any other open continues, and is Landlock's to judge. The referee also makes every rename
+// hears every open, and makes each one that can read. It also makes every rename
 // and link itself, so that a file with a copy never gets another name.
 
 // A pathCall is laid out as its *at form, in which each path follows its folder's descriptor.
@@ -40,6 +37,8 @@ func copyRules() []rule {
 	const noContent = unix.O_PATH | unix.O_DIRECTORY
 	return []rule{
 		on("openat2", unknown),
+		// The referee could no longer read the caller's paths, so it reports success and does nothing.
+		on("prctl", ask, is(0, unix.PR_SET_DUMPABLE), is(1, 0)),
 		on("open", ask, masked(1, noContent, 0)),
 		on("openat", ask, masked(2, noContent, 0)),
 		on("rename renameat renameat2 link linkat", ask),
@@ -58,62 +57,6 @@ func (c pathCall) normalize(q question) question {
 		q.arguments[4] = 0
 	}
 	return q
-}
-
-func (r referee) serveOpen(q question) {
-	flags := int(int32(q.arguments[2]))
-	follow := flags&unix.O_NOFOLLOW == 0 && flags&(unix.O_CREAT|unix.O_EXCL) != unix.O_CREAT|unix.O_EXCL
-	path, now := q.caller.resolve(int(int32(q.arguments[0])), q.arguments[1], follow), r.current.Load()
-	changes := flags&(unix.O_ACCMODE|unix.O_TRUNC) != 0
-	switch original := now.originalOf(path); {
-	case original != "" && now.standInFor(original) != "":
-		path = now.standInFor(original)
-	case original != "" && changes:
-		r.reply(q, 0, unix.EROFS)
-		return
-	case original != "":
-		path, flags = realpath.Of(now.Copies[original]), flags&^unix.O_CREAT
-	case !r.opensItself(path, changes || flags&unix.O_CREAT != 0):
-		r.letContinue(q)
-		return
-	}
-	number, err := r.openFor(q, path, flags)
-	r.reply(q, number, err)
-}
-
-// opensItself reports whether the layout grants an open that Landlock may deny.
-func (r referee) opensItself(path string, changes bool) bool {
-	if path == "" || r.layout.Unreadable[path] {
-		return false
-	}
-	zone := r.layout.zoneOf(path)
-	kind := r.layout.Zones[zone]
-	if !kind.showsHost() || changes && kind == readable || !r.layout.holdsUnreadable(zone) {
-		return false
-	}
-	info, err := os.Lstat(path)
-	return err != nil || info.Mode().IsRegular()
-}
-
-// openFor follows no link, and never waits, whatever a command has put at path since it was judged.
-func (r referee) openFor(q question, path string, flags int) (int64, error) {
-	const passed = unix.O_ACCMODE | unix.O_CREAT | unix.O_EXCL | unix.O_TRUNC | unix.O_APPEND | unix.O_SYNC
-	how := unix.OpenHow{Flags: uint64(flags&passed | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC), Resolve: unix.RESOLVE_NO_SYMLINKS}
-	if flags&unix.O_CREAT != 0 {
-		how.Mode = q.arguments[3] & 0o777 &^ q.caller.umask()
-	}
-	if !r.stillWaits(q) {
-		return 0, unix.EINTR
-	}
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &how)
-	if err != nil {
-		return 0, err
-	}
-	defer unix.Close(fd)
-	if err := unix.SetNonblock(fd, flags&unix.O_NONBLOCK != 0); err != nil {
-		return 0, err
-	}
-	return r.give(q, fd, flags&unix.O_CLOEXEC)
 }
 
 func (r referee) serveRename(q question) { r.reply(q, 0, r.rename(q)) }
@@ -169,11 +112,10 @@ func (r referee) link(q question) error {
 		return err
 	}
 	defer unix.Close(to.folder)
-	handle := "/proc/self/fd/" + strconv.Itoa(file)
-	if path, _ := os.Readlink(handle); !r.mayChange(path) || (entry{path: path}).isShared() != to.isShared() || r.current.Load().holdsOriginal(path) || !r.stillWaits(q) {
+	if path := pathOf(file); !r.mayChange(path) || (entry{path: path}).isShared() != to.isShared() || r.current.Load().holdsOriginal(path) || !r.stillWaits(q) {
 		return unix.EXDEV // programs then copy
 	}
-	return unix.Linkat(unix.AT_FDCWD, handle, to.folder, to.name, unix.AT_SYMLINK_FOLLOW)
+	return unix.Linkat(unix.AT_FDCWD, descriptorPath(file), to.folder, to.name, unix.AT_SYMLINK_FOLLOW)
 }
 
 // An entry is a name in a folder that is held open.
@@ -198,7 +140,7 @@ func (r referee) openEntry(q question, first int) (e entry, err error) {
 	if e.folder, err = q.caller.openPath(int(int32(q.arguments[first])), parent+".", unix.O_DIRECTORY); err != nil {
 		return e, err
 	}
-	folder, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(e.folder))
+	folder := pathOf(e.folder)
 	e.name, e.path = named[len(parent):], filepath.Join(folder, name)
 	if !filepath.IsAbs(folder) || !r.mayChange(e.path) || !e.isShared() && !r.mayChange(folder) {
 		unix.Close(e.folder)
@@ -214,6 +156,20 @@ func (l *layout) originalOf(path string) string {
 	name, _, _ = strings.Cut(name, ".set-aside-")
 	for _, original := range []string{path, folder + name} {
 		if l.Copies[original] != "" {
+			return original
+		}
+	}
+	return ""
+}
+
+// originalBehind is originalOf for a file that is held open, and also knows it by a hard link.
+func (l *layout) originalBehind(path string, file *unix.Stat_t) string {
+	if original := l.originalOf(path); original != "" || file.Mode&unix.S_IFMT != unix.S_IFREG {
+		return original
+	}
+	for original := range l.Copies {
+		var stat unix.Stat_t
+		if unix.Lstat(original, &stat) == nil && stat.Dev == file.Dev && stat.Ino == file.Ino {
 			return original
 		}
 	}
