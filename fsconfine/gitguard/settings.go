@@ -150,6 +150,19 @@ func (in *inspection) keepEarlier(file place, earlier []byte) {
 	}
 }
 
+// keepRemotes is keepEarlier for a config that keeps its logins. No mount covers the new file yet, so that has none.
+func (in *inspection) keepRemotes(path string, earlier []byte) {
+	clean, hasLogin := gitconfig.WithoutLogins(earlier)
+	if !hasLogin {
+		in.keepEarlier(place{path: path}, earlier)
+		return
+	}
+	aside := in.asideOf(path)
+	if in.inArea(aside, func(root *os.Root, name string) error { return root.WriteFile(name, clean, 0o600) }) == nil {
+		in.report(path, nil, "lost settings while a command ran. If the user did not mean that, they can find them in "+quote(aside)+", which lacks the file's logins.")
+	}
+}
+
 func settingFact(s gitconfig.Setting) string { return s.Key + "\x00" + s.Value }
 
 func isSettingFact(what string) bool {

@@ -173,7 +173,7 @@ func (in *inspection) merge(path string, repo *repository, lent, runs original, 
 	isHeld := func(s gitconfig.Setting) bool { return held[s.Key] }
 	added, removed = slices.DeleteFunc(added, isHeld), slices.DeleteFunc(removed, isHeld)
 	if slices.ContainsFunc(removed, func(s gitconfig.Setting) bool { return s.Kind() == "remote.*.url" && !hasValue(added, s.Value) }) {
-		in.keepEarlier(place{path: path}, users)
+		in.keepRemotes(path, users)
 	}
 	switch {
 	case len(added)+len(removed) == 0:
