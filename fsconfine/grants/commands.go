@@ -10,7 +10,7 @@ import (
 )
 
 // Spawn starts a command, once what has been denied or set up since the last one is protected.
-// If that cannot be, the error is [sandbox.ErrUnavailable]. Call [Confinement.Sweep] when it has ended.
+// If that cannot be, the error is [sandbox.ErrUnavailable] or [ErrOutdated]. Call [Confinement.Sweep] when it has ended.
 func (c *Confinement) Spawn(command sandbox.Command) (process *sandbox.Process, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

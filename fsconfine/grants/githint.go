@@ -4,12 +4,19 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
 )
 
 // GitFileHint returns a line for a command that failed to replace or copy one of git's files, of which it sees a stand-in.
 // Such a complaint often names only a temporary file.
 func (c *Confinement) GitFileHint(command, output string) string {
 	for line := range strings.Lines(strings.ToLower(output)) {
+		if c.sandbox.Tier() == sandbox.TierSeatbelt {
+			if hint := deniedLoginHint(c.protection.Load().Copies, line); hint != "" {
+				return hint
+			}
+		}
 		switch {
 		case c.options.ReadOnly:
 		case containsAny(line, "resource busy", "ebusy") && (strings.Contains(line, ".git/config") || strings.Contains(line, "cannot rename") && strings.Contains(command, ".git/config")):

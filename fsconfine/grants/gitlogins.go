@@ -2,17 +2,22 @@ package grants
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/rssrun/rssrun/fsconfine/gitguard"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/internal/gitconfig"
 	"github.com/rssrun/rssrun/internal/realpath"
 )
+
+// ErrOutdated means that a command was not started, and that the Confinement must be closed and another started for it.
+var ErrOutdated = errors.New("which only a new sandbox can keep from commands")
 
 // A strippedConfig is a file's content, with and without logins.
 type strippedConfig struct {
@@ -47,26 +52,20 @@ func (p *plan) findLogins() {
 
 // copyConfigs returns the [sandbox.Protection.Copies] for the repositories' config files and credential stores that have held a login.
 func (c *Confinement) copyConfigs(now sandbox.Protection) (map[string]string, error) {
-	if tier := c.sandbox.Tier(); tier != sandbox.TierNamespaces && (tier != sandbox.TierLandlock || !c.config.ServeCopies) {
-		return nil, nil
-	}
+	tier := c.sandbox.Tier()
 	copies, earlier := map[string]string{}, c.protection.Load().Copies
-	if c.sandbox.Tier() == sandbox.TierLandlock { // where a command can remove the file, and the guard puts it back
+	if tier == sandbox.TierLandlock { // where a command can remove the file, and the guard puts it back
 		maps.Copy(copies, earlier)
 	}
-	protected := slices.Concat(now.Guarded, now.ReadOnly)
 	for path, data := range c.git.Configs(c.otherCheckouts) {
 		clean, had := c.withoutLogins(path, data)
-		known := earlier[path] != "" || slices.Contains(c.config.Unreadable, path)
-		if !had && !known || c.access(path) < readable || realpath.Within(path, now.Hidden...) {
+		switch {
+		case !c.needsCopy(path, data, had, now):
 			continue
-		}
-		if !known && gitguard.IsStaged(path, data) { // or git would commit the copy
+		case tier == sandbox.TierSeatbelt && !gitconfig.HasSecret(data): // a user's name is not worth stopping git for
 			continue
-		}
-		// A repository that the run has made stays its own to set up and to remove.
-		if !known && c.access(path) == writable && !realpath.Within(path, protected...) && !realpath.Within(filepath.Join(filepath.Dir(path), "config"), protected...) {
-			continue
+		case tier == sandbox.TierLandlock && !c.config.ServeCopies:
+			return nil, fmt.Errorf("%s has gained a login, %w", path, ErrOutdated)
 		}
 		copies[path] = filepath.Join(c.scratch.dir, "git", "config-"+CacheName(path))
 		if old, err := os.ReadFile(copies[path]); err == nil && string(old) == string(clean) {
@@ -77,4 +76,30 @@ func (c *Confinement) copyConfigs(now sandbox.Protection) (map[string]string, er
 		}
 	}
 	return copies, nil
+}
+
+func (c *Confinement) needsCopy(path string, data []byte, hasLogin bool, now sandbox.Protection) bool {
+	known := c.protection.Load().Copies[path] != "" || slices.Contains(c.config.Unreadable, path)
+	switch {
+	case !hasLogin && !known, c.access(path) < readable, realpath.Within(path, now.Hidden...):
+		return false
+	case known:
+		return true
+	case gitguard.IsStaged(path, data): // or git would commit the copy
+		return false
+	}
+	// A repository that the run has made stays its own to set up and to remove.
+	protected := slices.Concat(now.Guarded, now.ReadOnly)
+	return c.access(path) != writable || realpath.Within(path, protected...) || realpath.Within(filepath.Join(filepath.Dir(path), "config"), protected...)
+}
+
+// deniedLoginHint explains a line, in lower case, in which Seatbelt has denied one of the files that it has no way to copy.
+func deniedLoginHint(copies map[string]string, line string) string {
+	for _, path := range slices.Sorted(maps.Keys(copies)) {
+		if strings.Contains(line, "operation not permitted") && strings.Contains(line, strings.ToLower(filepath.Base(path))) {
+			return fmt.Sprintf("%q holds a login, so on macOS the sandbox keeps it from commands, git included; "+
+				"the user can move the login to a credential helper such as osxkeychain or to their global git config, or run git outside the sandbox", path)
+		}
+	}
+	return ""
 }

@@ -4,7 +4,10 @@ package grants
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/rssrun/rssrun/internal/gitconfig"
 )
 
 func TestXcodeAndHomebrewAreGrantedLessTheirSecrets(t *testing.T) {
@@ -26,5 +29,21 @@ func TestXcodeAndHomebrewAreGrantedLessTheirSecrets(t *testing.T) {
 	}
 	if p.env["GIT_CONFIG_NOSYSTEM"] == "" {
 		t.Error("git would stop at the withheld settings")
+	}
+}
+
+func TestMacOSDeniesAConfigOnlyForASecretAndSaysSo(t *testing.T) {
+	for config, want := range map[string]bool{
+		"[remote \"o\"]\nurl = https://me:pw@example.test/a": true, "[http]\nextraHeader = X-Id: abc": true, "# token = abc": true,
+		"[remote \"o\"]\nurl = https://me@example.test/a": false, "[credential]\nhelper = osxkeychain\nusername = me": false,
+	} {
+		if gitconfig.HasSecret([]byte(config)) != want {
+			t.Errorf("%q: want %t", config, want)
+		}
+	}
+	copies := map[string]string{"/r/.git/config": "copy"}
+	if !strings.Contains(deniedLoginHint(copies, "fatal: unable to access '.git/config': operation not permitted"), "osxkeychain") ||
+		deniedLoginHint(copies, "kill: operation not permitted") != "" {
+		t.Error("the hint does not follow the denial")
 	}
 }

@@ -40,7 +40,6 @@ type Config struct {
 	// otherwise let commands list the folders above them.
 	Listable []string
 	// ServeCopies has the second tier show [Protection.Copies] too, which slows every open and rename.
-	// A program that races its check can still read an original, unless that is Unreadable.
 	ServeCopies bool
 	// Unreadable are files that are to have Copies, and that the second tier's Landlock denies as well.
 	// A program that appears later in a folder above one cannot be run, unless another Write path holds it.
@@ -82,6 +81,7 @@ type Protection struct {
 	StandInSuffix string
 	// Copies maps files to readable ones, which commands see in their place, read-only. A stand-in comes first.
 	// The second tier needs [Config.ServeCopies], and has stand-ins only for these files.
+	// Seatbelt cannot show a copy, and hides the file.
 	Copies map[string]string
 }
 

@@ -129,6 +129,7 @@ func (p *seatbeltProcess) wait() (Exit, error) {
 func (s *seatbelt) protect(more Protection) error {
 	// A missing one is left to the caller's judgement, or no repository could be made.
 	more.Guarded = slices.DeleteFunc(slices.Clone(more.Guarded), func(path string) bool { return !realpath.Exists(path) })
+	more.Hidden = slices.AppendSeq(slices.Clone(more.Hidden), maps.Keys(more.Copies))
 	now := s.granted.with(more)
 	s.mu.Lock()
 	defer s.mu.Unlock()

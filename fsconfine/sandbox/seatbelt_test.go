@@ -92,6 +92,17 @@ func TestSeatbeltRulesRunFromOuterToInnerAndPinWhatIsAbove(t *testing.T) {
 	}
 }
 
+func TestSeatbeltDeniesWhatItCannotCopy(t *testing.T) {
+	s, root := seatbeltIn(t, Config{Write: []string{"ws"}}, "ws/.git/config", "copy")
+	config := filepath.Join(root, "ws/.git/config")
+	if err := s.protect(Protection{Guarded: []string{config}, Copies: map[string]string{config: filepath.Join(root, "copy")}}); err != nil {
+		t.Fatal(err)
+	}
+	if got := pathRules(s, root); got[1] != "(deny file-read* file-write* file-link file-clone (subpath ws/.git/config))" {
+		t.Errorf("got\n%s", strings.Join(got, "\n"))
+	}
+}
+
 func TestSeatbeltPathsStayText(t *testing.T) {
 	const odd = "a\")) (allow default) ;\\\n%s=é"
 	plain, _ := seatbeltIn(t, Config{Write: []string{"a"}}, "a/file")

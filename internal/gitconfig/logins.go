@@ -129,6 +129,11 @@ func Secrets(data []byte) (secrets []string) {
 	return secrets
 }
 
+// HasSecret reports whether a file holds a password or a token, if only in a comment. A user's or a helper's name is neither.
+func HasSecret(data []byte) bool {
+	return len(Secrets(data)) > 0 || secretInText().Match(data)
+}
+
 func secretsInAddresses(text string) (secrets []string) {
 	for _, match := range addressUser().FindAllStringSubmatch(text, -1) {
 		decoded, _ := url.PathUnescape(match[1]) // if it fails, git takes it as it is

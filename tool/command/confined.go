@@ -71,7 +71,7 @@ func (c *confined) start(plan launch) (job, error) {
 	if errors.Is(err, sandbox.ErrUnavailable) {
 		return job{}, refusal(err, c.names)
 	}
-	if errors.Is(err, sandbox.ErrClosed) {
+	if errors.Is(err, sandbox.ErrClosed) || errors.Is(err, grants.ErrOutdated) {
 		return job{}, err
 	}
 	if err != nil {

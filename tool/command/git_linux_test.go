@@ -10,6 +10,7 @@ import (
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
+	"github.com/rssrun/rssrun/fsconfine/sandbox/sandboxtest"
 	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/testing/need"
 )
@@ -189,6 +190,24 @@ func TestConfinedGitLacksTheRepositorysLogins(t *testing.T) {
 			lacksLogins()
 			asUser(t, f.dir, `git config pull.rebase && git config remote.up.fetch && test "$(git remote) $(git config -l | grep -c CANARY)" = "up 6"`)
 		}
+	}
+}
+
+func TestConfinedGitLacksALoginThatComesLater(t *testing.T) {
+	for name, machine := range map[string]sandboxtest.Machine{"best": {}, "second": {NoNamespaces: true}} {
+		t.Run(name, func(t *testing.T) {
+			machine.Run(t, func(t *testing.T) {
+				f, _ := newGitUser(t, `repo r; git -C r remote add other https://example.test/b`, "r")
+				f.succeeds("true")
+				asUser(t, f.dir, "git remote add up https://me:CANARY@example.test/a")
+				if result := f.sh("! grep -r CANARY .git"); !strings.Contains(result.Content, "[exit code 0]") &&
+					!strings.Contains(result.Content, "has gained a login") {
+					t.Error(result.Content)
+				}
+				f.succeeds("! grep -r CANARY .git && git remote get-url up && git remote remove other", "https://example.test/a", "lacks the file's logins")
+				asUser(t, f.dir, "grep CANARY .git/config && grep example.test/b .git/config.set-aside-* && ! grep CANARY .git/config.set-aside-*")
+			})
+		})
 	}
 }
 

@@ -141,12 +141,7 @@ func (r *Runner) start(ctx context.Context, args terminalArguments) (*process, e
 		p.output.watch(ctx)
 	}
 	if err := p.start(start, args.Stdin, args.Background); err != nil {
-		if errors.Is(err, sandbox.ErrClosed) {
-			_ = r.confined.Close() // its helper is already dead
-			r.confined = nil
-			return nil, errors.New("the sandbox ended, and every process with it; the command did not start, so try it again")
-		}
-		return nil, err
+		return nil, r.dropUnfitSandbox(err)
 	}
 	r.running = append(r.running, p)
 	if r.adopt(p); args.Background {
@@ -154,6 +149,22 @@ func (r *Runner) start(ctx context.Context, args terminalArguments) (*process, e
 		r.keep(p)
 	}
 	return p, nil
+}
+
+// dropUnfitSandbox has the next command start a new sandbox, if the old one is why a command did not start.
+func (r *Runner) dropUnfitSandbox(err error) error {
+	const ended = "the sandbox ended, and every process with it; the command did not start, so try it again"
+	switch {
+	case errors.Is(err, sandbox.ErrClosed):
+		_ = r.confined.Close() // its helper is already dead
+		err = errors.New(ended)
+	case errors.Is(err, grants.ErrOutdated):
+		err = errors.Join(fmt.Errorf("%w, so %s", err, ended), r.confined.Close())
+	default:
+		return err
+	}
+	r.confined = nil
+	return err
 }
 
 func (r *Runner) startUnconfined(plan launch) (job, error) {
