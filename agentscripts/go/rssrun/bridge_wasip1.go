@@ -11,5 +11,5 @@ func hostReply(buffer unsafe.Pointer)
 func exchange(request []byte) Value {
 	reply := make([]byte, hostCall(unsafe.Pointer(&request[0]), uint32(len(request))))
 	hostReply(unsafe.Pointer(&reply[0]))
-	return Value(unsafe.String(&reply[0], len(reply))) // nothing writes to it again, and it may be megabytes
+	return Value(unsafe.String(&reply[0], len(reply))) // it may be megabytes
 }

@@ -2,6 +2,7 @@ package rssrun
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 	"unicode/utf8"
 )
@@ -45,6 +46,9 @@ func FuzzJSONAgreesWithTheStandardLibrary(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		value := Value(text)
 		_, _, _ = value.String(), value.Items(), value.Get("a") // broken text must not panic
+		if own := (fields{"a", Value(strings.Clone(text))}); own.take("a") != value.String() || own.Get("a") != "" {
+			t.Fatalf("%q is another text when it is taken", text)
+		}
 		var want any
 		if !utf8.ValidString(text) || json.Unmarshal([]byte(text), &want) != nil {
 			return

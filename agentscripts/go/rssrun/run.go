@@ -5,7 +5,7 @@ import "errors"
 // Start runs a loop. If it returns an error, the run fails with it; if it
 // returns nil, the run completes with the last answer on [Main].
 func Start(loop func(*Run) error) {
-	run, err := RunContext()
+	run, err := describeRun()
 	if err == nil {
 		err = loop(&run)
 	}
@@ -68,4 +68,13 @@ func PollInput() (string, error) {
 func WaitForInput() (string, error) {
 	reply, err := InputNext(InputRequest{})
 	return reply.Text, err
+}
+
+// describeRun is [RunContext], but holds the prompt once: it may be megabytes, and a guest's memory never shrinks.
+func describeRun() (Run, error) {
+	reply, err := begin("run.context").send()
+	prompt := reply.take("prompt")
+	run := decodeRun(reply)
+	run.Prompt = prompt
+	return run, err
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // A Value is JSON text, read on demand. Asking for what is absent, or of
@@ -38,6 +39,11 @@ func (v Value) Int() int {
 
 // String returns the text of a JSON string. Convert the Value itself to get its JSON.
 func (v Value) String() string {
+	return v.text(func(escaped string) []byte { return make([]byte, 0, len(escaped)) })
+}
+
+// text decodes a JSON string. If that has escapes, it does so in the empty buffer that room gives.
+func (v Value) text(room func(escaped string) []byte) string {
 	quoted := v.trim()
 	if len(quoted) < 2 || quoted[0] != '"' {
 		return ""
@@ -46,17 +52,14 @@ func (v Value) String() string {
 	if strings.IndexByte(rest, '\\') < 0 {
 		return rest
 	}
-	var text strings.Builder
-	text.Grow(len(rest))
-	for {
+	for text := room(rest); ; {
 		plain, escape, _ := strings.Cut(rest, `\`)
-		text.WriteString(plain)
-		if escape == "" {
-			return text.String()
+		if text = append(text, plain...); escape == "" {
+			return unsafe.String(unsafe.SliceData(text), len(text))
 		}
 		var r rune
 		r, rest = unescape(escape)
-		text.WriteRune(r)
+		text = utf8.AppendRune(text, r)
 	}
 }
 
@@ -82,6 +85,18 @@ func (f fields) Get(name string) Value {
 	for i := len(f)&^1 - 2; i >= 0; i -= 2 {
 		if string(f[i]) == name {
 			return f[i+1]
+		}
+	}
+	return ""
+}
+
+// take removes a string field and decodes it where it lies, which works because no escape is shorter than its
+// meaning. It overwrites the JSON, so it is only for a reply that nothing but these fields refers to.
+func (f fields) take(name string) string {
+	for i := len(f)&^1 - 2; i >= 0; i -= 2 {
+		if value := f[i+1]; string(f[i]) == name {
+			f[i+1] = ""
+			return value.text(func(escaped string) []byte { return unsafe.Slice(unsafe.StringData(escaped), len(escaped))[:0] })
 		}
 	}
 	return ""
