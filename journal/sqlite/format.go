@@ -36,7 +36,7 @@ CREATE INDEX runs_by_workspace ON runs (workspace, parent);
 CREATE INDEX runs_unindexed ON runs (owner) WHERE workspace IS NULL;
 -- What a search looks in is kept apart, since each commit rewrites its run's row.
 CREATE TABLE texts (run INTEGER PRIMARY KEY, folded TEXT NOT NULL) STRICT;
-` + ledgerTables + agendaTables + pieceTables}
+` + ledgerTables + agendaTables + pieceTables + overflowTables}
 
 // tables are those of format 1.
 const tables = `

@@ -47,9 +47,7 @@ func appendBatch(tx *writer, lease journal.Lease, batch journal.Batch) error {
 			string(batch.Status), sql.NullInt64{Int64: batch.Wake.UnixMicro(), Valid: !batch.Wake.IsZero()}, number)
 	}
 	for i := 0; err == nil && i < len(batch.Records); i++ {
-		record := batch.Records[i]
-		err = tx.exec(`INSERT INTO records VALUES (?, ?, ?, ?)`,
-			number<<32|(first+int64(i)), checksum(record.Event, record.Private), record.Event, record.Private)
+		err = insertRecord(tx, number<<32|(first+int64(i)), batch.Records[i])
 	}
 	for i := 0; err == nil && i < len(batch.Handled); i++ {
 		err = tx.exec(`DELETE FROM signals WHERE id = ?`, batch.Handled[i])
@@ -67,6 +65,21 @@ const selectRecords = `
 
 // Read implements [journal.Store].
 func (s *Store) Read(ctx context.Context, runID string, after int64, limit int) ([]journal.Record, error) {
+	unchecked := map[int]int64{}
+	records, err := s.readRows(ctx, runID, after, limit, unchecked)
+	if err != nil {
+		return nil, err
+	}
+	for i, sum := range unchecked {
+		if err := s.readOverflow(ctx, runID, &records[i], sum); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}
+
+// readRows notes in unchecked, by index, the checksums of the records that may overflow.
+func (s *Store) readRows(ctx context.Context, runID string, after int64, limit int, unchecked map[int]int64) ([]journal.Record, error) {
 	reached := s.readWatermark(runID) // first, since the run may be going on
 	after = max(after, 0)
 	wanted := min(int64(limit), math.MaxUint32)
@@ -84,7 +97,12 @@ func (s *Store) Read(ctx context.Context, runID string, after int64, limit int) 
 		if err := rows.Scan(&last, &more, &record.Seq, &sum, &record.Event, &record.Private); err != nil {
 			return nil, s.explain(err)
 		}
-		if found = true; record.Seq != after+int64(len(records))+1 || sum != checksum(record.Event, record.Private) {
+		if found = true; record.Seq != after+int64(len(records))+1 {
+			break
+		}
+		if len(record.Event) == partBytes {
+			unchecked[len(records)] = sum
+		} else if sum != checksum(record.Event, record.Private) {
 			break
 		}
 		records = append(records, record)

@@ -93,6 +93,7 @@ func (s *Store) Remove(_ context.Context, lease journal.Lease) error {
 			}
 		}
 		exec(`DELETE FROM records WHERE position BETWEEN ? AND ?`, number<<32, (number+1)<<32-1)
+		exec(`DELETE FROM overflow WHERE position BETWEEN ? AND ?`, number<<32, (number+1)<<32-1)
 		exec(`DELETE FROM signals WHERE run = ?`, lease.RunID)
 		exec(`DELETE FROM needs WHERE run = ?`, lease.RunID)
 		exec(`DELETE FROM texts WHERE run = ?`, number)
@@ -118,7 +119,10 @@ func (s *Store) Needed(ctx context.Context, runID string) (needed bool, err erro
 // Size implements [journal.Store].
 func (s *Store) Size(ctx context.Context, runID string) (size int64, err error) {
 	err = s.reader.QueryRowContext(ctx, `
-		SELECT coalesce(sum(length(event) + coalesce(length(private), 0)), 0) FROM runs JOIN records
-		ON position BETWEEN number << 32 AND (number << 32) + last_seq WHERE id = ?`, runID).Scan(&size)
+		SELECT coalesce(sum(length(event) + coalesce(length(private), 0)), 0) + (
+			SELECT coalesce(sum(length(data)), 0) FROM runs JOIN overflow
+			ON position BETWEEN runs.number << 32 AND (runs.number << 32) + last_seq WHERE id = ?1
+		) FROM runs JOIN records
+		ON position BETWEEN number << 32 AND (number << 32) + last_seq WHERE id = ?1`, runID).Scan(&size)
 	return size, s.explain(err)
 }
