@@ -3,7 +3,6 @@
 package textfile
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -24,21 +23,29 @@ func Read(path string, limit int64) ([]byte, error) {
 	return ReadAll(path, file, limit)
 }
 
-// ReadAll returns UTF-8 with LF line endings. The limit is a whole number of MiB, in bytes.
+// ReadAll is [ReadString] for a parser.
 func ReadAll(name string, source io.Reader, limit int64) ([]byte, error) {
-	decoded := transform.NewReader(source, unicode.BOMOverride(transform.Nop))
-	text, err := io.ReadAll(io.LimitReader(decoded, limit+1))
+	text, err := ReadString(name, source, limit)
+	if err != nil {
+		return nil, err
+	}
+	return []byte(text), nil
+}
+
+// ReadString returns UTF-8 with LF line endings. The limit is a whole number of MiB, in bytes.
+func ReadString(name string, source io.Reader, limit int64) (string, error) {
+	decoded, buffer := transform.NewReader(source, unicode.BOMOverride(transform.Nop)), Buffer{Room: int(limit + 1)}
+	size, err := io.Copy(&buffer, io.LimitReader(decoded, limit+1))
+	text := buffer.String()
 	switch {
 	case err != nil:
-		return nil, err
-	case int64(len(text)) > limit:
-		return nil, fmt.Errorf("%s is over the limit of %dMiB", name, limit>>20)
-	case !utf8.Valid(text), bytes.IndexByte(text, 0) >= 0:
-		return nil, fmt.Errorf("%s is not UTF-8 text, nor UTF-16 with a byte-order mark; save it as UTF-8", name)
-	case bytes.IndexByte(text, '\r') < 0:
-		return text, nil
+		return "", err
+	case size > limit:
+		return "", fmt.Errorf("%s is over the limit of %dMiB", name, limit>>20)
+	case !utf8.ValidString(text), strings.IndexByte(text, 0) >= 0:
+		return "", fmt.Errorf("%s is not UTF-8 text, nor UTF-16 with a byte-order mark; save it as UTF-8", name)
 	}
-	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), nil
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
 }
 
 // explainSyntax replaces a parser's reason when it stopped at a character beyond

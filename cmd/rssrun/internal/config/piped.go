@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rssrun/rssrun/internal/textfile"
 )
 
 // Parents often leave a pipe open that they never write to or close, so no wait is for ever.
@@ -19,6 +21,8 @@ const (
 	idleWait      = 15 * time.Second // for each later one
 	totalWait     = 5 * time.Minute
 )
+
+const readBytes = 64 << 10
 
 // Piped is what came on standard input.
 type Piped struct {
@@ -32,8 +36,7 @@ type Piped struct {
 // It calls waiting once, if the end does not come at once.
 func ReadPiped(stdin io.Reader, waiting func()) (piped Piped, err error) {
 	const remedy = "to wait for a slow command, save its output to a file and pass that with <FILE"
-	parts, gaveUp, err := collect(stdin, waiting)
-	raw := strings.Join(parts, "")
+	raw, gaveUp, err := collect(stdin, waiting)
 	switch {
 	case err != nil && len(raw) == 0:
 		return Piped{Warnings: []string{fmt.Sprintf("standard input cannot be read, so the run starts without it: %v", err)}}, nil
@@ -50,7 +53,7 @@ func ReadPiped(stdin io.Reader, waiting func()) (piped Piped, err error) {
 }
 
 // collect stops early once it has more than the limit. If it gives up, it says what the input did.
-func collect(stdin io.Reader, waiting func()) (parts []string, gaveUp string, err error) {
+func collect(stdin io.Reader, waiting func()) (raw, gaveUp string, err error) {
 	type chunk struct {
 		data []byte
 		err  error
@@ -58,28 +61,28 @@ func collect(stdin io.Reader, waiting func()) (parts []string, gaveUp string, er
 	chunks, wanted := make(chan chunk, 1), make(chan struct{})
 	defer close(wanted)
 	go func() { // a read cannot be interrupted, so the last one may be left behind
-		buffer := make([]byte, 64<<10)
+		buffer := make([]byte, readBytes)
 		for more := true; more; _, more = <-wanted {
 			n, err := stdin.Read(buffer)
 			chunks <- chunk{buffer[:n], err}
 		}
 	}()
-	wait, size := firstByteWait, 0
+	wait, text := firstByteWait, textfile.Buffer{Room: maxInputBytes + readBytes}
 	notice, silence, deadline := time.After(noticeDelay), time.NewTimer(wait), time.After(totalWait)
 	for {
 		select {
 		case <-notice:
 			waiting()
 		case <-silence.C:
-			return parts, fmt.Sprintf("stayed open but sent nothing for %v", wait), nil
+			return text.String(), fmt.Sprintf("stayed open but sent nothing for %v", wait), nil
 		case <-deadline:
-			return parts, fmt.Sprintf("had not ended after %.0f minutes", totalWait.Minutes()), nil
+			return text.String(), fmt.Sprintf("had not ended after %.0f minutes", totalWait.Minutes()), nil
 		case next := <-chunks:
-			parts, size = append(parts, string(next.data)), size+len(next.data)
-			if errors.Is(next.err, io.EOF) || size > maxInputBytes {
-				return parts, "", nil
+			_, _ = text.Write(next.data)
+			if errors.Is(next.err, io.EOF) || len(text.String()) > maxInputBytes {
+				return text.String(), "", nil
 			} else if next.err != nil {
-				return parts, "", next.err
+				return text.String(), "", next.err
 			}
 			wait = idleWait
 			silence.Reset(wait)

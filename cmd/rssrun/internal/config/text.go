@@ -1,10 +1,10 @@
 package config
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/rssrun/rssrun/internal/textfile"
 )
@@ -13,8 +13,8 @@ const maxInputBytes = 16 << 20
 
 // ReadPrompt reads a prompt from standard input, less the blank space at its end.
 func ReadPrompt(stdin io.Reader) (string, error) {
-	text, err := textfile.ReadAll("the prompt on standard input", stdin, maxInputBytes)
-	return string(bytes.TrimRight(text, " \t\n")), err
+	text, err := textfile.ReadString("the prompt on standard input", stdin, maxInputBytes)
+	return strings.TrimRight(text, " \t\n"), err
 }
 
 // ReadInput reads a file of JSON for a loop.
