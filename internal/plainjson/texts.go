@@ -49,11 +49,34 @@ func (t *Texts) Fill(encoded []byte) []byte {
 	})
 }
 
-// Insert returns encoded with text put in at an offset, which must lie in a string.
-func Insert(encoded []byte, at int, text string) []byte {
-	return join(func(yield func([]byte) bool) {
-		_ = yield(encoded[:at]) && escape(text, yield) && yield(encoded[at:])
+// Prefix returns the length of value's JSON if encoded begins with it, and otherwise 0. It copies no text whole.
+func Prefix(encoded []byte, value any) (length int) {
+	matches := encode(value, func(piece []byte) bool {
+		rest := encoded[length:]
+		length += len(piece)
+		return bytes.HasPrefix(rest, piece)
 	})
+	if !matches {
+		return 0
+	}
+	return length
+}
+
+// Between returns value's JSON between before and after. The value must be one that encodes.
+func Between(before []byte, value any, after []byte) []byte {
+	return join(func(yield func([]byte) bool) {
+		_ = yield(before) && encode(value, yield) && yield(after)
+	})
+}
+
+// encode yields what [Marshal] returns, a text in pieces.
+func encode(value any, yield func([]byte) bool) bool {
+	if text, ok := value.(string); ok {
+		quote := []byte{'"'}
+		return yield(quote) && escape(text, yield) && yield(quote)
+	}
+	encoded, err := Marshal(value)
+	return err == nil && yield(encoded)
 }
 
 // join goes through the pieces twice, so as to allocate once.

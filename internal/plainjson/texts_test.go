@@ -26,8 +26,8 @@ func TestHeldTextsAreEncodedAsMarshalWould(t *testing.T) {
 		if !bytes.Equal(long.Fill(outline), want) {
 			t.Fatalf("round %d: Fill differs from Marshal", round)
 		}
-		if want, _ = Marshal(first); !bytes.Equal(Insert([]byte(`""`), 1, first), want) {
-			t.Fatalf("round %d: Insert differs from Marshal", round)
+		if want, _ = Marshal(first); !bytes.Equal(Between(nil, first, nil), want) || Prefix(append(want, ','), first) != len(want) || Prefix(want[:len(want)-1], first) != 0 {
+			t.Fatalf("round %d: Between or Prefix differs from Marshal", round)
 		}
 	}
 }

@@ -78,9 +78,6 @@ func (b *Bridge) Serve(ctx context.Context, request []byte) (vm.Reply, error) {
 	done := state.Step{Digest: b.Unanswered, Reply: body, After: b.Log.State.Seq, Time: answeredAt.UnixMicro()}
 	if b.Unanswered = nil; op.view != nil {
 		done.Reply = nil
-	} else if op.name == wire.RunContext.Name {
-		done.PromptAt = placeOfPrompt(body, b.Log.State.Prompt)
-		body = done.Body(b.Log.State.Prompt)
 	}
 	b.traffic.bytes += len(body)
 	b.Log.State.Stepped()

@@ -124,6 +124,11 @@ func encodeReply(reply any, err error) ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	var long plainjson.Texts
+	if run, ok := reply.(wire.Context); ok {
+		run.Prompt = long.Hold(run.Prompt)
+		reply = run
+	}
 	body, err := plainjson.Marshal(reply)
 	if err != nil {
 		return nil, err
@@ -131,5 +136,5 @@ func encodeReply(reply any, err error) ([]byte, error) {
 	if body = body[:len(body)-1]; len(body) > 1 {
 		body = append(body, ',')
 	}
-	return append(body, ending...), nil
+	return long.Fill(append(body, ending...)), nil
 }

@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"runtime"
@@ -14,27 +13,13 @@ import (
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/toolcall"
 	"github.com/rssrun/rssrun/host/internal/wire"
-	"github.com/rssrun/rssrun/internal/plainjson"
 )
 
-// placeOfPrompt returns the offset at which run.context's reply lacks the prompt, or 0.
-func placeOfPrompt(reply []byte, prompt string) int {
-	const opening = `{"prompt":"`
-	if len(prompt) < plainjson.LongText || !bytes.HasPrefix(reply, []byte(opening)) {
-		return 0
-	}
-	return len(opening)
-}
-
-// describeRun leaves out a long prompt, which [state.Step.Body] puts in.
 func (b *Bridge) describeRun(context.Context, *wire.ContextRequest) (wire.Context, error) {
 	s := b.Log.State
-	limits, prompt := s.Settings.Limits, s.Prompt
-	if len(prompt) >= plainjson.LongText {
-		prompt = ""
-	}
+	limits := s.Settings.Limits
 	return wire.Context{
-		Prompt: prompt, Input: s.Setup.Input, OutputSchema: s.Setup.OutputSchema,
+		Prompt: s.Prompt, Input: s.Setup.Input, OutputSchema: s.Setup.OutputSchema,
 		Instructions: s.Setup.Instructions, Skills: append([]wire.Skill{}, s.Setup.Skills...),
 		Workspace: b.Workspace.Dir(), Platform: runtime.GOOS, Environment: s.Setup.Environment,
 		Model: s.Settings.Model, Tools: s.Setup.Tools, CanSpawn: s.Depth() < children.MaxDepth,

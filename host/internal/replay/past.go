@@ -56,7 +56,7 @@ func (p *Past) answer(request []byte, matches matcher) (vm.Reply, error) {
 		return vm.Reply{}, &api.Divergence{Step: p.next + 1, Got: string(request)}
 	}
 	p.next++
-	body, err := stored.Body(p.entries[0].Prompt), error(nil)
+	body, err := []byte(stored.Reply), error(nil)
 	if body == nil {
 		for p.then.Seq < min(stored.After, int64(len(p.entries))) {
 			p.then.Apply(p.entries[p.then.Seq])

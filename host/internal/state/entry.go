@@ -104,16 +104,6 @@ type Step struct {
 	Time  int64           `json:"time"` // Unix microseconds; the guest's clock follows it
 	// Repeats are set only in the store.
 	Repeats []Repeat `json:"repeats,omitempty"`
-	// PromptAt, unless 0, is where the run's prompt was left out of Reply, so that a long one is stored once.
-	PromptAt int `json:"prompt_at,omitempty"`
-}
-
-// Body returns the reply as the guest gets it, or nil for a view.
-func (s *Step) Body(prompt string) []byte {
-	if s.PromptAt <= 0 || s.PromptAt > len(s.Reply) {
-		return s.Reply
-	}
-	return plainjson.Insert(s.Reply, s.PromptAt, prompt)
 }
 
 // Setup is what a run is given once, at the start.

@@ -3,8 +3,8 @@ package state
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/rssrun/rssrun/internal/plainjson"
 	"github.com/rssrun/rssrun/journal"
@@ -23,32 +23,27 @@ type Repeat struct {
 // Their JSON is therefore part of the stored format.
 var repeatable = []string{"text", "prompt", "input", "instructions", "tools", "skills"}
 
-// repeated returns the JSON of one of them. It is nil if there is none, or if it is clearly longer than most.
-func repeated(name string, e *Entry, prompt string, setup *Setup, most int) []byte {
-	var value any
-	switch {
-	case name == "text" && e.Message != nil:
-		value = e.Message.Text()
-	case name == "text":
-		value = e.Text
-	case name == "prompt" && len(prompt) < most:
-		value = prompt
-	case name == "input" && len(setup.Input) < most:
-		value = setup.Input
-	case name == "instructions" && len(setup.Instructions) < most:
-		value = setup.Instructions
-	case name == "tools":
-		value = setup.Tools
-	case name == "skills":
-		value = setup.Skills
+// repeated returns one of them, or nil.
+func repeated(name string, e *Entry, prompt string, setup *Setup) any {
+	switch name {
+	case "text":
+		if e.Message != nil {
+			return e.Message.Text()
+		}
+		return e.Text
+	case "prompt":
+		return prompt
+	case "input":
+		return setup.Input
+	case "instructions":
+		return setup.Instructions
+	case "tools":
+		return setup.Tools
+	case "skills":
+		return setup.Skills
 	default:
 		return nil
 	}
-	encoded, _ := plainjson.Marshal(value)
-	if most < math.MaxInt && bytes.Contains(encoded, []byte(`\ufffd`)) {
-		return nil // text that is not UTF-8 is spelled another way once it has been read back
-	}
-	return encoded
 }
 
 // WithoutRepeats returns the entry as it is stored, in a run with that prompt and setup.
@@ -60,15 +55,16 @@ func (e *Entry) WithoutRepeats(prompt string, setup *Setup) *Entry {
 	}
 	for i, step := range e.Steps {
 		for _, name := range repeatable {
-			if len(step.Reply) < minRepeat || !bytes.Contains(step.Reply, []byte(`"`+name+`":`)) {
+			key := []byte(`"` + name + `":`)
+			_, rest, found := bytes.Cut(step.Reply, key)
+			if !found || len(rest) < minRepeat {
 				continue
 			}
-			value := repeated(name, e, prompt, setup, len(step.Reply))
-			at := fieldValue(step.Reply, name, value)
-			if at < 0 {
+			at, length := len(step.Reply)-len(rest), repeatLength(rest, repeated(name, e, prompt, setup))
+			if length < minRepeat {
 				continue
 			}
-			step.Reply = slices.Concat(step.Reply[:at], []byte("0"), step.Reply[at+len(value):])
+			step.Reply = slices.Concat(step.Reply[:at], []byte("0"), rest[length:])
 			step.Repeats = append(step.Repeats, Repeat{name, at})
 			if stored == e {
 				stored = new(*e)
@@ -80,13 +76,13 @@ func (e *Entry) WithoutRepeats(prompt string, setup *Setup) *Entry {
 	return stored
 }
 
-// fieldValue returns where a long value stands in a reply as that of a field with the name, or -1.
-func fieldValue(reply []byte, name string, value []byte) int {
-	key := []byte(`"` + name + `":`)
-	if at := bytes.Index(reply, key); at >= 0 && len(value) >= minRepeat && bytes.HasPrefix(reply[at+len(key):], value) {
-		return at + len(key)
+// repeatLength returns the length of value's JSON if that is how rest begins, and otherwise 0.
+func repeatLength(rest []byte, value any) int {
+	length := plainjson.Prefix(rest, value)
+	if text, ok := value.(string); (!ok || !utf8.ValidString(text)) && bytes.Contains(rest[:length], []byte(`\ufffd`)) {
+		return 0 // text that is not UTF-8 is spelled another way once it has been read back
 	}
-	return -1
+	return length
 }
 
 // RestoreRepeats undoes [Entry.WithoutRepeats], given the run's first entry.
@@ -94,14 +90,14 @@ func (e *Entry) RestoreRepeats(first *Entry) error {
 	for i := range e.Steps {
 		step := &e.Steps[i]
 		for _, repeat := range slices.Backward(step.Repeats) {
-			var value []byte
+			var value any
 			if first.Setup != nil {
-				value = repeated(repeat.Of, e, first.Prompt, first.Setup, math.MaxInt)
+				value = repeated(repeat.Of, e, first.Prompt, first.Setup)
 			}
 			if value == nil || repeat.At < 0 || repeat.At >= len(step.Reply) || step.Reply[repeat.At] != '0' {
 				return fmt.Errorf("%w: a reply on event %d repeats what is not there", journal.ErrDamaged, e.Seq)
 			}
-			step.Reply = slices.Concat(step.Reply[:repeat.At], value, step.Reply[repeat.At+1:])
+			step.Reply = plainjson.Between(step.Reply[:repeat.At], value, step.Reply[repeat.At+1:])
 		}
 		step.Repeats = nil
 	}
