@@ -4,6 +4,7 @@ package crashtest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,6 +57,9 @@ func drive(encoded string) (err error) {
 	must(0, json.Unmarshal([]byte(encoded), &[]any{&d.world, &d.life}))
 	if d.Waiting {
 		return d.driveWaits(ctx)
+	}
+	if d.Prompts > 0 {
+		return d.driveConversation(ctx)
 	}
 	if d.store, err = sqlite.Open(ctx, d.state()); err != nil {
 		return err
@@ -144,7 +148,7 @@ func (d *driver) start(ctx context.Context, with host.Resumption) (*host.Run, er
 		settings.Policy.Mode = tool.AskMode
 	}
 	return d.host.Start(ctx, host.Task{
-		Program: must(d.host.Load(ctx, shared("loop.wasm"))), Prompt: "do it", Settings: settings,
+		Program: must(d.host.Load(ctx, shared(cmp.Or(d.Program, "loop.wasm")))), Prompt: "do it", Settings: settings,
 		Provider: d, Tools: with.Tools, Approver: with.Approver, Prompter: with.Prompter,
 	})
 }
@@ -159,10 +163,8 @@ func (d *driver) decide(callID string) host.Decision {
 func (d *driver) follow(ctx context.Context, run *host.Run) (host.Event, error) {
 	for event, err := range run.Events(ctx) {
 		d.note("shown", string(must(json.Marshal(must(event, err)))))
-		if d.seen++; d.seen == 1 {
-			must(os.Stdout.WriteString("\n")) // the soak times its kill from here
-		}
-		if d.seen != d.After {
+		announce(string(event.Type))
+		if d.seen++; d.seen != d.After {
 			continue
 		}
 		switch d.Interrupt {
@@ -176,3 +178,6 @@ func (d *driver) follow(ctx context.Context, run *host.Run) (host.Event, error) 
 	}
 	return run.Wait()
 }
+
+// announce tells the soak how far the driver has come.
+func announce(place string) { must(os.Stdout.WriteString(place + "\n")) }

@@ -32,6 +32,11 @@ func crashInFanOut(t tester, at ...string) (reached bool) {
 	if !w.crashAt(t, at) {
 		return false
 	}
+	w.finishFanOut(t, at)
+	return true
+}
+
+func (w world) finishFanOut(t tester, at []string) {
 	w.live(t, life{})
 	h := w.open()
 	defer h.Close()
@@ -59,7 +64,6 @@ func crashInFanOut(t tester, at ...string) (reached bool) {
 			t.Fatalf("%s: %s was asked %d times, with the answers %v and the cut-off calls %v", at, thread, asked, answers, cutOff)
 		}
 	}
-	return true
 }
 
 func TestNoCrashInAFanOutLosesAnAnswerOrStretchesTheBudget(t *testing.T) {

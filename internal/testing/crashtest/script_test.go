@@ -75,6 +75,9 @@ func (d *driver) Complete(_ context.Context, request *provider.Request, _ func(p
 	if d.FanOut {
 		return d.answerFanOut(request), nil
 	}
+	if d.Prompts > 0 {
+		return d.answerConversation(request), nil
+	}
 	turn := request.Turn
 	d.note("asked", turn)
 	if !wellFormed(request.Messages) {

@@ -41,7 +41,7 @@ func (d *driver) driveWaits(ctx context.Context) error {
 		Approver: func(context.Context, host.Event) (host.Decision, error) { return host.ApproveOnce, nil },
 	}
 	for sent := false; ; sent = true {
-		last := must(must(h.StartOrResume(ctx, task)).Wait())
+		last := must(d.follow(ctx, must(h.StartOrResume(ctx, task))))
 		if !sent {
 			must(0, errors.Join(
 				h.Signal(ctx, waitingRun, "paid", json.RawMessage("1"), host.WithIdempotencyKey("1")),
@@ -77,6 +77,14 @@ func crashAmongWaits(t tester, at ...string) (reached bool) {
 	buildPuppet()
 	w := world{Waiting: true}.create(t)
 	reached = w.crashAt(t, at)
+	if !reached && strings.HasSuffix(at[0], ":1") {
+		t.Fatalf("%s is never reached", at)
+	}
+	w.finishWaits(t, at)
+	return reached
+}
+
+func (w world) finishWaits(t tester, at []string) {
 	w.live(t, life{})
 	h := w.open()
 	defer h.Close()
@@ -92,6 +100,4 @@ func crashAmongWaits(t tester, at ...string) (reached bool) {
 	timers := slices.DeleteFunc(a.of(host.WaitStarted), func(e host.Event) bool { return e.Wait.Until.IsZero() })
 	a.require(took == 3*waitingDay && len(timers) == 3, "%s: it took %v, with %d timers", at, took, len(timers))
 	a.require(len(a.of(host.ApprovalRequested, host.ApprovalDecided)) == 2, "%s: the approval was asked for or given twice", at)
-	a.require(reached || !strings.HasSuffix(at[0], ":1"), "%s is never reached", at)
-	return reached
 }

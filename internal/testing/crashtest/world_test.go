@@ -24,6 +24,8 @@ const smallDisk = 16 << 20
 type world struct {
 	Dir      string
 	Script   script
+	Program  string   // the shared file of a loop that follows the script, if not the Go one
+	Prompts  int      // the runs are a conversation of so many, and have no script
 	Ask      bool     // effects need approval
 	Refused  []string // the calls that do not get it
 	Confined bool     // commands run in the sandbox
