@@ -70,10 +70,8 @@ func (n *node) run(cmd *cobra.Command, role func(context.Context) error) (err er
 func (n *node) open(ctx context.Context, secrets ...string) (err error) {
 	chosen := &n.options.Server
 	n.worker = server.Worker{Models: chosen.Models, Quotas: quotasOf(chosen), Logger: n.logger}
-	if chosen.WorkspaceRoot != "" {
-		if n.worker.Workspaces, err = server.OpenWorkspaces(chosen.WorkspaceRoot); err != nil {
-			return err
-		}
+	if n.worker.Workspaces, err = server.OpenWorkspaces(chosen.WorkspaceRoot); err != nil {
+		return err
 	}
 	if n.worker.Settings, n.worker.Provider, err = n.options.ForServer(); err != nil {
 		return err
@@ -119,13 +117,10 @@ func (n *node) openStores(ctx context.Context, secrets []string) (err error) {
 	return err
 }
 
-// sharedDir returns where a fleet keeps checkpoints and drafts, or "" if this node must keep its own.
+// sharedDir returns where a fleet keeps checkpoints and drafts, or "" if this node cannot write there.
 func (n *node) sharedDir() string {
-	dir, err := n.worker.Workspaces.SharedDir(), errors.New("there is no --workspace-root")
-	if dir != "" {
-		err = os.MkdirAll(dir, 0o700)
-	}
-	if err != nil {
+	dir := n.worker.Workspaces.SharedDir()
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		n.logger.Warn("checkpoints and drafts stay on this node, so other nodes cannot diff, undo or apply its runs", "cause", err)
 		return ""
 	}

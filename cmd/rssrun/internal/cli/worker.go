@@ -15,7 +15,7 @@ func newWorkerCommand() *cobra.Command {
 	var n node
 	var metricsAddress string
 	cmd := &cobra.Command{
-		Use:   "worker --database URL",
+		Use:   "worker --database URL --workspace-root DIR",
 		Short: "Drive the runs that servers queue in PostgreSQL",
 		Long: `Drive the runs that servers queue in PostgreSQL. Give it the provider, MCP servers and agents
 of the servers, and the workspaces at the same path. Each run keeps the policy and limits that it came with.`,
@@ -34,6 +34,8 @@ func (n *node) runWorker(ctx context.Context, metricsAddress string) error {
 	switch chosen := &n.options.Server; {
 	case chosen.Database == "":
 		return errors.New("no database; pass --database postgres://..., or use `rssrun serve` alone on one machine")
+	case chosen.WorkspaceRoot == "":
+		return errors.New("no workspaces; pass the servers' --workspace-root DIR, where a fleet also keeps its checkpoints and drafts")
 	case chosen.Concurrency == 0:
 		return errors.New("a worker's concurrency must be at least 1")
 	}
