@@ -25,6 +25,8 @@ const (
 	stagePrefix = ".staged-"
 	// maxUploadTime bounds an upload, so that a stage of twice its age is surely one that a crash left.
 	maxUploadTime = time.Hour
+	// lockPatience bounds the wait for an owner's lock, whose holder may be a server that is paused.
+	lockPatience = 30 * time.Second
 )
 
 // lock keeps an owner's workspaces in place, on every node, until unlock is called.
@@ -39,7 +41,11 @@ func (w Workspaces) lock(ctx context.Context, owner string, exclusive bool) (unl
 		try = lock.TryLockContext
 	}
 	if err = os.MkdirAll(filepath.Dir(lock.Path()), 0o700); err == nil {
-		_, err = try(ctx, 5*time.Millisecond)
+		ctx, cancel := context.WithTimeout(ctx, lockPatience)
+		defer cancel()
+		if _, err = try(ctx, 5*time.Millisecond); err != nil {
+			err = fmt.Errorf("lock %s: %w", lock.Path(), err)
+		}
 	}
 	if isReadOnly(err) { // nor can a workspace be replaced, then
 		err = nil
