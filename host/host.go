@@ -25,8 +25,8 @@ type Options struct {
 	// StateDir holds the journal and the artifacts. Processes can share it.
 	StateDir string
 	// SharedDir, if set, holds checkpoints and drafts in place of StateDir. Hosts that share a Store give it
-	// one path on a volume that they all mount, with working file locks, so that each can diff, undo
-	// and apply what another drove. No run can reach it.
+	// one path on a volume that they all mount, with hard links and working file locks, so that each can diff,
+	// undo and apply what another drove. Checkpoints.MaxSize then bounds each workspace's. No run can reach it.
 	SharedDir string
 	// CacheDir holds compiled programs, and can be emptied at any time. The
 	// default is a folder in StateDir.

@@ -59,8 +59,10 @@ func (w Workspaces) removeRun(ctx context.Context, h *host.Host, run journal.Run
 		others, err := h.List(ctx, journal.Filter{Workspace: path, Limit: 1}) // the command line's too
 		if len(others) > 0 {
 			return errStillUsed
+		} else if err != nil {
+			return err
 		}
-		return err
+		return service.Of(h).DropCheckpoints(path)
 	})
 	if errors.Is(err, errStillUsed) {
 		return nil

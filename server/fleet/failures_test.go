@@ -42,8 +42,6 @@ func TestEveryRunEndsAndNoEffectIsRepeatedWhateverFails(t *testing.T) {
 	for i := range ids {
 		ids[i] = server.submit("take the steps")
 	}
-	// With a root, workers would share one store of checkpoints, and all wait for any lock that the paused one holds there.
-	site.workspaces = ""
 	worker := func() *node { return site.start("worker", "--concurrency", "4") }
 	killed, paused, survivor := worker(), worker(), worker()
 
@@ -76,6 +74,7 @@ func TestEveryRunEndsAndNoEffectIsRepeatedWhateverFails(t *testing.T) {
 	for _, id := range ids {
 		if checkRun(t, server.events(id), id) {
 			takenOver++
+			checkDiffAndUndo(t, server, id)
 		}
 	}
 	if t.Logf("%d runs were taken over", takenOver); takenOver < 2 {
@@ -100,6 +99,20 @@ func (n *node) readiness() int {
 	check(n.t, err)
 	defer response.Body.Close()
 	return response.StatusCode
+}
+
+// checkDiffAndUndo has a node that drove none of a run account for all of its effects.
+func checkDiffAndUndo(t *testing.T, server *node, id string) {
+	file := filepath.Join(server.events(id)[0].Settings.Workspace, "effects")
+	effects, _ := os.ReadFile(file)
+	patch := string(server.call("GET", "/v1/runs/"+id+"/diff", nil))
+	if strings.Count(patch, "\n+step") != strings.Count(string(effects), "step") {
+		t.Errorf("%s: the effects are %q, and the patch is %q", id, effects, patch)
+	}
+	server.call("POST", "/v1/runs/"+id+"/undo", []byte{})
+	if left, err := os.ReadFile(file); err == nil {
+		t.Errorf("%s: the undo left %q", id, left)
+	}
 }
 
 // checkRun holds a run's journal against the effects in its workspace.

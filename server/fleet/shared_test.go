@@ -47,8 +47,9 @@ func TestOneNodeReviewsAndTakesBackWhatAnotherDrove(t *testing.T) {
 		if left, _ := os.ReadDir(workspace); !strings.Contains(patch.String(), "+new") || string(content) != "new" || len(left) > 0 {
 			t.Errorf("draft %v: the patch is %q, the file held %q, and the undo left %v", draft, &patch, content, left)
 		}
+		check(t, other.Remove(ctx, run.ID()))
 	}
-	if logs, _ := filepath.Glob(filepath.Join(shared, "checkpoints", "*-shm")); len(logs) > 0 {
-		t.Errorf("%s would need memory that machines cannot share", logs)
+	if left, _ := filepath.Glob(filepath.Join(shared, "checkpoints", "*", "bundles", "*")); len(left) > 0 {
+		t.Errorf("the removed runs left %s", left)
 	}
 }

@@ -129,8 +129,7 @@ func (d *Draft) rollBack(ctx context.Context, report *api.Restored) error {
 	if p.describe(report); err != nil {
 		return err
 	}
-	_, err = d.Store.db.Exec(`DELETE FROM changes WHERE run = ? AND author = ?`, d.applyID(), applying)
-	return err
+	return d.Store.exec(`DELETE FROM changes WHERE run = ? AND author = ?`, d.applyID(), applying)
 }
 
 // AppliedSince reports whether an apply has changed the target after a time, or has begun to.

@@ -10,6 +10,9 @@ import (
 // recordOwn stores what changed since a time while the run was at work, but for
 // what other runs' file tools did meanwhile. File is the path that its call named, if any.
 func (t *Tracker) recordOwn(b *batch, changes []Change, since time.Time, file string) error {
+	if err := t.store.refresh(); err != nil {
+		return err
+	}
 	edits, err := query(t.store, scanChange, `SELECT path, before, after FROM changes CROSS JOIN runs ON runs.id = run
 		WHERE author = 'edit' AND time > ? AND workspace = ? AND run != ? ORDER BY time`, since.UnixMicro(), []byte(t.dir), t.run)
 	if err != nil {

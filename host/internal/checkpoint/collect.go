@@ -11,11 +11,16 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/rssrun/rssrun/internal/prune"
 )
 
 // size counts a linked pack only once git has dropped it.
 func (s *Store) size() (size int64, err error) {
 	err = s.db.QueryRow(`SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&size)
+	if s.shared != nil {
+		size += prune.Size(s.path("bundles"))
+	}
 	packs, _ := os.ReadDir(s.path("packs"))
 	for _, pack := range packs {
 		if info, err := pack.Info(); err == nil && !hasOtherLinks(info) {
@@ -57,6 +62,12 @@ func (s *Store) makeRoom(maxSize int64, sweep bool) error {
 
 // exclusively waits for every batch to end. A stream of them could keep it out for ever, so it gives up after a while.
 func (s *Store) exclusively(collect func() error) error {
+	if s.shared != nil { // its sweep gives way instead
+		if err := collect(); !errors.Is(err, errOvertaken) {
+			return err
+		}
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	lock := flock.New(s.path("collect.lock"))
@@ -98,6 +109,11 @@ func (s *Store) Forget(run string) error {
 	if err := s.open(); err != nil {
 		return err
 	}
+	if s.shared != nil { // the journal has let the run go, so any holder of its lock is as good as dead
+		if lock, err := s.awaitRun(context.Background(), run); err == nil {
+			_ = lock.Close()
+		}
+	}
 	return s.forget(run)
 }
 
@@ -106,17 +122,19 @@ func (s *Store) forget(run string) error {
 	if err != nil {
 		return err
 	}
-	_, err = s.db.Exec(`DELETE FROM runs WHERE id = ?`, run)
-	err = errors.Join(err, lock.Close())
+	err = errors.Join(s.exec(`DELETE FROM runs WHERE id = ?`, run), lock.Close())
+	s.markUnswept()
 	for _, suffix := range []string{"", aliveSuffix, idleSuffix, removingSuffix} {
-		_ = os.Remove(s.path("runs", run+suffix))
+		_, _ = os.Remove(s.path("runs", run+suffix)), os.Remove(lock.Path()+suffix)
 	}
 	return err
 }
 
 // Sweep deletes the content that no run's record refers to.
 func (s *Store) Sweep() error {
-	if s.unused() {
+	if s.shared != nil && s.shared.volume {
+		return s.sweepVolume()
+	} else if s.unused() {
 		return nil
 	}
 	if err := s.open(); err != nil {
@@ -126,6 +144,9 @@ func (s *Store) Sweep() error {
 }
 
 func (s *Store) sweep() error {
+	if s.shared != nil {
+		return s.sweepShared()
+	}
 	needed, err := s.needed()
 	if err != nil {
 		return err
@@ -134,12 +155,7 @@ func (s *Store) sweep() error {
 	if err != nil {
 		return err
 	}
-	packs, _ := os.ReadDir(s.path("packs"))
-	for _, pack := range packs {
-		if digest, _ := hex.DecodeString(pack.Name()); len(digest) == len(Digest{}) && !needed[Digest(digest)] {
-			err = errors.Join(err, os.Remove(s.path("packs", pack.Name())))
-		}
-	}
+	err = s.unlinkPacks(needed)
 	if digests = slices.DeleteFunc(digests, func(digest []byte) bool { return needed[Digest(digest)] }); len(digests) == 0 || err != nil {
 		return err
 	}
@@ -153,6 +169,16 @@ func (s *Store) sweep() error {
 		// The pragma frees a page for each row that is read of it.
 		_, err = query(s, func(*sql.Rows, *struct{}) error { return nil }, `PRAGMA incremental_vacuum`)
 		_, _ = s.db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`)
+	}
+	return err
+}
+
+func (s *Store) unlinkPacks(needed map[Digest]bool) (err error) {
+	packs, _ := os.ReadDir(s.path("packs"))
+	for _, pack := range packs {
+		if digest, _ := hex.DecodeString(pack.Name()); len(digest) == len(Digest{}) && !needed[Digest(digest)] {
+			err = errors.Join(err, os.Remove(s.path("packs", pack.Name())))
+		}
 	}
 	return err
 }

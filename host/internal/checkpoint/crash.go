@@ -37,6 +37,13 @@ type heartbeat struct {
 	empty bool
 }
 
+// follow names the heartbeat's files after the run's lock.
+func (h *heartbeat) follow(lock string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.path, h.idlePath = lock+aliveSuffix, lock+idleSuffix
+}
+
 func (h *heartbeat) start(file string) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -88,7 +95,11 @@ func (s *Store) recover(ctx context.Context, run string, private []string) (reco
 	if err != nil || !r.open {
 		return r, err
 	}
-	b, beat := s.newBatch(), s.path("runs", run+aliveSuffix)
+	t, err := s.tenureOf(run)
+	if err != nil {
+		return r, err
+	}
+	b, beat := s.newBatch(), s.path("runs", t.name()+aliveSuffix)
 	defer b.close()
 	var changes []Change
 	end, wasBusy := s.endOfWork(run, beat)

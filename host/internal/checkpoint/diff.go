@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"context"
+	"errors"
 	"io"
 	"path/filepath"
 	"slices"
@@ -45,7 +46,11 @@ func (s *Store) Diff(ctx context.Context, run string, patch io.Writer, private [
 		return summary, err
 	}
 	if r.open {
-		if lock, err := s.lockRun(run); err == nil {
+		lock, err := s.lockRun(run)
+		if errors.Is(err, ErrBusy) && s.shared != nil && s.shared.checkLease != nil { // a driver sums up what an earlier one left
+			lock, err = s.awaitRun(ctx, run)
+		}
+		if err == nil {
 			defer lock.Close()
 			if _, err := s.recover(ctx, run, private); err != nil {
 				return summary, err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/klauspost/compress/zstd"
@@ -37,6 +38,7 @@ var ErrFull = errors.New("the workspace does not fit in the checkpoint store")
 type batch struct {
 	store   *Store
 	lock    *flock.Flock
+	mark    string // the file that does for the lock in a shared store
 	pending map[Digest][]byte
 	bytes   int   // of pending
 	added   int64 // in all
@@ -46,14 +48,20 @@ type batch struct {
 func (s *Store) newBatch() *batch { return &batch{store: s, pending: map[Digest][]byte{}} }
 
 func (b *batch) protect() error {
-	if b.lock != nil {
+	if b.lock != nil || b.mark != "" {
 		return nil
+	} else if b.store.shared != nil {
+		return b.announce()
 	}
 	b.lock = flock.New(b.store.path("collect.lock"))
 	return b.lock.RLock()
 }
 
 func (b *batch) close() {
+	if b.mark != "" {
+		_ = os.Remove(b.mark)
+		b.mark = ""
+	}
 	if b.lock != nil {
 		_ = b.lock.Close()
 		b.lock = nil
@@ -81,15 +89,26 @@ func (b *batch) put(content []byte) (Digest, error) {
 }
 
 // commit makes the content durable, together with the rows that write adds.
-func (b *batch) commit(write func(*sql.Tx) error) error {
+func (b *batch) commit(write func(*sql.Tx) error) (err error) {
 	defer func() { b.pending, b.bytes = map[Digest][]byte{}, 0 }()
+	rows := b.pending
+	if b.store.shared != nil {
+		if rows, err = b.store.writeBundle(b.pending); err != nil {
+			return err
+		}
+	}
 	return b.store.write(func(tx *sql.Tx) error {
+		if b.mark != "" {
+			if err := os.Chtimes(b.mark, time.Time{}, time.Now()); err != nil {
+				return fmt.Errorf("the checkpoint was held up for too long: %w", err)
+			}
+		}
 		insert, err := tx.Prepare(`INSERT OR IGNORE INTO objects VALUES (?, ?)`)
 		if err != nil {
 			return err
 		}
 		defer insert.Close()
-		for digest, data := range b.pending {
+		for digest, data := range rows {
 			if _, err := insert.Exec(digest[:], data); err != nil {
 				return err
 			}
@@ -106,8 +125,8 @@ func (b *batch) get(digest Digest) ([]byte, error) {
 }
 
 func (s *Store) get(digest Digest) (content []byte, err error) {
-	var data []byte
-	if err = s.db.QueryRow(`SELECT data FROM objects WHERE digest = ?`, digest[:]).Scan(&data); err == nil {
+	data, err := s.sealed(digest)
+	if err == nil {
 		content, err = s.unpack(data)
 	}
 	if err == nil && blake3.Sum256(content) != digest {

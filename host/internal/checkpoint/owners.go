@@ -13,7 +13,7 @@ import (
 // another's checkpoints out of it. It is safe for concurrent use.
 type Stores struct {
 	Dir string
-	// Shared says that several machines mount Dir.
+	// Shared says that several machines mount Dir. It is then divided by workspace, and so by owner too: see [NewShared].
 	Shared bool
 
 	byDir sync.Map
@@ -21,7 +21,9 @@ type Stores struct {
 
 // Of returns an owner's store. That of the runs with no owner is Dir itself.
 func (s *Stores) Of(owner string) *Store {
-	if owner == "" {
+	if s.Shared {
+		return NewShared(s.Dir)
+	} else if owner == "" {
 		return s.in(s.Dir)
 	}
 	digest := sha256.Sum256([]byte(owner)) // a name may be any text
@@ -39,11 +41,7 @@ func (s *Stores) All() []*Store {
 }
 
 func (s *Stores) in(dir string) *Store {
-	store := New(dir)
-	if s.Shared {
-		store.journalMode = "DELETE" // SQLite's WAL needs shared memory
-	}
-	kept, _ := s.byDir.LoadOrStore(dir, store)
+	kept, _ := s.byDir.LoadOrStore(dir, New(dir))
 	return kept.(*Store)
 }
 

@@ -66,8 +66,8 @@ PRAGMA user_version = 1`
 // A Store keeps the checkpoints of one owner's runs, in a folder that only its
 // user can read. It is safe for concurrent use, by many processes too.
 type Store struct {
-	dir         string
-	journalMode string
+	dir    string
+	shared *sharing // nil unless machines share it
 
 	mu     sync.Mutex
 	db     *sql.DB // nil until it is needed
@@ -75,13 +75,17 @@ type Store struct {
 }
 
 // New returns the store in dir, and touches nothing yet.
-func New(dir string) *Store { return &Store{dir: dir, journalMode: "WAL"} }
+func New(dir string) *Store { return &Store{dir: dir} }
 
 func (s *Store) path(names ...string) string { return filepath.Join(s.dir, filepath.Join(names...)) }
 
 // unused reports whether no run has taken a checkpoint yet.
 func (s *Store) unused() bool {
-	_, err := os.Stat(s.path("store.db"))
+	name := "store.db"
+	if s.shared != nil {
+		name = "index"
+	}
+	_, err := os.Stat(s.path(name))
 	return errors.Is(err, fs.ErrNotExist)
 }
 
@@ -89,7 +93,9 @@ func (s *Store) open() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.db != nil {
-		return nil
+		return s.refresh()
+	} else if s.shared != nil {
+		return s.openShared()
 	}
 	if err := errors.Join(os.MkdirAll(s.path("runs"), 0o700), os.MkdirAll(s.path("packs"), 0o700)); err != nil {
 		return err
@@ -115,7 +121,7 @@ func (s *Store) open() error {
 	db.SetConnMaxIdleTime(time.Minute) // a host may have many owners
 	var found int
 	if err = db.QueryRow(`PRAGMA user_version`).Scan(&found); err == nil && found == 0 {
-		_, err = db.Exec(`PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = ` + s.journalMode + `; BEGIN;` + schema + `; COMMIT`)
+		_, err = db.Exec(`PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; BEGIN;` + schema + `; COMMIT`)
 	} else if found > format {
 		err = fmt.Errorf("it has format %d, and this rssrun reads up to %d: upgrade rssrun", found, format)
 	}
@@ -144,6 +150,9 @@ func (s *Store) Close() error {
 }
 
 func (s *Store) write(change func(*sql.Tx) error) error {
+	if s.shared != nil {
+		return s.shared.write(change)
+	}
 	tx, err := s.db.Begin()
 	if err != nil {
 		return err
@@ -154,6 +163,18 @@ func (s *Store) write(change func(*sql.Tx) error) error {
 	failpoint.Before(failpoint.Checkpoint)
 	defer failpoint.After(failpoint.Checkpoint)
 	return tx.Commit()
+}
+
+// exec writes with one statement.
+func (s *Store) exec(text string, args ...any) error {
+	if s.shared == nil {
+		_, err := s.db.Exec(text, args...)
+		return err
+	}
+	return s.write(func(tx *sql.Tx) error {
+		_, err := tx.Exec(text, args...)
+		return err
+	})
 }
 
 // query returns a value for each row.
@@ -180,9 +201,16 @@ var ErrBusy = errors.New("its checkpoints are in use")
 
 // lockRun is held by whoever adds to a run's record, and keeps it from being freed.
 func (s *Store) lockRun(id string) (*flock.Flock, error) {
-	lock := flock.New(s.path("runs", id))
+	t, err := s.tenureOf(id)
+	if err != nil {
+		return nil, err
+	}
+	lock := flock.New(s.path("runs", t.name()))
 	if locked, err := lock.TryLock(); !locked {
 		return nil, errors.Join(cmp.Or(err, ErrBusy), lock.Close())
+	}
+	if err := s.hold(lock, t); err != nil {
+		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil
 }

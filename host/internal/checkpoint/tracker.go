@@ -40,8 +40,7 @@ type period struct{ from, to time.Time }
 // Track returns a run's tracker, for a workspace's real path. Private lists real paths that it never
 // reads. It keeps the whole store within maxSize bytes.
 func (s *Store) Track(run, workspace string, private []string, maxSize int64) *Tracker {
-	return &Tracker{store: s, run: run, dir: workspace, private: private, maxSize: maxSize,
-		heartbeat: heartbeat{path: s.path("runs", run+aliveSuffix), idlePath: s.path("runs", run+idleSuffix)}}
+	return &Tracker{store: s, run: run, dir: workspace, private: private, maxSize: maxSize}
 }
 
 func (t *Tracker) busy() bool { return t.calls > 0 || len(t.processes) > 0 }
@@ -137,10 +136,11 @@ func (t *Tracker) baseline(ctx context.Context) (err error) {
 		if t.lock, err = s.awaitRun(ctx, t.run); err != nil {
 			return err
 		}
+		t.heartbeat.follow(t.lock.Path())
 	}
 	if r, err := s.recover(ctx, t.run, t.private); err == nil && r.workspace != t.dir {
 		// The run has been moved, and its old changes cannot be taken back here.
-		if _, err := s.db.Exec(`DELETE FROM runs WHERE id = ?`, t.run); err != nil {
+		if err := s.exec(`DELETE FROM runs WHERE id = ?`, t.run); err != nil {
 			return err
 		}
 	} else if err != nil && !errors.Is(err, ErrNoRecord) {
@@ -275,14 +275,17 @@ func (t *Tracker) ranAt(at time.Time) bool {
 	return next < len(t.commands) && at.After(t.commands[next].from.Add(-tick))
 }
 
-// awaitRun is lockRun, with time for an undo or the collector to finish.
+// awaitRun is lockRun, with time for an undo or the collector to finish. In a shared
+// store the caller must have the run's lease, since it then takes the lock over.
 func (s *Store) awaitRun(ctx context.Context, id string) (*flock.Flock, error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	patience, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	for {
 		lock, err := s.lockRun(id)
-		if !errors.Is(err, ErrBusy) || ctx.Err() != nil {
+		if !errors.Is(err, ErrBusy) || ctx.Err() != nil || patience.Err() != nil && s.shared == nil {
 			return lock, err
+		} else if patience.Err() != nil {
+			return s.takeOver(id)
 		}
 		time.Sleep(20 * time.Millisecond)
 	}

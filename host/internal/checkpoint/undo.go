@@ -151,7 +151,7 @@ func (s *Store) repeat(ctx context.Context, r record, id int64, state string, re
 		return err
 	}
 	defer p.close()
-	if _, err := s.db.Exec(`UPDATE undos SET state = ? WHERE id = ?`, unfinished, id); err != nil {
+	if err := s.exec(`UPDATE undos SET state = ? WHERE id = ?`, unfinished, id); err != nil {
 		return err
 	}
 	return s.finish(p, r.id, id, state, report)

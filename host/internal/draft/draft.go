@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -54,13 +55,21 @@ func move(path, from, to string) string {
 	return filepath.Join(to, path[len(from):])
 }
 
+// longestRemoval bounds the wait for a gc, which may have been paused.
+const longestRemoval = 5 * time.Minute
+
 // Hold keeps [Store.Exclusively] out, from before a run is given a draft until that run is stored.
 func (s Store) Hold() (release func(), err error) {
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return nil, err
 	}
 	lock := flock.New(s.Dir + ".lock")
-	return func() { _ = lock.Close() }, lock.RLock()
+	ctx, cancel := context.WithTimeout(context.Background(), longestRemoval)
+	defer cancel()
+	if _, err = lock.TryRLockContext(ctx, 10*time.Millisecond); err != nil {
+		err = fmt.Errorf("waiting for a gc to let go of %s: %w", lock.Path(), err)
+	}
+	return func() { _ = lock.Close() }, err
 }
 
 // Exclusively does some work unless a run is being given a draft.
@@ -127,12 +136,12 @@ func (s Store) Open(id string) (*Draft, error) {
 	return d, err
 }
 
-// Owner returns that of a draft, even one whose files are gone. It is "" if the draft was never finished.
-func (s Store) Owner(id string) string {
+// Origin returns the owner and workspace of a draft, even one whose files are gone. They are "" if it was never finished.
+func (s Store) Origin(id string) (owner, workspace string) {
 	var d Draft
 	description, _ := os.ReadFile(filepath.Join(s.Dir, id, "draft.json"))
 	_ = json.Unmarshal(description, &d)
-	return d.Owner
+	return d.Owner, d.Workspace
 }
 
 // AddRun notes that a run works on the draft.

@@ -124,11 +124,13 @@ func (e *Engine) copyWorkspace(ctx context.Context, owner string, given *api.Set
 
 func (r *Run) takeBase(ctx context.Context, given *api.Settings, order draftOrder) error {
 	e := r.Engine
+	store := e.checkpoints.Of(r.draft.Owner).In(r.draft.Workspace, nil)
+	defer store.Release()
 	var source *checkpoint.Draft
 	if order.inherit && order.source != nil {
-		source = e.changesOf(order.source)
+		source = e.changesOf(store, order.source)
 	}
-	err := e.changesOf(r.draft).TakeBase(ctx, cmp.Or(given.Checkpoints.MaxSize, api.DefaultMaxCheckpointSize), source)
+	err := e.changesOf(store, r.draft).TakeBase(ctx, cmp.Or(given.Checkpoints.MaxSize, api.DefaultMaxCheckpointSize), source)
 	if errors.Is(err, checkpoint.ErrFull) {
 		err = fmt.Errorf("%w; have git ignore its large folders, remove the runs of old drafts, or raise %s", err, e.workspaces.Names.Of("Checkpoints.MaxSize"))
 	}
@@ -136,18 +138,21 @@ func (r *Run) takeBase(ctx context.Context, given *api.Settings, order draftOrde
 }
 
 // changesOf returns a draft as the checkpoint store knows it, for the user to apply.
-func (e *Engine) changesOf(d *draft.Draft) *checkpoint.Draft {
+func (e *Engine) changesOf(store *checkpoint.Store, d *draft.Draft) *checkpoint.Draft {
 	target := d.Workspace
 	if d.Parent != "" {
 		target = e.drafts.Sibling(d, d.Parent).Dir()
 	}
-	return e.changesFor(d, target)
+	return e.changesFor(store, d, target)
 }
 
-func (e *Engine) changesFor(d *draft.Draft, target string) *checkpoint.Draft {
+func (e *Engine) changesFor(store *checkpoint.Store, d *draft.Draft, target string) *checkpoint.Draft {
+	if !store.Shared() { // the draft may be another owner's, as after an embedder's Continue
+		store = e.checkpoints.Of(d.Owner)
+	}
 	checkGit, private := gitguard.NewWriteGuard(target).Check, e.workspaces.PrivateIn(target)
 	return &checkpoint.Draft{
-		Store: e.checkpoints.Of(d.Owner), ID: d.ID, Dir: d.Dir(), Target: target,
+		Store: store, ID: d.ID, Dir: d.Dir(), Target: target,
 		Generated: func(dir string) bool { return draft.IsGenerated(filepath.Join(d.Dir(), dir)) },
 		Withheld: func(name string) bool {
 			return realpath.Within(filepath.Join(target, name), private...) || checkGit(name) != nil
@@ -193,8 +198,10 @@ func (r *Run) rewindDraft(ctx context.Context, first *api.Event, source string, 
 	if err != nil {
 		return err
 	}
-	changes := r.Engine.changesOf(r.draft)
-	changes.Store = r.Engine.checkpoints.Of(stored.Owner)
+	store := r.Engine.checkpoints.Of(stored.Owner).In(r.draft.Workspace, nil)
+	defer store.Release()
+	changes := r.Engine.changesOf(store, r.draft)
+	changes.Store = store
 	left, err := changes.Rewind(ctx, source, after)
 	if errors.Is(err, checkpoint.ErrNoRecord) {
 		if err = nil; r.Engine.hadEffects(ctx, source) {
@@ -209,26 +216,40 @@ func (r *Run) rewindDraft(ctx context.Context, first *api.Event, source string, 
 
 // Apply brings the changes of a run's draft to the workspace that it was copied from.
 func (e *Engine) Apply(ctx context.Context, id string) (api.Applied, error) {
-	return withCheckpoints(ctx, e, id, func(*checkpoint.Store, []string) (api.Applied, error) {
+	return withCheckpoints(ctx, e, id, func(store *checkpoint.Store, _ []string) (api.Applied, error) {
 		d, err := e.draftOf(ctx, id)
 		if d == nil {
 			return api.Applied{}, cmp.Or(err, ErrNoDraft)
 		}
-		for _, run := range e.drafts.Runs(d.ID) { // any of them may be half way through a change
-			lease, err := e.Store.Claim(ctx, run)
-			if errors.Is(err, journal.ErrNotFound) {
-				continue
-			} else if err != nil {
-				return api.Applied{}, err
-			}
-			defer func() { _ = e.Store.Release(context.WithoutCancel(ctx), lease) }() // it lapses by itself
+		release, err := e.claimRunsOf(ctx, d.ID)
+		defer release()
+		if err != nil {
+			return api.Applied{}, err
 		}
-		return e.changesOf(d).Apply(ctx)
+		return e.changesOf(store, d).Apply(ctx)
 	})
 }
 
+// claimRunsOf claims a draft's runs, any of which may be half way through a change. Release is never nil.
+func (e *Engine) claimRunsOf(ctx context.Context, id string) (release func(), err error) {
+	var leases []journal.Lease
+	release = func() {
+		for _, lease := range leases {
+			_ = e.Store.Release(context.WithoutCancel(ctx), lease) // it lapses by itself
+		}
+	}
+	for _, run := range e.drafts.Runs(id) {
+		if lease, err := e.Store.Claim(ctx, run); err == nil {
+			leases = append(leases, lease)
+		} else if !errors.Is(err, journal.ErrNotFound) {
+			return release, err
+		}
+	}
+	return release, nil
+}
+
 // appliedDraft returns a run's draft if the user has applied that since the run began, and when that was.
-func (e *Engine) appliedDraft(ctx context.Context, id string) (_ *checkpoint.Draft, began time.Time, err error) {
+func (e *Engine) appliedDraft(ctx context.Context, store *checkpoint.Store, id string) (_ *checkpoint.Draft, began time.Time, err error) {
 	d, err := e.draftOf(ctx, id)
 	if d == nil {
 		return nil, began, err
@@ -237,7 +258,7 @@ func (e *Engine) appliedDraft(ctx context.Context, id string) (_ *checkpoint.Dra
 	if err != nil {
 		return nil, began, err
 	}
-	changes := e.changesOf(d)
+	changes := e.changesOf(store, d)
 	if applied, err := changes.AppliedSince(run.Created); !applied {
 		return nil, began, err
 	}
@@ -250,7 +271,7 @@ func (r *Run) childDraft(ctx context.Context, child string) (*checkpoint.Draft, 
 	if d == nil {
 		return nil, cmp.Or(err, errors.New("the agent never started, or its draft has been freed"))
 	}
-	changes := r.Engine.changesFor(d, r.workspace.Dir())
+	changes := r.Engine.changesFor(r.ownCheckpoints(), d, r.workspace.Dir())
 	changes.Applier = r.ID
 	return changes, nil
 }
@@ -269,7 +290,7 @@ func (r *Run) summarizeDraft(last *api.Event) {
 	}
 	if d != nil {
 		var diffErr error
-		changes, diffErr = r.Engine.changesOf(d).Diff(context.Background(), nil)
+		changes, diffErr = r.Engine.changesOf(r.ownCheckpoints(), d).Diff(context.Background(), nil)
 		last.Draft, err = d.Dir(), errors.Join(err, diffErr)
 	}
 	if err != nil {

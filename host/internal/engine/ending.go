@@ -98,6 +98,8 @@ func (r *Run) end(b *bridge.Bridge, last api.Event) {
 	}
 	b.Children.Release(last.Type.Terminal() && r.log.Err() == nil)
 	undoable := r.summarizeChanges(&last)
+	r.checkpoints.Release()
+	r.checkpoints = nil
 	var rescueErr error
 	if last.Type.Terminal() {
 		rescueErr = r.rescue(&last, undoable)

@@ -66,7 +66,8 @@ type driver struct {
 	// tracker is nil without checkpoints. A child in its parent's workspace shares its parent's.
 	tracker       *checkpoint.Tracker
 	sharesTracker bool
-	notice        string // for the model, of an undo or a new draft
+	checkpoints   *checkpoint.Store // nil until ownCheckpoints is called
+	notice        string            // for the model, of an undo or a new draft
 }
 
 // newRun must be followed by launch, end or leave.
@@ -100,6 +101,7 @@ func (r *Run) Wait() (api.Event, error) {
 func (r *Run) leave() error {
 	defer r.Engine.busy.Done()
 	r.discardGuest()
+	r.checkpoints.Release()
 	return errors.Join(r.workspace.Close(), r.log.Release())
 }
 

@@ -22,6 +22,14 @@ import (
 // ErrNoCheckpoints is host.ErrNoCheckpoints.
 var ErrNoCheckpoints = errors.New("it has no checkpoints: they were off, or have been freed, or are on another machine")
 
+// ownCheckpoints returns the store for the run's workspace, as its driver uses it.
+func (r *Run) ownCheckpoints() *checkpoint.Store {
+	if r.checkpoints == nil {
+		r.checkpoints = r.Engine.checkpoints.Of(r.owner).In(r.log.State.Settings.Workspace, r.log.CheckLease)
+	}
+	return r.checkpoints
+}
+
 // track gives the run its tracker, which does nothing before the first effect.
 func (r *Run) track(from parentage) {
 	e, given := r.Engine, &r.log.State.Settings
@@ -31,7 +39,7 @@ func (r *Run) track(from parentage) {
 	if r.tracker, r.sharesTracker = nil, false; given.Workspace == "" || given.Checkpoints.Off {
 		return
 	}
-	r.tracker = e.checkpoints.Of(r.owner).Track(r.ID, r.workspace.Dir(), e.workspaces.PrivateIn(r.workspace.Dir()), cmp.Or(given.Checkpoints.MaxSize, api.DefaultMaxCheckpointSize))
+	r.tracker = r.ownCheckpoints().Track(r.ID, r.workspace.Dir(), e.workspaces.PrivateIn(r.workspace.Dir()), cmp.Or(given.Checkpoints.MaxSize, api.DefaultMaxCheckpointSize))
 }
 
 // summarizeChanges closes the run's tracker, once its processes and children have stopped, and says what it found.
@@ -47,7 +55,7 @@ func (r *Run) summarizeChanges(last *api.Event) (undoable bool) {
 	if r.tracker != nil {
 		err = r.tracker.Close()
 	}
-	changes, diffErr := r.Engine.checkpoints.Of(r.owner).Diff(context.Background(), r.ID, nil, r.Engine.workspaces.PrivateIn(r.log.State.Settings.Workspace))
+	changes, diffErr := r.ownCheckpoints().Diff(context.Background(), r.ID, nil, r.Engine.workspaces.PrivateIn(r.log.State.Settings.Workspace))
 	if err = errors.Join(err, diffErr); err != nil && !errors.Is(err, checkpoint.ErrNoRecord) {
 		last.Warnings = append(last.Warnings, r.redactor.String(state.ValidText("checkpoints: "+err.Error())))
 	}
@@ -69,9 +77,11 @@ func someOf(paths []string) string {
 
 // noticeOfUndo tells a model what undo and redo have done to its workspace since a run's last event.
 func (e *Engine) noticeOfUndo(owner string, s *state.State) string {
-	rewrites, _ := e.checkpoints.Of(owner).RewritesSince(s.Settings.Workspace, s.Last.Time) // if the store is broken, the next effect says so
+	store := e.checkpoints.Of(owner).In(s.Settings.Workspace, nil)
+	defer store.Release()
+	rewrites, _ := store.RewritesSince(s.Settings.Workspace, s.Last.Time) // if the store is broken, the next effect says so
 	if d, _ := e.draftIn(s.Setup); d != nil {
-		rewrites, _ = e.checkpoints.Of(owner).RewritesSince(d.Dir(), s.Last.Time)
+		rewrites, _ = store.RewritesSince(d.Dir(), s.Last.Time)
 	}
 	var lines []string
 	for _, rewrite := range rewrites {
@@ -90,7 +100,7 @@ func (e *Engine) Diff(ctx context.Context, id string, patch io.Writer) (api.Chan
 		if d, err := e.draftOf(ctx, id); err != nil {
 			return api.Changes{}, err
 		} else if d != nil {
-			changes := e.changesOf(d)
+			changes := e.changesOf(store, d)
 			if !realpath.Exists(changes.Target) { // where the guard would refuse every path, and so empty the patch
 				changes.Withheld = func(string) bool { return false }
 			}
@@ -103,10 +113,10 @@ func (e *Engine) Diff(ctx context.Context, id string, patch io.Writer) (api.Chan
 // Undo takes back what a run changed after an event, or all of it for 0.
 func (e *Engine) Undo(ctx context.Context, id string, seq int64) (api.Restored, error) {
 	return withCheckpoints(ctx, e, id, func(store *checkpoint.Store, private []string) (api.Restored, error) {
-		if applied, began, err := e.appliedDraft(ctx, id); err != nil {
+		if applied, began, err := e.appliedDraft(ctx, store, id); err != nil {
 			return api.Restored{}, err
 		} else if applied != nil && seq == 0 {
-			return applied.Undo(ctx, began)
+			return whileDraftClaimed(ctx, e, applied.ID, func() (api.Restored, error) { return applied.Undo(ctx, began) })
 		}
 		var after time.Time
 		if seq != 0 {
@@ -125,10 +135,11 @@ func (e *Engine) Undo(ctx context.Context, id string, seq int64) (api.Restored, 
 // Redo takes back a run's last undo.
 func (e *Engine) Redo(ctx context.Context, id string) (api.Restored, error) {
 	return withCheckpoints(ctx, e, id, func(store *checkpoint.Store, private []string) (api.Restored, error) {
-		if applied, _, err := e.appliedDraft(ctx, id); err != nil {
+		if applied, _, err := e.appliedDraft(ctx, store, id); err != nil {
 			return api.Restored{}, err
 		} else if applied != nil {
-			if restored, err := applied.Redo(ctx); !errors.Is(err, checkpoint.ErrNothingUndone) {
+			restored, err := whileDraftClaimed(ctx, e, applied.ID, func() (api.Restored, error) { return applied.Redo(ctx) })
+			if !errors.Is(err, checkpoint.ErrNothingUndone) {
 				return restored, err
 			}
 		}
@@ -142,19 +153,15 @@ func (e *Engine) Redo(ctx context.Context, id string) (api.Restored, error) {
 
 // Undone reports whether Redo has anything to take back.
 func (e *Engine) Undone(ctx context.Context, id string) (bool, error) {
-	return WhileOpen(e, func() (bool, error) {
-		if applied, _, err := e.appliedDraft(ctx, id); err != nil {
+	return withCheckpoints(ctx, e, id, func(store *checkpoint.Store, _ []string) (bool, error) {
+		if applied, _, err := e.appliedDraft(ctx, store, id); err != nil {
 			return false, err
 		} else if applied != nil {
 			if undone, err := applied.Undone(); undone || err != nil {
 				return undone, err
 			}
 		}
-		run, err := e.Store.Run(ctx, id)
-		if err != nil {
-			return false, err
-		}
-		return e.checkpoints.Of(run.Owner).Undone(id)
+		return store.Undone(id)
 	})
 }
 
@@ -171,6 +178,20 @@ func (e *Engine) whileClaimed(ctx context.Context, id string, work func() (api.R
 	return restored, errors.Join(err, e.Store.Release(context.WithoutCancel(ctx), lease))
 }
 
+// whileDraftClaimed keeps a draft's runs from being driven during an undo or a redo of its apply. Only
+// hosts that share checkpoints need that, since among them a lease is the right to take a lock over.
+func whileDraftClaimed(ctx context.Context, e *Engine, draft string, work func() (api.Restored, error)) (api.Restored, error) {
+	if !e.checkpoints.Shared {
+		return work()
+	}
+	release, err := e.claimRunsOf(ctx, draft)
+	defer release()
+	if err != nil {
+		return api.Restored{}, err
+	}
+	return work()
+}
+
 // withCheckpoints does some work on a run's checkpoints, and tells a run that needed none from one that lacks them.
 func withCheckpoints[T any](ctx context.Context, e *Engine, id string, work func(store *checkpoint.Store, private []string) (T, error)) (T, error) {
 	return WhileOpen(e, func() (result T, err error) {
@@ -179,7 +200,9 @@ func withCheckpoints[T any](ctx context.Context, e *Engine, id string, work func
 			return result, fmt.Errorf("run %s: %w", id, err)
 		}
 		stored, _ := e.Runs.Settings(ctx, id) // the files of a run whose journal is damaged can be restored too
-		if result, err = work(e.checkpoints.Of(run.Owner), e.workspaces.PrivateIn(stored.Workspace)); errors.Is(err, checkpoint.ErrNoRecord) {
+		store := e.checkpoints.Of(run.Owner).In(cmp.Or(stored.Workspace, run.Workspace), nil)
+		defer store.Release()
+		if result, err = work(store, e.workspaces.PrivateIn(stored.Workspace)); errors.Is(err, checkpoint.ErrNoRecord) {
 			switch err = nil; {
 			case run.Parent != "" && !e.hasDraft(ctx, id):
 				err = fmt.Errorf("it is an agent of run %s, and its changes count as that one's", run.Parent)

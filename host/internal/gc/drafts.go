@@ -19,7 +19,10 @@ func (s *Stores) draftIsNeeded(ctx context.Context, id string) bool {
 
 // RemoveDraft deletes a draft and its records.
 func (s *Stores) RemoveDraft(id string) error {
-	if err := s.Checkpoints.Of(s.Drafts.Owner(id)).ForgetDraft(id); err != nil {
+	owner, workspace := s.Drafts.Origin(id)
+	checkpoints := s.Checkpoints.Of(owner).In(workspace, nil)
+	defer checkpoints.Release()
+	if err := checkpoints.ForgetDraft(id); err != nil {
 		return err
 	}
 	return s.Drafts.Remove(id)

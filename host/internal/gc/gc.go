@@ -58,8 +58,10 @@ func (s *Stores) Collect(ctx context.Context, options api.GCOptions) (api.GCRepo
 		}
 	}
 	if !options.DryRun {
-		for _, store := range s.Checkpoints.All() {
-			c.failures = append(c.failures, s.forgetRemovedRuns(ctx, store), store.Sweep())
+		for _, owned := range s.Checkpoints.All() {
+			for store := range owned.All {
+				c.failures = append(c.failures, s.forgetRemovedRuns(ctx, store), store.Sweep())
+			}
 		}
 	}
 	return c.report, errors.Join(append(c.failures, ctx.Err())...)

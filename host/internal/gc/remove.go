@@ -1,6 +1,7 @@
 package gc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,11 @@ func (s *Stores) Remove(ctx context.Context, id string) error {
 // RemoveUnswept is Remove for one of many runs. It leaves the content of its checkpoints to the next sweep, since that reads the whole store.
 func (s *Stores) RemoveUnswept(ctx context.Context, run journal.Run) error {
 	id, checkpoints := run.ID, s.Checkpoints.Of(run.Owner)
+	if checkpoints.Shared() {
+		settings, _ := s.runs().Settings(ctx, id) // a damaged run can be removed too
+		checkpoints = checkpoints.In(cmp.Or(settings.Workspace, run.Workspace), nil)
+		defer checkpoints.Release()
+	}
 	lease, err := s.Store.Claim(ctx, id)
 	if err != nil {
 		return fmt.Errorf("run %s: %w", id, err)
