@@ -125,6 +125,9 @@ func (s *Store) endOfWork(run, beat string) (end time.Time, wasBusy bool) {
 	if err == nil {
 		end, wasBusy = info.ModTime().Add(afterLastBeat), true
 	}
+	if s.shared != nil { // a beat has a network to cross, and the volume has a clock of its own
+		end = end.Add(longestStall)
+	}
 	var began int64
 	if boot := bootTime(); s.db.QueryRow(`SELECT used FROM runs WHERE id = ?`, run).Scan(&began) == nil && boot.After(time.UnixMicro(began)) && wasBusy {
 		const unsynced = time.Minute
