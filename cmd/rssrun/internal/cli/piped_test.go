@@ -4,7 +4,10 @@ package cli
 
 import (
 	"bufio"
+	"errors"
 	"os"
+	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -75,6 +78,23 @@ func TestAnOpenSocketDoesNotHangARun(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASlowCommandInAPipelineIsAwaited(t *testing.T) {
+	if testing.Short() || runtime.GOOS != "linux" {
+		t.Skip("it waits for slow input, whose source only Linux tells")
+	}
+	t.Parallel()
+	u := newUser(t, modeltest.Say("done"))
+	slow, cmd := exec.Command("sh", "-c", "sleep 6; echo 3 tests failed"), u.task()
+	cmd.Stdin, _ = slow.StdoutPipe()
+	if err := slow.Start(); err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(cmd.Run(), slow.Wait()); err != nil {
+		t.Fatal(err)
+	}
+	holds(t, u.firstPrompt(), "3 tests failed")
 }
 
 func TestAnInterruptEndsTheWaitForInput(t *testing.T) {

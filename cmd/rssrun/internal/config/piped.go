@@ -14,7 +14,7 @@ import (
 	"github.com/rssrun/rssrun/internal/textfile"
 )
 
-// Parents often leave a pipe open that they never write to or close, so no wait is for ever.
+// Parents often leave a pipe open that they never write to or close, so only a command in a pipeline is awaited for ever.
 const (
 	noticeDelay   = 2 * time.Second
 	firstByteWait = 5 * time.Second  // for the first byte
@@ -74,9 +74,14 @@ func collect(stdin io.Reader, waiting func()) (raw, gaveUp string, err error) {
 		case <-notice:
 			waiting()
 		case <-silence.C:
-			return text.String(), fmt.Sprintf("stayed open but sent nothing for %v", wait), nil
+			if !isCommandOutput(stdin) {
+				return text.String(), fmt.Sprintf("stayed open but sent nothing for %v", wait), nil
+			}
+			silence.Reset(wait)
 		case <-deadline:
-			return text.String(), fmt.Sprintf("had not ended after %.0f minutes", totalWait.Minutes()), nil
+			if !isCommandOutput(stdin) {
+				return text.String(), fmt.Sprintf("had not ended after %.0f minutes", totalWait.Minutes()), nil
+			}
 		case next := <-chunks:
 			_, _ = text.Write(next.data)
 			if errors.Is(next.err, io.EOF) || len(text.String()) > maxInputBytes {
