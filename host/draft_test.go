@@ -208,8 +208,9 @@ func TestADraftLastsAsLongAsItsRuns(t *testing.T) {
 	run.Stop()
 	must(run.Wait())
 	must(0, f.Remove(ctx, suspended.RunID))
-	equal(t, must(f.Apply(ctx, run.ID())).Files, []string{"a", "b"})
 	collector := open(t, func(options *host.Options) { options.StateDir, options.CacheDir = f.options.StateDir, t.TempDir() }) // spares the shared cache
+	must(collector.GC(ctx, host.GCOptions{Before: time.Now()})) // keeps what is not applied
+	equal(t, must(f.Apply(ctx, run.ID())).Files, []string{"a", "b"})
 	must(collector.GC(ctx, host.GCOptions{Before: time.Now()}))
 	equal(t, userRuns(t, f.options.StateDir, "ls drafts"), "")
 }

@@ -78,7 +78,7 @@ func (h *Host) Remove(ctx context.Context, id string) error {
 }
 
 // GC frees ended runs, artifacts, programs and caches. It keeps
-// every run that can still go on or holds files rescued from its private folders,
+// every run that can still go on or holds an unapplied draft or files rescued from its private folders,
 // what a kept run needs, and the caches of live runs.
 // It carries on past what it cannot free, so the report holds even with an error.
 func (h *Host) GC(ctx context.Context, options GCOptions) (GCReport, error) {

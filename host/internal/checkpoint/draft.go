@@ -176,6 +176,14 @@ func (d *Draft) generatedAbove(t *tree, name string) (outermost string) {
 	return outermost
 }
 
+// Unapplied reports whether the draft has changes that have not reached its target.
+func (d *Draft) Unapplied(ctx context.Context) (bool, error) {
+	b := d.Store.newBatch()
+	defer b.close()
+	found, err := d.compare(ctx, b)
+	return len(found.pending)+len(found.tooLarge) > 0, err
+}
+
 // Diff is [Store.Diff] for the draft's changes that have not been applied, or for all of them if there are none such.
 func (d *Draft) Diff(ctx context.Context, patch io.Writer) (summary api.Changes, err error) {
 	b := d.Store.newBatch()

@@ -171,7 +171,10 @@ func WhileOpen[T any](e *Engine, work func() (T, error)) (nothing T, err error) 
 
 // Stores are what package gc works on.
 func (e *Engine) Stores() *gc.Stores {
-	return &gc.Stores{Store: e.Store, Artifacts: e.Artifacts, Checkpoints: e.checkpoints, Drafts: e.drafts, StateDir: e.options.StateDir, CacheDir: e.options.CacheDir}
+	return &gc.Stores{
+		Store: e.Store, Artifacts: e.Artifacts, Checkpoints: e.checkpoints, Drafts: e.drafts, ChangesOf: e.changesOf,
+		StateDir: e.options.StateDir, CacheDir: e.options.CacheDir,
+	}
 }
 
 // newRedactor knows the host's secrets, a run's, its repository's, and those in the variables that its

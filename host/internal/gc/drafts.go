@@ -17,6 +17,16 @@ func (s *Stores) draftIsNeeded(ctx context.Context, id string) bool {
 	})
 }
 
+// mayBeUnapplied is true of a draft that cannot be read, too.
+func (s *Stores) mayBeUnapplied(ctx context.Context, id string) bool {
+	d, err := s.Drafts.Open(id)
+	if err != nil {
+		return true
+	}
+	unapplied, err := s.ChangesOf(d).Unapplied(ctx)
+	return unapplied || err != nil
+}
+
 // RemoveDraft deletes a draft and its records.
 func (s *Stores) RemoveDraft(id string) error {
 	owner, workspace := s.Drafts.Origin(id)
@@ -45,8 +55,9 @@ func (c *collector) surveyDrafts(ctx context.Context) error {
 	for _, id := range s.Drafts.List() {
 		draft := &share{bytes: s.Drafts.Size(id)}
 		c.report.KeptBytes += draft.bytes
+		unapplied := s.mayBeUnapplied(ctx, id)
 		for _, run := range s.Drafts.Runs(id) {
-			c.drafts[run] = append(c.drafts[run], draft)
+			c.drafts[run], c.unapplied[run] = append(c.drafts[run], draft), c.unapplied[run] || unapplied
 		}
 		if s.draftIsNeeded(ctx, id) {
 			continue

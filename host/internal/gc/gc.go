@@ -30,6 +30,7 @@ type Stores struct {
 	Artifacts   *artifacts.Store
 	Checkpoints *checkpoint.Stores
 	Drafts      draft.Store
+	ChangesOf   func(*draft.Draft) *checkpoint.Draft
 	StateDir    string
 	CacheDir    string
 }
@@ -38,7 +39,7 @@ func (s *Stores) runs() runlog.Reader { return runlog.Reader{Store: s.Store} }
 
 // Collect frees what the options say. It carries on past what it cannot free.
 func (s *Stores) Collect(ctx context.Context, options api.GCOptions) (api.GCReport, error) {
-	c := &collector{stores: s, options: options, shares: map[string]*share{}}
+	c := &collector{stores: s, options: options, shares: map[string]*share{}, unapplied: map[string]bool{}}
 	for _, survey := range []func(context.Context) error{c.surveyScratches, c.surveyCaches, c.surveyDrafts, c.surveyRuns, c.surveyArtifacts, c.surveyPrograms} {
 		if err := survey(ctx); err != nil {
 			return api.GCReport{}, err
@@ -74,6 +75,7 @@ type collector struct {
 	candidates []candidate // in the order in which they go to make room
 	shares     map[string]*share
 	drafts     map[string][]*share // by run
+	unapplied  map[string]bool     // by run: its draft has the only copy of some work
 	report     api.GCReport
 	failures   []error
 }
@@ -131,7 +133,7 @@ func (c *collector) surveyRuns(ctx context.Context) error {
 		if err := c.weigh(ctx, run, &item); err != nil {
 			return err
 		}
-		if c.report.KeptBytes += item.Bytes; run.Status.Ended() && !item.rescued {
+		if c.report.KeptBytes += item.Bytes; run.Status.Ended() && !item.rescued && !c.unapplied[run.ID] {
 			item.remove = func() error { return s.RemoveUnswept(ctx, run) }
 			ended = append(ended, item)
 		}

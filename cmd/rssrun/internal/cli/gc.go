@@ -28,7 +28,7 @@ and artifacts that no run can read. With --max-size, free more until the rest fi
 caches first, then ended runs, oldest first.
 
 A run that is running, crashed or suspended is kept, as is one that holds rescued files
-of yours, and all that a kept run needs.`,
+of yours or a draft that you have not applied, and all that a kept run needs.`,
 		Example: `  rssrun gc --dry-run
   rssrun gc --older-than 7d --max-size 2GB`,
 		Args: takes(),
@@ -59,7 +59,7 @@ func collect(ctx context.Context, h *host.Host, options host.GCOptions) error {
 	}
 	_, writeErr := os.Stdout.WriteString(display.Text(describeGC(report, options.DryRun)))
 	if err == nil && options.MaxSize > 0 && report.KeptBytes > options.MaxSize {
-		screen.Warn("that is over --max-size, but it is needed by runs that have not ended or that hold rescued files; `rssrun stop` or `rssrun rm` lets one go")
+		screen.Warn("that is over --max-size, but it is needed by runs that have not ended or that hold rescued files or an unapplied draft; `rssrun stop` or `rssrun rm` lets one go")
 	}
 	return failed(errors.Join(err, writeErr))
 }
