@@ -23,7 +23,9 @@ func (s *Stores) mayBeUnapplied(ctx context.Context, id string) bool {
 	if err != nil {
 		return true
 	}
-	unapplied, err := s.ChangesOf(d).Unapplied(ctx)
+	checkpoints := s.Checkpoints.Of(d.Owner).In(d.Workspace, nil)
+	defer checkpoints.Release()
+	unapplied, err := s.ChangesOf(checkpoints, d).Unapplied(ctx)
 	return unapplied || err != nil
 }
 

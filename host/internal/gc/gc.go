@@ -30,7 +30,7 @@ type Stores struct {
 	Artifacts   *artifacts.Store
 	Checkpoints *checkpoint.Stores
 	Drafts      draft.Store
-	ChangesOf   func(*draft.Draft) *checkpoint.Draft
+	ChangesOf   func(*checkpoint.Store, *draft.Draft) *checkpoint.Draft
 	StateDir    string
 	CacheDir    string
 }
