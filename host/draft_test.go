@@ -209,7 +209,7 @@ func TestADraftLastsAsLongAsItsRuns(t *testing.T) {
 	must(run.Wait())
 	must(0, f.Remove(ctx, suspended.RunID))
 	collector := open(t, func(options *host.Options) { options.StateDir, options.CacheDir = f.options.StateDir, t.TempDir() }) // spares the shared cache
-	must(collector.GC(ctx, host.GCOptions{Before: time.Now()})) // keeps what is not applied
+	must(collector.GC(ctx, host.GCOptions{Before: time.Now()}))                                                                // keeps what is not applied
 	equal(t, must(f.Apply(ctx, run.ID())).Files, []string{"a", "b"})
 	must(collector.GC(ctx, host.GCOptions{Before: time.Now()}))
 	equal(t, userRuns(t, f.options.StateDir, "ls drafts"), "")
