@@ -57,11 +57,15 @@ func (c *collector) surveyDrafts(ctx context.Context) error {
 	for _, id := range s.Drafts.List() {
 		draft := &share{bytes: s.Drafts.Size(id)}
 		c.report.KeptBytes += draft.bytes
-		unapplied := s.mayBeUnapplied(ctx, id)
+		needed := s.draftIsNeeded(ctx, id)
+		unapplied := needed && s.mayBeUnapplied(ctx, id)
 		for _, run := range s.Drafts.Runs(id) {
-			c.drafts[run], c.unapplied[run] = append(c.drafts[run], draft), c.unapplied[run] || unapplied
+			c.drafts[run] = append(c.drafts[run], draft)
+			if unapplied {
+				c.unapplied[run] = true
+			}
 		}
-		if s.draftIsNeeded(ctx, id) {
+		if needed {
 			continue
 		}
 		c.candidates = append(c.candidates, candidate{Garbage: api.Garbage{Kind: api.OrphanedDraft, Name: id, Bytes: draft.bytes}, remove: func() error {
