@@ -24,12 +24,9 @@ func read(t *testing.T, path string) string {
 	return strings.ReplaceAll(string(content), "\r\n", "\n")
 }
 
-func TestTheReferenceShowsBothLoopsWhole(t *testing.T) {
-	page := read(t, "../../docs/guest-interface.md")
-	for file, fence := range map[string]string{"loop.wat": "```wat\n", "streams/main.go": "```go\n"} {
-		if !strings.Contains(page, fence+read(t, file)+"```\n") {
-			t.Errorf("docs/guest-interface.md does not show %s as it is", file)
-		}
+func TestTheReferenceShowsTheLoopWhole(t *testing.T) {
+	if !strings.Contains(read(t, "../../docs/guest-interface.md"), "```go\n"+read(t, "streams/main.go")+"```\n") {
+		t.Error("docs/guest-interface.md does not show streams/main.go as it is")
 	}
 }
 

@@ -107,7 +107,7 @@ type Restoration struct {
 	Aside string
 }
 
-// A Tier is a set of kernel mechanisms. docs/security.md says what each stops.
+// A Tier is a set of kernel mechanisms. docs/sandbox.md says what each stops.
 type Tier string
 
 // The tiers, from best to worst.

@@ -15,7 +15,7 @@ import (
 	"github.com/rssrun/rssrun/internal/testing/pgtest"
 )
 
-// BenchmarkSizing gives the figures in docs/fleets.md.
+// BenchmarkSizing gives the figures in docs/server.md.
 func BenchmarkSizing(b *testing.B) {
 	shared := newSite(b, "", modeltest.Reply{})
 	for _, load := range []struct {
