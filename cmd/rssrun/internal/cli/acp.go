@@ -27,7 +27,7 @@ PROGRAM defaults to ` + conversation.DefaultProgram + `.`,
 	}
 	flags.declare(cmd)
 	cmd.Flags().Lookup("continue").Usage = "each new session goes on from the conversation of `RUN`"
-	cmd.Flags().Lookup("workspace").Usage = "`DIR` gives way to the folder of each session"
+	cmd.Flags().Lookup("workspace").Usage = "`DIR` is ignored, since the editor names each session's folder"
 	return cmd
 }
 

@@ -42,7 +42,9 @@ deadline counts from now, and --timeout 0 lifts it.`,
 	}
 	cmd.Flags().Int64Var(&c.at, "at", 0, "the `SEQ` of the last event to share")
 	cmd.Flags().BoolVar(&c.rewind, "rewind", false, "take the files back to that event too")
-	return c.declare(cmd, c.execute)
+	timeout := c.declare(cmd, c.execute).Flags().Lookup("timeout")
+	timeout.Usage, timeout.Hidden = "end the fork after this `TIME`, counted from now; 0 is no deadline", false
+	return cmd
 }
 
 func (c *forkCommand) execute(ctx context.Context, _ *cobra.Command, w *watcher, id string) error {

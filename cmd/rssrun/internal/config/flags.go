@@ -26,7 +26,7 @@ func AddFlags(to *pflag.FlagSet) *Flags {
 func AddOverrides(to *pflag.FlagSet) *Flags {
 	flags := newFlags(&Options{})
 	flags.set.Lookup("sandbox").DefValue, flags.set.Lookup("checkpoints").DefValue = "", ""
-	flags.set.Lookup("timeout").Usage = "a fork's deadline, as a `TIME` from now; a resumed run keeps its own"
+	flags.set.Lookup("timeout").Hidden = true // a run keeps its deadline
 	return flags.addTo(to)
 }
 

@@ -19,11 +19,11 @@ import (
 // Options are the choices that shape a run. A field's tags give its key in
 // config.toml, its flag and its stored form, as the type setting describes.
 type Options struct {
-	Workspace string `toml:"-" flag:"workspace" short:"C" stored:"Workspace" kept:"yes" help:"{DIR} is the only tree that tools may change"`
+	Workspace string `toml:"-" flag:"workspace" short:"C" stored:"Workspace" kept:"yes" help:"work in {DIR}, the only folder that tools may change"`
 	Draft     bool   `toml:"draft" stored:"Draft" kept:"yes" help:"work on a private copy, until rssrun apply"`
 
 	// A run keeps a profile by name only, since it may hold secrets.
-	Provider      string `toml:"provider" label:"provider" help:"{NAME} is openai, openai-responses, anthropic, script, a preset such as ollama, or a profile; by default the model's own"`
+	Provider      string `toml:"provider" label:"provider" help:"the {NAME} of a protocol such as openai, a preset such as ollama, or a profile; by default the model's vendor"`
 	Model         string `toml:"model" stored:"Model" help:"the model's {NAME}; see rssrun models"`
 	BaseURL       string `toml:"base_url" label:"base_url" help:"the server's {URL}, if it is not the provider's usual one"`
 	Script        string `toml:"script" path:"yes" label:"script" help:"play the model's answers from a TOML {FILE}"`
@@ -36,25 +36,25 @@ type Options struct {
 	FirstByteTimeout Duration           `toml:"first_byte_timeout" label:"first_byte_timeout" zero:"means no limit" help:"the {TIME} to wait for an answer to begin; 0 is no limit"`
 	IdleTimeout      Duration           `toml:"idle_timeout" label:"idle_timeout" zero:"means no limit" help:"the {TIME} that an answer may stall; 0 is no limit"`
 
-	Mode       string      `toml:"mode" stored:"Policy.Mode" kept:"yes" help:"changes are refused, allowed or asked about: {read-only|workspace|ask}"`
+	Mode       string      `toml:"mode" stored:"Policy.Mode" kept:"yes" help:"refuse changes, allow them in the workspace, or ask about each: {read-only|workspace|ask}"`
 	Rules      []tool.Rule `toml:"rule"`
 	Hooks      []Hook      `toml:"hook"`
 	Sandbox    Switch      `toml:"sandbox" stored:"Sandbox.Off" kept:"yes" help:"confine commands; off gives them all of your authority"`
 	Network    bool        `toml:"network" stored:"Sandbox.Network" kept:"yes" help:"let commands use the network"`
 	AllowHosts []string    `toml:"allow_hosts" flag:"allow-host" commas:"yes" stored:"Sandbox.AllowHosts" kept:"yes" help:"let commands and fetches reach {HOST[:PORT]}, *.DOMAIN, or packages; can be repeated"`
-	Publish    []int       `toml:"publish" stored:"Sandbox.Publish" kept:"yes" help:"let you open {PORT} of the run's loopback; can be repeated"`
+	Publish    []int       `toml:"publish" stored:"Sandbox.Publish" kept:"yes" help:"forward {PORT} of your loopback to a server in the sandbox; can be repeated"`
 	AllowRead  []string    `toml:"allow_read" path:"yes" stored:"Sandbox.AllowRead" kept:"yes" help:"let commands read {PATH} too; can be repeated"`
 	AllowWrite []string    `toml:"allow_write" path:"yes" stored:"Sandbox.AllowWrite" kept:"yes" help:"let commands change {PATH} too; can be repeated"`
 	Env        []string    `toml:"env" commas:"yes" stored:"Env" kept:"yes" help:"let commands see the variable {NAME}; can be repeated"`
 
 	Credentials []Credential `toml:"credential"`
 
-	MaxCommandMemory Size `toml:"max_command_memory" stored:"Sandbox.MaxMemory" kept:"yes" help:"the {SIZE} of all commands' memory; 0 is three quarters of the machine's"`
-	MaxTempSize      Size `toml:"max_temp_size" stored:"Sandbox.MaxTempSize" kept:"yes" help:"the {SIZE} of commands' temporary files; 0 is up to 16GiB"`
+	MaxCommandMemory Size `toml:"max_command_memory" stored:"Sandbox.MaxMemory" kept:"yes" help:"limit all commands' memory to {SIZE}; 0 is three quarters of the machine's"`
+	MaxTempSize      Size `toml:"max_temp_size" stored:"Sandbox.MaxTempSize" kept:"yes" help:"limit commands' temporary files to {SIZE}; 0 is up to 16GiB"`
 	MaxProcesses     int  `toml:"max_processes" stored:"Sandbox.MaxProcesses" kept:"yes" help:"let commands have {N} processes and threads; 0 is 4096"`
 
 	Checkpoints       Switch `toml:"checkpoints" stored:"Checkpoints.Off" kept:"yes" help:"keep what a run changes, for diff and undo"`
-	MaxCheckpointSize Size   `toml:"max_checkpoint_size" stored:"Checkpoints.MaxSize" help:"the {SIZE} of all runs' checkpoints; 0 is 5GiB"`
+	MaxCheckpointSize Size   `toml:"max_checkpoint_size" stored:"Checkpoints.MaxSize" help:"limit all runs' checkpoints to {SIZE}; 0 is 5GiB"`
 
 	MCP       map[string]mcp.Server `toml:"mcp"`
 	MCPConfig []string              `toml:"mcp_config" label:"mcp_config" kept:"yes" help:"offer the tools of the MCP servers in a JSON {FILE}; can be repeated"`
@@ -63,10 +63,10 @@ type Options struct {
 	MaxTurns           int      `toml:"max_turns" stored:"Limits.MaxTurns" zero:"means no limit" help:"allow {N} model calls; 0 is no limit"`
 	MaxToolCalls       int      `toml:"max_tool_calls" stored:"Limits.MaxToolCalls" zero:"means no limit" help:"allow {N} tool calls; 0 is no limit"`
 	MaxTokens          int      `toml:"max_tokens" stored:"Limits.MaxTokens" zero:"means no limit" help:"allow {N} tokens in the whole run; 0 is no limit"`
-	MaxCost            float64  `toml:"max_cost" stored:"Limits.MaxCost" help:"allow this {AMOUNT}, in US dollars or at the profile's prices; 0 is no limit"`
+	MaxCost            float64  `toml:"max_cost" stored:"Limits.MaxCost" help:"spend about this {AMOUNT} at most, in US dollars or at the profile's prices; 0 is no limit"`
 	Timeout            Duration `toml:"timeout" stored:"Limits.Timeout" zero:"means no deadline" help:"end the run after this {TIME}, such as 10m"`
-	MaxToolOutputBytes Size     `toml:"max_tool_output_bytes" stored:"Limits.MaxToolOutputBytes" help:"the {SIZE} of one result that the model sees"`
-	MaxMemory          Size     `toml:"max_memory" stored:"Limits.MaxMemory" help:"the {SIZE} of the loop's memory"`
+	MaxToolOutputBytes Size     `toml:"max_tool_output_bytes" stored:"Limits.MaxToolOutputBytes" help:"show the model this {SIZE} of a result, and store the rest"`
+	MaxMemory          Size     `toml:"max_memory" stored:"Limits.MaxMemory" help:"limit the loop's memory to {SIZE}"`
 	MaxGuestTime       Duration `toml:"max_guest_time" stored:"Limits.MaxGuestTime" help:"the {TIME} that the loop may compute between two calls"`
 
 	Server Server `toml:"server"`

@@ -20,7 +20,7 @@ type Server struct {
 	TLSKey          string   `toml:"tls_key" path:"yes" help:"the PEM {FILE} with the certificate's key"`
 	Database        string   `toml:"database" help:"keep runs at a postgres:// {URL}; also from RSSRUN_DATABASE"`
 	Concurrency     int      `toml:"concurrency" help:"drive {N} runs at once"`
-	MaxQueued       int      `toml:"max_queued" help:"let {N} of an owner's runs wait"`
+	MaxQueued       int      `toml:"max_queued" help:"let each owner queue {N} runs"`
 	MaxArchiveSize  Size     `toml:"max_archive_size" help:"the {SIZE} that an uploaded workspace may unpack to"`
 	MaxArchiveFiles int      `toml:"max_archive_files" help:"let an uploaded workspace have {N} files, folders and links"`
 	Retention       Duration `toml:"retention" zero:"keeps them" help:"delete runs this {TIME} after they end, such as 30d; 0 keeps them"`
