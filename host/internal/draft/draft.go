@@ -120,13 +120,19 @@ func (s Store) create(ctx context.Context, d Draft, from string, private []strin
 // ErrGone ends the error for a draft that is not in the store.
 var ErrGone = errors.New("has been deleted or is on another machine")
 
-// Open finds a draft by its id.
-func (s Store) Open(id string) (*Draft, error) {
+// read returns a draft as its draft.json describes it, and never nil.
+func (s Store) read(id string) (*Draft, error) {
 	d := &Draft{ID: id, home: filepath.Join(realpath.Of(s.Dir), filepath.Base(id))}
 	description, err := os.ReadFile(filepath.Join(d.home, "draft.json"))
 	if err == nil {
 		err = json.Unmarshal(description, d)
 	}
+	return d, err
+}
+
+// Open finds a draft by its id.
+func (s Store) Open(id string) (*Draft, error) {
+	d, err := s.read(id)
 	if err == nil {
 		_, err = os.Stat(d.Dir())
 	}
@@ -138,9 +144,7 @@ func (s Store) Open(id string) (*Draft, error) {
 
 // Origin returns the owner and workspace of a draft, even one whose files are gone. They are "" if it was never finished.
 func (s Store) Origin(id string) (owner, workspace string) {
-	var d Draft
-	description, _ := os.ReadFile(filepath.Join(s.Dir, id, "draft.json"))
-	_ = json.Unmarshal(description, &d)
+	d, _ := s.read(id)
 	return d.Owner, d.Workspace
 }
 
