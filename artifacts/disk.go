@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"github.com/rssrun/rssrun/internal/failpoint"
+	"github.com/rssrun/rssrun/internal/foldersync"
 )
 
 // disk keeps each artifact in the file dir/owner/id. IDs are random, so writers need no lock.
@@ -36,22 +36,13 @@ func (b *diskBlob) Sync() error {
 	if err := b.File.Sync(); err != nil {
 		return err
 	}
-	if b.linked || runtime.GOOS == "windows" { // Windows cannot sync a folder
+	if b.linked {
 		return nil
 	}
 	owner := filepath.Dir(b.Name())
-	err := errors.Join(syncFolder(owner), syncFolder(filepath.Dir(owner)))
+	err := errors.Join(foldersync.Sync(os.Open, owner), foldersync.Sync(os.Open, filepath.Dir(owner)))
 	b.linked = err == nil
 	return err
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return folder.Sync()
 }
 
 func (d disk) Open(owner, id string) (*Reader, error) {

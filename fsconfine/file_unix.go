@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rssrun/rssrun/internal/foldersync"
 )
 
 const neverBlock = syscall.O_NONBLOCK | syscall.O_NOCTTY
@@ -69,12 +71,8 @@ func (f *Folder) writable(name string) error {
 
 // sync makes the folder's entries durable, where the file system can.
 func (f *Folder) sync() error {
-	dir, err := f.handle.Open(".")
-	if err == nil {
-		err = errors.Join(dir.Sync(), dir.Close())
+	if err := foldersync.Sync(f.handle.Open, "."); err != nil {
+		return pathError("sync", f.path, err)
 	}
-	if err == nil || errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
-		return nil
-	}
-	return pathError("sync", f.path, err)
+	return nil
 }

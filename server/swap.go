@@ -17,6 +17,7 @@ import (
 	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/host"
 	"github.com/rssrun/rssrun/host/service"
+	"github.com/rssrun/rssrun/internal/foldersync"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -97,7 +98,7 @@ func (w Workspaces) swap(ctx context.Context, owner, path, next, stage string, c
 		return err
 	}
 	if next != "" && exchange(next, path) {
-		return syncFolder(w.tree(owner))
+		return foldersync.Sync(os.Open, w.tree(owner))
 	}
 	old := filepath.Join(stage, "old")
 	if err := os.Rename(path, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -109,17 +110,7 @@ func (w Workspaces) swap(ctx context.Context, owner, path, next, stage string, c
 			return err
 		}
 	}
-	return syncFolder(w.tree(owner))
-}
-
-// syncFolder makes the renames in a folder durable, where the system can.
-func syncFolder(dir string) error {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	_ = folder.Sync()
-	return folder.Close()
+	return foldersync.Sync(os.Open, w.tree(owner))
 }
 
 // remove deletes a workspace and its build cache, if check allows it.

@@ -10,6 +10,8 @@ import (
 	"maps"
 	"os"
 	"time"
+
+	"github.com/rssrun/rssrun/internal/foldersync"
 )
 
 // longestBatch is how long a batch of a shared store keeps sweeps out. After that it is taken for dead, and cannot commit.
@@ -46,7 +48,7 @@ func (s *Store) writeBundle(contents map[Digest][]byte) (map[Digest][]byte, erro
 	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		return nil, errors.Join(err, os.Remove(file.Name()))
 	}
-	syncFolder(os.Open(s.path("bundles")))
+	_ = foldersync.Sync(os.Open, s.path("bundles"))
 	return places, nil
 }
 

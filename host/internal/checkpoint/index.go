@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/rssrun/rssrun/internal/foldersync"
 )
 
 const (
@@ -220,7 +222,7 @@ func publish(staged *os.File, script, name string) error {
 			return errOvertaken
 		}
 	}
-	syncFolder(os.Open(filepath.Dir(name)))
+	_ = foldersync.Sync(os.Open, filepath.Dir(name))
 	return nil
 }
 

@@ -14,6 +14,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/blake3"
+
+	"github.com/rssrun/rssrun/internal/foldersync"
 )
 
 // batchBytes bounds the memory that a batch holds, and how long it keeps other writers out.
@@ -162,13 +164,6 @@ func (b *batch) link(file string, info fs.FileInfo, digest Digest) bool {
 		_ = os.Remove(kept)
 		return false
 	}
-	syncFolder(os.Open(filepath.Dir(kept)))
+	_ = foldersync.Sync(os.Open, filepath.Dir(kept))
 	return true
-}
-
-// syncFolder makes a change of names durable, where the system has a way to.
-func syncFolder(folder *os.File, err error) {
-	if err == nil {
-		_, _ = folder.Sync(), folder.Close()
-	}
 }

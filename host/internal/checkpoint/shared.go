@@ -16,6 +16,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/rssrun/rssrun/host/internal/vault"
+	"github.com/rssrun/rssrun/internal/foldersync"
 	"github.com/rssrun/rssrun/internal/realpath"
 )
 
@@ -142,8 +143,8 @@ func (s *Store) openShared() error {
 	}
 	version, err := x.refresh()
 	if err == nil && version == 0 {
-		syncFolder(os.Open(s.path()))
-		syncFolder(os.Open(s.path("..")))
+		_ = foldersync.Sync(os.Open, s.path())
+		_ = foldersync.Sync(os.Open, s.path(".."))
 		err = x.write(func(tx *sql.Tx) error {
 			_, err := tx.Exec(`INSERT INTO key SELECT randomblob(32) WHERE NOT EXISTS (SELECT 1 FROM key)`)
 			return err

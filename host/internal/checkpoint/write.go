@@ -16,6 +16,7 @@ import (
 
 	"github.com/rssrun/rssrun/internal/failpoint"
 	"github.com/rssrun/rssrun/internal/folderlock"
+	"github.com/rssrun/rssrun/internal/foldersync"
 )
 
 // errConflict means that a step found something other than it was planned for.
@@ -61,7 +62,7 @@ func (p *plan) carryOut() (err error) {
 		}
 	}
 	for dir := range w.touched {
-		syncFolder(p.root.Open(dir + "/."))
+		_ = foldersync.Sync(p.root.Open, dir+"/.")
 	}
 	return err
 }
