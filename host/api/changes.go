@@ -37,6 +37,11 @@ type Restored struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 	// LeftOut were left as they are, because they were not kept.
 	LeftOut []string `json:"left_out,omitempty"`
+	// Uncertain were taken back by an undo, although they changed while a command or another tool that names no
+	// file was at work, and so may have been the user's. Git's folder or an ignored one is named whole, with a slash.
+	Uncertain []string `json:"uncertain,omitempty"`
+	// Spared changed at such a time too, and the undo left those changes because the user claimed them.
+	Spared []string `json:"spared,omitempty"`
 }
 
 // Applied says what became of a draft's changes. Paths are as in [Changes].

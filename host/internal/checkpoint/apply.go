@@ -146,7 +146,7 @@ func (d *Draft) Undo(ctx context.Context, since time.Time) (report api.Restored,
 	if err := d.Store.use(ctx, d.applyID(), nil, func(record) error { return d.rollBack(ctx, &report) }); err != nil || len(report.Files) > 0 {
 		return report, err
 	}
-	return d.Store.Undo(ctx, d.applyID(), since, nil)
+	return d.Store.Undo(ctx, d.applyID(), since, nil, nil)
 }
 
 // Redo takes back the last [Draft.Undo].

@@ -20,10 +20,11 @@ func (t *Tracker) recordOwn(b *batch, changes []Change, since time.Time, file st
 	}
 	own, shared := without(changes, histories(edits))
 	named := slices.DeleteFunc(slices.Clone(own), func(c Change) bool { return c.Path != file })
+	long := t.tree.began.Sub(since) >= longWork && len(named) < len(own)
 	return b.commit(func(tx *sql.Tx) error {
 		now := time.Now()
 		// The shared ones come last, since a crash takes each path's last change for what it holds.
-		return cmp.Or(addChanges(tx, t.run, byRun, 0, now, own), addChanges(tx, t.run, byEdit, 0, now, named), addChanges(tx, t.run, byOther, 0, now, shared))
+		return cmp.Or(addOwnChanges(tx, t.run, now, long, own), addChanges(tx, t.run, byEdit, 0, now, named), addChanges(tx, t.run, byOther, 0, now, shared))
 	})
 }
 

@@ -48,7 +48,7 @@ func TestAnotherRunsEditsDuringACommandStay(t *testing.T) {
 	must(0, other.Close())
 	f.equal(f.undo().Files, []string{"both", "ours"})
 	f.equal(f.sh("cat both theirs new"), f.sh("seq 9; echo other; echo two; echo new"))
-	f.equal(must(f.Undo(t.Context(), "other", time.Time{}, nil)).Files, []string{"both", "new", "theirs"})
+	f.equal(must(f.Undo(t.Context(), "other", time.Time{}, nil, &UserEdits{})).Files, []string{"both", "new", "theirs"})
 	f.equal(f.sh("cat both theirs"), f.sh("seq 9; echo old"))
 }
 

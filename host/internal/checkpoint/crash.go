@@ -110,7 +110,7 @@ func (s *Store) recover(ctx context.Context, run string, private []string) (reco
 		}
 	}
 	err = b.commit(func(tx *sql.Tx) error {
-		return errors.Join(addChanges(tx, run, byRun, 0, end, changes), closeRecord(tx, run))
+		return errors.Join(addOwnChanges(tx, run, end, true, changes), closeRecord(tx, run))
 	})
 	if err == nil {
 		_ = os.Remove(beat)

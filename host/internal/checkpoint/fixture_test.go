@@ -80,7 +80,7 @@ func (f *fixture) crash() {
 
 func (f *fixture) undo() api.Restored {
 	must(0, f.tracker.Close())
-	return must(f.Undo(f.Context(), "run", time.Time{}, nil))
+	return must(f.Undo(f.Context(), "run", time.Time{}, nil, &UserEdits{}))
 }
 
 func (f *fixture) redo() api.Restored { return must(f.Redo(f.Context(), "run", nil)) }

@@ -16,6 +16,8 @@ const (
 	byUndo  author = "undo"
 	// byEdit repeats a run's change to the one file that its call named, which is surely its own.
 	byEdit author = "edit"
+	// duringLongWork repeats the first of the changes that one look found after [longWork] or more.
+	duringLongWork author = "long"
 )
 
 // ErrNoRecord means that a run has no checkpoints: it had no effect, took none, or they have been freed.
@@ -70,6 +72,16 @@ func addChanges(tx *sql.Tx, run string, by author, undo int64, at time.Time, cha
 		}
 	}
 	return nil
+}
+
+// addOwnChanges adds what one look found of a run's work.
+func addOwnChanges(tx *sql.Tx, run string, at time.Time, long bool, changes []Change) error {
+	if long {
+		if err := addChanges(tx, run, duringLongWork, 0, at, changes[:min(len(changes), 1)]); err != nil {
+			return err
+		}
+	}
+	return addChanges(tx, run, byRun, 0, at, changes)
 }
 
 // closeRecord drops what only a crash needed. The workspace's newest manifest stays, as the next run's stat cache.

@@ -46,8 +46,9 @@ func (s *Store) use(ctx context.Context, run string, private []string, work func
 	return work(r)
 }
 
-// Undo takes back what a run changed after a time, and has not been taken back yet.
-func (s *Store) Undo(ctx context.Context, run string, after time.Time, private []string) (report api.Restored, err error) {
+// Undo takes back what a run changed after a time, and has not been taken back yet. It leaves
+// the user's edits, which count as dealt with until a redo. User is nil if no change can be theirs.
+func (s *Store) Undo(ctx context.Context, run string, after time.Time, private []string, user *UserEdits) (report api.Restored, err error) {
 	err = s.use(ctx, run, private, func(r record) error {
 		if id, state, err := s.lastUndo(run); state == unfinished {
 			if err := s.repeat(ctx, r, id, finished, &report); err != nil {
@@ -56,40 +57,46 @@ func (s *Store) Undo(ctx context.Context, run string, after time.Time, private [
 		} else if err != nil && !errors.Is(err, ErrNothingUndone) {
 			return err
 		}
-		const pending = `author = 'run' AND undo = 0 AND time > ?`
-		changes, err := s.changes(run, pending, after.UnixMicro())
-		if err != nil || len(changes) == 0 {
+		chosen, err := s.selectChanges(ctx, r, after, user)
+		if err != nil || len(chosen.changes)+len(chosen.spared) == 0 {
 			return err
 		}
-		var last int64
-		if err := s.db.QueryRow(`SELECT max(time) FROM changes WHERE run = ? AND author = 'run'`, run).Scan(&last); err != nil {
-			return err
-		}
-		p, err := s.newPlan(ctx, r.workspace, reversed(changes), time.UnixMicro(last))
-		if err != nil {
-			return err
-		}
-		defer p.close()
-		if len(p.steps) == 0 {
-			p.describe(&report)
-			return nil
-		}
-		var id int64
-		steps := append(p.sortedSteps(), p.shutFolders()...)
-		err = p.batch.commit(func(tx *sql.Tx) error {
-			now := time.Now()
-			err := tx.QueryRow(`INSERT INTO undos (run, state, time) VALUES (?, ?, ?) RETURNING id`, run, unfinished, now.UnixMicro()).Scan(&id)
-			if err == nil {
-				_, err = tx.Exec(`UPDATE changes SET undo = ? WHERE run = ? AND `+pending, id, run, after.UnixMicro())
-			}
-			return cmp.Or(err, addChanges(tx, run, byUndo, id, now, steps))
-		})
-		if err != nil {
-			return err
-		}
-		return s.finish(p, run, id, finished, &report)
+		return s.takeBack(ctx, r, after, chosen, &report)
 	})
 	return report, err
+}
+
+// takeBack stores a new undo, and carries it out.
+func (s *Store) takeBack(ctx context.Context, r record, after time.Time, chosen selection, report *api.Restored) error {
+	var last int64
+	if err := s.db.QueryRow(`SELECT max(time) FROM changes WHERE run = ? AND author = 'run'`, r.id).Scan(&last); err != nil {
+		return err
+	}
+	p, err := s.newPlan(ctx, r.workspace, reversed(chosen.changes), time.UnixMicro(last))
+	if err != nil {
+		return err
+	}
+	defer p.close()
+	if len(p.steps)+len(chosen.spared) == 0 {
+		p.describe(report)
+		return nil
+	}
+	var id int64
+	steps := append(p.sortedSteps(), p.shutFolders()...)
+	err = p.batch.commit(func(tx *sql.Tx) error {
+		now := time.Now()
+		err := tx.QueryRow(`INSERT INTO undos (run, state, time) VALUES (?, ?, ?) RETURNING id`, r.id, unfinished, now.UnixMicro()).Scan(&id)
+		if err == nil {
+			_, err = tx.Exec(`UPDATE changes SET undo = ? WHERE run = ? AND `+pendingSince, id, r.id, after.UnixMicro())
+		}
+		return cmp.Or(err, addChanges(tx, r.id, byUndo, id, now, steps))
+	})
+	if err != nil {
+		return err
+	}
+	err = s.finish(p, r.id, id, finished, report)
+	report.Uncertain, report.Spared = chosen.takenBack(p), chosen.spared
+	return err
 }
 
 // Redo takes back a run's last undo.
@@ -224,7 +231,9 @@ func (s *Store) RewritesSince(workspace string, since time.Time) ([]Rewrite, err
 				u.Files = append(u.Files, c.Path)
 			}
 		}
-		rewrites, err = append(rewrites, u.Rewrite), errors.Join(err, readErr)
+		if err = errors.Join(err, readErr); len(u.Files) > 0 {
+			rewrites = append(rewrites, u.Rewrite)
+		}
 	}
 	return rewrites, err
 }

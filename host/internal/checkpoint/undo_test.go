@@ -86,7 +86,7 @@ func TestUndoStopsAtATime(t *testing.T) {
 	between := time.Now()
 	f.run("echo 2 >a; echo 2 >b")
 	must(0, f.tracker.Close())
-	must(f.Undo(t.Context(), "run", between, nil))
+	must(f.Undo(t.Context(), "run", between, nil, &UserEdits{}))
 	f.equal(f.sh("ls; cat a"), "a\n1\n")
 	f.undo()
 	f.redo()
@@ -238,9 +238,9 @@ func TestTheOldestCheckpointsMakeRoom(t *testing.T) {
 		must(0, f.tracker.Close())
 		f.equal(must(f.size()) <= maxSize, true)
 	}
-	_, err := f.Undo(t.Context(), "0", time.Time{}, nil)
+	_, err := f.Undo(t.Context(), "0", time.Time{}, nil, &UserEdits{})
 	f.equal(err, ErrNoRecord)
-	f.equal(must(f.Undo(t.Context(), "11", time.Time{}, nil)).Files, []string{"a"})
+	f.equal(must(f.Undo(t.Context(), "11", time.Time{}, nil, &UserEdits{})).Files, []string{"a"})
 
 	f.sh("head -c 2000000 /dev/urandom >b")
 	_, err = f.tracker.Begin(t.Context(), "")

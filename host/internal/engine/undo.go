@@ -111,11 +111,14 @@ func (e *Engine) Diff(ctx context.Context, id string, patch io.Writer) (api.Chan
 }
 
 // Undo takes back what a run changed after an event, or all of it for 0.
-func (e *Engine) Undo(ctx context.Context, id string, seq int64) (api.Restored, error) {
+func (e *Engine) Undo(ctx context.Context, id string, seq int64, user checkpoint.UserEdits) (api.Restored, error) {
 	return withCheckpoints(ctx, e, id, func(store *checkpoint.Store, private []string) (api.Restored, error) {
 		if applied, began, err := e.appliedDraft(ctx, store, id); err != nil {
 			return api.Restored{}, err
 		} else if applied != nil && seq == 0 {
+			if len(user.Paths) > 0 {
+				return api.Restored{}, errors.New("an undo of it takes back the apply of its draft, which has none of your edits to spare")
+			}
 			return whileDraftClaimed(ctx, e, applied.ID, func() (api.Restored, error) { return applied.Undo(ctx, began) })
 		}
 		var after time.Time
@@ -128,7 +131,7 @@ func (e *Engine) Undo(ctx context.Context, id string, seq int64) (api.Restored, 
 			}
 			after = event.Time
 		}
-		return e.whileClaimed(ctx, id, func() (api.Restored, error) { return store.Undo(ctx, id, after, private) })
+		return e.whileClaimed(ctx, id, func() (api.Restored, error) { return store.Undo(ctx, id, after, private, &user) })
 	})
 }
 

@@ -13,6 +13,7 @@ import { el, fill } from "./text.js";
 const slowly = { patience: patience.files };
 /** A diff of more lines is fetched only on request. */
 const eagerLines = 5000;
+const listedFiles = 20;
 
 const moves = {
   apply: { label: "Apply to the workspace", doing: "Applying…", done: "Applied." },
@@ -104,8 +105,11 @@ export class Changes {
     const { label, doing, done } = moves[move];
     return this.#notice.button(label, move === "apply" ? "apply primary" : move, doing, async () => {
       // Even a conflict may have changed the other files.
-      await post(runPath(this.#info.id, move), undefined, slowly).finally(() => this.load());
-      return done;
+      /** @type {{ uncertain?: string[] }} */
+      const { uncertain } = await post(runPath(this.#info.id, move), undefined, slowly).finally(() => this.load());
+      if (!uncertain) return done;
+      const names = uncertain.slice(0, listedFiles).join(", ") + (uncertain.length > listedFiles ? ", and more" : "");
+      return `${done} These changed while a command was running: ${names}. If a change was yours, Redo brings it back.`;
     });
   }
 

@@ -76,8 +76,12 @@ func (c *chat) showChanges(run host.Summary, changes host.Changes, patch string)
 
 func quoted(run host.Summary) string { return "“" + display.Line(run.Title, titleWidth) + "”" }
 
+func (c *chat) askForEdits() host.UndoOption {
+	return host.WithEditsQuestion(c.screen.AskForEdits(c.console.Ask))
+}
+
 func (c *chat) undo(ctx context.Context, _ string) error {
-	run, restored, err := c.Undo(ctx)
+	run, restored, err := c.Undo(ctx, c.askForEdits())
 	if errors.Is(err, conversation.ErrNothingToUndo) {
 		c.screen.Note("%v%s", err, c.unlessCheckpointsAreOff())
 		return nil
@@ -115,6 +119,7 @@ func (c *chat) showRestored(restored host.Restored) string {
 		c.screen.Note("    … %d more", more)
 	}
 	c.screen.WarnUnrestored(restored)
+	c.screen.NoteUncertain(restored.Uncertain, "/redo brings it back")
 	return display.Changed(len(restored.Files), restored.Git)
 }
 
@@ -163,7 +168,7 @@ func (c *chat) rewind(ctx context.Context, _ string) error {
 
 func (c *chat) rewindTo(ctx context.Context, run host.Summary, scope conversation.Scope) error {
 	draft := c.draft
-	restored, err := c.Rewind(ctx, run.ID, scope)
+	restored, err := c.Rewind(ctx, run.ID, scope, c.askForEdits())
 	if changed := c.showRestored(restored); changed != "" {
 		c.screen.Note("restored %s to before %s", changed, quoted(run))
 	}

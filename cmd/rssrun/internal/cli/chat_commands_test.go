@@ -129,7 +129,10 @@ func TestACommandsOutputIsShownWhileItRuns(t *testing.T) {
 }
 
 func TestUndoGoesBackThroughOneFileAcrossChats(t *testing.T) {
-	u := newUser(t, shell("echo one > a.txt"), modeltest.Say("done"), shell("echo two > a.txt"), modeltest.Say("done"))
+	patches := func(from, to string) modeltest.Reply {
+		return modeltest.Call("patch", map[string]any{"path": "a.txt", "old_string": from, "new_string": to})
+	}
+	u := newUser(t, patches("zero", "one"), modeltest.Say("done"), patches("one", "two"), modeltest.Say("done"))
 	path := u.put("a.txt", []byte("zero\n"))
 	reads := func(want string) {
 		t.Helper()
@@ -145,4 +148,19 @@ func TestUndoGoesBackThroughOneFileAcrossChats(t *testing.T) {
 	s.press("/undo\r").see("before “two”").press("\x04").exits(0)
 	u.chat("--continue", "last").press("/undo\r").see("before “one”").press("\x04").exits(0)
 	reads("zero\n")
+}
+
+func TestAnUndoAtATerminalAsksWhichChangesDuringASlowCommandAreYours(t *testing.T) {
+	done := modeltest.Say("done")
+	u := newUser(t, writes("first"), done, shell("touch made; echo $((6*7))x; until [ -e notes ]; do sleep 0.01; done; sleep 2"), done)
+	s := u.chat().press("one\r").see("completed").press("two\r").see("42x")
+	u.put("notes", []byte("mine\n"))
+	s.see("completed").press("/undo\r").see("2  notes").see("Enter the numbers").press("\x04").see("called off")
+	s.press("/undo\r").see("Enter the numbers").press("1, 2\r").see("your changes to notes stay")
+	s.press("/redo\r").see("no file was brought back").press("\x04").exits(0)
+	u.hasFiles("first", "made", "notes")
+
+	s = sit(t, u.command(binary, "undo", "last"))
+	s.see("Enter the numbers").press("3\n").see("Enter the numbers").press("2\n").see("Restored 1 file").exits(0)
+	u.hasFiles("first", "notes")
 }

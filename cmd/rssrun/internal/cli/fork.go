@@ -64,7 +64,7 @@ func (c *forkCommand) execute(ctx context.Context, _ *cobra.Command, w *watcher,
 			return fmt.Errorf("--rewind takes back changes in %s, so the fork cannot work elsewhere", printablePath(workspace))
 		}
 		w.Screen.Rest()
-		undone, err = restored.Host.Undo(ctx, id, c.at)
+		undone, err = restored.Host.Undo(ctx, id, c.at, w.askForEdits())
 		if shown := showRestored(os.Stderr, id, undone, err, "redo"); err != nil {
 			return shown
 		}
@@ -72,7 +72,7 @@ func (c *forkCommand) execute(ctx context.Context, _ *cobra.Command, w *watcher,
 	w.Screen.Wait("reading the journal")
 	run, err := restored.Fork(ctx, c.at, c.rewind && onDraft, w.user())
 	if err != nil {
-		if len(undone.Files) > 0 || undone.Git { // the two go together or not at all
+		if len(undone.Files)+len(undone.Spared) > 0 || undone.Git { // the two go together or not at all
 			_, redoErr := restored.Host.Redo(context.WithoutCancel(ctx), id)
 			err = errors.Join(fmt.Errorf("%w; the rewind is taken back", err), redoErr)
 		}

@@ -51,13 +51,13 @@ func (c *Conversation) hasNothingToUndo(run host.Summary) bool {
 
 // Undo takes back the files of the newest run that still has changes, and returns that run. So each call
 // goes further back, though never past a conflict. The conversation stays, and the model is told.
-func (c *Conversation) Undo(ctx context.Context) (host.Summary, host.Restored, error) {
+func (c *Conversation) Undo(ctx context.Context, options ...host.UndoOption) (host.Summary, host.Restored, error) {
 	runs, err := c.Changed(ctx)
 	if err != nil {
 		return host.Summary{}, host.Restored{}, err
 	}
 	for _, run := range runs {
-		step, restored, err := c.undoRuns(ctx, run)
+		step, restored, err := c.undoRuns(ctx, options, run)
 		if len(step.runs) > 0 {
 			c.undone = append(c.undone, step)
 		}
@@ -69,11 +69,11 @@ func (c *Conversation) Undo(ctx context.Context) (host.Summary, host.Restored, e
 }
 
 // undoRuns stops at the first error.
-func (c *Conversation) undoRuns(ctx context.Context, runs ...host.Summary) (step undoStep, all host.Restored, err error) {
+func (c *Conversation) undoRuns(ctx context.Context, options []host.UndoOption, runs ...host.Summary) (step undoStep, all host.Restored, err error) {
 	for _, run := range runs {
 		var restored host.Restored
-		restored, err = c.Host.Undo(ctx, run.ID, 0)
-		if all = combine(all, restored); len(restored.Files) > 0 || restored.Git {
+		restored, err = c.Host.Undo(ctx, run.ID, 0, options...)
+		if all = combine(all, restored); len(restored.Files)+len(restored.Spared) > 0 || restored.Git {
 			step.runs = append(step.runs, run.ID)
 		}
 		if err = ExplainHeld(run.ID, err); err != nil {
@@ -89,7 +89,7 @@ type Scope struct{ Messages, Files bool }
 
 // Rewind goes back to just before one of the conversation's runs. No run is deleted. If the files
 // cannot be restored, the messages stay as they were; a conflict is no such failure.
-func (c *Conversation) Rewind(ctx context.Context, id string, scope Scope) (restored host.Restored, err error) {
+func (c *Conversation) Rewind(ctx context.Context, id string, scope Scope, options ...host.UndoOption) (restored host.Restored, err error) {
 	runs, err := c.Runs(ctx)
 	if err != nil {
 		return restored, err
@@ -104,7 +104,7 @@ func (c *Conversation) Rewind(ctx context.Context, id string, scope Scope) (rest
 	}
 	var step undoStep
 	if scope.Files {
-		step, restored, err = c.undoRuns(ctx, slices.DeleteFunc(runs[:i+1], c.hasNothingToUndo)...)
+		step, restored, err = c.undoRuns(ctx, options, slices.DeleteFunc(runs[:i+1], c.hasNothingToUndo)...)
 	}
 	if scope.Messages && err == nil {
 		step.from, step.to, c.Task.Continue = c.Last(), earlier, earlier
@@ -140,5 +140,8 @@ func combine(a, b host.Restored) host.Restored {
 	union := func(a, b []string) []string {
 		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 	}
-	return host.Restored{Files: union(a.Files, b.Files), Git: a.Git || b.Git, Conflicts: union(a.Conflicts, b.Conflicts), LeftOut: union(a.LeftOut, b.LeftOut)}
+	return host.Restored{
+		Files: union(a.Files, b.Files), Git: a.Git || b.Git, Conflicts: union(a.Conflicts, b.Conflicts), LeftOut: union(a.LeftOut, b.LeftOut),
+		Uncertain: union(a.Uncertain, b.Uncertain), Spared: union(a.Spared, b.Spared),
+	}
 }

@@ -16,6 +16,9 @@ func Path(name string) string {
 
 // WarnUnrestored names the files that an undo or a redo left as they were.
 func (s *Screen) WarnUnrestored(restored host.Restored) {
+	for _, name := range restored.Spared {
+		s.Note("your changes to %s stay", Path(name))
+	}
 	for _, name := range restored.LeftOut {
 		s.Warn(Path(name) + " is left as it is: it is too large to keep, or outside the workspace")
 	}
