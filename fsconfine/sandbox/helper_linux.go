@@ -54,6 +54,7 @@ type helper struct {
 	closing  bool
 	busy     bool // a process has been alive since the covers were last looked at
 	endFile  *os.File
+	endLock  *os.File
 
 	layout        layout                 // the plan's, with the latest Protection
 	refereed      atomic.Pointer[layout] // the same, for the referee, which cannot wait for the lock
@@ -184,6 +185,10 @@ func (h *helper) serve(r request, fds []int) {
 	if r.Mark == 0 {
 		h.answer(r)
 		return
+	}
+	if last := len(fds) - 1; r.EndLock && last >= 0 {
+		_ = h.endLock.Close()
+		h.endLock, fds = os.NewFile(uintptr(fds[last]), "end lock"), fds[:last]
 	}
 	err := h.spawn(r, fds)
 	for _, fd := range fds {
@@ -322,6 +327,8 @@ func (h *helper) farewell(failure error) {
 	if failure != nil {
 		h.keeper.restore() // otherwise the last exit has seen to it
 	}
+	_, _ = h.endLock.WriteString("\n") // or there is none
+	_ = h.endLock.Close()
 	restored, err := h.keeper.news()
 	last := event{Kind: finished, Exit: Exit{Restored: restored}}
 	if failure == nil {

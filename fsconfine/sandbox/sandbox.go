@@ -124,6 +124,9 @@ type Command struct {
 	Argv, Env             []string
 	Dir                   string
 	Stdin, Stdout, Stderr *os.File // nil means the null device
+	// EndLock, if set, is a file that is held open until the sandbox's last process has ended, and is then
+	// written to. So if this process dies, its lock and its time tell when they did. It replaces an earlier one.
+	EndLock *os.File
 }
 
 // An Exit is how a command ended: by Signal, or if that is zero with Code.

@@ -34,6 +34,7 @@ type Sandbox struct {
 
 	spawning sync.Mutex
 	lastMark uint64
+	endLock  *os.File // the one that the helper has
 	replies  chan event
 
 	mu      sync.Mutex
@@ -155,6 +156,9 @@ func (s *Sandbox) spawn(command Command) (*Process, error) {
 
 	s.spawning.Lock()
 	defer s.spawning.Unlock()
+	if r.EndLock = command.EndLock != nil && command.EndLock != s.endLock; r.EndLock {
+		s.endLock, fds = command.EndLock, append(fds, int(command.EndLock.Fd()))
+	}
 	s.lastMark--
 	r.Mark = s.lastMark
 	p := &Process{sandbox: s, mark: r.Mark, done: make(chan struct{})}

@@ -78,7 +78,7 @@ func (s *seatbelt) spawn(command Command) (*seatbeltProcess, error) {
 	}
 	argv := slices.Concat([]string{s.sandboxExec}, s.plan.arguments(), []string{program}, command.Argv[min(1, len(command.Argv)):])
 	tree, err := s.launcher.Start(proctree.Command{Path: s.sandboxExec, Argv: argv, Env: command.Env, Dir: command.Dir,
-		Stdin: cmp.Or(command.Stdin, null), Stdout: cmp.Or(command.Stdout, null), Stderr: cmp.Or(command.Stderr, null)})
+		Stdin: cmp.Or(command.Stdin, null), Stdout: cmp.Or(command.Stdout, null), Stderr: cmp.Or(command.Stderr, null), EndLock: command.EndLock})
 	if err != nil {
 		return nil, err
 	}

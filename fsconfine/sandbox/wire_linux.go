@@ -17,6 +17,7 @@ type request struct {
 	Path, Dir   string
 	Argv, Env   []string
 	Streams     [3]bool  // which of the standard streams come with it
+	EndLock     bool     // one comes after those
 	HostSockets []string // see plan.coversSockets
 	Layout      *layout  // with the paths to protect from now on
 	Socket      *socketRequest
@@ -106,7 +107,7 @@ func (w *wire) Write(data []byte) (sent int, err error) {
 }
 
 func (w *wire) Read(data []byte) (n int, err error) {
-	control := make([]byte, unix.CmsgSpace(3*4))
+	control := make([]byte, unix.CmsgSpace(4*4))
 	var controlLength int
 	waitErr := w.raw.Read(func(fd uintptr) bool {
 		n, controlLength, _, _, err = unix.Recvmsg(int(fd), data, control, unix.MSG_CMSG_CLOEXEC)

@@ -16,7 +16,7 @@ import (
 // watchdogScript acts when its input ends, which it does however the host dies.
 // It ends the last groups that it was told of and, where there is a /proc, the
 // processes that carry the mark in $1. It always looks twice, since a process
-// shows no mark while it replaces its program.
+// shows no mark while it replaces its program. Descriptor 3 is the EndLock, if there is one.
 const watchdogScript = `
 while read -r line; do groups=$line; done
 mark=$1
@@ -27,9 +27,14 @@ send() {
 	done
 	return $none
 }
+unlock() { echo >&3; exec 3>&-; }
 send TERM || groups=
-sleep 0.5
-send KILL`
+for tenth in 1 2 3 4 5; do
+	send 0 || unlock
+	sleep 0.1
+done
+send KILL
+unlock`
 
 // groups tracks a launcher's process groups for as long as they have members. After
 // that a group's number may be reused, and must never be signalled.
@@ -38,17 +43,30 @@ type groups struct {
 	leaders  map[int]*Process
 	watchdog *exec.Cmd
 	orders   io.WriteCloser // nil without a watchdog
+	endLock  *os.File       // the one that it has
 }
 
-func watchGroups(mark string) *groups {
-	g := &groups{leaders: map[int]*Process{}, watchdog: exec.Command("/bin/sh", "-c", watchdogScript, "watchdog", mark)}
-	g.watchdog.Dir, g.watchdog.Env = "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
-	g.watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+// watch starts a watchdog, which takes over from any earlier one.
+func (g *groups) watch(mark string, endLock *os.File) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	watchdog := exec.Command("/bin/sh", "-c", watchdogScript, "watchdog", mark)
+	watchdog.Dir, watchdog.Env = "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	watchdog.SysProcAttr, watchdog.ExtraFiles = &syscall.SysProcAttr{Setsid: true}, []*os.File{endLock}
+	g.endLock = endLock
 	// Commands still run where there is no shell, though a killed host leaves them.
-	if orders, err := g.watchdog.StdinPipe(); err == nil && g.watchdog.Start() == nil {
-		g.orders = orders
+	if orders, err := watchdog.StdinPipe(); err == nil && watchdog.Start() == nil {
+		defer dismiss(g.watchdog)
+		g.watchdog, g.orders = watchdog, orders
+		g.tellWatchdog()
 	}
-	return g
+}
+
+func dismiss(watchdog *exec.Cmd) {
+	if watchdog != nil {
+		_ = watchdog.Process.Kill()
+		_ = watchdog.Wait()
+	}
 }
 
 func (g *groups) add(group int, leader *Process) {
@@ -87,11 +105,8 @@ func (g *groups) close() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	clear(g.leaders)
-	if g.orders != nil {
-		g.orders = nil
-		_ = g.watchdog.Process.Kill()
-		_ = g.watchdog.Wait()
-	}
+	dismiss(g.watchdog)
+	g.watchdog, g.orders = nil, nil
 }
 
 func (g *groups) tellWatchdog() {

@@ -37,7 +37,10 @@ type Process struct {
 func (l *Launcher) Start(command Command) (*Process, error) {
 	if l.groups == nil {
 		l.mark, l.since = markName+"="+rand.Text()[:12]+".", processClock()
-		l.groups = watchGroups(l.mark)
+		l.groups = &groups{leaders: map[int]*Process{}}
+		l.groups.watch(l.mark, command.EndLock)
+	} else if command.EndLock != nil && command.EndLock != l.groups.endLock {
+		l.groups.watch(l.mark, command.EndLock)
 	}
 	l.started++
 	p := &Process{mark: fmt.Sprintf("%s%d.", l.mark, l.started), since: processClock(), groups: l.groups}

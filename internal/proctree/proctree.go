@@ -15,4 +15,7 @@ type Command struct {
 	Argv, Env             []string
 	Dir                   string
 	Stdin, Stdout, Stderr *os.File
+	// EndLock, if set, is a file that outlasts this process's death until the launcher's processes have
+	// ended, and is then written to. It replaces an earlier one. Windows ends them at once, and ignores it.
+	EndLock *os.File
 }

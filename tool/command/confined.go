@@ -63,7 +63,7 @@ func (c *confined) start(plan launch) (job, error) {
 	env, end := c.BeginCommand(strings.Join(plan.argv, " "))
 	process, err := c.Spawn(sandbox.Command{
 		Path: path, Argv: plan.argv, Env: c.env.with(append(env, "PWD="+plan.dir)...), Dir: plan.dir,
-		Stdin: plan.stdin, Stdout: plan.stdout, Stderr: plan.stderr,
+		Stdin: plan.stdin, Stdout: plan.stdout, Stderr: plan.stderr, EndLock: plan.endLock,
 	})
 	if err != nil {
 		end()

@@ -16,6 +16,7 @@ type launch struct {
 	argv                  []string
 	dir                   string
 	stdin, stdout, stderr *os.File
+	endLock               *os.File
 }
 
 // An ending is how a process ended: by a signal, or else with a code.
@@ -48,6 +49,7 @@ type process struct {
 	argv        []string
 	dir         string
 	confined    *confined // nil without a sandbox
+	endLock     *os.File  // see Options.EndLock
 	job         job
 	input       *input // nil if it reads the null device
 	output      *output
@@ -80,7 +82,7 @@ func (p *process) start(start func(launch) (job, error), stdin string, keepInput
 		return err
 	}
 	defer childOutput.Close()
-	plan := launch{argv: p.argv, dir: p.dir, stdout: childOutput, stderr: childOutput}
+	plan := launch{argv: p.argv, dir: p.dir, stdout: childOutput, stderr: childOutput, endLock: p.endLock}
 
 	var inputPipe *os.File
 	if stdin != "" || keepInput {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -47,6 +48,8 @@ type Options struct {
 	Redactor *redact.Redactor
 	// Processes, if set, are shared with the runs before and after this one, and are the caller's to end.
 	Processes *Processes
+	// EndLock, if set, gives each command its [sandbox.Command.EndLock], whether or not it is confined.
+	EndLock func() *os.File
 	// Names says what hints call a setting. If nil, they name Go fields.
 	// Sandbox has Names of its own.
 	Names setting.Names
@@ -140,6 +143,9 @@ func (r *Runner) start(ctx context.Context, args terminalArguments) (*process, e
 	if p.confined = r.confined; !args.Background {
 		p.output.watch(ctx)
 	}
+	if r.options.EndLock != nil {
+		p.endLock = r.options.EndLock()
+	}
 	if err := p.start(start, args.Stdin, args.Background); err != nil {
 		return nil, r.dropUnfitSandbox(err)
 	}
@@ -175,7 +181,7 @@ func (r *Runner) startUnconfined(plan launch) (job, error) {
 	}
 	child, err := r.launcher.Start(proctree.Command{
 		Path: path, Argv: plan.argv, Env: env.with("PWD=" + plan.dir), Dir: plan.dir,
-		Stdin: plan.stdin, Stdout: plan.stdout, Stderr: plan.stderr,
+		Stdin: plan.stdin, Stdout: plan.stdout, Stderr: plan.stderr, EndLock: plan.endLock,
 	})
 	if err != nil {
 		return job{}, explainStartFailure(plan.argv[0], err)

@@ -124,7 +124,7 @@ func (s *Store) forget(run string) error {
 	}
 	err = errors.Join(s.exec(`DELETE FROM runs WHERE id = ?`, run), lock.Close())
 	s.markUnswept()
-	for _, suffix := range []string{"", aliveSuffix, idleSuffix, removingSuffix} {
+	for _, suffix := range []string{"", aliveSuffix, idleSuffix, endSuffix, removingSuffix} {
 		_, _ = os.Remove(s.path("runs", run+suffix)), os.Remove(lock.Path()+suffix)
 	}
 	return err

@@ -16,7 +16,7 @@ import (
 
 const (
 	beatInterval = 25 * time.Millisecond
-	// afterLastBeat is how long a crashed run's commands may have gone on.
+	// afterLastBeat is how long a crashed run may have gone on, apart from its commands.
 	afterLastBeat = 3 * beatInterval
 	// longestStall is how late a busy machine may make a beat.
 	longestStall = 5 * time.Second
@@ -30,18 +30,19 @@ const (
 // It holds the path that the call under way changes, if that has just one.
 // An empty one waits for the next call under another name, since a rename costs much less than a new file.
 type heartbeat struct {
-	path, idlePath string
+	path, idlePath, endPath string
 
-	mu    sync.Mutex
-	timer *time.Timer // nil while it does not beat
-	empty bool
+	mu      sync.Mutex
+	timer   *time.Timer // nil while it does not beat
+	empty   bool
+	endLock *os.File // see [Tracker.EndLock]
 }
 
 // follow names the heartbeat's files after the run's lock.
 func (h *heartbeat) follow(lock string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.path, h.idlePath = lock+aliveSuffix, lock+idleSuffix
+	h.path, h.idlePath, h.endPath = lock+aliveSuffix, lock+idleSuffix, lock+endSuffix
 }
 
 func (h *heartbeat) start(file string) error {
@@ -86,6 +87,12 @@ func (h *heartbeat) stop(recorded bool) {
 func (h *heartbeat) close(recorded bool) {
 	h.stop(recorded)
 	_ = os.Remove(h.idlePath)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.endLock != nil { // a session's processes may go on holding it, but under no name
+		_, _ = os.Remove(h.endPath), h.endLock.Close()
+		h.endLock = nil
+	}
 }
 
 // recover returns a run's record. If its tracker never closed, it first adds what the run
@@ -99,10 +106,11 @@ func (s *Store) recover(ctx context.Context, run string, private []string) (reco
 	if err != nil {
 		return r, err
 	}
-	b, beat := s.newBatch(), s.path("runs", t.name()+aliveSuffix)
+	b, lock := s.newBatch(), s.path("runs", t.name())
+	beat := lock + aliveSuffix
 	defer b.close()
 	var changes []Change
-	end, wasBusy := s.endOfWork(run, beat)
+	end, wasBusy := s.endOfWork(run, lock)
 	if wasBusy {
 		file, _ := os.ReadFile(beat)
 		if changes, err = s.changedUntil(ctx, b, r, private, end, string(file)); err != nil {
@@ -120,10 +128,13 @@ func (s *Store) recover(ctx context.Context, run string, private []string) (reco
 
 // endOfWork returns when a crashed run's work stopped, if it was at work. A power cut
 // loses the last beats, so then some more time counts, up to the next boot.
-func (s *Store) endOfWork(run, beat string) (end time.Time, wasBusy bool) {
-	info, err := os.Stat(beat)
+func (s *Store) endOfWork(run, lock string) (end time.Time, wasBusy bool) {
+	info, err := os.Stat(lock + aliveSuffix)
 	if err == nil {
 		end, wasBusy = info.ModTime().Add(afterLastBeat), true
+	}
+	if ended, err := os.Stat(lock + endSuffix); err == nil && ended.ModTime().After(end) {
+		end = ended.ModTime()
 	}
 	if s.shared != nil { // a beat has a network to cross, and the volume has a clock of its own
 		end = end.Add(longestStall)

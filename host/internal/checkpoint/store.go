@@ -209,6 +209,7 @@ func (s *Store) lockRun(id string) (*flock.Flock, error) {
 	if locked, err := lock.TryLock(); !locked {
 		return nil, errors.Join(cmp.Or(err, ErrBusy), lock.Close())
 	}
+	awaitProcesses(lock.Path() + endSuffix)
 	if err := s.hold(lock, t); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}

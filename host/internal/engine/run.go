@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 
 	"github.com/rssrun/rssrun/artifacts"
@@ -116,7 +117,7 @@ func (r *Run) openWorkspace(given *api.Settings, setup *state.Setup, only []stri
 	r.artifacts = r.Engine.Artifacts.Scope(r.ID, setup.Ancestors...)
 	granted := slices.Concat(setup.GrantedHosts, r.log.State.GrantedHosts)
 	options := workspace.Options{
-		Run: r.ID, NetworkApprover: r.with.NetworkApprover, GrantedHosts: granted,
+		Run: r.ID, EndLock: func() *os.File { return r.tracker.EndLock() }, NetworkApprover: r.with.NetworkApprover, GrantedHosts: granted,
 		Settings: given, Draft: r.draft, Artifacts: r.artifacts, Redactor: r.redactor, Tools: r.with.Tools, Only: only, Stored: setup.Tools,
 	}
 	if err := r.joinSession(&options, setup); err != nil {

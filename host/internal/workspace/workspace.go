@@ -54,6 +54,8 @@ type Options struct {
 	Draft     *draft.Draft
 	Artifacts *artifacts.Scope
 	Redactor  *redact.Redactor
+	// EndLock is as in [command.Options].
+	EndLock func() *os.File
 	// Tools join the built-in ones. If Only is not nil, the run gets just those that it names.
 	Tools []tool.Tool
 	Only  []string
@@ -157,6 +159,7 @@ func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 	w.Policy = sync.OnceValue(func() tool.Policy { return pathrules.AskAboutTargets(dir, policy) })
 	commands := command.Options{
 		Root: w.root, Artifacts: options.Artifacts, MaxOutputBytes: limit, Redactor: w.redactor, Env: lookUp(given.Env), Sandbox: confinement, Names: w.host.Names,
+		EndLock: options.EndLock,
 	}
 	if w.session != nil {
 		commands.Processes = &w.session.processes
