@@ -41,6 +41,7 @@ const (
 	onlyOpen interruption = "only open"
 	undo     interruption = "undo"
 	redo     interruption = "redo"
+	apply    interruption = "apply"
 )
 
 // A driver is the process that gets killed.
@@ -57,6 +58,9 @@ func drive(encoded string) (err error) {
 	must(0, json.Unmarshal([]byte(encoded), &[]any{&d.world, &d.life}))
 	if d.Waiting {
 		return d.driveWaits(ctx)
+	}
+	if d.Rewriting {
+		return d.driveRewrites(ctx)
 	}
 	if d.Prompts > 0 {
 		return d.driveConversation(ctx)
@@ -135,7 +139,7 @@ func (d *driver) takeUp(ctx context.Context) (*host.Run, error) {
 func (d *driver) start(ctx context.Context, with host.Resumption) (*host.Run, error) {
 	settings := host.Settings{
 		Rate:      host.Rate{RequestsPerMinute: 1e6},
-		Workspace: d.workspace(), Model: "m", Sandbox: host.Sandbox{Off: !d.Confined}, Hooks: d.hooks(),
+		Workspace: d.workspace(), Model: "m", Sandbox: host.Sandbox{Off: !d.Confined}, Hooks: d.hooks(), Draft: d.Draft,
 		Limits: host.Limits{MaxToolOutputBytes: 1024},
 	}
 	if d.FanOut {

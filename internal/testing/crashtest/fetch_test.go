@@ -22,19 +22,29 @@ func (w world) allowFetches(settings *host.Settings) {
 	settings.Hooks = []host.Hook{{On: host.AfterTool, Tool: "http.fetch", Argv: []string{"true"}}}
 }
 
-func crashAmongFetches(t tester, at ...string) (reached bool) {
-	var posts atomic.Int32
+// fetchingWorld has a website, which counts the POSTs that it gets.
+func fetchingWorld(t tester) (_ world, posts *atomic.Int32) {
+	posts = new(atomic.Int32)
 	website := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
 			posts.Add(1)
 		}
 		fmt.Fprint(w, r.Method)
 	}))
-	defer website.Close()
-	w := world{Website: website.URL}.create(t)
+	t.Cleanup(website.Close)
+	return world{Website: website.URL}.create(t), posts
+}
+
+func crashAmongFetches(t tester, at ...string) (reached bool) {
+	w, posts := fetchingWorld(t)
 	if !w.crashAt(t, at) {
 		return false
 	}
+	w.finishFetches(t, posts, at)
+	return true
+}
+
+func (w world) finishFetches(t tester, posts *atomic.Int32, at []string) {
 	w.live(t, life{})
 	h := w.open()
 	defer h.Close()
@@ -55,7 +65,6 @@ func crashAmongFetches(t tester, at ...string) (reached bool) {
 	a.require(sent <= 1 && (post.Error.Code == tool.Interrupted || (sent == 1) == (post.Body == "POST")), "%s: %d POSTs gave %+v", at, sent, post)
 	_, err := replayer.Replay(t.Context(), must(h.Recording(t.Context(), id)), nil)
 	a.require(err == nil, "%s: the run does not replay: %v", at, err)
-	return true
 }
 
 func TestNoCrashRepeatsAPostOrLosesAReply(t *testing.T) {

@@ -28,21 +28,25 @@ func crashAmongHooks(t *testing.T, at string) (reached bool) {
 	if !w.live(t, life{CrashAt: at}) {
 		return false
 	}
-	events := w.finish(t)
-	a, done := audit{t, w, events}, w.effects()
+	audit{t, w, w.finish(t)}.checkHooks(at)
+	return true
+}
+
+func (a audit) checkHooks(at string) {
+	done := a.effects()
 	passed := func(id string, on host.HookPoint) int {
-		return len(slices.DeleteFunc(events.about(id).of(host.HookCompleted), func(e host.Event) bool { return e.Hook != on || !e.Result.OK }))
+		return len(slices.DeleteFunc(a.about(id).of(host.HookCompleted), func(e host.Event) bool { return e.Hook != on || !e.Result.OK }))
 	}
-	for _, id := range []string{"t0c0", "t0c1"} {
+	for _, requested := range a.of(host.ToolRequested) {
+		id, call := requested.CallID, a.about(requested.CallID)
 		a.require(done["before-"+id] <= 1 && done["after-"+id] <= 1, "%s: a hook of %s was repeated: %v", at, id, done)
 		a.require(done[id] <= passed(id, host.BeforeTool), "%s: %s was done unchecked", at, id)
+		if done[id] == 1 {
+			a.require(len(call.of(host.HookStarted)) == 2 && call.last().Result != nil, "%s: the result of %s does not tell of the hook after it", at, id)
+		}
 	}
 	a.require(done["t0c1"] == 0, "%s: the refused call was done", at)
-	if call := events.about("t0c0"); done["t0c0"] == 1 {
-		a.require(len(call.of(host.HookStarted)) == 2 && call.last().Result != nil, "%s: the result does not tell of the hook after it", at)
-	}
-	a.require(events.last().Type == host.RunCompleted && passed("", host.AtFinish) == 1, "%s: the finish must pass its hook once", at)
-	return true
+	a.require(a.last().Type == host.RunCompleted && passed("", host.AtFinish) == 1, "%s: the finish must pass its hook once", at)
 }
 
 func TestNoCrashAtACommitRepeatsOrSkipsAHook(t *testing.T) {

@@ -24,7 +24,9 @@ type move string
 const (
 	effect     move = "effect" // a tool of the embedder's
 	command    move = "command"
-	churn      move = "churn" // a command that makes every other kind of change too
+	churn      move = "churn"  // a command that makes every other kind of change too
+	linger     move = "linger" // a command that takes a while over SIGTERM, and changes files meanwhile
+	hang       move = "hang"   // likewise, and it never ends by itself
 	patch      move = "patch"
 	write      move = "write"
 	read       move = "read"
@@ -39,13 +41,15 @@ mkdir -p made/ID/empty; mv moved made/ID; echo again > moved; chmod 555 made/ID
 chmod 775 made; echo more >> shut/file
 if [ -d swap ]; then rm -r swap; echo file > swap; else rm swap; mkdir swap; echo inside > swap/file; fi`
 
+const lingerLine = `trap 'sleep 0.2; echo late >> script; echo late > late; exit' TERM; echo ID >> effects; `
+
 // A script is the model's turns, after which it is done. A turn with no moves is a question for a person.
 type script [][]move
 
 func callID(turn, index int) string { return fmt.Sprintf("t%dc%d", turn, index) }
 
 func (m move) hasEffect() bool {
-	return slices.Contains([]move{effect, command, churn, patch, write, fill}, m)
+	return slices.Contains([]move{effect, command, churn, linger, hang, patch, write, fill}, m)
 }
 
 func (m move) call(id string, request *provider.Request) provider.Part {
@@ -53,8 +57,10 @@ func (m move) call(id string, request *provider.Request) provider.Part {
 	switch m {
 	case command:
 		name, arguments = "terminal", `{"argv":["sh","-c","echo ID >> effects"]}`
-	case churn:
-		name, arguments = "terminal", string(must(json.Marshal(map[string]string{"command": churnLine})))
+	case churn, linger, hang:
+		line := map[move]string{churn: churnLine, linger: lingerLine + "sleep 0.01", hang: lingerLine + "sleep 600 & wait"}[m]
+		// Once the host has died, nothing reads the output, and a shell's remark would end it with SIGPIPE.
+		name, arguments = "terminal", string(must(json.Marshal(map[string]string{"command": "exec 2>/dev/null; " + line})))
 	case patch:
 		name, arguments = "patch", `{"path":"patched","old_string":"end","new_string":"ID\nend"}`
 	case write:

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -20,10 +21,12 @@ import (
 	"github.com/rssrun/rssrun/tool"
 )
 
-var soakKills = flag.Int("soak", 0, "how many times TestSoak kills a driver")
-
-// soakKinds take turns. The brief ones come more often, since each has room for few kills.
-var soakKinds = []string{"go", "waits", "fan-out", "conversation", "python", "waits", "fan-out", "js"}
+var (
+	soakKills = flag.Int("soak", 0, "how many times TestSoak kills a driver")
+	// The brief ones come more often, since each has room for few kills.
+	soakKinds = flag.String("soak.kinds", "go,waits,fetches,fan-out,hooks,conversation,fetches,undo,python,waits,fetches,draft,fan-out,js,fetches,unconfined",
+		"the kinds of run that take turns in TestSoak")
+)
 
 // A soak counts what its workers do.
 type soak struct {
@@ -49,13 +52,14 @@ func TestSoak(t *testing.T) {
 	for _, program := range []string{"puppet.wasm", "loop.py.wasm", "loop.js.wasm"} {
 		must(replayer.Load(t.Context(), shared(program))) // or every driver would be killed compiling it
 	}
+	kinds := strings.Split(*soakKinds, ",")
 	s, began := &soak{figures: map[string]int{}}, time.Now()
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) + 1 { // one is usually waiting for the disk
 		workers.Go(func() {
 			for s.wantsKills() && s.add("worlds that failed", 0) < 10 {
 				number := s.add("worlds", 1)
-				kind := soakKinds[(number-1)%len(soakKinds)]
+				kind := kinds[(number-1)%len(kinds)]
 				random := rand.New(rand.NewPCG(1, uint64(number)))
 				if !t.Run(fmt.Sprint(number, " ", kind), func(t *testing.T) { s.try(t, kind, random) }) {
 					s.add("worlds that failed", 1)
@@ -83,18 +87,45 @@ func (s *soak) try(t *testing.T, kind string, random *rand.Rand) {
 		w := world{Prompts: 15}.create(t)
 		s.harass(t, w, kind, random)
 		w.finishConversation(t)
+	case "fetches":
+		w, posts := fetchingWorld(t)
+		w.finishFetches(t, posts, s.harass(t, w, kind, random))
+	case "hooks":
+		w := world{Script: randomScript(6, random), Confined: true, Hooked: true}.create(t)
+		places := s.harass(t, w, kind, random)
+		audit{t, w, w.finish(t)}.checkHooks(fmt.Sprint(places))
+	case "undo":
+		w := world{Script: script{{patch, churn, write, churn}}}.create(t)
+		w.finish(t)
+		s.harassRewrites(t, w, kind, random, w.tree())
+	case "draft":
+		w := world{Script: append(randomScript(4, random), []move{churn}), Confined: true, Draft: true}.create(t)
+		s.harass(t, w, kind, random)
+		s.harassRewrites(t, w, "apply", random, w.finishDraft(t))
 	default:
-		w := world{Script: make(script, 15), Confined: true, Ask: random.IntN(4) == 0}
+		// Without the sandbox, a watchdog ends the commands of a driver that has died.
+		w := world{Script: randomScript(15, random), Confined: kind != "unconfined", Ask: random.IntN(4) == 0}
 		w.Program = map[string]string{"python": "loop.py.wasm", "js": "loop.js.wasm"}[kind]
-		for turn := range w.Script {
-			for range random.IntN(5) {
-				w.Script[turn] = append(w.Script[turn], []move{command, command, churn, patch, write, read, long}[random.IntN(7)])
-			}
-		}
 		w = w.create(t)
 		s.harass(t, w, kind, random)
 		s.finishScript(t, w)
 	}
+}
+
+func randomScript(turns int, random *rand.Rand) script {
+	moves, drawn := []move{command, linger, churn, patch, write, read, long}, make(script, turns)
+	for turn := range drawn {
+		for range random.IntN(5) {
+			drawn[turn] = append(drawn[turn], moves[random.IntN(len(moves))])
+		}
+	}
+	return drawn
+}
+
+func (s *soak) harassRewrites(t *testing.T, w world, kind string, random *rand.Rand, changed tree) {
+	w.Rewriting = true
+	s.harass(t, w, kind, random)
+	w.finishRewrites(t, changed)
 }
 
 // harass returns where each kill landed. One that comes after the run's end does not count.

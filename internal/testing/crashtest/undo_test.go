@@ -12,8 +12,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/host"
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 // A tree has a line for each path in a workspace, with its kind, mode and content.
@@ -46,8 +49,12 @@ func (w world) restore(t tester, h *host.Host, id string, how interruption, want
 }
 
 func rewrite(ctx context.Context, h *host.Host, id string, how interruption) (host.Restored, error) {
-	if how == undo {
+	switch how {
+	case undo:
 		return h.Undo(ctx, id, 0)
+	case apply:
+		applied, err := h.Apply(ctx, id)
+		return host.Restored{Files: applied.Files, Conflicts: applied.Conflicts, LeftOut: applied.LeftOut}, err
 	}
 	report, err := h.Redo(ctx, id)
 	if errors.Is(err, host.ErrNothingUndone) {
@@ -103,6 +110,37 @@ func TestACrashedRunCanBeUndoneWithoutAResume(t *testing.T) {
 			w.restore(t, h, run.ID, undo, w.before, "of a run that crashed at "+at)
 		}
 		must(0, h.Close())
+	}
+}
+
+func TestWhatACommandDoesWhileItIsEndedAfterACrashIsTheRuns(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it kills processes")
+	}
+	for _, confined := range []bool{false, true} {
+		for _, pause := range []time.Duration{0, time.Second} { // the undo comes before the command's end, or after
+			t.Run(fmt.Sprint(confined, pause), func(t *testing.T) {
+				t.Parallel()
+				if confined && sandbox.Probe(t.Context()).Tier == sandbox.TierNone {
+					need.Missing(t, "there is no sandbox")
+				}
+				w := world{Script: script{{hang}}, Confined: confined}.create(t)
+				driver := w.command(life{})
+				must(0, driver.Start())
+				for giveUp := time.Now().Add(time.Minute); w.effects()["t0c0"] == 0 && time.Now().Before(giveUp); {
+					time.Sleep(5 * time.Millisecond)
+				}
+				must(0, driver.Process.Kill())
+				wasKilled(t, driver, driver.Wait())
+				time.Sleep(pause)
+				h := w.open()
+				defer h.Close()
+				id := must(h.Find(t.Context(), "last"))
+				w.restore(t, h, id, undo, w.before, "after the crash")
+				time.Sleep(time.Second - pause)
+				w.restore(t, h, id, undo, w.before, "once more")
+			})
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ package crashtest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -22,19 +23,22 @@ const smallDisk = 16 << 20
 
 // A world is one run's surroundings, which outlast the processes that drive it.
 type world struct {
-	Dir      string
-	Script   script
-	Program  string   // the shared file of a loop that follows the script, if not the Go one
-	Prompts  int      // the runs are a conversation of so many, and have no script
-	Ask      bool     // effects need approval
-	Refused  []string // the calls that do not get it
-	Confined bool     // commands run in the sandbox
-	FanOut   bool     // the loop makes a batch, and spawns children
-	Hooked   bool     // the run has hooks
-	Waiting  bool     // the run is one of timers and messages, and has no script
-	Website  string   // the URL from which the loop fetches, in place of a script
+	Dir       string
+	Script    script
+	Program   string   // the shared file of a loop that follows the script, if not the Go one
+	Prompts   int      // the runs are a conversation of so many, and have no script
+	Ask       bool     // effects need approval
+	Refused   []string // the calls that do not get it
+	Confined  bool     // commands run in the sandbox
+	FanOut    bool     // the loop makes a batch, and spawns children
+	Hooked    bool     // the run has hooks
+	Waiting   bool     // the run is one of timers and messages, and has no script
+	Website   string   // the URL from which the loop fetches, in place of a script
+	Draft     bool     // the run works on a draft
+	Rewriting bool     // the run has ended, and its changes are taken back and brought in again
 
-	before tree // the workspace as the run finds it
+	before tree   // the workspace as the run finds it
+	folder string // where the run has worked, if not in the workspace
 }
 
 // tester is a *testing.T or a *rapid.T.
@@ -62,7 +66,7 @@ func (w world) create(t tester) world {
 }
 
 func (w world) state() string     { return filepath.Join(w.Dir, "state") }
-func (w world) workspace() string { return filepath.Join(w.Dir, "workspace") }
+func (w world) workspace() string { return cmp.Or(w.folder, filepath.Join(w.Dir, "workspace")) }
 func (w world) ballast() string   { return filepath.Join(w.state(), "ballast") }
 
 func (w world) open() *host.Host {
