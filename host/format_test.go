@@ -39,11 +39,13 @@ func TestWhatFormatOneStoredStillOpens(t *testing.T) {
 	equal(t, []string{events.last().Text, f.read("note")}, []string{"Written.", "hello\n"})
 }
 
-// The store in format2 is a server's, with a run that has ended and three that wait.
 func TestWhatFormatTwoStoredStillOpens(t *testing.T) {
+	if *remakeFormatTwo {
+		makeFormatTwo(t)
+	}
 	var now time.Time
 	f := open(t, func(options *host.Options) {
-		must(0, os.CopyFS(options.StateDir, os.DirFS("../testdata/format2/state")))
+		must(0, os.CopyFS(options.StateDir, os.DirFS(formatTwo)))
 		options.Clock = func() time.Time { return now }
 	})
 	runs := map[string]host.Info{}
@@ -52,7 +54,7 @@ func TestWhatFormatTwoStoredStillOpens(t *testing.T) {
 		must(f.Replay(t.Context(), must(f.Recording(t.Context(), run.ID)), nil))
 	}
 	now = runs["asleep"].Wake
-	equal(t, []any{len(runs), runs["ended"].Outcome.Type, now.Equal(runs["asleep"].Outcome.Wait.Until)}, []any{4, host.RunCompleted, true})
+	equal(t, []any{len(runs), runs["ended"].Outcome.Type, now.Equal(runs["asleep"].Outcome.Wait.Until)}, []any{6, host.RunCompleted, true})
 
 	must(0, f.Signal(t.Context(), runs["waiting"].ID, "paid", []byte("1"), host.WithIdempotencyKey("first"))) // it has taken this one
 	must(0, f.Signal(t.Context(), runs["waiting"].ID, "paid", []byte("2")))
@@ -67,4 +69,9 @@ func TestWhatFormatTwoStoredStillOpens(t *testing.T) {
 		}
 	}
 	equal(t, values, []string{"1", "2", "3"})
+
+	next := f.task(say("three"))
+	next.Owner, next.Continue = runs["second"].Owner, runs["second"].ID
+	f.run(next)
+	equal(t, requestsOf(next)[0].Messages[1].Text(), longAnswer)
 }

@@ -38,6 +38,16 @@ func TestManyProcessesCanMeetFormatOneAtOnce(t *testing.T) {
 	}
 }
 
+func TestTheStoreKeptForFormatTwoHasAllOfThatFormat(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("../../testdata/format2/state")); err != nil {
+		t.Fatal(err)
+	}
+	if kept, fresh := schemaOf(t, open(t, dir)), schemaOf(t, open(t, t.TempDir())); kept != fresh {
+		t.Errorf("it has\n%s\nand a new one\n%s\nUntil format 2 is released, run: go test ./host -run FormatTwo -remake-format2", kept, fresh)
+	}
+}
+
 // Format 1 does not say which suspended runs have been answered, or were only cut off by a shutdown.
 func TestAnUpgradeMakesEachUnendedRunOfAServerDue(t *testing.T) {
 	dir := formatOne(t)
