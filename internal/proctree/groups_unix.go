@@ -17,6 +17,7 @@ import (
 // It ends the last groups that it was told of and, where there is a /proc, the
 // processes that carry the mark in $1. It always looks twice, since a process
 // shows no mark while it replaces its program. Descriptor 3 is the EndLock, if there is one.
+// Zombies do not hold that up, since a container's first process may be slow to reap them.
 const watchdogScript = `
 while read -r line; do groups=$line; done
 mark=$1
@@ -27,10 +28,17 @@ send() {
 	done
 	return $none
 }
+alive() {
+	[ -e /proc/self/stat ] || { send 0; return; }
+	for group in $groups; do
+		grep -qsE "[)] [^Z] [0-9]+ ${group#-} " /proc/[0-9]*/stat && return
+	done
+	grep -qsF "$mark" /proc/[0-9]*/environ
+}
 unlock() { echo >&3; exec 3>&-; }
 send TERM || groups=
 for tenth in 1 2 3 4 5; do
-	send 0 || unlock
+	alive || unlock
 	sleep 0.1
 done
 send KILL
