@@ -282,3 +282,13 @@ func TestALoopsApplyIsAWrite(t *testing.T) {
 		equal(t, []any{codes(f.stored(id).replies()), f.read("a") != ""}, []any{"ok ok " + c.want, c.want == "ok"})
 	}
 }
+
+func TestGCFreesARunWhoseDraftWasDeleted(t *testing.T) {
+	f, ctx := open(t), t.Context()
+	id := f.run(f.draft(use("write_file", writeA))).last().RunID
+	userRuns(t, f.options.StateDir, `find drafts -mindepth 2 -maxdepth 2 -type d ! -name runs -exec rm -r {} +`)
+	collector := open(t, func(options *host.Options) { options.StateDir, options.CacheDir = f.options.StateDir, t.TempDir() }) // spares the shared cache
+	must(collector.GC(ctx, host.GCOptions{Before: time.Now()}))
+	_, err := f.Info(ctx, id)
+	equal(t, errors.Is(err, journal.ErrNotFound), true)
+}

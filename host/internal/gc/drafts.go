@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/host/internal/draft"
 	"github.com/rssrun/rssrun/journal"
 )
 
@@ -17,11 +18,11 @@ func (s *Stores) draftIsNeeded(ctx context.Context, id string) bool {
 	})
 }
 
-// mayBeUnapplied is true of a draft that cannot be read, too.
+// mayBeUnapplied is true of a draft that cannot be read, too, unless its files are gone.
 func (s *Stores) mayBeUnapplied(ctx context.Context, id string) bool {
 	d, err := s.Drafts.Open(id)
 	if err != nil {
-		return true
+		return !errors.Is(err, draft.ErrGone)
 	}
 	checkpoints := s.Checkpoints.Of(d.Owner).In(d.Workspace, nil)
 	defer checkpoints.Release()
@@ -55,12 +56,12 @@ func (c *collector) surveyDrafts(ctx context.Context) error {
 	s := c.stores
 	c.drafts = map[string][]*share{}
 	for _, id := range s.Drafts.List() {
-		draft := &share{bytes: s.Drafts.Size(id)}
-		c.report.KeptBytes += draft.bytes
+		weight := &share{bytes: s.Drafts.Size(id)}
+		c.report.KeptBytes += weight.bytes
 		needed := s.draftIsNeeded(ctx, id)
 		unapplied := needed && s.mayBeUnapplied(ctx, id)
 		for _, run := range s.Drafts.Runs(id) {
-			c.drafts[run] = append(c.drafts[run], draft)
+			c.drafts[run] = append(c.drafts[run], weight)
 			if unapplied {
 				c.unapplied[run] = true
 			}
@@ -68,7 +69,7 @@ func (c *collector) surveyDrafts(ctx context.Context) error {
 		if needed {
 			continue
 		}
-		c.candidates = append(c.candidates, candidate{Garbage: api.Garbage{Kind: api.OrphanedDraft, Name: id, Bytes: draft.bytes}, remove: func() error {
+		c.candidates = append(c.candidates, candidate{Garbage: api.Garbage{Kind: api.OrphanedDraft, Name: id, Bytes: weight.bytes}, remove: func() error {
 			err := journal.ErrHeld // its run may be starting
 			lockErr := s.Drafts.Exclusively(func() error {
 				if !s.draftIsNeeded(ctx, id) {
