@@ -8,6 +8,7 @@ import (
 
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/host/internal/fault"
+	"github.com/rssrun/rssrun/host/internal/runlog"
 	"github.com/rssrun/rssrun/host/internal/state"
 	"github.com/rssrun/rssrun/host/internal/wire"
 	"github.com/rssrun/rssrun/provider"
@@ -104,12 +105,10 @@ func (c *Caller) runAll(ctx context.Context, calls []*call, concurrency int) err
 		switch {
 		case len(queue) > 0 && b.active < concurrency && b.heldBack == 0 && len(b.ready) == 0 && b.halted.Err() == nil:
 			next, queue = queue[0], queue[1:]
-			next.begin(ctx)
+			next.begin(ctx, len(calls) == 1)
 		case b.active > 0:
 			// An answer is durable as soon as it is in. The last one shares its commit with the step.
-			if err := c.Log.Commit(); err != nil {
-				b.halt(err)
-			}
+			b.commit(c.Log)
 			next = <-b.ready
 		case ending == nil && len(queue) > 0:
 			return context.Cause(b.halted)
@@ -131,17 +130,35 @@ func (c *Caller) runAll(ctx context.Context, calls []*call, concurrency int) err
 	}
 }
 
-func (c *call) begin(ctx context.Context) {
+func (b *batch) commit(log *runlog.Log) {
+	if err := log.Commit(); err != nil {
+		b.halt(err)
+	}
+}
+
+func (c *call) begin(ctx context.Context, alone bool) {
 	c.batch.active++
-	// The coroutine always runs to its end, so it needs no stopping.
-	c.resume, _ = iter.Pull(func(yield func(func()) bool) {
+	perform := func(yield func(wait func()) bool) {
 		defer c.endHold()
 		c.yield = yield
 		c.answer, c.err = c.perform(ctx)
-	})
+	}
+	if !alone {
+		c.resume, _ = iter.Pull(perform) // it always runs to its end, so it needs no stopping
+		return
+	}
+	// With no other call to give way to, it spares each turn two new stacks and their hand-overs.
+	c.resume = func() (func(), bool) {
+		perform(func(wait func()) bool {
+			c.batch.commit(c.Log)
+			wait()
+			return true
+		})
+		return nil, false
+	}
 }
 
-// await lets the other calls go on until wait returns. It runs on a goroutine of
+// await lets the other calls go on until wait returns. It may run on a goroutine of
 // its own, so it must touch neither the Log nor the State.
 func (c *call) await(wait func()) { c.yield(wait) }
 
