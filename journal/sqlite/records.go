@@ -34,16 +34,17 @@ func appendBatch(tx *writer, lease journal.Lease, batch journal.Batch) error {
 	}
 	first := batch.Records[0].Seq
 	var number int64
-	err := tx.scan(&number, `SELECT number FROM runs WHERE id = ? AND token = ? AND last_seq = ?`, lease.RunID, lease.Token, first-1)
+	var status journal.Status
+	err := tx.scanRow([]any{&number, &status}, `SELECT number, status FROM runs WHERE id = ? AND token = ? AND last_seq = ?`, lease.RunID, lease.Token, first-1)
 	if errors.Is(err, sql.ErrNoRows) {
 		return journal.ErrFenced
 	}
 	if err == nil {
 		err = tx.exec(`UPDATE runs SET last_seq = last_seq + ?, updated = ? WHERE number = ?`, len(batch.Records), time.Now().UnixMicro(), number)
 	}
-	if err == nil {
-		// SQLite rewrites the indexes of a column that is set to what it was, so a run that goes on running is left alone.
-		err = tx.exec(`UPDATE runs SET status = ?1, wake = ?2, due = 0 WHERE number = ?3 AND NOT (status = 'running' AND ?1 = 'running')`,
+	// SQLite rewrites the indexes of a column that is set to what it was, so a run that goes on running is left alone.
+	if err == nil && (status != journal.Running || batch.Status != journal.Running) {
+		err = tx.exec(`UPDATE runs SET status = ?, wake = ?, due = 0 WHERE number = ?`,
 			string(batch.Status), sql.NullInt64{Int64: batch.Wake.UnixMicro(), Valid: !batch.Wake.IsZero()}, number)
 	}
 	for i := 0; err == nil && i < len(batch.Records); i++ {

@@ -118,11 +118,15 @@ func (w *writer) exec(query string, args ...any) error {
 
 // scan reads the one value that a query gives, or fails with [sql.ErrNoRows].
 func (w *writer) scan(value any, query string, args ...any) error {
+	return w.scanRow([]any{value}, query, args...)
+}
+
+func (w *writer) scanRow(values []any, query string, args ...any) error {
 	statement, err := w.prepare(query)
 	if err != nil {
 		return err
 	}
-	return statement.QueryRow(args...).Scan(value)
+	return statement.QueryRow(args...).Scan(values...)
 }
 
 func (w *writer) prepare(query string) (statement *sql.Stmt, err error) {
