@@ -37,6 +37,7 @@ type usageWatcher struct {
 
 	mu        sync.Mutex
 	tempUsed  int64
+	countedAt time.Time
 	countTook time.Duration
 	written   map[uint64]int64 // by mark, at the last count
 }
@@ -145,17 +146,19 @@ func (w *usageWatcher) afterCommand() {
 		return
 	}
 	defer w.mu.Unlock()
+	couldBeOver := time.Since(w.countedAt).Seconds()*fastestGrowth >= float64(w.TempSize-w.tempUsed)
 	// While others run, the breach may be theirs, and is left for checkTemp.
-	if w.countTook < quickCount && !w.sandbox.Busy() && w.countTemp() {
+	if couldBeOver && w.countTook < quickCount && !w.sandbox.Busy() && w.countTemp() {
 		w.report(Breach{TempSpace, w.TempSize, false})
 	}
 }
 
 // countTemp reports whether the temporary files have grown, and are past their limit.
 func (w *usageWatcher) countTemp() (over bool) {
-	began, before := time.Now(), w.tempUsed
+	before := w.tempUsed
+	w.countedAt = time.Now()
 	w.tempUsed = diskUsage(w.TempDir)
-	w.countTook = time.Since(began)
+	w.countTook = time.Since(w.countedAt)
 	return w.tempUsed > max(before, w.TempSize)
 }
 
