@@ -15,3 +15,12 @@ func Expect(ctx context.Context) sandbox.Tier {
 	}
 	return sandbox.Probe(ctx).Tier
 }
+
+// AtLeast returns a tier that this machine is sure to offer, and [sandbox.TierNone] only if it offers none.
+// It usually needs no fork, which would hold up a start by a tenth.
+func AtLeast(ctx context.Context) sandbox.Tier {
+	if landlockIsUnhindered() {
+		return sandbox.TierLandlock
+	}
+	return Expect(ctx)
+}

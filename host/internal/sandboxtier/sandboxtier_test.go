@@ -17,6 +17,9 @@ func TestTheQuickLookAgreesWithARealSandbox(t *testing.T) {
 				if got, quick := Expect(t.Context()), mountsInNamespace(); got != want || quick != (want == sandbox.TierNamespaces) {
 					t.Errorf("expected %s (by one fork: %t), but the sandbox got %s", got, quick, want)
 				}
+				if least := AtLeast(t.Context()); (least == sandbox.TierNone) != (want == sandbox.TierNone) {
+					t.Errorf("promised at least %s, but the sandbox got %s", least, want)
+				}
 			})
 		})
 	}

@@ -3,3 +3,5 @@
 package sandboxtier
 
 func mountsInNamespace() bool { return false }
+
+func landlockIsUnhindered() bool { return false }
