@@ -65,6 +65,9 @@ type Response struct {
 	Usage      Usage
 	// Warnings are for the user: what the adapter had to leave out of the request.
 	Warnings []string
+	// Window is the context window that the model was loaded with, in tokens, or 0. Set it for a server
+	// that cuts a longer request without an error. The host then looks for cuts, and tells the loop the window.
+	Window int
 }
 
 // StopReason says why the model stopped writing.

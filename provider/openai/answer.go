@@ -27,6 +27,8 @@ type answer struct {
 	stop      provider.StopReason // empty until there is a finish reason
 	refused   bool
 	chosen    bool // some chunk had a choice
+
+	model, fingerprint string
 }
 
 // read succeeds only if the answer is whole: it has a finish reason or [DONE].
@@ -98,6 +100,9 @@ func (a *answer) addChunk(c *chunk, source string, whole bool) error {
 		if err := a.addChoice(choice, whole); err != nil {
 			return err
 		}
+	}
+	if c.Fingerprint.Text != "" {
+		a.model, a.fingerprint = c.Model.Text, c.Fingerprint.Text
 	}
 	a.addUsage(c.Groq.Usage)
 	a.addUsage(c.Usage)

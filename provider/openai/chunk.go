@@ -18,6 +18,9 @@ type chunk struct {
 	} `json:"x_groq"`
 	Error  json.RawMessage `json:"error"`
 	Object string          `json:"object"`
+	// These tell which server it is.
+	Model       verbatim `json:"model"`
+	Fingerprint verbatim `json:"system_fingerprint"`
 }
 
 type choice struct {

@@ -6,6 +6,7 @@ package openai
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rssrun/rssrun/provider"
 	"github.com/rssrun/rssrun/provider/internal/exchange"
@@ -27,6 +28,7 @@ type Provider struct {
 	learned   sync.Map // quirks by model, since a gateway serves many kinds
 	tools     payload.ToolCache
 	tags      thinktag.Filter
+	unlisted  atomic.Bool // the server has no list of its loaded models
 
 	responses   func() (*responses.Provider, error) // of the same endpoint
 	onResponses sync.Map                            // the set of models that need it
@@ -84,7 +86,7 @@ func (p *Provider) complete(ctx context.Context, request *provider.Request, stre
 		return nil, err
 	}
 	response := answer.response(origin, request.Tools)
-	response.Warnings = warnings
+	response.Warnings, response.Window = warnings, p.loadedWindow(ctx, answer.model, answer.fingerprint)
 	return response, nil
 }
 

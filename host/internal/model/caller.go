@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/rssrun/rssrun/artifacts"
@@ -127,19 +128,19 @@ func (c *call) consult(ctx context.Context, request *provider.Request) (*state.E
 	if !usage.Estimated {
 		sent.Tokens = usage.InputTokens
 	}
-	if window := sent.DroppedFront(c.Log.State.Gauge); window > 0 {
-		overflow := fault.New(string(provider.ContextOverflow),
-			"the server dropped the start of the conversation, to fit a window of %d tokens: give it a larger one if you can", window)
-		if overflow.Window = window; len(message.ToolCalls()) == 0 {
-			// Calls can be corrected next turn, but a conclusion from half the conversation would stand.
+	if overflow := findCut(c.Log.State, t, request, &sent, response.Window); overflow != nil {
+		// Calls can be corrected next turn, once the loop knows the window. A conclusion from half the conversation would stand.
+		if len(message.ToolCalls()) == 0 || overflow.Window == 0 {
 			return nil, c.failToLoop(api.Event{Model: request.Model, Usage: &usage, Error: overflow})
 		}
-		event.Window, event.Warnings = window, []string{overflow.Message}
+		event.Window, event.Warnings = overflow.Window, []string{overflow.Message}
+	} else if sent.Window > 0 && !usage.Estimated && usage.Total() > sent.Window+roundingTokens {
+		event.Warnings = []string{fmt.Sprintf("the answer outgrew the server's window of %d tokens, so its end was written without the start of the conversation", sent.Window)}
 	}
 	event.Warnings = append(event.Warnings, response.Warnings...)
 	if thread == state.MainThread {
 		event.Context = c.Log.State.ContextUsageAfter(sent, message)
-		event.Context.Window = cmp.Or(event.Window, event.Context.Window)
+		event.Context.Window = cmp.Or(event.Window, event.Context.Window, sent.Window)
 	}
 	refusals := c.vetCalls(ctx, message, response.StopReason, request.Tools, asked)
 	return c.Log.Record(&state.Entry{Event: event, Private: state.Private{Refusals: refusals, Gauge: &sent, AsResult: asked.AsResult}}), nil

@@ -17,6 +17,12 @@ type Gauge struct {
 	Fixed int `json:"fixed"`
 	// Media is the part of Bytes that stands for images and PDFs.
 	Media int `json:"media,omitempty"`
+	// Window is the one that the server stated, if it did.
+	Window int `json:"window,omitempty"`
+	// Uncounted is how many tokens the count is short of the fewest that the request can have had.
+	Uncounted int `json:"uncounted,omitempty"`
+	// CountsCache says that the server has been seen to count input that it had read before.
+	CountsCache bool `json:"counts_cache,omitempty"`
 }
 
 // Measure sizes a request whose messages are the thread's.

@@ -28,8 +28,11 @@ func (s *State) addAnswer(e *Entry) {
 	} else if e.AsResult && !s.mainAnswered {
 		s.Answer = e.Message.Text()
 	}
-	s.learnWindow(e.Model, e.Window)
 	t := s.Threads[e.Thread]
+	if e.Gauge != nil {
+		t.Asked = Asked{*e.Gauge, e.Model, len(t.Messages)}
+	}
+	s.learnWindow(e.Model, cmp.Or(e.Window, t.Asked.Window))
 	t.add(e.Message)
 	for _, part := range e.Message.ToolCalls() {
 		c := &Call{ID: part.CallID, Name: part.Name, Arguments: part.Arguments, Thread: t.Name, Refusal: e.Refusals[part.CallID]}

@@ -22,6 +22,15 @@ type Thread struct {
 	Bytes    int // of the messages, as a request counts them
 	// MediaBytes is the part of Bytes that stands for images and PDFs. It is 0 only if there are none.
 	MediaBytes int
+	// Asked is the last request that was answered, as long as the thread still starts with its messages.
+	Asked Asked
+}
+
+// Asked is a request that held a thread's first messages.
+type Asked struct {
+	Gauge
+	Model    string
+	Messages int
 }
 
 // Thread finds a thread for a request, to which "" means the main one.
@@ -48,6 +57,9 @@ func (s *State) splice(e *Entry) {
 	if e.Type == api.ThreadSpliced {
 		added = slices.Concat(t.Messages[:e.Splice.Start], added, t.Messages[e.Splice.End:])
 		t.Messages, t.Bytes, t.MediaBytes = nil, 0, 0
+		if e.Splice.Start < t.Asked.Messages {
+			t.Asked = Asked{}
+		}
 	}
 	t.add(added...)
 	s.ThreadBytes += TextBytes(e.Splice.Messages)
