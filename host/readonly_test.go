@@ -8,14 +8,13 @@ import (
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/fsconfine/sandbox/sandboxtest"
 	"github.com/rssrun/rssrun/host"
-	"github.com/rssrun/rssrun/internal/realpath"
 	"github.com/rssrun/rssrun/internal/testing/need"
 	"github.com/rssrun/rssrun/tool"
 )
 
 // readOnlyCommands is what this machine adds to the tools that read-only mode offers.
 func readOnlyCommands(t *testing.T) string {
-	if sandbox.Probe(t.Context()).Tier.KeepsReadOnly(realpath.Of(os.TempDir())) {
+	if sandbox.Probe(t.Context()).Tier != sandbox.TierNone {
 		return " terminal process"
 	}
 	return ""

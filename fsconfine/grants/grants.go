@@ -55,7 +55,7 @@ type Options struct {
 	MaxMemory, MaxTempSize int64
 	MaxProcesses           int
 	// ReadOnly lets commands change only folders that end with the run, and gives them no network,
-	// whatever else is set. In a tier that cannot hold them to that, the error is [sandbox.ErrUnavailable].
+	// whatever else is set.
 	ReadOnly bool
 	// Denied, if set, returns the paths that a policy now hides or keeps from being changed.
 	// The symlinks on the way to the latter stay in place. It is called before each command.
@@ -103,9 +103,6 @@ func Start(ctx context.Context, options Options, env []string) (*Confinement, er
 	}
 	if err != nil {
 		return nil, errors.Join(err, p.close())
-	}
-	if options.ReadOnly && !box.Tier().KeepsReadOnly(p.options.Workspace) {
-		return nil, errors.Join(fmt.Errorf("%w: this machine cannot keep the workspace read-only", sandbox.ErrUnavailable), box.Close(), p.close())
 	}
 	p.settle(box.Tier())
 	c.plan, c.sandbox = p, box

@@ -76,7 +76,7 @@ func (c *Confinement) pathHint(path string, writing bool) string {
 		return protectedHint(path)
 	}
 	switch {
-	case level == writable, level >= readable && !writing, realpath.Within(path, "/proc", "/dev", "/sys"):
+	case level == writable, level >= readable && !writing, realpath.Within(path, "/proc", "/dev", "/sys") && filepath.Dir(path) != "/dev/shm":
 		return ""
 	case !realpath.Exists(path) && (!writing || !realpath.Exists(filepath.Dir(path))):
 		return ""

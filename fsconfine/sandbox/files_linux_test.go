@@ -2,11 +2,15 @@ package sandbox
 
 import (
 	"errors"
+	"io"
 	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox/sandboxtest"
+	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
 func TestOnlyGrantedPathsAreReachable(t *testing.T) {
@@ -30,6 +34,43 @@ func TestOnlyGrantedPathsAreReachable(t *testing.T) {
 			w.denies("chmod 600 ../docs/page", "touch ../docs/page", "touch -c /dev/stdin", "mkdir /new")
 		}
 	})
+}
+
+func TestSharedMemoryIsTheSandboxsOwn(t *testing.T) {
+	everywhere(t, func(w *world) {
+		prefix := "/dev/shm/" + filepath.Base(w.root)
+		hosts, mine := prefix+"-hosts", prefix+"-mine"
+		if err := os.WriteFile(hosts, []byte("original"), 0o600); err != nil {
+			need.Missing(w, "there is no /dev/shm:", err)
+		}
+		defer os.Remove(hosts)
+		for _, copies := range []bool{false, true} {
+			w.start(Config{ServeCopies: copies})
+			w.denies("cat "+hosts, "$trick shm "+hosts, "rm "+hosts, "chmod 666 "+hosts, "mv "+hosts+" "+mine, "ln "+hosts+" "+mine, "$trick truncate "+hosts)
+			w.allows("echo mine >"+hosts+" && $trick shm "+hosts+" | grep mine",
+				"f="+mine+"; echo a >$f.1 && echo b >>$f.1 && chmod 600 $f.1 && mv $f.1 $f.2 && ln $f.2 $f && rm $f.2 && ! test -e $f.1 && ! test -e $f.2",
+				"grep b "+mine+" && $trick shm "+mine+" | grep a")
+			w.must(w.Close())
+			content, _ := os.ReadFile(hosts)
+			left, _ := filepath.Glob(prefix + "*")
+			if string(content) != "original" || len(left) != 1 || exists(string(w.plan.sharedMemory())) {
+				w.Errorf("the host's holds %q, and %q are left", content, left)
+			}
+		}
+		w.start(Config{Read: []string{hosts}})
+		w.allows("$trick shm " + hosts + " | grep original")
+	})
+}
+
+func init() {
+	// shm prints a file that it opens as shm_open does.
+	tricks["shm"] = func(args []string) error {
+		file, err := os.OpenFile(args[0], os.O_RDONLY|syscall.O_NOFOLLOW, 0)
+		if err == nil {
+			_, err = io.Copy(os.Stdout, file)
+		}
+		return err
+	}
 }
 
 func TestReadOnlyPathsHold(t *testing.T) {

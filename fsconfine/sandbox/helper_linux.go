@@ -81,6 +81,9 @@ func runHelper() int {
 	if err == nil {
 		err = h.build()
 	}
+	if err != nil {
+		h.plan.sharedMemory().remove()
+	}
 	if h.tell(event{Kind: ready}, err); err != nil {
 		return 1
 	}
@@ -118,6 +121,7 @@ func (h *helper) build() (err error) {
 		for path, kind := range h.layout.Zones {
 			h.hiddenByRules[path] = kind == hidden && exists(path)
 		}
+		h.plan.sharedMemory().create()
 		err = os.NewSyscallError("becoming a subreaper", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 	}
 	if err != nil {
@@ -329,6 +333,7 @@ func (h *helper) farewell(failure error) {
 	}
 	_, _ = h.endLock.WriteString("\n") // or there is none
 	_ = h.endLock.Close()
+	h.plan.sharedMemory().remove()
 	restored, err := h.keeper.news()
 	last := event{Kind: finished, Exit: Exit{Restored: restored}}
 	if failure == nil {

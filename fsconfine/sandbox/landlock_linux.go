@@ -22,7 +22,7 @@ const (
 	writeRights = readRights | deviceRights | landlock.AccessFSRemoveDir | landlock.AccessFSRemoveFile |
 		landlock.AccessFSMakeDir | landlock.AccessFSMakeReg | landlock.AccessFSMakeSock |
 		landlock.AccessFSMakeFifo | landlock.AccessFSMakeSym | landlock.AccessFSRefer
-	// sharedMemoryRights serve shm_open and sem_open, but not a look at others' names.
+	// sharedMemoryRights make no symlink, by which a command could lead a program of the host's elsewhere.
 	sharedMemoryRights = deviceRights | landlock.AccessFSMakeReg | landlock.AccessFSRemoveFile
 )
 
@@ -62,7 +62,7 @@ func restrictFiles(p plan) error {
 	if p.Tier == TierNamespaces {
 		err = rules.allowMounted(p.Layout)
 	} else {
-		err = rules.allowZones(p.Layout)
+		err = rules.allowZones(p.Layout, p.sharedMemory())
 	}
 	if err != nil {
 		return err
@@ -83,8 +83,8 @@ func (r ruleset) allowMounted(l layout) error {
 
 // allowZones writes the second tier's rules. /dev/pts is left out, as the
 // user's own terminals are there; the referee opens a command's for it.
-func (r ruleset) allowZones(l layout) error {
-	problems := []error{r.allow("/proc", readRights), r.allow("/dev/shm", sharedMemoryRights), r.allow(realpath.Of("/dev/ptmx"), deviceRights)}
+func (r ruleset) allowZones(l layout, memory sharedMemory) error {
+	problems := []error{r.allow("/proc", readRights), r.allow(string(memory), sharedMemoryRights), r.allow(realpath.Of("/dev/ptmx"), deviceRights)}
 	for _, device := range devices {
 		problems = append(problems, r.allow(device, deviceRights))
 	}
@@ -94,9 +94,6 @@ func (r ruleset) allowZones(l layout) error {
 	for path, kind := range l.all() {
 		if kind != hidden || !exists(path) {
 			continue
-		}
-		if realpath.Within(path, "/dev/shm") {
-			return fmt.Errorf("it cannot hide %s in /dev/shm; move that elsewhere", path)
 		}
 		for folder, mayList := path, l.Listable[path] || !isFolder(path); folder != "/"; {
 			folder = filepath.Dir(folder)

@@ -24,6 +24,8 @@ type referee struct {
 	current  *atomic.Pointer[layout] // with the latest Protection
 	board    *switchboard
 	sockets  *madeSockets
+	memory   sharedMemory
+	copies   bool   // it hears every open, rename and link
 	umask    uint32 // the helper's own
 }
 
@@ -31,7 +33,8 @@ type referee struct {
 func (h *helper) startReferee(listener int) error {
 	h.board = newSwitchboard()
 	h.refereed.Store(&h.plan.Layout)
-	r := referee{listener, h.plan.Marks, h.plan.Layout, &h.refereed, h.board, newMadeSockets(), uint32(caller{uint32(os.Getpid())}.umask())}
+	r := referee{listener, h.plan.Marks, h.plan.Layout, &h.refereed, h.board, newMadeSockets(), h.plan.sharedMemory(), h.plan.ServeCopies,
+		uint32(caller{uint32(os.Getpid())}.umask())}
 	native, err := arch.GetInfo("")
 	if err != nil {
 		return err
@@ -44,7 +47,7 @@ func (h *helper) startReferee(listener int) error {
 	}
 	for name, call := range pathCalls() {
 		if number, known := native.SyscallNames[name]; known {
-			calls[int32(number)] = func(q question) { call.serve(r, call.normalize(q)) }
+			calls[int32(number)] = func(q question) { r.servePathCall(call, call.normalize(q)) }
 		}
 	}
 	keep := h.plan.keptCapabilities()

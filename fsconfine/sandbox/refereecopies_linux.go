@@ -18,18 +18,33 @@ type pathCall struct {
 	inWorkingFolder bool // it is the older form, without the descriptors
 	paths           int
 	hasFlags        bool
-	serve           func(referee, question)
+	// serve, if set, is for a sandbox that serves copies, and serveMemory is for names in /dev/shm.
+	serve       func(referee, question)
+	serveMemory func(r referee, q question, paths []string)
 }
 
 func pathCalls() map[string]pathCall {
 	return map[string]pathCall{
-		"open":      {true, 1, true, referee.serveOpen},
-		"openat":    {false, 1, true, referee.serveOpen},
-		"rename":    {true, 2, false, referee.serveRename},
-		"renameat":  {false, 2, false, referee.serveRename},
-		"renameat2": {false, 2, true, referee.serveRename},
-		"link":      {true, 2, false, referee.serveLink},
-		"linkat":    {false, 2, true, referee.serveLink},
+		"open":      {true, 1, true, referee.serveOpen, referee.openMemory},
+		"openat":    {false, 1, true, referee.serveOpen, referee.openMemory},
+		"rename":    {true, 2, false, referee.serveRename, referee.renameMemory},
+		"renameat":  {false, 2, false, referee.serveRename, referee.renameMemory},
+		"renameat2": {false, 2, true, referee.serveRename, referee.renameMemory},
+		"link":      {true, 2, false, referee.serveLink, referee.linkMemory},
+		"linkat":    {false, 2, true, referee.serveLink, referee.linkMemory},
+		"unlink":    {true, 1, false, nil, referee.unlinkMemory},
+		"unlinkat":  {false, 1, false, nil, referee.unlinkMemory},
+	}
+}
+
+func (r referee) servePathCall(call pathCall, q question) {
+	switch paths := r.memoryPaths(call, q); {
+	case paths != nil:
+		call.serveMemory(r, q, paths)
+	case r.copies && call.serve != nil:
+		call.serve(r, q)
+	default:
+		r.letContinue(q) // Landlock judges it, whatever its path has become
 	}
 }
 
@@ -76,8 +91,6 @@ func (r referee) rename(q question) error {
 	switch standIn := now.standInFor(to.path); {
 	case flags&unix.RENAME_WHITEOUT != 0, !r.stillWaits(q):
 		return unix.EPERM
-	case from.isShared() != to.isShared():
-		return unix.EXDEV
 	case now.holdsOriginal(from.path):
 		return unix.EBUSY // as for a mount
 	case standIn != "" && now.Copies[to.path] != "": // which is how git saves its config
@@ -112,7 +125,7 @@ func (r referee) link(q question) error {
 		return err
 	}
 	defer unix.Close(to.folder)
-	if path := pathOf(file); !r.mayChange(path) || (entry{path: path}).isShared() != to.isShared() || r.current.Load().holdsOriginal(path) || !r.stillWaits(q) {
+	if path := pathOf(file); !r.mayChange(path) || r.current.Load().holdsOriginal(path) || !r.stillWaits(q) {
 		return unix.EXDEV // programs then copy
 	}
 	return unix.Linkat(unix.AT_FDCWD, descriptorPath(file), to.folder, to.name, unix.AT_SYMLINK_FOLLOW)
@@ -123,9 +136,6 @@ type entry struct {
 	folder     int
 	name, path string
 }
-
-// isShared reports whether the entry is in the one folder that commands share with the host's programs.
-func (e entry) isShared() bool { return filepath.Dir(e.path) == "/dev/shm" }
 
 // openEntry finds the entry that two arguments name, if commands may change its folder.
 func (r referee) openEntry(q question, first int) (e entry, err error) {
@@ -142,7 +152,7 @@ func (r referee) openEntry(q question, first int) (e entry, err error) {
 	}
 	folder := pathOf(e.folder)
 	e.name, e.path = named[len(parent):], filepath.Join(folder, name)
-	if !filepath.IsAbs(folder) || !r.mayChange(e.path) || !e.isShared() && !r.mayChange(folder) {
+	if !filepath.IsAbs(folder) || !r.mayChange(e.path) || !r.mayChange(folder) {
 		unix.Close(e.folder)
 		return e, unix.EACCES
 	}

@@ -91,7 +91,7 @@ func (r referee) mayChange(path string) bool {
 		return false
 	}
 	folder := filepath.Dir(path)
-	inMemory := folder == "/dev/shm" && !isFolder(path) || strings.HasPrefix(path, "/memfd:") && strings.HasSuffix(path, " (deleted)")
+	inMemory := folder == string(r.memory) || strings.HasPrefix(path, "/memfd:") && strings.HasSuffix(path, " (deleted)")
 	kind := r.layout.at(path)
 	return kind == writable || kind == frozen || inMemory
 }

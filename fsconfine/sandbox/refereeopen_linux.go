@@ -132,7 +132,7 @@ func (o opening) passedFlags() int {
 }
 
 func (o opening) create(folder int, path string) (int, error) {
-	if !o.mayChange(path) || !o.mayChange(filepath.Dir(path)) && !(entry{path: path}).isShared() {
+	if !o.mayChange(path) || !o.mayChange(filepath.Dir(path)) && filepath.Dir(path) != string(o.memory) {
 		return -1, unix.EACCES
 	}
 	mode, mask := uint32(o.arguments[3]&0o777), uint32(o.caller.umask())

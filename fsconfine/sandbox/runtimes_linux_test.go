@@ -8,7 +8,8 @@ import (
 	"github.com/rssrun/rssrun/internal/testing/need"
 )
 
-// Each runtime has its own order of calls on a socket. Go and Python are in the other tests.
+// Each runtime has its own order of calls on a socket. Go and Python are in the other tests,
+// and here Python serves itself through shared memory.
 func TestRuntimesServeThemselvesInTheSecondTier(t *testing.T) {
 	for program, c := range map[string]struct{ file, source string }{
 		"/usr/bin/node": {"serve.js", `
@@ -17,6 +18,22 @@ const server = require("http").createServer((_, reply) => reply.end("pong")).lis
 	console.log(await (await fetch("http://localhost:" + server.address().port)).text());
 	process.exit();
 });`},
+		"/usr/bin/python3": {"share.py", `
+import multiprocessing as mp
+from multiprocessing.shared_memory import SharedMemory
+def answer(name, lock, count):
+	with lock:
+		memory = SharedMemory(name)
+		memory.buf[1] = ord("o") * count.value
+if __name__ == "__main__":
+	memory, spawn = SharedMemory(create=True, size=4), mp.get_context("spawn")
+	memory.buf[:4] = b"ping"
+	shared = memory.name, spawn.Lock(), spawn.Value("i", 1)
+	child = spawn.Process(target=answer, args=shared)
+	child.start()
+	child.join()
+	print(bytes(memory.buf).decode())
+	memory.unlink()`},
 		"/usr/bin/java": {"Serve.java", `
 import java.net.*;
 import java.nio.channels.*;

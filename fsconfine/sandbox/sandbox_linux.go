@@ -260,6 +260,7 @@ func (s *Sandbox) listen() {
 			_ = s.helper.Kill()
 			// No namespace takes the second tier's commands down with their helper.
 			s.failure = errors.Join(errors.New("its helper process died"), s.plan.Marks.end(s.helper.Pid))
+			s.plan.sharedMemory().remove()
 			go s.helper.Wait() //nolint:errcheck // only to reap it, which may take for ever
 			return
 		}

@@ -99,7 +99,7 @@ func sharedFileRules(p plan) []rule {
 	if p.ServeCopies {
 		rules = append(rules, copyRules()...)
 	}
-	return rules
+	return append(rules, sharedMemoryRules()...)
 }
 
 // socketRules list what is allowed, since some families, such as vsock, pass

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/host/api"
 	"github.com/rssrun/rssrun/tool"
 )
@@ -20,7 +21,7 @@ func sandboxIn(mode tool.Mode, box *api.Sandbox) *api.Sandbox {
 // commandTools returns terminal and process. Read-only mode admits them only where the sandbox can enforce it.
 func (w *Workspace) commandTools(given *api.Settings) []tool.Tool {
 	tools := w.commands.Tools()
-	w.onlyRead = given.Policy.Mode == tool.ReadOnlyMode && !given.Sandbox.Off && w.host.SandboxTier().KeepsReadOnly(w.Dir())
+	w.onlyRead = given.Policy.Mode == tool.ReadOnlyMode && !given.Sandbox.Off && w.host.SandboxTier() != sandbox.TierNone
 	for i := range tools {
 		tools[i].ReadOnlySandbox = w.onlyRead
 	}
