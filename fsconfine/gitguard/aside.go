@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -42,6 +43,9 @@ func (in *inspection) inArea(path string, act func(root *os.Root, name string) e
 
 // change is inArea for a change to a folder that a command may have made read-only.
 func (in *inspection) change(path string, act func(root *os.Root, name string) error) error {
+	if in.patrol.leaves(path) {
+		return fs.ErrNotExist // which is not reported
+	}
 	delete(in.infos, path)
 	in.watched[path] = dirwatch.Stamp{} // look again next time
 	return in.inArea(path, func(root *os.Root, name string) error {
@@ -118,6 +122,12 @@ func (in *inspection) cut(file place, data []byte, parts []gitconfig.Span, more 
 			in.restored = true
 			return fs.ErrNotExist // what was judged is gone, and the next pass judges what is there
 		}
+		if private := in.keepPrivately(file.path, original{data, file.info.Mode().Perm()}); private != "" {
+			if aside = private; overwrite(root, name, rest) {
+				return nil
+			}
+			return write(root, name, original{rest, file.info.Mode().Perm()})
+		}
 		// The rename comes first because it works on a full disk.
 		if err := root.Rename(name, aside[len(root.Name())+1:]); err != nil {
 			return err
@@ -145,8 +155,45 @@ func lock(root *os.Root, name string) (unlock func()) {
 	return func() {}
 }
 
+// keepPrivately saves a version of a config that holds a login where no command can read it.
+// It returns that path, or "" if there is no login or no such place.
+func (in *inspection) keepPrivately(path string, version original) (aside string) {
+	if _, hasLogin := gitconfig.WithoutLogins(version.Content); !hasLogin || in.layout.private == "" {
+		return ""
+	}
+	aside = asideName(filepath.Join(in.layout.private, filepath.Base(path)))
+	if os.MkdirAll(in.layout.private, 0o700) != nil || os.WriteFile(aside, version.Content, version.Mode) != nil {
+		_ = os.Remove(aside)
+		return ""
+	}
+	return aside
+}
+
+// overwrite changes a regular file with one write, and reports whether it could. Unlike a
+// new file, this one keeps the mount that hides it from commands.
+func overwrite(root *os.Root, name string, content []byte) bool {
+	was, err := root.Lstat(name)
+	if err != nil || !was.Mode().IsRegular() {
+		return false
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|syscall.O_NONBLOCK, 0) // it may be a pipe by now
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	if now, err := file.Stat(); err != nil || !os.SameFile(was, now) {
+		return false
+	}
+	// Blank lines keep it valid until it is cut to length.
+	_, err = file.Write(slices.Concat(content, bytes.Repeat([]byte{'\n'}, max(int(was.Size())-len(content), 0))))
+	return err == nil && file.Truncate(int64(len(content))) == nil
+}
+
 // write makes a file in one step, so that git never finds half of it.
 func write(root *os.Root, name string, file original) error {
+	if _, hasLogin := gitconfig.WithoutLogins(file.Content); hasLogin && overwrite(root, name, file.Content) {
+		return nil
+	}
 	staged := asideName(name)
 	if err := root.WriteFile(staged, file.Content, file.Mode); err != nil {
 		return err
@@ -177,7 +224,7 @@ func (in *inspection) vetPointer(path, leadsTo string, covered bool, why string)
 // what leads astray, through a new symlink, so it goes back only once.
 func (in *inspection) restoreOriginal(path string) {
 	file, known := in.trust.Originals[path]
-	if !known || exists(path) {
+	if !known || exists(path) || in.patrol.leaves(path) {
 		return
 	}
 	delete(in.trust.Originals, path)
@@ -192,7 +239,7 @@ func (in *inspection) restoreOriginal(path string) {
 
 // restoreRemoved puts back a git folder's protected hooks and config, if no mount kept commands from removing them.
 func (in *inspection) restoreRemoved(gitDir string) {
-	if in.trust.quiet || in.trust.Mounted {
+	if in.trust.quiet || in.trust.Mounted || in.patrol != nil {
 		return
 	}
 	for path := range in.trust.Originals {

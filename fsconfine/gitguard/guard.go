@@ -5,7 +5,7 @@
 // alive is the user's, and so is what changes under an intact read-only mount. A sweep
 // sets aside any other such change, whole, and says how to restore it.
 //
-// Between a command's write and the sweep after it, git obeys what was written.
+// Between a command's write and the patrol or sweep after it, git obeys what was written.
 // Nor does a Guard follow a hook into the programs that it calls, or look at what
 // a commit would put into the work tree.
 package gitguard
@@ -29,8 +29,9 @@ const (
 
 // A Guard watches over the repositories of one workspace. It is not safe for concurrent use.
 //
-// Call [Guard.Begin] once, [Guard.BeforeCommand] before each command, [Guard.Sweep]
-// after each, and [Guard.Close] once the last process has ended.
+// Call [Guard.Begin] once, [Guard.BeforeCommand] before each command, [Guard.Patrol] at
+// intervals while processes are alive, [Guard.Sweep] after each command, and
+// [Guard.Close] once the last process has ended.
 type Guard struct {
 	layout *layout
 	ledger *ledgerFile
@@ -39,6 +40,9 @@ type Guard struct {
 	tree    *tree
 	watched map[string]dirwatch.Stamp
 	notes   []string
+	// patrolled is watched as the last patrol left it, and suspicious says that this found something.
+	patrolled  map[string]dirwatch.Stamp
+	suspicious bool
 
 	beyond   []string
 	gitDirs  map[string]*repository // as last inspected
@@ -54,13 +58,16 @@ type Sandbox interface {
 
 // Open finds the workspace's repository, if it has one. It never runs git.
 // In the folder ledgers, unless that is "", a Guard notes what is the user's own,
-// so that the next one can clean up after a kill. No command may reach it.
+// so that the next one can clean up after a kill, and sets aside what holds a login. No command may reach it.
 func Open(workspace, ledgers string) (*Guard, error) {
 	layout, err := locate(workspace)
 	if err != nil {
 		return nil, err
 	}
 	layout.findCheckouts()
+	if ledgers != "" {
+		layout.private = filepath.Join(ledgers, "set-aside")
+	}
 	return &Guard{layout: layout, ledger: newLedgerFile(ledgers, layout.workspace), standIns: newStandIns()}, nil
 }
 
@@ -203,7 +210,8 @@ func (g *Guard) learn() {
 	}
 }
 
-func (g *Guard) inspect() *inspection {
+// readLedgers learns what other runs in the workspace doubt.
+func (g *Guard) readLedgers() {
 	t := g.trust
 	var left []string
 	t.others, left = g.ledger.others()
@@ -213,6 +221,11 @@ func (g *Guard) inspect() *inspection {
 			maps.Copy(t.Originals, other.Originals)
 		}
 	}
+}
+
+func (g *Guard) inspect() *inspection {
+	t := g.trust
+	g.readLedgers()
 	for pass := 1; ; pass++ {
 		in := newInspection(g.layout, t, g.tree)
 		in.patient = pass < maxPasses/2
@@ -221,6 +234,7 @@ func (g *Guard) inspect() *inspection {
 			in.folder(dir)
 		}
 		g.watched, g.gitDirs = in.watched, in.gitDirs
+		g.patrolled, g.suspicious = in.watched, false
 		if t.first {
 			g.beyond = slices.Sorted(maps.Keys(in.beyond))
 		}

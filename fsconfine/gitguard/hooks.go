@@ -129,7 +129,9 @@ func (in *inspection) script(path string, repo *repository, isHook bool) bool {
 		return false
 	case readable && !in.allows(file, what):
 		in.setAside(file.path, "git would run it")
-		in.trust.hooksAside[file.path] = file.info.Mode()&0o111 != 0
+		if in.patrol == nil || !exists(file.path) { // a patrol may have left it
+			in.trust.hooksAside[file.path] = file.info.Mode()&0o111 != 0
+		}
 		in.restoreOriginal(file.path)
 		return false
 	case readable:

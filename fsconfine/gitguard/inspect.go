@@ -17,7 +17,8 @@ import (
 type inspection struct {
 	layout *layout
 	trust  *trust
-	tree   *tree // nil when only asking what git would obey
+	tree   *tree   // nil when only asking what git would obey
+	patrol *patrol // nil unless it is one
 
 	infos   map[string]fs.FileInfo
 	configs map[string][]gitconfig.Setting

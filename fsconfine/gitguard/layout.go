@@ -21,6 +21,7 @@ type layout struct {
 	writable  []string
 	area      []string // all that commands can write: the workspace, then writable
 	unswept   []string // what else they can write
+	private   string   // where to set aside what holds a login, or ""
 }
 
 func locate(workspace string) (*layout, error) {

@@ -79,7 +79,9 @@ func (in *inspection) cleanConfig(file place, repo *repository) (kept []gitconfi
 		harmless := in.harmless(s, repo)
 		if in.ledAstray(file.path, s, repo) || (!harmless || protected && redirects(s, before)) && !in.allows(file, settingFact(s)) {
 			cuts, keys, kinds = append(cuts, s.Text), append(keys, s.Key), append(kinds, s.Kind())
-			in.trust.refuse(s, repo)
+			if in.patrol == nil || protected { // a command may yet take back what a patrol leaves
+				in.trust.refuse(s, repo)
+			}
 			continue
 		}
 		if !harmless {
@@ -108,7 +110,7 @@ func (in *inspection) cleanConfig(file place, repo *repository) (kept []gitconfi
 			lost = lost || s.Kind() == "remote.*.url" || !in.harmless(s, repo)
 		}
 	}
-	if lost && protected && !in.trust.quiet && !in.trust.Mounted {
+	if lost && protected && !in.trust.quiet && !in.trust.Mounted && in.patrol == nil {
 		in.keepEarlier(file, earlier)
 	}
 	if len(cuts) > 0 {
@@ -120,7 +122,9 @@ func (in *inspection) cleanConfig(file place, repo *repository) (kept []gitconfi
 		_, hasLogin := gitconfig.WithoutLogins(data)
 		in.protectIf(hasLogin, file.path)
 	}
-	in.trust.keep(file, data)
+	if in.patrol == nil { // the sweep is yet to compare the two
+		in.trust.keep(file, data)
+	}
 	return kept
 }
 
@@ -144,10 +148,14 @@ func (in *inspection) ledAstray(config string, s gitconfig.Setting, repo *reposi
 
 // keepEarlier saves a config that has lost settings, which the user may or may not have meant.
 func (in *inspection) keepEarlier(file place, earlier []byte) {
-	aside := in.asideOf(file.path)
-	if in.inArea(aside, func(root *os.Root, name string) error { return root.WriteFile(name, earlier, 0o600) }) == nil {
-		in.report(file.path, nil, "lost settings while a command ran. If the user did not mean that, they can restore it with: cp "+quote(aside)+" "+quote(file.path))
+	aside := in.keepPrivately(file.path, original{earlier, 0o600})
+	if aside == "" {
+		aside = in.asideOf(file.path)
+		if in.inArea(aside, func(root *os.Root, name string) error { return root.WriteFile(name, earlier, 0o600) }) != nil {
+			return
+		}
 	}
+	in.report(file.path, nil, "lost settings while a command ran. If the user did not mean that, they can restore it with: cp "+quote(aside)+" "+quote(file.path))
 }
 
 // keepRemotes is keepEarlier for a config that keeps its logins. No mount covers the new file yet, so that has none.

@@ -66,6 +66,7 @@ func (p *plan) add(path string, level access) {
 // withhold hides a path that came with a default grant. The user can still ask for it.
 func (p *plan) withhold(path string) {
 	if !realpath.Exists(path) {
+		p.late.watch(path)
 		return
 	}
 	if path = realpath.Of(path); !realpath.Within(path, p.chosen...) && p.access(path) != writable {

@@ -19,11 +19,11 @@ func (c *Confinement) Spawn(command sandbox.Command) (process *sandbox.Process, 
 		now.Hidden, now.ReadOnly, err = c.options.Denied()
 	}
 	if err == nil {
-		now.Copies, err = c.copyConfigs(now)
-		now.StandInSuffix = c.git.LendConfigs(func(path string) bool {
-			covered := c.sandbox.Tier() == sandbox.TierNamespaces || now.Copies[path] != ""
-			return covered && c.access(path) == writable && !realpath.Within(path, slices.Concat(now.Hidden, now.ReadOnly)...)
-		})
+		err = c.hideLateSecrets(&now)
+	}
+	if err == nil {
+		now.Copies, err = c.copyConfigs(now, false)
+		c.lendConfigs(&now)
 	}
 	if err == nil {
 		err = c.protect(now)
@@ -32,12 +32,23 @@ func (c *Confinement) Spawn(command sandbox.Command) (process *sandbox.Process, 
 		command.Env, err = c.withHooks(command.Env)
 	}
 	if err == nil {
+		command.Env, err = c.withFileModes(command, now)
+	}
+	if err == nil {
 		process, err = c.sandbox.Spawn(command)
 	}
 	if err != nil { // or the user's next changes would pass for a command's
 		c.untold = append(c.untold, c.notify(c.git.Sweep(c.sandbox))...)
 	}
+	c.startPatrol()
 	return process, c.options.explain(err)
+}
+
+func (c *Confinement) lendConfigs(now *sandbox.Protection) {
+	now.StandInSuffix = c.git.LendConfigs(func(path string) bool {
+		covered := c.sandbox.Tier() == sandbox.TierNamespaces || now.Copies[path] != ""
+		return covered && c.access(path) == writable && !realpath.Within(path, slices.Concat(now.Hidden, now.ReadOnly)...)
+	})
 }
 
 // protect brings the sandbox up to date.
@@ -52,7 +63,6 @@ func (c *Confinement) protect(now sandbox.Protection) error {
 
 // followDenied keeps a path that appears from the commands that are already running.
 func (c *Confinement) followDenied() {
-	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
 	for closed := false; !closed; {
 		hidden, readOnly, ok := c.options.AwaitDenied()
 		c.mu.Lock()
@@ -63,6 +73,10 @@ func (c *Confinement) followDenied() {
 		}
 		c.mu.Unlock()
 	}
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 // Sweep sets aside what would have the user's git run a command's code. It returns, for

@@ -1,6 +1,7 @@
 package grants
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -48,7 +49,45 @@ func (p *plan) openHooks() {
 // withHooks returns a command's environment, with what keeps git from passing over a hook. Those that a
 // command has chosen run for commands alone. One that cannot run is replaced by a script that says why.
 func (c *Confinement) withHooks(env []string) ([]string, error) {
-	var settings []gitconfig.Setting
+	settings, err := c.hookSettings()
+	if err == nil && c.patrol.hooksShared {
+		err = c.shareHooks(settings)
+	}
+	return withGitSettings(env, settings), err
+}
+
+func withGitSettings(env []string, settings []gitconfig.Setting) []string {
+	if len(settings) == 0 {
+		return env
+	}
+	all := parseVariables(env)
+	count, _ := strconv.Atoi(all["GIT_CONFIG_COUNT"])
+	for i, s := range settings {
+		all["GIT_CONFIG_KEY_"+strconv.Itoa(count+i)], all["GIT_CONFIG_VALUE_"+strconv.Itoa(count+i)] = s.Key, s.Value
+	}
+	all["GIT_CONFIG_COUNT"] = strconv.Itoa(count + len(settings))
+	return all.list()
+}
+
+// sharedHooksFile is included by the commands' global config, and is missing until a patrol finds something.
+func (p *plan) sharedHooksFile() string { return filepath.Join(p.scratch.dir, "git", "hooks.config") }
+
+// shareHooks gives the settings to commands that are already running, whose environment is fixed.
+func (c *Confinement) shareHooks(settings []gitconfig.Setting) error {
+	var text strings.Builder
+	for _, s := range settings {
+		s.Key = strings.Replace(s.Key, "includeIf", "includeif", 1) // as Format reads it back
+		text.WriteString(s.Format(nil))
+	}
+	c.patrol.hooksShared = true
+	path := c.sharedHooksFile()
+	if err := cmp.Or(os.WriteFile(path+".new", []byte(text.String()), 0o600), os.Rename(path+".new", path)); err != nil {
+		return fmt.Errorf("cannot prepare git's hooks: %w", err)
+	}
+	return nil
+}
+
+func (c *Confinement) hookSettings() (settings []gitconfig.Setting, _ error) {
 	for _, hooks := range c.git.Hooks() {
 		folder, config := hooks.Folder, filepath.Join(c.scratch.dir, "git", "hooks-"+CacheName(hooks.GitDir))
 		if scripts, anyMissed := c.hookScripts(hooks); anyMissed {
@@ -67,16 +106,7 @@ func (c *Confinement) withHooks(env []string) ([]string, error) {
 		}
 		settings = append(settings, gitconfig.Setting{Key: "includeIf.gitdir:" + realpath.Pattern(hooks.GitDir) + ".path", Value: config})
 	}
-	if len(settings) == 0 {
-		return env, nil
-	}
-	all := parseVariables(env)
-	count, _ := strconv.Atoi(all["GIT_CONFIG_COUNT"])
-	for i, s := range settings {
-		all["GIT_CONFIG_KEY_"+strconv.Itoa(count+i)], all["GIT_CONFIG_VALUE_"+strconv.Itoa(count+i)] = s.Key, s.Value
-	}
-	all["GIT_CONFIG_COUNT"] = strconv.Itoa(count + len(settings))
-	return all.list(), nil
+	return settings, nil
 }
 
 // hookScripts returns, by name, a script that runs each hook or says why it cannot.

@@ -51,7 +51,8 @@ func (p *plan) findLogins() {
 }
 
 // copyConfigs returns the [sandbox.Protection.Copies] for the repositories' config files and credential stores that have held a login.
-func (c *Confinement) copyConfigs(now sandbox.Protection) (map[string]string, error) {
+// Midway says that it is for commands that are already running.
+func (c *Confinement) copyConfigs(now sandbox.Protection, midway bool) (map[string]string, error) {
 	tier := c.sandbox.Tier()
 	copies, earlier := map[string]string{}, c.protection.Load().Copies
 	if tier == sandbox.TierLandlock { // where a command can remove the file, and the guard puts it back
@@ -59,12 +60,12 @@ func (c *Confinement) copyConfigs(now sandbox.Protection) (map[string]string, er
 	}
 	for path, data := range c.git.Configs(c.otherCheckouts) {
 		clean, had := c.withoutLogins(path, data)
-		switch {
+		switch outdated := tier == sandbox.TierLandlock && !c.config.ServeCopies; {
 		case !c.needsCopy(path, data, had, now):
 			continue
-		case tier == sandbox.TierSeatbelt && !gitconfig.HasSecret(data): // a user's name is not worth stopping git for
+		case (tier == sandbox.TierSeatbelt || outdated && midway) && !gitconfig.HasSecret(data): // a user's name is not worth stopping git for
 			continue
-		case tier == sandbox.TierLandlock && !c.config.ServeCopies:
+		case outdated:
 			return nil, fmt.Errorf("%s has gained a login, %w", path, ErrOutdated)
 		}
 		copies[path] = filepath.Join(c.scratch.dir, "git", "config-"+CacheName(path))

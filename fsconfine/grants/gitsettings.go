@@ -64,7 +64,7 @@ func (p *plan) writeGitConfig() error {
 	fromVariables := gitconfig.FromVariables(func(name string) string { return p.host[name] })
 	maps.Copy(p.env, parseVariables(gitconfig.Variables(fromVariables, g.variable)))
 	// Other users' files seem to be nobody's in the sandbox, where a repository can do no more than a command.
-	config += "[safe]\n\tdirectory = *\n"
+	config += "[safe]\n\tdirectory = *\n" + gitconfig.Setting{Key: "include.path", Value: p.sharedHooksFile()}.Format(nil)
 
 	// What commands have set stays for as long as the user's settings are the same.
 	if last := filepath.Join(g.dir, "global"); readSettings(last) != config {

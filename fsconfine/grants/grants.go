@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rssrun/rssrun/fsconfine/gitguard"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
@@ -80,6 +81,7 @@ type Confinement struct {
 	protection atomic.Pointer[sandbox.Protection] // as the sandbox has it
 	untold     []string                           // notes that only the user has had
 	seenInHome map[string]bool
+	patrol     patrol
 }
 
 // Start starts a sandbox for commands that would otherwise have env, a list of
@@ -139,6 +141,9 @@ func (c *Confinement) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.closed = true
+	if c.patrol.hooksShared { // the scratch may outlast the sandbox
+		err = errors.Join(err, c.shareHooks(nil))
+	}
 	for _, restored := range c.sandbox.RestoredAtClose() {
 		err = errors.Join(err, errors.New(describe(restored)))
 	}
@@ -168,6 +173,7 @@ type plan struct {
 	otherCheckouts []string // round the workspace, in its repository
 
 	stripped map[string]strippedConfig // by path
+	late     lateSecrets
 
 	chosen    []string // the workspace and the allowed paths
 	forbidden []string // what no option opens
@@ -180,6 +186,7 @@ type plan struct {
 
 func newPlan(options Options, env []string) (*plan, error) {
 	p := &plan{options: options, host: parseVariables(env), env: parseVariables(env), rules: map[string]access{}, stripped: map[string]strippedConfig{}}
+	p.late.began = time.Now()
 	p.homes = realpath.Homes(p.host["HOME"])
 	p.options.Workspace = realpath.Of(options.Workspace)
 	if workspace := p.options.Workspace; filepath.Dir(workspace) == workspace || slices.Contains(p.homes, workspace) {

@@ -126,6 +126,8 @@ func (p *plan) readToolSettings() {
 		places = append(places, found.places()...)
 		if len(found.omitted) > 0 || found.problem != "" {
 			p.withhold(found.path)
+		} else {
+			p.late.watch(found.path)
 		}
 	}
 	for path := range strings.FieldsSeq(systemSettings) {

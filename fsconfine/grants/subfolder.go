@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -41,6 +42,8 @@ type survey struct {
 	mu        sync.Mutex
 	private   []string
 	checkouts []string
+	listed    []string // folders
+	settings  []string // untracked, and with no login yet
 }
 
 // A folder is a place in a survey.
@@ -54,14 +57,8 @@ type folder struct {
 // withholdAroundWorkspace hides the private files in the rest of the checkout that the workspace is a subfolder of.
 func (p *plan) withholdAroundWorkspace() {
 	for _, top := range p.git.Readable() {
-		s := &survey{
-			workspace: p.options.Workspace, excludes: readSettings(p.gitExcludes), pointers: p.git.Checkouts(),
-			programs: realpath.OfAll(filepath.SplitList(p.host["PATH"])),
-		}
-		s.group.SetLimit(maxListings)
-		s.visit(folder{top: top, name: "."})
-		_ = s.group.Wait() // no visit fails
-		slices.Sort(s.private)
+		s := p.survey(top)
+		p.late.watch(s.settings...)
 		for _, path := range s.private {
 			if p.withhold(path); p.rules[path] == concealed && !p.forbids(path) {
 				p.config.Listable = append(p.config.Listable, path)
@@ -71,8 +68,23 @@ func (p *plan) withholdAroundWorkspace() {
 	}
 }
 
+func (p *plan) survey(top string) *survey {
+	s := &survey{
+		workspace: p.options.Workspace, excludes: readSettings(p.gitExcludes), pointers: p.git.Checkouts(),
+		programs: realpath.OfAll(filepath.SplitList(p.host["PATH"])),
+	}
+	p.late.surveyed = time.Now()
+	s.group.SetLimit(maxListings)
+	s.visit(folder{top: top, name: "."})
+	_ = s.group.Wait() // no visit fails
+	slices.Sort(s.private)
+	p.late.folders = s.listed
+	return s
+}
+
 func (s *survey) visit(f folder) {
 	dir := filepath.Join(f.top, f.name)
+	s.note(&s.listed, dir)
 	entries, _ := os.ReadDir(dir) // what cannot be listed here cannot be in the sandbox
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
@@ -125,6 +137,8 @@ func (s *survey) judgeFile(f folder) {
 	}
 	if file := filepath.Join(f.top, f.name); holdsSecrets(file) || !isBuildFile(path.Base(f.name)) && (f.ignored || f.rules.Ignore(f.name, false)) {
 		s.note(&s.private, file)
+	} else if matchesAny(credentialFiles, path.Base(f.name)) {
+		s.note(&s.settings, file)
 	}
 }
 

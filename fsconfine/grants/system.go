@@ -88,6 +88,8 @@ func unshared(dir string, depth int) (paths []string) {
 func (p *plan) withholdIfLogin(path string) {
 	if holdsLogin(readSettings(path)) {
 		p.withhold(path)
+	} else {
+		p.late.watch(path)
 	}
 }
 

@@ -55,7 +55,7 @@ func TestConfinedGitDoesWhatItDoesOutside(t *testing.T) {
 			"r", `echo two >a.bin; commit two; git reset -q --hard HEAD~; cp a.bin was; echo three >a.bin; commit three`},
 		{"config", "", `repo r; cd r; ` + branches + `; git remote add origin https://example.test/a; git update-ref refs/remotes/origin/t HEAD; git config branch.old.description d`,
 			"r", `git config pull.rebase true; git branch -d old; git switch -q --track origin/t; git remote add up https://example.test/b; git branch -m t u`},
-		{"init again, and a copy", "", `repo r`, "r", `cp -a . "$TMPDIR/c"; git -C "$TMPDIR/c" config user.name other; git init -q`},
+		{"init again, and a copy", "", `repo r`, "r", `cp -a . "$TMPDIR/c"; git -C "$TMPDIR/c" config user.name other; git init -q; script s true; commit x`},
 		{"linked worktree", "", `repo r; cd r; git worktree add -q ../w; ` + branches,
 			"w", `git cherry-pick fix; git rebase main; git branch -d old; git config pull.rebase true; git worktree prune; git gc -q`},
 		{"prune", "", `repo r; cd r; git worktree add -q ../w; git worktree add -q ../gone; rm -r ../gone`, "r", `git worktree prune; git gc -q; ls .git/worktrees >out; commit x`},

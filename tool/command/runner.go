@@ -132,6 +132,11 @@ func (r *Runner) start(ctx context.Context, args terminalArguments) (*process, e
 	}
 	start := r.startUnconfined
 	if r.options.Sandbox != nil {
+		if r.confined != nil && !r.alive() && r.confined.Outdated() {
+			if err, r.confined = r.confined.Close(), nil; err != nil {
+				return nil, err
+			}
+		}
 		if r.confined == nil {
 			if r.confined, err = confine(ctx, r.options, r.env()); err != nil {
 				return nil, err
