@@ -49,7 +49,9 @@ func TestSharedMemoryIsTheSandboxsOwn(t *testing.T) {
 			w.denies("cat "+hosts, "$trick shm "+hosts, "rm "+hosts, "chmod 666 "+hosts, "mv "+hosts+" "+mine, "ln "+hosts+" "+mine, "$trick truncate "+hosts)
 			w.allows("echo mine >"+hosts+" && $trick shm "+hosts+" | grep mine",
 				"f="+mine+"; echo a >$f.1 && echo b >>$f.1 && chmod 600 $f.1 && mv $f.1 $f.2 && ln $f.2 $f && rm $f.2 && ! test -e $f.1 && ! test -e $f.2",
-				"grep b "+mine+" && $trick shm "+mine+" | grep a")
+				"grep b "+mine+" && $trick shm "+mine+" | grep a",
+				"f="+mine+".3; echo c >${f##*/} && mv ${f##*/} /dev/shm/ && cd /dev/shm && echo d >>${f##*/} && mv $f $OLDPWD/out && cd - && test ! -L out && grep c out && grep d out",
+				"! mv "+mine+" /usr/ && grep a "+mine)
 			w.must(w.Close())
 			content, _ := os.ReadFile(hosts)
 			left, _ := filepath.Glob(prefix + "*")

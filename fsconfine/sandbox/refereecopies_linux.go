@@ -18,9 +18,9 @@ type pathCall struct {
 	inWorkingFolder bool // it is the older form, without the descriptors
 	paths           int
 	hasFlags        bool
-	// serve, if set, is for a sandbox that serves copies, and serveMemory is for names in /dev/shm.
+	// serve, if set, is for a sandbox that serves copies, and serveMemory is for a first path in /dev/shm.
 	serve       func(referee, question)
-	serveMemory func(r referee, q question, paths []string)
+	serveMemory func(r referee, q question, path string)
 }
 
 func pathCalls() map[string]pathCall {
@@ -38,9 +38,9 @@ func pathCalls() map[string]pathCall {
 }
 
 func (r referee) servePathCall(call pathCall, q question) {
-	switch paths := r.memoryPaths(call, q); {
-	case paths != nil:
-		call.serveMemory(r, q, paths)
+	switch path := r.memoryPath(q, 0); {
+	case path != "":
+		call.serveMemory(r, q, path)
 	case r.copies && call.serve != nil:
 		call.serve(r, q)
 	default:
@@ -77,6 +77,9 @@ func (c pathCall) normalize(q question) question {
 func (r referee) serveRename(q question) { r.reply(q, 0, r.rename(q)) }
 
 func (r referee) rename(q question) error {
+	if r.memoryPath(q, 2) != "" {
+		return unix.EXDEV
+	}
 	from, err := r.openEntry(q, 0)
 	if err != nil {
 		return err

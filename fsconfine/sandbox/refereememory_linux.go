@@ -1,7 +1,10 @@
 package sandbox
 
 import (
+	"crypto/rand"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +32,7 @@ func sharedMemoryRules() []rule {
 	byPath := is(0, unix.AT_FDCWD)
 	rules := []rule{
 		on("open", ask, hasAny(1, unix.O_CREAT)),
-		on("openat", ask, byPath, hasAny(2, unix.O_CREAT)),
+		on("openat", ask, hasAny(2, unix.O_CREAT)),
 		on("link rename unlink", ask),
 		on("linkat renameat renameat2", ask, byPath),
 		on("unlinkat", ask, byPath, is(2, 0)),
@@ -66,56 +69,98 @@ func (sharedMemory) withdraw(path string) {
 	}
 }
 
-// memoryPaths returns the commands' own files for a call's paths, or nil unless all are names in /dev/shm that no grant covers.
-func (r referee) memoryPaths(call pathCall, q question) (paths []string) {
-	for i := range call.paths {
-		path, _ := q.caller.readString(q.arguments[2*i+1])
-		folder, name := filepath.Split(path)
-		if filepath.Clean(folder) != hostMemory || slices.Contains([]string{"", ".", ".."}, name) {
-			return nil
-		}
-		if path = filepath.Clean(path); r.layout.at(path) == writable || r.layout.at(path) != absent && exists(path) {
-			return nil
-		}
-		paths = append(paths, filepath.Join(string(r.memory), name))
+// memoryPath returns the commands' own file for the path that two arguments name,
+// or "" unless that is a name in /dev/shm that no grant covers.
+func (r referee) memoryPath(q question, first int) string {
+	path, _ := q.caller.readString(q.arguments[first+1])
+	folder, name := filepath.Split(path)
+	if filepath.Clean(folder) == "." {
+		folder, _ = q.caller.startOf(int(int32(q.arguments[first])), path)
 	}
-	return paths
+	if filepath.Clean(folder) != hostMemory || slices.Contains([]string{"", ".", ".."}, name) {
+		return ""
+	}
+	if kind := r.layout.at(publicName(name)); kind == writable || kind != absent && exists(publicName(name)) {
+		return ""
+	}
+	return filepath.Join(string(r.memory), name)
 }
 
-func (r referee) openMemory(q question, paths []string) {
+func (r referee) openMemory(q question, path string) {
 	o := opening{r, q, int(int32(q.arguments[2])), r.current.Load()}
-	fd, err := o.openPath(paths[0])
+	fd, err := o.openPath(path)
 	if err != nil {
 		r.reply(q, 0, err)
 		return
 	}
 	if o.has(unix.O_CREAT) {
-		r.memory.publish(paths[0])
+		r.memory.publish(path)
 	}
 	o.handOver(fd)
 }
 
 // linkMemory serves sem_open, which fills a file before it gives it its name.
-func (r referee) linkMemory(q question, paths []string) {
-	err := unix.Link(paths[0], paths[1])
-	if err == nil {
-		r.memory.publish(paths[1])
-	}
-	r.reply(q, 0, err)
-}
-
-func (r referee) unlinkMemory(q question, paths []string) {
-	r.memory.withdraw(paths[0])
-	r.reply(q, 0, unix.Unlink(paths[0]))
-}
-
-func (r referee) renameMemory(q question, paths []string) {
-	err := unix.Renameat2(unix.AT_FDCWD, paths[0], unix.AT_FDCWD, paths[1], uint(q.arguments[4]&^unix.RENAME_WHITEOUT))
-	if err == nil {
-		r.memory.publish(paths[1])
-		if !exists(paths[0]) {
-			r.memory.withdraw(paths[0])
+func (r referee) linkMemory(q question, path string) {
+	var err error = unix.EXDEV
+	if to := r.memoryPath(q, 2); to != "" {
+		if err = unix.Link(path, to); err == nil {
+			r.memory.publish(to)
 		}
 	}
 	r.reply(q, 0, err)
+}
+
+func (r referee) unlinkMemory(q question, path string) {
+	r.memory.withdraw(path)
+	r.reply(q, 0, unix.Unlink(path))
+}
+
+func (r referee) renameMemory(q question, path string) {
+	var err error
+	flags := uint(q.arguments[4] &^ unix.RENAME_WHITEOUT)
+	if to := r.memoryPath(q, 2); to == "" {
+		err = r.moveOut(q, path, flags&unix.RENAME_NOREPLACE)
+	} else if err = unix.Renameat2(unix.AT_FDCWD, path, unix.AT_FDCWD, to, flags); err == nil {
+		r.memory.publish(to)
+	}
+	if !exists(path) {
+		r.memory.withdraw(path)
+	}
+	r.reply(q, 0, err)
+}
+
+// moveOut copies a file to another file system. Told EXDEV, mv would move the symlink, and lose the file.
+func (r referee) moveOut(q question, path string, flags uint) error {
+	to, err := r.openEntry(q, 2)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(to.folder)
+	if r.current.Load().holdsOriginal(to.path) || !r.stillWaits(q) {
+		return unix.EBUSY
+	}
+	source, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	draft := ".rssrun-" + rand.Text()
+	fd, err := unix.Openat(to.folder, draft, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return err
+	}
+	copied := os.NewFile(uintptr(fd), draft)
+	_, err = io.Copy(copied, source)
+	if err = errors.Join(err, copied.Chmod(info.Mode().Perm()), copied.Close()); err == nil {
+		err = unix.Renameat2(to.folder, draft, to.folder, to.name, flags)
+	}
+	if err != nil {
+		_ = unix.Unlinkat(to.folder, draft, 0)
+		return err
+	}
+	return unix.Unlink(path)
 }
