@@ -33,7 +33,7 @@ func changedSince(path string, moment time.Time) bool {
 
 // lookForSecrets rests between looks, so that they cost quick commands nothing, and a huge checkout little.
 func (p *plan) lookForSecrets() {
-	const restFactor = 50
+	const restPerFolder = 200 * time.Microsecond
 	l, began := &p.late, time.Now()
 	if began.Before(l.rest) || began.Sub(l.began) < patrolInterval/2 {
 		return
@@ -49,7 +49,7 @@ func (p *plan) lookForSecrets() {
 			l.private = slices.DeleteFunc(p.survey(top).private, func(path string) bool { return !isExposed(path) })
 		}
 	}
-	l.rest = began.Add(max(patrolInterval/2, restFactor*time.Since(began)))
+	l.rest = began.Add(max(patrolInterval/2, restPerFolder*time.Duration(len(l.folders))))
 }
 
 // hideLateSecrets adds them to a Protection, or fails with [ErrOutdated] if only a new sandbox can hide one.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 )
 
@@ -37,8 +38,9 @@ func (c *Confinement) startPatrol() {
 			return
 		}
 		if err := errors.Join(c.patrolGit(), c.patrolSecrets()); err != nil {
-			_ = c.sandbox.Close() // Close reports it
-			c.untold = append(c.untold, c.notify(append(c.git.Sweep(c.sandbox), fmt.Sprintf("%v, so the run's processes were ended", err)))...)
+			_ = c.sandbox.Close() // Confinement.Close reports a failure
+			why := c.notify([]string{fmt.Sprintf("%v, so the run's processes were ended", err)})
+			c.untold = slices.Concat(why, c.untold, c.notify(c.git.Sweep(c.sandbox))) // first, as a result may have no room for all
 			return
 		}
 		c.startPatrol()

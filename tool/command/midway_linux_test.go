@@ -39,6 +39,17 @@ func TestConfinedCommandsPlantsGoWhileItRuns(t *testing.T) {
 	})
 }
 
+func TestConfinedProcessThatRacesTheGuardIsEnded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	f, _ := newGitUser(t, `repo r`, "r")
+	f.expect(f.sh(`mkdir -p other/objects other/refs; while sleep 0.1; do echo ../other >.git/commondir; done`), "", "keeps changing git's hooks or config")
+	asUser(t, f.dir, "test ! -e .git/commondir")
+	f.sh("true")
+	f.succeeds("git status")
+}
+
 func TestConfinedCommandKeepsWhatIsHalfDoneWhileItRuns(t *testing.T) {
 	inBothTiers(t, func(t *testing.T) {
 		f, _ := newGitUser(t, `repo r; cd r; commit second; commit third`, "r")
