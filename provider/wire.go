@@ -35,6 +35,12 @@ type stretch struct {
 	key      string
 	messages []*Message
 	pieces   [][]byte
+	outline  Outline
+}
+
+// begins reports whether messages begin with the stretch, which may be nil.
+func (s *stretch) begins(messages []*Message) bool {
+	return s != nil && len(s.messages) <= len(messages) && slices.Equal(s.messages, messages[:len(s.messages)])
 }
 
 // AppendWire is [Message.Wire] for the part of a conversation that earlier requests have sent too. It appends
@@ -66,10 +72,10 @@ func AppendWire(body [][]byte, messages []*Message, key string, encode func(body
 // stretchAt returns the stretch that messages begin with, unless a loop has edited it since.
 func stretchAt(messages []*Message, key string) *stretch {
 	s := messages[0].stretch.Load()
-	if s == nil || s.key != key || len(s.messages) > len(messages) {
+	if !s.begins(messages) || s.key != key {
 		return nil
 	}
-	if end := len(s.messages); !slices.Equal(s.messages, messages[:end]) || end < len(messages) && messages[end].Role != Assistant {
+	if end := len(s.messages); end < len(messages) && messages[end].Role != Assistant {
 		return nil
 	}
 	return s
@@ -89,7 +95,7 @@ func newStretch(messages []*Message, key string, pieces [][]byte) *stretch {
 			message.wire.Store(nil)
 		}
 	}
-	s := &stretch{key: key, messages: slices.Clone(messages), pieces: pieces}
+	s := &stretch{key: key, messages: slices.Clone(messages), pieces: pieces, outline: OutlineOf(messages)}
 	messages[0].stretch.Store(s)
 	return s
 }

@@ -102,6 +102,7 @@ type call struct {
 	*Provider
 	dialect
 	request *provider.Request
+	history provider.Outline // of the request's messages
 	origin  string
 
 	paused     *provider.Message // the answer so far
@@ -111,7 +112,7 @@ type call struct {
 }
 
 func (p *Provider) newCall(request *provider.Request) *call {
-	c := &call{Provider: p, request: request, origin: p.client.Origin(request.Model)}
+	c := &call{Provider: p, request: request, history: provider.OutlineOf(request.Messages), origin: p.client.Origin(request.Model)}
 	if known, ok := p.dialects.Load(request.Model); ok {
 		c.dialect = known.(dialect)
 	}
@@ -141,7 +142,7 @@ func (c *call) send(ctx context.Context) (*exchange.Stream, error) {
 			c.dialects.Store(c.request.Model, c.dialect)
 		}
 		if c.staleUntil > staleBefore {
-			c.stale.add(c.request.Messages[c.staleUntil-1])
+			c.stale.add(c.request.Messages, c.staleUntil)
 		}
 		return events, nil
 	}

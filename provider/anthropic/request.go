@@ -16,32 +16,27 @@ const usualMaxTokens = 32000
 
 // defaultMaxTokens stands in for a cap that the protocol requires and the user
 // did not set. It is all that the model can write, since thinking counts against it.
-func defaultMaxTokens(request *provider.Request) int {
-	window, most := catalog.Limits("", request.Model)
+func (c *call) defaultMaxTokens() int {
+	window, most := catalog.Limits("", c.request.Model)
 	if most == 0 {
 		return usualMaxTokens
 	}
 	// Some servers refuse a cap that the window has no room for. It falls in
 	// halves, as a thinking budget follows it, and a new budget voids the cache.
-	for room := window - inputTokens(request); most > room && most > usualMaxTokens; {
+	for room := window - c.inputTokens(); most > room && most > usualMaxTokens; {
 		most = max(most/2, usualMaxTokens)
 	}
 	return most
 }
 
 // inputTokens is a guess that errs high.
-func inputTokens(request *provider.Request) int {
+func (c *call) inputTokens() int {
 	const bytesAToken = 3
-	size := len(request.System)
-	for _, tool := range request.Tools {
+	size := len(c.request.System) + c.history.Bytes
+	for _, tool := range c.request.Tools {
 		size += len(tool.Description) + len(tool.Schema)
 	}
-	for _, message := range request.Messages {
-		for i := range message.Parts {
-			size += len(message.Parts[i].Text) + len(message.Parts[i].Arguments) + bytesAToken*message.Parts[i].Media.Tokens()
-		}
-	}
-	return size / bytesAToken
+	return size/bytesAToken + c.history.MediaTokens
 }
 
 // A body is a request in pieces. The history and the tools are encoded once and
@@ -123,7 +118,7 @@ func (c *call) options(hasTools bool) payload.Options {
 func (c *call) maxTokens() int {
 	wanted := c.request.MaxOutputTokens
 	if wanted <= 0 {
-		wanted = defaultMaxTokens(c.request)
+		wanted = c.defaultMaxTokens()
 	}
 	return min(wanted, cmp.Or(c.outputLimit, wanted), cmp.Or(c.room, wanted))
 }
@@ -158,14 +153,8 @@ func (c *call) offeredTools() []provider.ToolDefinition {
 		return tools
 	}
 	var tools []provider.ToolDefinition
-	seen := map[string]bool{}
-	for _, message := range c.request.Messages {
-		for _, part := range message.Parts {
-			if part.Kind == provider.ToolCall && !seen[part.Name] {
-				seen[part.Name] = true
-				tools = append(tools, provider.ToolDefinition{Name: part.Name, Description: "Not available now."})
-			}
-		}
+	for _, name := range c.history.Called {
+		tools = append(tools, provider.ToolDefinition{Name: name, Description: "Not available now."})
 	}
 	return tools
 }

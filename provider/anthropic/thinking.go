@@ -55,17 +55,8 @@ func budgetFor(effort string) int {
 // thinking to send, as when another model wrote it. To the server the loop is
 // one turn, and a budget cannot be switched on in the middle of one.
 func (c *call) turnBeganThinking() bool {
-	began := true
-	for i, message := range slices.Backward(c.request.Messages) {
-		if message.Role != provider.Assistant {
-			continue
-		}
-		if !slices.ContainsFunc(message.Parts, func(part provider.Part) bool { return part.Kind == provider.ToolCall }) {
-			break
-		}
-		began = i >= c.staleUntil && c.thought(message)
-	}
-	return began
+	first := nextAnswer(c.request.Messages, c.history.Concluded)
+	return first == len(c.request.Messages) || first >= c.staleUntil && c.thought(c.request.Messages[first])
 }
 
 func (c *call) thought(message *provider.Message) bool {
@@ -89,17 +80,32 @@ func (c *call) dropThinking() bool {
 // thinking. A signature covers all that came before its block, so compaction, a
 // redaction or a change of tools voids it for good, while later ones are sound.
 type staleThinking struct {
-	count    atomic.Int64
-	messages sync.Map // weak, so that they go with their runs
+	count atomic.Int64
+	// notes give, for a message, the last one up to it whose thinking was refused, if any.
+	// Both are weak, so that they go with their runs.
+	notes sync.Map
 }
 
-func (s *staleThinking) add(last *provider.Message) {
-	s.messages.Store(weak.Make(last), nil)
+// maxUnnoted is how many messages are looked up before the result is noted for later requests.
+const maxUnnoted = 32
+
+// add records that the messages before an index go without their thinking.
+func (s *staleThinking) add(messages []*provider.Message, until int) {
+	last := messages[until-1]
+	s.note(last, last)
+	s.note(messages[len(messages)-1], last)
+}
+
+func (s *staleThinking) note(on, lastStale *provider.Message) {
+	key := weak.Make(on)
+	if _, known := s.notes.Swap(key, weak.Make(lastStale)); known {
+		return
+	}
 	s.count.Add(1)
-	runtime.AddCleanup(last, func(key weak.Pointer[provider.Message]) {
-		s.messages.Delete(key)
+	runtime.AddCleanup(on, func(key weak.Pointer[provider.Message]) {
+		s.notes.Delete(key)
 		s.count.Add(-1)
-	}, weak.Make(last))
+	}, key)
 }
 
 // until returns the index of the first message whose thinking may be sent.
@@ -107,8 +113,20 @@ func (s *staleThinking) until(messages []*provider.Message) int {
 	if s.count.Load() == 0 {
 		return 0
 	}
+	var lastStale *provider.Message
+	unnoted := 0
+	for _, message := range slices.Backward(messages) {
+		if noted, ok := s.notes.Load(weak.Make(message)); ok {
+			lastStale = noted.(weak.Pointer[provider.Message]).Value()
+			break
+		}
+		unnoted++
+	}
+	if unnoted > maxUnnoted {
+		s.note(messages[len(messages)-1], lastStale)
+	}
 	for i, message := range slices.Backward(messages) {
-		if _, ok := s.messages.Load(weak.Make(message)); ok {
+		if message == lastStale {
 			return i + 1
 		}
 	}

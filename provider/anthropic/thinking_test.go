@@ -92,6 +92,28 @@ func TestThinkingThatAnEditVoidedIsDroppedOnceAndLaterThinkingKept(t *testing.T)
 	}
 }
 
+func TestVoidedThinkingStaysOutOfALongThreadAndOfNoOther(t *testing.T) {
+	const turns = 25
+	var replies []mock.Reply
+	for i := range 2*turns + 1 {
+		replies = append(replies, thinkThenCall(fmt.Sprint("c", i)))
+	}
+	server, model := serve(t, mock.Model{}, replies...)
+	edited, other := withTools(), withTools()
+	step(t, model, edited)
+	edited.Messages[0] = provider.NewText(provider.User, "a summary")
+	for turn := range turns {
+		for _, request := range []*provider.Request{edited, other} {
+			if step(t, model, request); strings.Count(outline(server.Last()), "thinking") != turn {
+				t.Fatalf("turn %d sent %s", turn, outline(server.Last()))
+			}
+		}
+	}
+	if refused := len(server.Requests()) - len(replies); refused != 1 {
+		t.Errorf("%d requests were refused", refused)
+	}
+}
+
 func TestThinkingThatWasCutOffIsNotSentBack(t *testing.T) {
 	server, model := serve(t, mock.Model{},
 		mock.Answer("max_tokens", mock.Block{"type": "thinking", "thinking": "so", "signature": ""}), mock.Answer("max_tokens", mock.Thinking("then")), mock.Say("ok"))

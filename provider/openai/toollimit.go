@@ -27,12 +27,9 @@ func limitTools(request *provider.Request, origin string) (limited *provider.Req
 	if len(tools) <= maxTools {
 		return request, nil
 	}
-	used, warned := map[string]bool{}, false
-	for _, message := range request.Messages {
-		warned = warned || message.Origin == origin
-		for _, call := range message.ToolCalls() {
-			used[call.Name] = true
-		}
+	history, used := provider.OutlineOf(request.Messages), map[string]bool{}
+	for _, name := range history.Called {
+		used[name] = true
 	}
 	kept := make(map[int]bool, maxTools)
 	for _, wanted := range []func(at int) bool{
@@ -57,7 +54,7 @@ func limitTools(request *provider.Request, origin string) (limited *provider.Req
 			omitted = append(omitted, tool.Name)
 		}
 	}
-	if warned {
+	if slices.Contains(history.Origins, origin) {
 		return limited, nil
 	}
 	if more := len(omitted) - maxNamedTools; more > 0 {

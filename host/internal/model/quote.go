@@ -22,10 +22,8 @@ type Quote struct {
 // QuoteFor returns false if the model has no known price.
 func QuoteFor(given *api.Settings, request *provider.Request) (Quote, bool) {
 	price, priced := settings.Price(given, request.Model)
-	bytes := state.Measure(request, &state.Thread{}).Bytes
-	for _, message := range request.Messages {
-		bytes += state.Size(message)
-	}
+	history := provider.OutlineOf(request.Messages)
+	bytes := state.Measure(request, &state.Thread{}).Bytes + history.Bytes + history.MediaTokens*state.BytesPerToken
 	_, listed := catalog.Limits(given.Service, request.Model)
 	q := Quote{price: price, inputTokens: bytes/state.BytesPerToken + 1}
 	q.Least = q.Estimate(0)
