@@ -44,6 +44,7 @@ type Caller struct {
 
 	fallback fallback
 	sights   map[string]*sight // by model
+	gallery  *gallery
 	shown    map[*provider.Message]shownMessage
 }
 

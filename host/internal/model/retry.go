@@ -80,7 +80,7 @@ func (c *call) complete(ctx context.Context, request *provider.Request, models [
 		var wait time.Duration
 		switch {
 		case len(shown) > 0 && c.sightOf(model).learn(failure, shown):
-			failures, guessed = failures-1, true
+			failures, guessed, c.gallery = failures-1, true, nil
 		case allowed > 0 && len(models) > 1 && unavailable(failure) && (hopeless || failures > retriesBeforeFallback):
 			down, models, failures = append(down, model), models[1:], 0
 			model, c.fallback = models[0], fallback{models[0], time.Now().Add(fallbackTime)}
