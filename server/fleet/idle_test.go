@@ -5,6 +5,7 @@ package fleet
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -76,14 +77,11 @@ func BenchmarkWaitingRuns(b *testing.B) {
 			originals = append(originals, id)
 		}
 		measureIdle(b, server, database, "none-")
-		store := server.openStore(database)
 		for _, id := range originals {
-			original, err := store.Run(b.Context(), id)
-			check(b, err)
-			copyRun(b, store, original, 50_000)
+			server.multiply(database, id, 50_000)
 		}
 		measureIdle(b, server, database, "100k-")
-		measureWaking(b, server, store)
+		measureWaking(b, server, server.openStore(database))
 	})
 }
 
@@ -103,6 +101,31 @@ func (n *node) openStore(database string) (store journal.Store) {
 	check(n.t, err)
 	n.t.Cleanup(func() { store.Close() })
 	return store
+}
+
+// multiply copies the rows of a run that a worker has set aside, in one transaction, which takes seconds where
+// [copyRun] would take minutes. The copies' events still name the original, so they are only fit to wait.
+func (n *node) multiply(database, id string, copies int) {
+	columns := "owner, parent, title, program, status, created, updated, last_seq, token, wake, signals, due, workspace, labels"
+	records := `SELECT copy.number, seq, event, private FROM original JOIN records ON run = original.number`
+	if database == "" {
+		records = `SELECT (copy.number << 32) + (position & 0xffffffff), checksum, event, private FROM original JOIN records ON position >> 32 = original.number`
+	} else {
+		columns += ", wants_driver, claim, lease_until"
+	}
+	statements := fmt.Sprintf(`
+		WITH RECURSIVE counter (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counter WHERE n < %[1]d)
+		INSERT INTO runs (id, %[2]s) SELECT id || '-' || n, %[2]s FROM runs, counter WHERE id = '%[3]s';
+		WITH original AS (SELECT number FROM runs WHERE id = '%[3]s')
+		INSERT INTO records %[4]s CROSS JOIN runs AS copy WHERE copy.id LIKE '%[3]s-%%'`, copies, columns, id, records)
+	if database != "" {
+		pgtest.Exec(n.t, database, `SET search_path = rssrun;`+statements)
+		return
+	}
+	db, err := sql.Open("sqlite", filepath.Join(n.home, "state", "journal.db")+"?_pragma=busy_timeout(30000)")
+	check(n.t, err)
+	_, err = db.ExecContext(n.t.Context(), statements)
+	check(n.t, errors.Join(err, db.Close()))
 }
 
 // copyRun stores copies of a run up to its LastSeq, where it was suspended, as a worker would have left them.

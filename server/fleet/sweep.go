@@ -2,15 +2,11 @@ package fleet
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivertype"
 )
 
 const (
@@ -20,84 +16,77 @@ const (
 	claimGrace = 10 * time.Second
 )
 
-type sweepArgs struct{}
-
-func (sweepArgs) Kind() string { return "sweep" }
-
-func (sweepArgs) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: sweepQueue, MaxAttempts: 1}
+// sweepTimer signals every sweepInterval on the node that River has made its leader. The sweep
+// is not itself a job, which would cost an idle fleet three writes to the database each time.
+func sweepTimer(due chan<- struct{}) *river.PeriodicJob {
+	return river.NewPeriodicJob(river.PeriodicInterval(sweepInterval), func() (river.JobArgs, *river.InsertOpts) {
+		signal(due)
+		return nil, nil
+	}, &river.PeriodicJobOpts{RunOnStart: true})
 }
 
-// A sweepWorker wakes the runs whose time has come, and makes up for nodes that have died. River's
-// own rescuer goes by a job's age, which cannot tell a dead worker from a long run.
-type sweepWorker struct {
-	river.WorkerDefaults[sweepArgs]
-	fleet *Fleet
-}
-
-func (w *sweepWorker) Work(ctx context.Context, _ *river.Job[sweepArgs]) error {
-	return errors.Join(w.fleet.rescueJobs(ctx), w.fleet.dispatch(ctx, 0))
-}
-
-// rescueJobs replaces the jobs that are running with no lease behind them.
-func (f *Fleet) rescueJobs(ctx context.Context) error {
-	jobs, err := f.listJobs(ctx, river.NewJobListParams().States(rivertype.JobStateRunning))
-	if err != nil || len(jobs) == 0 {
-		return err
-	}
-	var runs, held []string
-	for _, job := range jobs {
-		runs = append(runs, job.Args.Run)
-	}
-	var now time.Time // the database's, as are the jobs' times
-	err = f.pool.QueryRow(ctx, `SELECT now(), array(SELECT id FROM runs WHERE id = ANY ($1) AND lease_until > now())`, runs).Scan(&now, &held)
-	if err != nil {
-		return err
-	}
-	slices.Sort(held)
-	for _, job := range jobs {
-		if _, alive := slices.BinarySearch(held, job.Args.Run); !alive && now.Sub(*job.AttemptedAt) > claimGrace {
-			f.options.Logger.Info("a run has lost its worker", "run", job.Args.Run)
-			err = errors.Join(err, f.replaceJob(ctx, job, now))
+// keepSweeping wakes the runs whose time has come, and makes up for nodes that have died.
+func (f *Fleet) keepSweeping(ctx context.Context, due <-chan struct{}) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-due:
 		}
+		if err := f.sweep(ctx); err != nil && ctx.Err() == nil {
+			f.options.Logger.Warn("cannot look for due runs yet", "error", err)
+		}
+	}
+}
+
+// isLost is true of a job that has been running for $1 and has no lease behind it. River's
+// own rescuer goes by a job's age alone, which cannot tell a dead worker from a long run.
+const isLost = `queue = 'runs' AND state = 'running' AND attempted_at < now() - $1::interval
+	AND coalesce((SELECT lease_until <= now() FROM runs WHERE runs.id = args->>'run'), true)`
+
+func (f *Fleet) sweep(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, dispatchTimeout)
+	defer cancel()
+	var anyLost, anyDue bool // mostly there are none, and nothing more is asked
+	err := f.pool.QueryRow(ctx, `SELECT (SELECT count(*) > 0 FROM river_job WHERE `+isLost+`), (SELECT count(*) > 0 FROM due_runs)`,
+		claimGrace).Scan(&anyLost, &anyDue)
+	if anyLost {
+		err = f.replaceLostJobs(ctx)
+	}
+	if anyDue {
+		err = errors.Join(err, f.dispatch(ctx, 0))
 	}
 	return err
 }
 
-// replaceJob completes a job and adds another, since River neither retries nor deletes one that is
-// running. It backs off from a run whose workers keep dying young, since it may be what kills them.
-func (f *Fleet) replaceJob(ctx context.Context, job *river.Job[driveArgs], now time.Time) error {
-	args, options := job.Args, &river.InsertOpts{Priority: takeoverPriority}
-	if args.Attempts += job.Attempt; args.Attempts > 3 && now.Sub(*job.AttemptedAt) < longestBackOff {
-		options.ScheduledAt = now.Add(backOff(args.Attempts))
-	}
-	return pgx.BeginFunc(ctx, f.pool, func(tx pgx.Tx) error {
-		old, err := river.JobCompleteTx[*riverpgxv5.Driver](ctx, tx, job)
-		if err == nil && old.State == rivertype.JobStateCompleted { // or else it has failed meanwhile, and will be retried
-			_, err = f.jobs.InsertTx(ctx, tx, args, options)
-		}
-		return err
-	})
+// A lostJob is one whose worker has died, with the database's times.
+type lostJob struct {
+	Args       driveArgs
+	Attempt    int
+	Began, Now time.Time
 }
 
-// listJobs returns all the drive jobs that a filter selects.
-func (f *Fleet) listJobs(ctx context.Context, filter *river.JobListParams) (jobs []*river.Job[driveArgs], _ error) {
-	const pageSize = 10_000
-	for filter = filter.Queues(driveQueue).First(pageSize); ; {
-		page, err := f.jobs.JobList(ctx, filter)
-		if err != nil {
-			return nil, err
+// replaceLostJobs completes each job and adds another, since River neither retries nor deletes one that is
+// running. It backs off from a run whose workers keep dying young, since it may be what kills them.
+func (f *Fleet) replaceLostJobs(ctx context.Context) error {
+	return pgx.BeginFunc(ctx, f.pool, func(tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, `
+			UPDATE river_job SET state = 'completed', finalized_at = now() WHERE `+isLost+`
+			RETURNING args, attempt, attempted_at, now()`, claimGrace) // the rows carry the error
+		lost, err := pgx.CollectRows(rows, pgx.RowToStructByPos[lostJob])
+		if err != nil || len(lost) == 0 {
+			return err
 		}
-		for _, row := range page.Jobs {
-			job := &river.Job[driveArgs]{JobRow: row}
-			if err := json.Unmarshal(row.EncodedArgs, &job.Args); err != nil {
-				return nil, err
+		jobs := make([]river.InsertManyParams, len(lost))
+		for i, job := range lost {
+			f.options.Logger.Info("a run has lost its worker", "run", job.Args.Run)
+			options := &river.InsertOpts{Priority: takeoverPriority}
+			if job.Args.Attempts += job.Attempt; job.Args.Attempts > 3 && job.Now.Sub(job.Began) < longestBackOff {
+				options.ScheduledAt = job.Now.Add(backOff(job.Args.Attempts))
 			}
-			jobs = append(jobs, job)
+			jobs[i] = river.InsertManyParams{Args: job.Args, InsertOpts: options}
 		}
-		if len(page.Jobs) < pageSize {
-			return jobs, nil
-		}
-		filter = filter.After(page.LastCursor)
-	}
+		_, err = f.jobs.InsertManyTx(ctx, tx, jobs)
+		return err
+	})
 }

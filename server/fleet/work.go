@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	driveQueue, sweepQueue = "runs", "sweeps"
+	driveQueue = "runs"
 	// A run that was cut off goes ahead of those that have not begun.
 	takeoverPriority, newRunPriority = 1, 2
 	longestBackOff                   = 10 * time.Minute
@@ -29,17 +30,15 @@ const (
 // server.Worker.Drive does. After an error the run is tried again, and less often with each failure.
 func (f *Fleet) Work(ctx context.Context, drive func(ctx context.Context, runID string) error) error {
 	workers := river.NewWorkers()
-	changed := make(chan struct{}, 1)
+	changed, sweepDue := make(chan struct{}, 1), make(chan struct{}, 1)
 	river.AddWorker(workers, &driveWorker{fleet: f, drive: drive, stopping: ctx.Err, changed: changed})
-	river.AddWorker(workers, &sweepWorker{fleet: f})
 	client, err := river.NewClient(riverpgxv5.New(f.pool), &river.Config{
-		ID:      f.node,
-		Schema:  pgschema.Name,
-		Logger:  slog.New(warnings{f.options.Logger.Handler()}),
-		Workers: workers,
-		Queues:  map[string]river.QueueConfig{driveQueue: {MaxWorkers: f.options.Concurrency}, sweepQueue: {MaxWorkers: 1}},
-		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(sweepInterval),
-			func() (river.JobArgs, *river.InsertOpts) { return sweepArgs{}, nil }, &river.PeriodicJobOpts{RunOnStart: true})},
+		ID:                          f.node,
+		Schema:                      pgschema.Name,
+		Logger:                      slog.New(warnings{f.options.Logger.Handler()}),
+		Workers:                     workers,
+		Queues:                      map[string]river.QueueConfig{driveQueue: {MaxWorkers: f.options.Concurrency}},
+		PeriodicJobs:                []*river.PeriodicJob{sweepTimer(sweepDue)},
 		FetchCooldown:               10 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Minute, // the journal is the record
 		DiscardedJobRetentionPeriod: time.Hour,
@@ -59,6 +58,12 @@ func (f *Fleet) Work(ctx context.Context, drive func(ctx context.Context, runID 
 		case <-time.After(time.Second):
 		}
 	}
+	// A node that drains goes on sweeping for as long as it is the leader.
+	started, stopped := context.WithCancel(detached)
+	var sweeping sync.WaitGroup
+	defer sweeping.Wait()
+	defer stopped()
+	sweeping.Go(func() { f.keepSweeping(started, sweepDue) })
 	f.keepDispatching(ctx, changed)
 	return client.Stop(detached)
 }
@@ -101,8 +106,8 @@ func (*driveWorker) NextRetry(job *river.Job[driveArgs]) time.Time {
 func backOff(failures int) time.Duration { return min(time.Second<<min(failures, 20), longestBackOff) }
 
 func (w *driveWorker) Work(ctx context.Context, job *river.Job[driveArgs]) error {
-	w.askForMore()
-	defer w.askForMore()
+	signal(w.changed)
+	defer signal(w.changed)
 	if err := w.attempt(ctx, job); err != nil {
 		return err
 	}
@@ -114,9 +119,10 @@ func (w *driveWorker) Work(ctx context.Context, job *river.Job[driveArgs]) error
 	return nil
 }
 
-func (w *driveWorker) askForMore() {
+// signal never waits: one that is pending stands for any number.
+func signal(to chan<- struct{}) {
 	select {
-	case w.changed <- struct{}{}:
+	case to <- struct{}{}:
 	default:
 	}
 }
