@@ -72,7 +72,7 @@ func gatherScript(s *snapshot) error {
 		return err
 	}
 	defer tree.root.Close()
-	script, err := javascript.Bundle(s.ctx, &importedFiles{StatFS: os.DirFS(root).(fs.StatFS), tree: tree, root: root}, entry)
+	script, err := s.bundle(&importedFiles{StatFS: os.DirFS(root).(fs.StatFS), tree: tree, root: root}, entry)
 	s.files[filepath.Join(s.dir, bundleFile)] = script
 	return err
 }

@@ -34,6 +34,7 @@ type snapshot struct {
 	ctx      context.Context
 	language *language
 	private  []string
+	cacheDir string // as in Options
 	trees    map[string]bool
 	bytes    int64
 	entries  int

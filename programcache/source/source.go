@@ -78,6 +78,7 @@ func build(ctx context.Context, ref string, options Options) (*programcache.Buil
 		return nil, fmt.Errorf("it holds no program in a known language (%s); start one with rssrun new", strings.Join(Languages(), ", "))
 	}
 	s := newSnapshot(ctx, l, dir, file, append([]string{options.CacheDir}, options.Private...))
+	s.cacheDir = options.CacheDir
 	if err := l.gather(s); err != nil {
 		return nil, err
 	}

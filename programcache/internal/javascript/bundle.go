@@ -35,7 +35,8 @@ const (
 )
 
 // Bundle returns the script for the loop that starts at start, a path in tree.
-// It reads nothing but tree, from several goroutines, and runs none of it.
+// It reads nothing but tree, from several goroutines, and runs none of it. Of what Stat
+// returns, it heeds only whether a name is a folder. Callers keep its results, so [BundlerID] must cover its code.
 //
 // A script is an async function, which allows top-level await, and then its source map.
 func Bundle(ctx context.Context, tree fs.FS, start string) ([]byte, error) {

@@ -5,6 +5,7 @@ package javascript
 //go:generate go run ./generate
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"encoding/binary"
@@ -12,6 +13,7 @@ import (
 	"hash/crc32"
 	"io/fs"
 	"path"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -26,12 +28,31 @@ var (
 	packedEngine []byte
 	//go:embed parts/*.js.zst
 	packedParts embed.FS
+	//go:embed bundle.go resolve.go standin.go
+	bundlerSource embed.FS
 )
 
 // EngineID changes when what [Link] adds to a script does.
 func EngineID() string {
-	sum := crc32.ChecksumIEEE(packedEngine)
-	for _, files := range []embed.FS{packedParts, js.Files} {
+	return fmt.Sprintf("quickjs %x", addFiles(crc32.ChecksumIEEE(packedEngine), packedParts, js.Files))
+}
+
+// BundlerID changes when what [Bundle] makes of a tree may: with its own code, the SDK or esbuild.
+func BundlerID() string {
+	var esbuild string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range info.Deps {
+			if module.Path == "github.com/evanw/esbuild" {
+				esbuild = cmp.Or(module.Replace, module).Version
+			}
+		}
+	}
+	return fmt.Sprintf("esbuild %s %x", esbuild, addFiles(0, bundlerSource, js.Files))
+}
+
+// addFiles adds the content of trees to a checksum.
+func addFiles(sum uint32, trees ...embed.FS) uint32 {
+	for _, files := range trees {
 		// Embedded files can always be read.
 		_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error {
 			content, _ := files.ReadFile(name)
@@ -39,7 +60,7 @@ func EngineID() string {
 			return nil
 		})
 	}
-	return fmt.Sprintf("quickjs %x", sum)
+	return sum
 }
 
 // Link returns the module that runs a script from [Bundle]: the engine, and in its
