@@ -56,17 +56,6 @@ func usageOf(b *testing.B, cmd *exec.Cmd, wanted string) *syscall.Rusage {
 
 func seconds(t syscall.Timeval) float64 { return time.Duration(t.Nano()).Seconds() }
 
-// BenchmarkLongRun compares the CPU time of 5,000 reads with that of 500. The
-// kernel's copy of the history, which every request carries, is system time.
-func BenchmarkLongRun(b *testing.B) {
-	i := install(b, 5000)
-	for b.Loop() {
-		few, many := i.run(b, instantModel(500, reads), "go"), i.run(b, instantModel(5000, reads), "go")
-		b.ReportMetric(seconds(many.Utime)/seconds(few.Utime), "x-user")
-		b.ReportMetric((seconds(many.Utime)+seconds(many.Stime))/(seconds(few.Utime)+seconds(few.Stime)), "x-all")
-	}
-}
-
 // BenchmarkLongPrompt reports the peak memory that a 15 MB prompt adds, as a multiple of its size.
 func BenchmarkLongPrompt(b *testing.B) {
 	const size, line = 15_000_000, "a line of a long log, with \"some\" words in it\n"
@@ -123,6 +112,6 @@ func BenchmarkListRuns(b *testing.B) {
 		cmd := i.command("runs")
 		cmd.Env = append(cmd.Env, "RSSRUN_HOME="+home)
 		usage := usageOf(b, cmd, "completed")
-		b.ReportMetric(seconds(usage.Utime)+seconds(usage.Stime), "cpu-s")
+		b.ReportMetric(cpuSeconds(usage), "cpu-s")
 	}
 }
