@@ -58,6 +58,7 @@ func (w *watcher) start(ctx context.Context, c *conversation.Conversation, promp
 
 // watch returns once the run has ended and cleaned up, with the exit that stands for its outcome.
 func (w *watcher) watch(ctx context.Context, run *host.Run) error {
+	releaseLoadedCopies()
 	w.Screen.Rest()
 	ctx, expire := context.WithCancel(ctx)
 	defer expire()
