@@ -1,7 +1,12 @@
 package host_test
 
 import (
+	"archive/zip"
+	"bytes"
 	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -30,5 +35,14 @@ func TestALongPromptReachesTheLoopAndTheModelAndIsReplayed(t *testing.T) {
 			t.Errorf("copy %d has %d bytes, and differs", i, len(prompt))
 		}
 	}
-	must(f.Replay(t.Context(), must(f.Recording(t.Context(), id)), nil))
+	recording, path := must(f.Recording(t.Context(), id)), filepath.Join(t.TempDir(), "run.rssrun")
+	must(f.Replay(t.Context(), recording, nil))
+	var export bytes.Buffer
+	must(0, recording.Export(&export))
+	must(0, os.WriteFile(path, export.Bytes(), 0o600))
+	must(f.Replay(t.Context(), must(host.ReadRecording(path)), nil))
+	lines := must(fs.ReadFile(must(zip.NewReader(bytes.NewReader(export.Bytes()), int64(export.Len()))), "journal.jsonl"))
+	if bytes.Contains(lines, []byte(`"repeats"`)) {
+		t.Error("the export has a reply that the first release could not read")
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"iter"
 	"time"
 )
 
@@ -46,8 +47,40 @@ type Guest struct {
 type Reply struct {
 	// Body is JSON, and must not change until the next call.
 	Body []byte
+	// Pieces, if set, takes the place of a Body that is too long to be worth a copy. It must
+	// yield the same JSON each time. It may reuse a piece's memory for the next.
+	Pieces iter.Seq[[]byte]
 	// Time is when the reply was first given.
 	Time time.Time
+}
+
+// Len returns the length of the reply's JSON.
+func (r Reply) Len() (length int) {
+	if r.Pieces == nil {
+		return len(r.Body)
+	}
+	for piece := range r.Pieces {
+		length += len(piece)
+	}
+	return length
+}
+
+// Bytes returns the reply's JSON whole.
+func (r Reply) Bytes() []byte {
+	if r.Pieces == nil {
+		return r.Body
+	}
+	return r.appendTo(nil)
+}
+
+func (r Reply) appendTo(whole []byte) []byte {
+	if r.Pieces == nil {
+		return append(whole, r.Body...)
+	}
+	for piece := range r.Pieces {
+		whole = append(whole, piece...)
+	}
+	return whole
 }
 
 // Limits bound one run. A zero field means its default.

@@ -69,11 +69,12 @@ func (r *run) bridgeCall(args []uint64) uint64 {
 	var err error
 	r.reply, err = r.request(r.bytes(args[0], args[1]))
 	r.stopIf(err)
-	return uint64(len(r.reply))
+	r.replyLen = r.reply.Len()
+	return uint64(r.replyLen)
 }
 
 func (r *run) bridgeReply(args []uint64) uint64 {
-	copy(r.bytes(args[0], uint64(len(r.reply))), r.reply)
+	r.reply.appendTo(r.bytes(args[0], uint64(r.replyLen))[:0:r.replyLen])
 	return 0
 }
 

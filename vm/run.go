@@ -21,14 +21,15 @@ type run struct {
 	guest  Guest
 	limits Limits
 
-	memory  api.Memory
-	pages   *linearMemory // behind memory
-	random  *rand.ChaCha8
-	clock   clock
-	log     guestLog
-	streams *streams      // nil when requests come through the imports
-	script  *bytes.Buffer // what is left of Guest.Script
-	reply   []byte
+	memory   api.Memory
+	pages    *linearMemory // behind memory
+	random   *rand.ChaCha8
+	clock    clock
+	log      guestLog
+	streams  *streams      // nil when requests come through the imports
+	script   *bytes.Buffer // what is left of Guest.Script
+	reply    Reply
+	replyLen int
 
 	computed  time.Duration // since the last reply
 	lastCheck time.Time
@@ -144,17 +145,17 @@ func (r *run) check() {
 }
 
 // request passes one request to the host, whether it came through an import or a stream.
-func (r *run) request(request []byte) ([]byte, error) {
+func (r *run) request(request []byte) (Reply, error) {
 	if err := r.checkRequestSize(len(request)); err != nil {
-		return nil, err
+		return Reply{}, err
 	}
 	reply, err := r.call(request)
 	if err != nil {
-		return nil, err
+		return Reply{}, err
 	}
 	r.clock.replied(reply.Time)
 	r.computed, r.lastCheck, r.growRefused = 0, time.Now(), false
-	return reply.Body, nil
+	return reply, nil
 }
 
 // call keeps a panic of the host's from wazero, which would report it as a trap.

@@ -41,7 +41,7 @@ func (r *run) endLine() error {
 		return err
 	}
 	// In JSON a newline can only be white space.
-	for piece := range bytes.SplitSeq(reply, []byte("\n")) {
+	for piece := range bytes.SplitSeq(reply.Bytes(), []byte("\n")) {
 		s.replies.Write(piece)
 	}
 	return s.replies.WriteByte('\n')

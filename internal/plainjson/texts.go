@@ -64,9 +64,14 @@ func Prefix(encoded []byte, value any) (length int) {
 
 // Between returns value's JSON between before and after. The value must be one that encodes.
 func Between(before []byte, value any, after []byte) []byte {
-	return join(func(yield func([]byte) bool) {
+	return join(PiecesBetween(before, value, after))
+}
+
+// PiecesBetween yields what [Between] returns, with no whole copy of a text. A piece is valid until the next.
+func PiecesBetween(before []byte, value any, after []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
 		_ = yield(before) && encode(value, yield) && yield(after)
-	})
+	}
 }
 
 // encode yields what [Marshal] returns, a text in pieces.

@@ -59,7 +59,7 @@ func (b *Bridge) Serve(ctx context.Context, request []byte) (vm.Reply, error) {
 	b.FlushLog(false)
 	if b.Past.Remains() {
 		replayed, err := b.Past.Answer(request)
-		b.traffic.calls, b.traffic.bytes = b.traffic.calls+1, b.traffic.bytes+len(request)+len(replayed.Body)
+		b.traffic.calls, b.traffic.bytes = b.traffic.calls+1, b.traffic.bytes+len(request)+replayed.Len()
 		return replayed, err
 	}
 	b.Unanswered = state.Digest(request)
@@ -69,17 +69,17 @@ func (b *Bridge) Serve(ctx context.Context, request []byte) (vm.Reply, error) {
 	if err := b.Children.StartOpen(ctx); err != nil { // those from before a resume
 		return vm.Reply{}, err
 	}
-	body, op, err := b.perform(ctx, request)
+	done, op, err := b.perform(ctx, request)
 	if err != nil {
 		return vm.Reply{}, err
 	}
 
-	answeredAt := b.Log.Now()
-	done := state.Step{Digest: b.Unanswered, Reply: body, After: b.Log.State.Seq, Time: answeredAt.UnixMicro()}
+	reply := vm.Reply{Body: done.Reply, Pieces: done.Pieces(b.Log.State.Prompt), Time: b.Log.Now()}
+	done.Digest, done.After, done.Time = b.Unanswered, b.Log.State.Seq, reply.Time.UnixMicro()
 	if b.Unanswered = nil; op.view != nil {
 		done.Reply = nil
 	}
-	b.traffic.bytes += len(body)
+	b.traffic.bytes += reply.Len()
 	b.Log.State.Stepped()
 	if full := b.Log.AddStep(done); full {
 		b.Log.Emit(api.Event{Type: api.GuestCheckpoint})
@@ -88,7 +88,7 @@ func (b *Bridge) Serve(ctx context.Context, request []byte) (vm.Reply, error) {
 		}
 	}
 	b.Log.CommitSoon()
-	return vm.Reply{Body: body, Time: answeredAt}, b.Children.StartOpen(ctx)
+	return reply, b.Children.StartOpen(ctx)
 }
 
 // A repeat saves decoding the same system prompt and tools on every turn.
@@ -97,16 +97,16 @@ type repeat struct {
 	perform prepared
 }
 
-// perform returns the reply, and the operation unless the request is a repeat or names none.
-func (b *Bridge) perform(ctx context.Context, request []byte) (body []byte, op operation, err error) {
+// perform returns a step with the reply, and the operation unless the request is a repeat or names none.
+func (b *Bridge) perform(ctx context.Context, request []byte) (done state.Step, op operation, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fault.Fail(fault.New(api.CodeInternal, "panic: %v\n%s", cause, debug.Stack()))
 		}
 	}()
 	if bytes.Equal(b.Unanswered, b.repeat.digest) {
-		body, err = encodeReply(b.repeat.perform(ctx))
-		return body, op, err
+		done, err = stepFor(b.repeat.perform(ctx))
+		return done, op, err
 	}
 	var reply any
 	op, err = b.route(request)
@@ -126,8 +126,8 @@ func (b *Bridge) perform(ctx context.Context, request []byte) (body []byte, op o
 			reply, err = perform(ctx)
 		}
 	}
-	body, err = encodeReply(reply, err)
-	return body, op, err
+	done, err = stepFor(reply, err)
+	return done, op, err
 }
 
 // View is the [replay.View] of the operations.

@@ -116,6 +116,17 @@ func decodeRequest[T any](request []byte) (*T, error) {
 	return decoded, nil
 }
 
+// stepFor returns the step that holds a reply.
+func stepFor(reply any, err error) (state.Step, error) {
+	if run, ok := reply.(wire.Context); ok && err == nil && len(run.Prompt) >= plainjson.LongText {
+		run.Prompt = ""
+		body, err := encodeReply(run, nil)
+		return state.RepeatingPrompt(body), err
+	}
+	body, err := encodeReply(reply, err)
+	return state.Step{Reply: body}, err
+}
+
 // encodeReply puts "ok" last, where stored runs have it in the replies of views.
 func encodeReply(reply any, err error) ([]byte, error) {
 	ending := `"ok":true}`
@@ -124,11 +135,6 @@ func encodeReply(reply any, err error) ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	var long plainjson.Texts
-	if run, ok := reply.(wire.Context); ok {
-		run.Prompt = long.Hold(run.Prompt)
-		reply = run
-	}
 	body, err := plainjson.Marshal(reply)
 	if err != nil {
 		return nil, err
@@ -136,5 +142,5 @@ func encodeReply(reply any, err error) ([]byte, error) {
 	if body = body[:len(body)-1]; len(body) > 1 {
 		body = append(body, ',')
 	}
-	return long.Fill(append(body, ending...)), nil
+	return append(body, ending...), nil
 }

@@ -79,7 +79,7 @@ func (g *guest) call(_ context.Context, request []byte) (vm.Reply, error) {
 	for {
 		reply, err := g.drive.bridge.Serve(g.drive.ctx, request)
 		if g.drive.trace != nil {
-			g.drive.trace(request, reply.Body)
+			g.drive.trace(request, reply.Bytes())
 		}
 		if answered := g.drive.bridge.Unanswered == nil; answered || !g.pause(err) {
 			return reply, err

@@ -17,9 +17,10 @@ type View func(s *state.State, request []byte) ([]byte, error)
 
 // A Past feeds a fresh guest the replies that its run has already had, with no effects. A nil one has none.
 type Past struct {
-	steps []state.Step
-	next  int
-	view  View
+	steps  []state.Step
+	prompt string
+	next   int
+	view   View
 	// then follows the entries step by step, for the view.
 	then    *state.State
 	entries []*state.Entry
@@ -27,7 +28,7 @@ type Past struct {
 
 // NewPast takes entries that [state.Fold] has accepted.
 func NewPast(entries []*state.Entry, view View) *Past {
-	p := &Past{view: view, then: state.New(), entries: entries}
+	p := &Past{view: view, then: state.New(), entries: entries, prompt: entries[0].Prompt}
 	for _, e := range entries {
 		p.steps = append(p.steps, e.Steps...)
 		for index, digest := range e.Respelled {
@@ -66,7 +67,7 @@ func (p *Past) answer(request []byte, matches matcher) (vm.Reply, error) {
 	if !p.Remains() {
 		p.steps, p.then, p.entries = p.steps[:0:0], nil, nil
 	}
-	return vm.Reply{Body: body, Time: time.UnixMicro(stored.Time).UTC()}, err
+	return vm.Reply{Body: body, Pieces: stored.Pieces(p.prompt), Time: time.UnixMicro(stored.Time).UTC()}, err
 }
 
 // Guest describes the world that a run's loop sees, which is the same each time that it starts.

@@ -72,7 +72,7 @@ func (r *Recording) RunID() string { return r.entries[0].RunID }
 func (r *Recording) Export(w io.Writer) error {
 	var lines bytes.Buffer
 	for _, e := range r.entries {
-		record, recordErr := e.WithoutSecrets().Record()
+		record, recordErr := e.WithWholeReplies(r.entries[0].Prompt).WithoutSecrets().Record()
 		line, err := plainjson.Marshal(exportedRecord{record.Event, record.Private})
 		if err := errors.Join(recordErr, err); err != nil {
 			return err

@@ -66,7 +66,7 @@ func (r Reader) summarize(ctx context.Context, run journal.Run) (summary api.Sum
 func (r Reader) overview(ctx context.Context, id string, last *state.Entry) (overview api.Overview, err error) {
 	switch {
 	case last == nil:
-		s, err := r.Load(ctx, id)
+		s, err := r.loadOutline(ctx, id)
 		if err != nil {
 			return overview, err
 		}
@@ -78,4 +78,23 @@ func (r Reader) overview(ctx context.Context, id string, last *state.Entry) (ove
 	}
 	err = r.eachRunEvent(ctx, id, func(e *api.Event) { state.Outline(&overview, e) })
 	return overview, err
+}
+
+// loadOutline is [Reader.Load] less what may be long and no overview needs: the prompts, and what replies repeat.
+func (r Reader) loadOutline(ctx context.Context, id string) (*state.State, error) {
+	var entries []*state.Entry
+	for record, err := range r.records(ctx, id, 0) {
+		var e *state.Entry
+		if err == nil {
+			e, err = state.DecodeOutline(record)
+		}
+		if err == nil {
+			err = r.readShared(ctx, id, e.Setup)
+		}
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, e)
+	}
+	return state.Fold(entries)
 }

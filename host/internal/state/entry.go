@@ -102,7 +102,7 @@ type Step struct {
 	Reply json.RawMessage `json:"reply,omitempty"`
 	After int64           `json:"after"`
 	Time  int64           `json:"time"` // Unix microseconds; the guest's clock follows it
-	// Repeats are set only in the store.
+	// Repeats are set only in the store, but for a long prompt: see [Step.Pieces].
 	Repeats []Repeat `json:"repeats,omitempty"`
 }
 
@@ -171,8 +171,38 @@ func (e *Entry) Record() (journal.Record, error) {
 
 // Decode undoes [Entry.Record].
 func Decode(record journal.Record) (*Entry, error) {
+	var prompt plainjson.Text
+	e, err := decode(record, &prompt)
+	if err == nil {
+		e.Prompt = string(prompt)
+	}
+	return e, err
+}
+
+// DecodeOutline is [Decode] for a reader who needs to know only whether there is a prompt.
+func DecodeOutline(record journal.Record) (*Entry, error) {
+	var prompt presence
+	e, err := decode(record, &prompt)
+	if err == nil && prompt {
+		e.Prompt = "(unread)"
+	}
+	return e, err
+}
+
+// A presence is whether a text is there, and not empty.
+type presence bool
+
+func (p *presence) UnmarshalJSON(text []byte) error {
+	*p = len(text) > len(`""`)
+	return nil
+}
+
+func decode(record journal.Record, prompt json.Unmarshaler) (*Entry, error) {
 	e := &Entry{}
-	err := json.Unmarshal(record.Event, &e.Event)
+	err := json.Unmarshal(record.Event, &struct {
+		*api.Event
+		Prompt json.Unmarshaler `json:"prompt"`
+	}{&e.Event, prompt})
 	if err == nil && len(record.Private) > 0 {
 		err = json.Unmarshal(record.Private, &e.Private)
 	}

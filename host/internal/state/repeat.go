@@ -3,6 +3,7 @@ package state
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"slices"
 	"unicode/utf8"
 
@@ -65,7 +66,7 @@ func (e *Entry) WithoutRepeats(prompt string, setup *Setup) *Entry {
 				continue
 			}
 			step.Reply = slices.Concat(step.Reply[:at], []byte("0"), rest[length:])
-			step.Repeats = append(step.Repeats, Repeat{name, at})
+			step.Repeats = append(slices.Clip(step.Repeats), Repeat{name, at})
 			if stored == e {
 				stored = new(*e)
 				stored.Steps = slices.Clone(e.Steps)
@@ -85,21 +86,62 @@ func repeatLength(rest []byte, value any) int {
 	return length
 }
 
-// RestoreRepeats undoes [Entry.WithoutRepeats], given the run's first entry.
+// RestoreRepeats undoes [Entry.WithoutRepeats], given the run's first entry. It leaves a long prompt to [Step.Pieces].
 func (e *Entry) RestoreRepeats(first *Entry) error {
 	for i := range e.Steps {
 		step := &e.Steps[i]
-		for _, repeat := range slices.Backward(step.Repeats) {
-			var value any
+		for n := len(step.Repeats); n > 0; n-- {
+			repeat, value := step.Repeats[n-1], any(nil)
 			if first.Setup != nil {
 				value = repeated(repeat.Of, e, first.Prompt, first.Setup)
 			}
-			if value == nil || repeat.At < 0 || repeat.At >= len(step.Reply) || step.Reply[repeat.At] != '0' {
+			if value == nil || !repeat.fits(step.Reply) {
 				return fmt.Errorf("%w: a reply on event %d repeats what is not there", journal.ErrDamaged, e.Seq)
 			}
-			step.Reply = plainjson.Between(step.Reply[:repeat.At], value, step.Reply[repeat.At+1:])
+			if len(first.Prompt) >= plainjson.LongText && step.lacksOnlyPrompt() {
+				break
+			}
+			step.Reply, step.Repeats = plainjson.Between(step.Reply[:repeat.At], value, step.Reply[repeat.At+1:]), step.Repeats[:n-1]
 		}
-		step.Repeats = nil
+		if len(step.Repeats) == 0 {
+			step.Repeats = nil
+		}
 	}
 	return nil
+}
+
+func (r Repeat) fits(reply []byte) bool { return 0 <= r.At && r.At < len(reply) && reply[r.At] == '0' }
+
+func (s *Step) lacksOnlyPrompt() bool {
+	return len(s.Repeats) == 1 && s.Repeats[0].Of == "prompt" && s.Repeats[0].fits(s.Reply)
+}
+
+// RepeatingPrompt returns the step for a reply that has the run's prompt, given that reply with an empty one.
+func RepeatingPrompt(reply []byte) Step {
+	const key = `"prompt":`
+	before, after, _ := bytes.Cut(reply, []byte(key+`""`))
+	return Step{Reply: slices.Concat(before, []byte(key+"0"), after), Repeats: []Repeat{{"prompt", len(before) + len(key)}}}
+}
+
+// Pieces yields a reply that leaves out the run's prompt, with that put back, so
+// that the host never holds a long one twice. It is nil if the step has its whole reply.
+func (s *Step) Pieces(prompt string) iter.Seq[[]byte] {
+	if !s.lacksOnlyPrompt() {
+		return nil
+	}
+	at := s.Repeats[0].At
+	return plainjson.PiecesBetween(s.Reply[:at], prompt, s.Reply[at+1:])
+}
+
+// WithWholeReplies returns the entry with no need of [Step.Pieces], as an export has it.
+func (e *Entry) WithWholeReplies(prompt string) *Entry {
+	whole := new(*e)
+	whole.Steps = slices.Clone(e.Steps)
+	for i, step := range e.Steps {
+		if step.lacksOnlyPrompt() {
+			at := step.Repeats[0].At
+			whole.Steps[i].Reply, whole.Steps[i].Repeats = plainjson.Between(step.Reply[:at], prompt, step.Reply[at+1:]), nil
+		}
+	}
+	return whole
 }

@@ -20,7 +20,7 @@ func TestAReplyIsStoredWithoutItsRepeatsAndComesBackTheSame(t *testing.T) {
 			if step := stored.Steps[0]; len(step.Repeats) != repeats || repeats == 2 && len(step.Reply) > 50 {
 				t.Errorf("want %d repeats, got %v in %d bytes", repeats, step.Repeats, len(step.Reply))
 			}
-			if err := stored.RestoreRepeats(first); err != nil || !bytes.Equal(stored.Steps[0].Reply, reply) {
+			if err := stored.RestoreRepeats(first); err != nil || !bytes.Equal(stored.WithWholeReplies(prompt).Steps[0].Reply, reply) {
 				t.Errorf("a prompt of %d bytes comes back changed: %v", len(given), err)
 			}
 		}

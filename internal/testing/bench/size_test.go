@@ -63,11 +63,14 @@ func BenchmarkLongPrompt(b *testing.B) {
 	for b.Loop() {
 		empty := i.peakAtRequest(b, func(model *httptest.Server) *exec.Cmd { return i.runCommand(model, "go") })
 		started := i.peakAtRequest(b, func(model *httptest.Server) *exec.Cmd { return i.runCommand(model, prompt) })
-		piped := i.peakAtRequest(b, func(model *httptest.Server) *exec.Cmd {
-			cmd := i.runCommand(model, prompt)
-			cmd.Args[len(cmd.Args)-1] = "Read this." // in place of -, so that the input follows a prompt
-			return cmd
-		})
+		pipe := func(input string) float64 {
+			return i.peakAtRequest(b, func(model *httptest.Server) *exec.Cmd {
+				cmd := i.runCommand(model, input)
+				cmd.Args[len(cmd.Args)-1] = "Read this." // in place of -, so that the input follows a prompt
+				return cmd
+			})
+		}
+		piped := max(pipe(prompt), pipe(strings.ReplaceAll(prompt, "\n", "\r\n")))
 		resumed := i.peakAtRequest(b, func(model *httptest.Server) *exec.Cmd { return i.command("resume", "last", "--base-url", model.URL) })
 		b.ReportMetric((started-empty)/size, "x-started")
 		b.ReportMetric((piped-empty)/size, "x-piped")
