@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -43,8 +44,8 @@ type helper struct {
 	null  int
 	board *switchboard // in the second tier
 	forks chan func()  // run on the confined thread
-	// Each start wakes the reaper and the watcher of the process count.
-	spawned, occupied chan struct{}
+	// Each start wakes the watcher of the process count.
+	occupied chan struct{}
 
 	mu       sync.Mutex
 	commands map[int]uint64   // marks, by process ID
@@ -71,9 +72,11 @@ func runHelper() int {
 		return 2
 	}
 	h := &helper{wire: newWire(helperSocket), forks: make(chan func()),
-		spawned: make(chan struct{}, 1), occupied: make(chan struct{}, 1),
+		occupied: make(chan struct{}, 1),
 		commands: map[int]uint64{}, verdicts: map[uint64]error{},
 		hiddenByRules: map[string]bool{}, undersides: map[string]int{}, witness: witness{paths: map[string]*history{}}}
+	exits := make(chan os.Signal, 1)
+	signal.Notify(exits, unix.SIGCHLD)
 	err := settleIn() // while the host is still planning
 	if _, err := h.wire.receive(&h.plan); err != nil {
 		return 2
@@ -87,7 +90,7 @@ func runHelper() int {
 	if h.tell(event{Kind: ready}, err); err != nil {
 		return 1
 	}
-	go h.reap()
+	go h.reap(exits)
 	for {
 		var r request
 		fds, err := h.wire.receive(&r)
@@ -199,11 +202,9 @@ func (h *helper) serve(r request, fds []int) {
 		unix.Close(fd)
 	}
 	h.tell(event{Kind: started}, err)
-	for _, sleeper := range []chan struct{}{h.spawned, h.occupied} {
-		select {
-		case sleeper <- struct{}{}:
-		default:
-		}
+	select {
+	case h.occupied <- struct{}{}:
+	default:
 	}
 }
 
@@ -263,17 +264,18 @@ func hasChildren() bool {
 	return unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil) != unix.ECHILD
 }
 
-func (h *helper) reap() {
+func (h *helper) reap(exits <-chan os.Signal) {
 	for {
 		// Reaping waits for the lock, so that whoever holds it and finds no
 		// children knows that all exits have been dealt with.
-		if unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT|unix.WALL, nil) == unix.ECHILD {
-			<-h.spawned
-			continue
-		}
 		h.mu.Lock()
 		var status unix.WaitStatus
 		pid, _ := unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, nil)
+		if pid <= 0 {
+			h.mu.Unlock()
+			<-exits
+			continue
+		}
 		wasBusy := h.busy
 		if !hasChildren() {
 			if h.hearEvents() { // what has happened so far may be a command's doing
