@@ -20,7 +20,7 @@ import (
 // Main runs a command line on the process's standard streams, and returns its exit status.
 func Main(args []string) int {
 	keepOwnerAccess()
-	root := newRoot(args...)
+	root := newRoot()
 	root.SetArgs(keepNegativeValue(args))
 	ctx, flush := startTracing(context.Background())
 	defer flush()
@@ -38,8 +38,7 @@ func Main(args []string) int {
 	return status
 }
 
-// newRoot stops at the command that args begin with, since the others have hundreds of flags to declare.
-func newRoot(args ...string) *cobra.Command {
+func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "rssrun",
 		Short: "Run an LLM agent's loop as WebAssembly, with every step checked and journaled",
@@ -52,45 +51,40 @@ func newRoot(args ...string) *cobra.Command {
 	}
 	root.SetVersionTemplate("rssrun {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
-	for _, newCommand := range []func() *cobra.Command{
-		newRunCommand,
-		newChatCommand,
-		newACPCommand,
-		newDemoCommand,
-		newNewCommand,
-		newBuildCommand,
-		newTestCommand,
-		newEvalCommand,
-		newRunsCommand,
-		newShowCommand,
-		newResumeCommand,
-		newSignalCommand,
-		newApproveCommand,
-		newDenyCommand,
-		newStopCommand,
-		newDiffCommand,
-		newApplyCommand,
-		newUndoCommand,
-		newRedoCommand,
-		newForkCommand,
-		newReplayCommand,
-		newExportCommand,
-		newRemoveCommand,
-		newGCCommand,
-		newArtifactCommand,
-		newUICommand,
-		newServeCommand,
-		newWorkerCommand,
-		newModelsCommand,
-		newMCPCommand,
-		newDoctorCommand,
-		newVersionCommand,
-	} {
-		cmd := newCommand()
-		if root.AddCommand(cmd); len(args) > 0 && args[0] == cmd.Name() {
-			break
-		}
-	}
+	root.AddCommand(
+		newRunCommand(),
+		newChatCommand(),
+		newACPCommand(),
+		newDemoCommand(),
+		newNewCommand(),
+		newBuildCommand(),
+		newTestCommand(),
+		newEvalCommand(),
+		newRunsCommand(),
+		newShowCommand(),
+		newResumeCommand(),
+		newSignalCommand(),
+		newApproveCommand(),
+		newDenyCommand(),
+		newStopCommand(),
+		newDiffCommand(),
+		newApplyCommand(),
+		newUndoCommand(),
+		newRedoCommand(),
+		newForkCommand(),
+		newReplayCommand(),
+		newExportCommand(),
+		newRemoveCommand(),
+		newGCCommand(),
+		newArtifactCommand(),
+		newUICommand(),
+		newServeCommand(),
+		newWorkerCommand(),
+		newModelsCommand(),
+		newMCPCommand(),
+		newDoctorCommand(),
+		newVersionCommand(),
+	)
 	root.InitDefaultCompletionCmd()
 	refuseUnknownCommands(root)
 	refuseUnknownTopics(root)
