@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rssrun/rssrun/fsconfine/grants"
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 	"github.com/rssrun/rssrun/fsconfine/sandbox/sandboxtest"
 )
@@ -108,5 +109,6 @@ func TestConfinedConfigWithALoginIsNeverUncoveredByTheGuard(t *testing.T) {
 		f.meanwhile(t, `was=$(cat .git/more); rm .git/more; printf '%s\n[core]\npager = mine\n' "$was" >.git/more`, "true")
 		asUser(t, f.dir, "! git config core.pager && git remote get-url up | grep CANARY && grep CANARY ~/ledgers/set-aside/more.* && grep mine ~/ledgers/set-aside/more.*")
 		f.succeeds("! grep -r CANARY .")
+		f.again(grants.Options{}).succeeds("! grep -r CANARY .")
 	})
 }
