@@ -120,6 +120,8 @@ func (n *node) multiply(database, id string, copies int) {
 		INSERT INTO records %[4]s CROSS JOIN runs AS copy WHERE copy.id LIKE '%[3]s-%%'`, copies, columns, id, records)
 	if database != "" {
 		pgtest.Exec(n.t, database, `SET search_path = rssrun;`+statements)
+		// Autovacuum would do this within a minute. Until then, the server's plans are those for an empty table.
+		pgtest.Exec(n.t, database, `VACUUM ANALYZE rssrun.runs`)
 		return
 	}
 	db, err := sql.Open("sqlite", filepath.Join(n.home, "state", "journal.db")+"?_pragma=busy_timeout(30000)")
