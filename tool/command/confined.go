@@ -50,7 +50,7 @@ func refusal(err error, names setting.Names) *denial {
 	return &denial{message: err.Error(), hint: "commands cannot be sandboxed here; the user can run them unconfined with " + names.Of("Sandbox.Off")}
 }
 
-func (c *confined) start(plan launch) (job, error) {
+func (c *confined) start(plan launch, mayStart func() error) (job, error) {
 	name := plan.argv[0]
 	// Only the sandbox can say what a path leads to: it has a /tmp of its own.
 	path := realpath.From(plan.dir, name)
@@ -61,6 +61,10 @@ func (c *confined) start(plan launch) (job, error) {
 		}
 	}
 	env, end := c.BeginCommand(strings.Join(plan.argv, " "))
+	if err := mayStart(); err != nil {
+		end()
+		return job{}, err
+	}
 	process, err := c.Spawn(sandbox.Command{
 		Path: path, Argv: plan.argv, Env: c.env.with(append(env, "PWD="+plan.dir)...), Dir: plan.dir,
 		Stdin: plan.stdin, Stdout: plan.stdout, Stderr: plan.stderr, EndLock: plan.endLock,

@@ -50,6 +50,8 @@ type Options struct {
 	Processes *Processes
 	// EndLock, if set, gives each command its [sandbox.Command.EndLock], whether or not it is confined.
 	EndLock func() *os.File
+	// MayStart, if set, is asked just before each command starts, once its sandbox is ready. An error keeps it from starting.
+	MayStart func() error
 	// Names says what hints call a setting. If nil, they name Go fields.
 	// Sandbox has Names of its own.
 	Names setting.Names
@@ -70,6 +72,9 @@ type Runner struct {
 // New returns a Runner, which starts nothing until a tool is called.
 func New(options Options) *Runner {
 	options.MaxOutputBytes = cmp.Or(options.MaxOutputBytes, 32<<10)
+	if options.MayStart == nil {
+		options.MayStart = func() error { return nil }
+	}
 	r := &Runner{
 		options:   options,
 		Processes: cmp.Or(options.Processes, &Processes{}),
@@ -142,7 +147,7 @@ func (r *Runner) start(ctx context.Context, args terminalArguments) (*process, e
 				return nil, err
 			}
 		}
-		start = r.confined.start
+		start = func(plan launch) (job, error) { return r.confined.start(plan, r.options.MayStart) }
 	}
 	p := newProcess(args.summary(), args.Argv, dir, newOutput(r.options.Artifacts.Capture(r.outputLimit()), r.options.Redactor.InCommands()))
 	if p.confined = r.confined; !args.Background {
@@ -181,6 +186,9 @@ func (r *Runner) dropUnfitSandbox(err error) error {
 func (r *Runner) startUnconfined(plan launch) (job, error) {
 	env := r.env()
 	path, err := findProgram(plan.argv[0], plan.dir, filepath.SplitList(env.get("PATH")))
+	if err == nil {
+		err = r.options.MayStart()
+	}
 	if err != nil {
 		return job{}, err
 	}

@@ -118,6 +118,7 @@ func (r *Run) openWorkspace(given *api.Settings, setup *state.Setup, only []stri
 	granted := slices.Concat(setup.GrantedHosts, r.log.State.GrantedHosts)
 	options := workspace.Options{
 		Run: r.ID, EndLock: func() *os.File { return r.tracker.EndLock() }, NetworkApprover: r.with.NetworkApprover, GrantedHosts: granted,
+		MayStart: r.log.CheckLease,
 		Settings: given, Draft: r.draft, Artifacts: r.artifacts, Redactor: r.redactor, Tools: r.with.Tools, Only: only, Stored: setup.Tools,
 	}
 	if err := r.joinSession(&options, setup); err != nil {

@@ -54,8 +54,9 @@ type Options struct {
 	Draft     *draft.Draft
 	Artifacts *artifacts.Scope
 	Redactor  *redact.Redactor
-	// EndLock is as in [command.Options].
-	EndLock func() *os.File
+	// EndLock and MayStart are as in [command.Options].
+	EndLock  func() *os.File
+	MayStart func() error
 	// Tools join the built-in ones. If Only is not nil, the run gets just those that it names.
 	Tools []tool.Tool
 	Only  []string
@@ -159,7 +160,7 @@ func (w *Workspace) openFolder(options Options) (tools []tool.Tool, err error) {
 	w.Policy = sync.OnceValue(func() tool.Policy { return pathrules.AskAboutTargets(dir, policy) })
 	commands := command.Options{
 		Root: w.root, Artifacts: options.Artifacts, MaxOutputBytes: limit, Redactor: w.redactor, Env: lookUp(given.Env), Sandbox: confinement, Names: w.host.Names,
-		EndLock: options.EndLock,
+		EndLock: options.EndLock, MayStart: options.MayStart,
 	}
 	if w.session != nil {
 		commands.Processes = &w.session.processes
