@@ -3,6 +3,7 @@ package host_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
@@ -53,6 +54,24 @@ func reviewReadOnly(t *testing.T) {
 	contains(t, outputs[1].Result.Content, "the run is read-only")
 	contains(t, requestsOf(task)[0].System, "no network")
 	contains(t, requestsOf(task)[0].System, "a read-only workspace")
+}
+
+func TestReadOnlyCommandsSeeNoLoginOfANestedRepository(t *testing.T) {
+	for name, machine := range map[string]sandboxtest.Machine{"this": {}, "no_namespaces": {NoNamespaces: true}} {
+		t.Run(name, func(t *testing.T) {
+			machine.Run(t, func(t *testing.T) {
+				needReadOnlyCommands(t)
+				f := open(t)
+				userRuns(t, f.workspace, `git init -q --template= vendor/lib && git init -q --bare --template= mirror &&
+					for r in vendor/lib mirror; do git -C $r remote add origin https://ci:sesame1234@example.test/lib; done`)
+				task := f.task(terminal("cat vendor/lib/.git/config mirror/config | tr a-z:@ A-Z__") // so that redaction cannot hide it, say("done"))
+				task.Settings.Policy.Mode = tool.ReadOnlyMode
+				output := f.run(task).of(host.ToolOutput)[0].Result.Content
+				equal(t, strings.Count(output, "EXAMPLE.TEST/LIB"), 2)
+				lacks(t, output, "SESAME")
+			})
+		})
+	}
 }
 
 func TestAReadOnlyRunLeavesNothingInTheBuildCache(t *testing.T) {

@@ -110,6 +110,9 @@ func (g *Guard) Begin(unswept []string) {
 	g.removeAbandonedStandIns()
 }
 
+// BeginReadOnly is [Guard.Begin] for commands that can write nothing. It only finds the repositories, for [Guard.Configs].
+func (g *Guard) BeginReadOnly() { g.tree = newTree(g.layout.area) }
+
 // BeforeCommand takes what has changed since the last process ended as the user's own.
 // It returns the paths that the sandbox should have as [sandbox.Protection.Guarded].
 func (g *Guard) BeforeCommand(box Sandbox) (protected []string) {
@@ -142,6 +145,9 @@ func (g *Guard) Sweep(box Sandbox) (notes []string) {
 
 // Close is the run's last sweep. If it is never called, the next Guard of this workspace finishes the job.
 func (g *Guard) Close() (notes []string) {
+	if g.tree != nil {
+		defer func() { g.tree.Close(); g.tree = nil }()
+	}
 	if g.trust == nil {
 		return nil
 	}
@@ -151,7 +157,6 @@ func (g *Guard) Close() (notes []string) {
 	g.takeBackConfigs()
 	g.removeStandIns()
 	g.ledger.close()
-	g.tree.Close()
 	g.trust = nil
 	return g.takeNotes()
 }

@@ -33,6 +33,14 @@ func (g *Guard) Configs(checkouts []string) Configs {
 	for _, dir := range slices.Sorted(maps.Keys(g.gitDirs)) {
 		configs.addGitDir(dir)
 	}
+	if g.trust == nil && g.tree != nil { // no inspection has listed them
+		g.tree.refresh()
+		for _, dir := range g.tree.repositories() {
+			if configs.addCheckout(dir); g.tree.marked[dir].isGitDir() {
+				configs.addGitDir(dir)
+			}
+		}
+	}
 	configs.addStores(checkouts...)
 	return configs
 }

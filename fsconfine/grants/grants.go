@@ -265,8 +265,9 @@ func (p *plan) decide() error {
 	p.backTemp()
 	p.backHome()
 	p.finish(frozen)
-	if p.options.ReadOnly { // git then needs no guard
+	if p.options.ReadOnly {
 		p.makeReadOnly(lastingCache)
+		p.git.BeginReadOnly()
 		p.findLogins()
 		return nil
 	}
