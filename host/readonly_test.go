@@ -64,7 +64,7 @@ func TestReadOnlyCommandsSeeNoLoginOfANestedRepository(t *testing.T) {
 				f := open(t)
 				userRuns(t, f.workspace, `git init -q --template= vendor/lib && git init -q --bare --template= mirror &&
 					for r in vendor/lib mirror; do git -C $r remote add origin https://ci:sesame1234@example.test/lib; done`)
-				task := f.task(terminal("cat vendor/lib/.git/config mirror/config | tr a-z:@ A-Z__") // so that redaction cannot hide it, say("done"))
+				task := f.task(terminal("cat vendor/lib/.git/config mirror/config | tr a-z:@ A-Z__"), say("done")) // which gets past redaction
 				task.Settings.Policy.Mode = tool.ReadOnlyMode
 				output := f.run(task).of(host.ToolOutput)[0].Result.Content
 				equal(t, strings.Count(output, "EXAMPLE.TEST/LIB"), 2)
