@@ -91,9 +91,12 @@ func (c countCheck) includesEarlier() bool {
 }
 
 // mayBeOnlyAdded reports whether the count would suit the new part alone, with the rest taken from a cache.
+// That part may be as dense as a lock file's hashes, or be mostly reasoning that is not sent back.
 func (c countCheck) mayBeOnlyAdded() bool {
-	estimate := c.addedBytes() / state.BytesPerToken
-	return c.before.Tokens > 0 && estimate/2 <= c.sent.Tokens && c.sent.Tokens <= estimate*2
+	if c.before.Tokens == 0 || c.sent.Tokens > c.addedBytes() {
+		return false
+	}
+	return c.sent.Tokens >= c.addedBytes()/state.BytesPerToken/2 || c.sent.Tokens >= fewestInputTokens(c.messages[c.before.Messages:])
 }
 
 // isRound reports whether the count is where a server stops that cuts within a message. Ollama then keeps half of its window.
@@ -107,7 +110,14 @@ func (c countCheck) exceeds(window int) bool {
 	if c.sent.Bytes <= window {
 		return false
 	}
-	return c.fewest() > window || c.sent.Uncounted > 2*roundingTokens && (c.sent.CountsCache || c.isRound() || c.sent.Bytes/state.BytesPerToken > window)
+	if c.fewest() > window {
+		return true
+	}
+	if c.before.Tokens > 0 && c.sent.CountsCache && c.before.Tokens+c.before.Uncounted+c.addedBytes() <= window {
+		c.sent.Uncounted = c.before.Uncounted // it fits at a token a byte, so a fall is the template's doing
+		return c.sent.Uncounted > 2*roundingTokens
+	}
+	return c.sent.Uncounted > 2*roundingTokens && (c.sent.CountsCache || c.isRound() || c.sent.Bytes/state.BytesPerToken > window)
 }
 
 // fewest returns a lower bound on the request's tokens, and notes how far the count falls short of it.

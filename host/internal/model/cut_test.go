@@ -126,3 +126,33 @@ func TestAPromptThatWasReadWholeRaisesNoAlarm(t *testing.T) {
 		t.Error("a prompt that just fits was refused")
 	}
 }
+
+func TestACountThatFallsForAnotherReasonRaisesNoAlarm(t *testing.T) {
+	type turn struct {
+		prompt, reasoning string
+		count             int
+	}
+	hashes, sums := strings.Repeat("q7Zx+9Kp", 1000), strings.Repeat("1234+5678=6912 ", 100)
+	afterACacheMiss := []turn{{words(20_000), "", 20_000}, {words(100), "", 20_100}}
+	for name, c := range map[string]struct {
+		window int
+		turns  []turn
+	}{
+		"dense text, the cache left out":               {0, append(afterACacheMiss, turn{hashes, "", 6500})},
+		"long reasoning, the cache left out":           {0, append(afterACacheMiss, turn{words(100), words(9000), 20_200}, turn{words(2500), "", 2500})},
+		"dense reasoning dropped, far from the window": {32_000, []turn{{words(9000), sums, 9000}, {words(10), "", 10_500}, {words(10), "", 9030}}},
+	} {
+		run := runlogtest.Start(t, api.Settings{Model: "local"})
+		for i, now := range c.turns {
+			run.Emit(api.Event{Type: api.ThreadAppended, Thread: state.MainThread, Splice: &api.Splice{Messages: []api.Draft{{Role: provider.User, Text: now.prompt}}}})
+			_, err := caller(run, func(context.Context) (*provider.Response, error) {
+				message := provider.NewText(provider.Assistant, "noted")
+				message.Parts = slices.Insert(message.Parts, 0, provider.Part{Kind: provider.Reasoning, Text: now.reasoning})
+				return &provider.Response{Message: message, StopReason: provider.StopEnd, Usage: provider.Usage{InputTokens: now.count}, Window: c.window}, nil
+			}).Call(t.Context(), &wire.ModelRequest{})
+			if clear(run.State.Settled); err != nil {
+				t.Errorf("%s, turn %d: %v", name, i+1, err)
+			}
+		}
+	}
+}
