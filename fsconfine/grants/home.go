@@ -65,7 +65,12 @@ func (p *plan) backHome() {
 func (p *plan) settle(tier sandbox.Tier) {
 	if tier != sandbox.TierNamespaces {
 		p.mountedHome = ""
-		p.env["XDG_RUNTIME_DIR"] = p.scratch.temp // or pnpm would keep its locks in /tmp
+		temp := p.scratch.temp
+		if tier == sandbox.TierLandlock {
+			temp = p.scratch.shortName(systemTemp)
+			p.env["TMPDIR"], p.env["TMP"], p.env["TEMP"] = temp, temp, temp
+		}
+		p.env["XDG_RUNTIME_DIR"] = temp // or pnpm would keep its locks in /tmp
 	} else if p.config.Backing[shortTemp] != "" {
 		p.env["TMPDIR"], p.env["TMP"], p.env["TEMP"] = shortTemp, shortTemp, shortTemp
 	}

@@ -21,6 +21,7 @@ const scratchPattern = "rssrun-box-*"
 // holds a lock in it, so one that is unlocked was left by a host that died.
 type scratch struct {
 	dir, home, temp, systemTemp string
+	tempLink                    string // see shortName
 
 	lasting bool
 	key, id string // of a lasting one; the id starts with the key
@@ -105,6 +106,7 @@ func (s *scratch) create(name string, add func(home *os.Root) error) error {
 
 // remove leaves a lasting scratch to its owner.
 func (s *scratch) remove() error {
+	s.dropTempLink()
 	if s.lasting {
 		return nil
 	}

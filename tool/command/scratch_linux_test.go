@@ -3,6 +3,7 @@ package command
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rssrun/rssrun/fsconfine/grants"
@@ -52,4 +53,28 @@ func TestConfinedLinksLeftInTheFoldersLeadTheNextSandboxNowhere(t *testing.T) {
 	if made, err := os.ReadDir(outside); err != nil || len(made) > 0 {
 		t.Errorf("outside the sandbox there is %v: %v", made, err)
 	}
+}
+
+func TestConfinedTemporaryFolderHasRoomForABrowsersSocket(t *testing.T) {
+	inBothTiers(t, func(t *testing.T) {
+		newHome(t)
+		options := lastingIn(t.TempDir(), strings.Repeat("long", 20), "key")
+		f := newConfined(t, options)
+		f.succeeds(`socket="$TMPDIR/.org.chromium.Chromium.XXXXXX/SingletonSocket"; test ${#socket} -le 107 && touch "$TMPDIR/a" && printf %s "$TMPDIR" >where`)
+		f = f.again(options)
+		f.succeeds(`test -e "$(cat where)/a"`)
+		beside := newConfined(t, options)
+		beside.succeeds(`test -e "$TMPDIR/a"`)
+		if err := beside.Close(); err != nil {
+			t.Fatal(err)
+		}
+		f.succeeds(`test -e "$TMPDIR/a"`)
+		if err := f.Close(); err != nil {
+			t.Fatal(err)
+		}
+		name, _ := os.ReadFile(filepath.Join(f.dir, "where"))
+		if _, err := os.Lstat(string(name)); err == nil {
+			t.Errorf("%s is left behind", name)
+		}
+	})
 }
