@@ -40,6 +40,7 @@ func (c *Confinement) Spawn(command sandbox.Command) (process *sandbox.Process, 
 	if err != nil { // or the user's next changes would pass for a command's
 		c.untold = append(c.untold, c.notify(c.git.Sweep(c.sandbox))...)
 	}
+	c.patrol.allowOneChange()
 	c.startPatrol()
 	return process, c.options.explain(err)
 }

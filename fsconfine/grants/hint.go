@@ -22,6 +22,10 @@ func (c *Confinement) FileHint(output, dir string) string {
 	if c.sandbox.RefusesMoves() && containsAny(strings.ToLower(output), "cross-device link", "exdev") {
 		return "this kernel's sandbox cannot rename or link a file into another folder; copy it instead, or the user can run `rssrun doctor` for a cure"
 	}
+	if c.sandbox.Tier() == sandbox.TierLandlock && strings.Contains(strings.ToLower(output), "interrupted system call") {
+		return "in this machine's sandbox a signal that a program handles can fail a call on a file or a socket with EINTR; " +
+			"the call had no effect, so try again, or the user can run `rssrun doctor` for a better tier"
+	}
 	budget := maxSuspects
 	for _, line := range slices.Backward(strings.Split(output, "\n")) {
 		words := strings.ToLower(line)

@@ -13,6 +13,8 @@ const (
 	patrolInterval = 250 * time.Millisecond
 	// maxFindings is how many patrols may find something before the processes are taken to be racing the guard.
 	maxFindings = 20
+	// findingsPerChange is one patrol that finds it, and one that sets it aside.
+	findingsPerChange = 2
 )
 
 var errContested = errors.New("a process keeps changing git's hooks or config, which the user's git would obey")
@@ -23,6 +25,10 @@ type patrol struct {
 	findings    int // since no process was alive
 	hooksShared bool
 }
+
+// allowOneChange is for each new command. Otherwise ordinary ones, such as
+// installs that set up hooks, would add up and end a server that runs beside them.
+func (p *patrol) allowOneChange() { p.findings = max(p.findings-findingsPerChange, 0) }
 
 // startPatrol needs the lock.
 func (c *Confinement) startPatrol() {

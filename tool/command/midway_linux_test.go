@@ -112,3 +112,25 @@ func TestConfinedConfigWithALoginIsNeverUncoveredByTheGuard(t *testing.T) {
 		f.again(grants.Options{}).succeeds("! grep -r CANARY .")
 	})
 }
+
+func TestConfinedCommandsThatEachChangeGitOnceLeaveAServerRunning(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	f, _ := newGitUser(t, `repo r`, "r")
+	f.succeeds(`mkdir -p other/objects other/refs; sleep 60 >/dev/null 2>&1 & echo $! >server`)
+	for range 11 {
+		f.succeeds(`echo ../other >.git/commondir; ` + until("! test -e .git/commondir"))
+	}
+	f.succeeds(`kill $(cat server)`)
+}
+
+func TestConfinedCallThatASignalFailedGetsAHint(t *testing.T) {
+	inBothTiers(t, func(t *testing.T) {
+		newHome(t)
+		result := newConfined(t, grants.Options{}).sh(`echo "OSError: [Errno 4] Interrupted system call: 'a'" >&2; exit 1`)
+		if strings.Contains(result.Content, "with EINTR") != (tier().Tier == sandbox.TierLandlock) {
+			t.Errorf("in the tier %s, the result is %q", tier().Tier, result.Content)
+		}
+	})
+}
