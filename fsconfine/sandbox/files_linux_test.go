@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -62,6 +63,17 @@ func TestSharedMemoryIsTheSandboxsOwn(t *testing.T) {
 		w.start(Config{Read: []string{hosts}})
 		w.allows("$trick shm " + hosts + " | grep original")
 	})
+}
+
+func TestFilesAreMadeAndRemovedUnheardWhereSharedMemoryIsGranted(t *testing.T) {
+	for granted, wanted := range map[string]bool{"/dev/shm/workspace": true, "/dev/shm": false} {
+		var p plan
+		p.Layout.Zones = map[string]access{granted: writable}
+		heard := slices.ContainsFunc(sharedFileRules(p), func(r rule) bool { return r.action == ask && slices.Contains(r.calls, "unlink") })
+		if heard != wanted {
+			t.Errorf("with %s writable, the referee hears unlink: %v", granted, heard)
+		}
+	}
 }
 
 func init() {

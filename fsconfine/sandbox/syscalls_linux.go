@@ -99,7 +99,10 @@ func sharedFileRules(p plan) []rule {
 	if p.ServeCopies {
 		rules = append(rules, copyRules()...)
 	}
-	return append(rules, sharedMemoryRules()...)
+	if p.Layout.at(hostMemory) != writable { // or else nothing is served there, and a signal could fail these calls for nothing
+		rules = append(rules, sharedMemoryRules()...)
+	}
+	return rules
 }
 
 // socketRules list what is allowed, since some families, such as vsock, pass
