@@ -26,7 +26,7 @@ func (c *confined) hint(p *process, output string) string {
 		}
 	}
 	hint := cmp.Or(c.FileHint(output, p.dir), c.SettingsHint(command, output), c.NetworkHint(output), c.variableHint(output),
-		c.ProcessHint(fmt.Sprint(output, p.ending.err)), c.OmissionHint(command))
+		c.ProcessHint(fmt.Sprint(output, p.ending.err, p.ending.undone)), c.OmissionHint(command))
 	if hint == "" && (p.killed.Load() || p.expired.Load() || p.ending.code == timeoutStatus) {
 		return c.TimeoutHint(command)
 	}

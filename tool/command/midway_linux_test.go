@@ -134,3 +134,11 @@ func TestConfinedCallThatASignalFailedGetsAHint(t *testing.T) {
 		}
 	})
 }
+
+func TestConfinedCommandThatMeetsTheProcessLimitIsToldOfItsSetting(t *testing.T) {
+	inBothTiers(t, func(t *testing.T) {
+		newHome(t)
+		f := newConfined(t, grants.Options{MaxProcesses: 20})
+		f.expect(f.sh(`for i in $(seq 100); do sleep 20 & done; wait`), "", "the user can raise the limit")
+	})
+}
