@@ -44,6 +44,16 @@ func locate(workspace string) (*layout, error) {
 	return l, nil
 }
 
+// OuterGitDir returns the folder of [Guard.Writable] as common, and the one with the checkout's
+// own HEAD and index, which is the same or lies in it. Both are "" if there is none.
+func OuterGitDir(workspace string) (own, common string) {
+	l, err := locate(workspace)
+	if err != nil || len(l.writable) == 0 {
+		return "", ""
+	}
+	return ownGitDir(l.top)
+}
+
 func (l *layout) grant() {
 	gitDir, common := ownGitDir(l.top)
 	if gitDir == "" || realpath.Within(l.workspace, common) {

@@ -7,7 +7,7 @@ type Changes struct {
 	// Git is true if a repository's branches, index, stash, config or hooks changed.
 	Git bool `json:"git,omitempty"`
 	// LeftOut are files and folders that changed, but that an undo leaves: they were too large
-	// to keep, or are a git folder outside the workspace.
+	// to keep, or are a git folder outside the workspace of a run that has an owner.
 	LeftOut []string `json:"left_out,omitempty"`
 	// Draft is the folder of the run's draft, if it has one. The changes are then the draft's,
 	// by whichever run, and those that are Git's or LeftOut stay there.

@@ -8,7 +8,7 @@ import (
 )
 
 // recordOwn stores what changed since a time while the run was at work, but for
-// what other runs' file tools did meanwhile. File is the path that its call named, if any.
+// what other runs' file tools, or git in other worktrees, did meanwhile. File is the path that its call named, if any.
 func (t *Tracker) recordOwn(b *batch, changes []Change, since time.Time, file string) error {
 	if err := t.store.refresh(); err != nil {
 		return err
@@ -18,7 +18,12 @@ func (t *Tracker) recordOwn(b *batch, changes []Change, since time.Time, file st
 	if err != nil {
 		return err
 	}
+	changes, siblings, err := t.tree.outer.withoutSiblings(b, changes)
+	if err != nil {
+		return err
+	}
 	own, shared := without(changes, histories(edits))
+	shared = append(shared, siblings...)
 	named := slices.DeleteFunc(slices.Clone(own), func(c Change) bool { return c.Path != file })
 	long := t.tree.began.Sub(since) >= longWork && len(named) < len(own)
 	return b.commit(func(tx *sql.Tx) error {

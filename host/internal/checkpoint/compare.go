@@ -46,14 +46,15 @@ func (t *tree) compare() map[string]bool {
 // compareFolder only reads the tree.
 func (t *tree) compareFolder(dir string, note func(name string, deep bool)) {
 	known := t.nodes[dir]
-	file, err := t.root.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	root, inRoot := t.at(dir)
+	file, err := root.OpenFile(inRoot, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		note(dir, true)
 		return
 	}
 	defer file.Close()
 	// The way to it may have had a link.
-	if info, err := file.Stat(); err != nil || !info.IsDir() || dir != "." && stampOf(info).inode != known.stamp.inode {
+	if info, err := file.Stat(); err != nil || !info.IsDir() || !t.isTop(dir) && stampOf(info).inode != known.stamp.inode {
 		note(dir, true)
 		return
 	}

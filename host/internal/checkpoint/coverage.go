@@ -111,7 +111,7 @@ func (t *tree) changedInside(during func(time.Time) bool) (changes []Change) {
 			continue
 		}
 		searched := 0
-		for name, info := range walk(t.root, dir) {
+		for name, info := range walk(t.at(dir)) {
 			if during(dirwatch.ChangeTime(info)) && !t.pinned[name] {
 				after := n.Version
 				after.digest = stampDigest(info)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -159,11 +158,16 @@ func (s *Store) changedUntil(ctx context.Context, b *batch, r record, private []
 		return nil, err
 	}
 	for _, c := range known {
-		if nodes[c.Path] = (&node{Version: c.After}); !c.After.exists || !filepath.IsLocal(c.Path) {
+		if nodes[c.Path] = (&node{Version: c.After}); !c.After.exists {
 			delete(nodes, c.Path)
 		}
 	}
-	t, err := openTree(r.workspace, private, nodes)
+	outer := openOuterGit(r.workspace)
+	if outer != nil && nodes[outer.head()] == nil { // the run began with another, and did not make all that is in this one
+		outer.close()
+		outer = nil
+	}
+	t, err := openTree(r.workspace, outer, private, nodes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -171,8 +175,11 @@ func (s *Store) changedUntil(ctx context.Context, b *batch, r record, private []
 	}
 	defer t.close()
 	changes, err := t.look(ctx, b)
+	if err == nil {
+		changes, _, err = outer.withoutSiblings(b, changes)
+	}
 	return slices.DeleteFunc(changes, func(c Change) bool {
-		info, err := t.root.Lstat(c.Path)
+		info, err := t.lstat(c.Path)
 		// Nor does a new folder's time say when it was made, and an undo removes only an empty one.
 		if err != nil || !c.After.exists || !c.Before.exists && c.After.isDir() && !c.leftOut() && gitPart(c.Path) == "" {
 			return false

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rssrun/rssrun/host/api"
+	"github.com/rssrun/rssrun/internal/gitignore"
 )
 
 // netChanges returns, for each path, the run's own change: from what the path would hold without it to what
@@ -70,6 +71,15 @@ func (s *Store) describe(r record, patch io.Writer) (summary api.Changes, err er
 	if err == nil {
 		err = describeChanges(b, changes, r.workspace, patch, &summary)
 	}
+	outer, forbidden := s.restorableGit(r.workspace, changes)
+	if outer.close(); err == nil && forbidden {
+		var beyond api.Changes
+		changes = slices.DeleteFunc(changes, func(c Change) bool { return !isOuter(c.Path) })
+		if err = describeChanges(b, changes, r.workspace, nil, &beyond); beyond.Git {
+			gitDir, _, _ := splitGit(changes[0].Path)
+			summary.LeftOut = append(summary.LeftOut, gitDir)
+		}
+	}
 	return summary, err
 }
 
@@ -100,7 +110,7 @@ func describeChanges(b *batch, changes []Change, workspace string, patch io.Writ
 
 // prefixInRepository is the way down to a workspace from its repository's top, where git applies a patch.
 func prefixInRepository(workspace string) string {
-	top := topOf(workspace)
+	_, top := gitignore.Outer(workspace, func(string, string) string { return "" })
 	if way, err := filepath.Rel(top, workspace); top != "" && err == nil && way != "." {
 		return filepath.ToSlash(way) + "/"
 	}

@@ -48,7 +48,7 @@ func (d *Draft) TakeBase(ctx context.Context, maxSize int64, source *Draft) erro
 	b.limit = maxSize
 	defer b.close()
 	var earlier comparison
-	t, err := openTree(d.Dir, nil, nil)
+	t, err := openTree(d.Dir, nil, nil, nil)
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (d *Draft) compare(ctx context.Context, b *batch) (found comparison, err er
 	if err := errors.Join(nodesErr, earlierErr, appliedErr, s.db.QueryRow(`SELECT used FROM runs WHERE id = ?`, base.id).Scan(&taken)); err != nil {
 		return found, err
 	}
-	t, err := openTree(d.Dir, nil, nodes)
+	t, err := openTree(d.Dir, nil, nil, nodes)
 	if err != nil {
 		return found, err
 	}

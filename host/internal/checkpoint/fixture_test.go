@@ -27,6 +27,7 @@ type fixture struct {
 
 func newFixture(t testing.TB) *fixture {
 	f := &fixture{TB: t, Store: New(t.TempDir()), dir: realpath.Of(t.TempDir())}
+	f.mayRestore = func(string, string) bool { return true }
 	f.tracker = f.Track("run", f.dir, nil, 1<<30)
 	t.Cleanup(func() { _, _, _ = f.tracker.Close(), f.Close(), grants.RemoveTree(f.dir) })
 	return f

@@ -12,6 +12,9 @@ import (
 // splitGit finds the git folder that a path is, or lies in.
 func splitGit(name string) (gitDir, inside string, ok bool) {
 	at := strings.Index("/"+name+"/", "/.git/")
+	if isOuter(name) { // a submodule's lies in another
+		at = strings.LastIndex("/"+name+"/", "/.git/")
+	}
 	if at < 0 {
 		return "", "", false
 	}
@@ -48,7 +51,7 @@ func isGitLock(name string) bool { return strings.HasSuffix(name, ".lock") && gi
 // matters is false for what git keeps for itself, whose change is not worth a word to the user.
 func matters(name string) bool {
 	switch gitPart(name) {
-	case "", ".git", "refs", "packed-refs", "HEAD", "index", "config", "hooks":
+	case "", ".git", "refs", "packed-refs", "reftable", "HEAD", "index", "config", "hooks":
 		return true
 	}
 	return strings.HasSuffix(name, "logs/refs/stash")
@@ -120,11 +123,14 @@ func (p *plan) empties(gitDir string) bool {
 // changes that it takes back. Otherwise the branch was unborn then, or is in packed-refs.
 func (p *plan) checksOut(gitDir, branch string) bool {
 	head := gitDir + "/HEAD"
+	if isOuter(gitDir) {
+		head = p.outer.head()
+	}
 	if _, planned := p.steps[head]; planned {
 		return false
 	}
-	info, err := p.root.Stat(head)
-	if err != nil || readText(p.root, head) != "ref: "+branch+"\n" {
+	info, err := p.lstat(head)
+	if err != nil || readText(p.at(head)) != "ref: "+branch+"\n" {
 		return false
 	}
 	return info.ModTime().After(p.since)

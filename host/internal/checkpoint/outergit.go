@@ -1,90 +1,117 @@
 package checkpoint
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/zeebo/blake3"
-
-	"github.com/rssrun/rssrun/internal/gitignore"
-	"github.com/rssrun/rssrun/internal/gitindex"
+	"github.com/rssrun/rssrun/fsconfine/gitguard"
 	"github.com/rssrun/rssrun/internal/realpath"
+	"github.com/rssrun/rssrun/internal/wordlist"
 )
 
 // An outerGit is the git folder of a workspace that does not hold it, as a linked worktree or a
-// subfolder does not. An undo cannot write there, so it is watched only to say that it changed.
+// subfolder does not. Its paths are named from the workspace, and so begin with "../".
 type outerGit struct {
-	name        string // of the common folder, from the workspace
-	own, common string
-	stamps      []stamp
-	version     Version
+	root *os.Root
+	name string // which ends in "/.git" even if the folder's does not, so that splitGit finds it
+	own  string // the folder in it with the workspace's HEAD and index: ".", or one in worktrees
 }
 
-// findOuterGit returns nil if the workspace has no repository, or holds all of it.
-func findOuterGit(workspace string) *outerGit {
-	top := topOf(workspace)
-	if top == "" {
+func isOuter(name string) bool { return strings.HasPrefix(name, "../") }
+
+// openOuterGit returns nil unless the sandbox opens such a folder to the workspace's commands.
+func openOuterGit(workspace string) *outerGit {
+	own, common := gitguard.OuterGitDir(workspace)
+	if common == "" || own == common && realpath.Within(workspace, common) {
 		return nil
 	}
-	g := &outerGit{own: filepath.Join(top, ".git")}
-	if target, isPointer := strings.CutPrefix(strings.TrimSpace(readTextIn(top, ".git")), "gitdir: "); isPointer {
-		g.own = realpath.From(top, target)
-	}
-	g.common = realpath.Of(realpath.From(g.own, strings.TrimSpace(readTextIn(g.own, "commondir"))))
-	name, err := filepath.Rel(workspace, g.common)
-	if err != nil || filepath.IsLocal(name) {
+	name, err := filepath.Rel(workspace, common)
+	if err != nil || realpath.Of(common) != common {
 		return nil
 	}
-	g.name = filepath.ToSlash(name)
-	g.look()
+	g := &outerGit{name: strings.TrimSuffix(filepath.ToSlash(name), "/.git") + "/.git", own: "."}
+	if own != common {
+		g.own = "worktrees/" + filepath.Base(own)
+	}
+	if g.root, err = os.OpenRoot(common); err != nil {
+		return nil
+	}
 	return g
 }
 
-// topOf returns the top folder of a workspace's repository, or "".
-func topOf(workspace string) string {
-	_, top := gitignore.Outer(workspace, func(string, string) string { return "" })
-	return top
+func (g *outerGit) close() {
+	if g != nil {
+		_ = g.root.Close()
+	}
 }
 
-// look returns a change if the branches, HEAD, the stash or what is staged differ from the last look.
-func (g *outerGit) look() []Change {
+func (g *outerGit) head() string { return path.Join(g.name, g.own, "HEAD") }
+
+// covers is true of the repository's objects and refs, and of the state of the workspace's own checkout.
+// Settings, hooks and what belongs to other worktrees are neither read nor written.
+func (g *outerGit) covers(name string) bool {
 	if g == nil {
-		return nil
+		return false
 	}
-	// Git changes each of those under a lock file, in one of these folders.
-	var stamps []stamp
-	for _, dir := range []string{g.own, g.common, filepath.Join(g.common, "refs"), filepath.Join(g.common, "refs", "heads")} {
-		if info, err := os.Stat(dir); err == nil {
-			stamps = append(stamps, stampOf(info).settled(time.Now()))
-		}
+	inside, ok := strings.CutPrefix(name, g.name+"/")
+	if !ok || !fs.ValidPath(inside) {
+		return false
 	}
-	if slices.Equal(stamps, g.stamps) && !slices.ContainsFunc(stamps, func(s stamp) bool { return s.changed == 0 }) {
-		return nil
+	under := func(dirs string) bool {
+		return slices.ContainsFunc(strings.Fields(dirs), func(dir string) bool { return within(inside, dir) })
 	}
-	before := g.version
-	if g.stamps, g.version = stamps, (Version{true, fs.ModeDir, leftOut, g.digest()}); g.version == before {
-		return nil
+	if within(g.own, inside) || inside == "logs" {
+		return true
+	} else if under("objects refs logs/refs packed-refs reftable shallow") {
+		return !under("objects/info") && (g.own == "." || !under("refs/bisect refs/rewritten refs/worktree"))
 	}
-	return []Change{{g.name, before, g.version}}
+	inOwn, ok := strings.CutPrefix(name, path.Join(g.name, g.own)+"/")
+	first, _, _ := strings.Cut(inOwn, "/")
+	isPseudoRef := first == inOwn && strings.Trim(first, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "" // as HEAD or MERGE_MSG
+	return ok && (isPseudoRef || strings.HasPrefix(first, "sharedindex.") || wordlist.Has("index logs refs reftable rebase-apply rebase-merge sequencer", first))
 }
 
-func (g *outerGit) digest() Digest {
-	state := map[string]string{"HEAD": readTextIn(g.own, "HEAD")}
-	if common, err := os.OpenRoot(g.common); err == nil {
-		defer common.Close()
-		state["packed-refs"], state["stash"] = readText(common, "packed-refs"), readText(common, "logs/refs/stash")
-		for name := range walk(common, "refs/heads") {
-			state[name] = readText(common, name)
-		}
+// roots are the folders that the paths of changes lie in.
+type roots struct {
+	root  *os.Root // the workspace
+	outer *outerGit
+}
+
+// at returns the root that holds a path, and the path from there.
+func (r *roots) at(name string) (*os.Root, string) {
+	if r.outer != nil && within(name, r.outer.name) {
+		return r.outer.root, path.Clean("." + name[len(r.outer.name):])
 	}
-	var staged map[string][]gitindex.Entry
-	if index, err := gitindex.Parse(readFileIn(g.own, "index")); err == nil {
-		staged = index.Paths
+	return r.root, name // which refuses any other way out
+}
+
+func (r *roots) isTop(name string) bool { return name == "." || r.outer != nil && name == r.outer.name }
+
+func (r *roots) covers(name string) bool { return !isOuter(name) || r.outer.covers(name) }
+
+func (r *roots) lstat(name string) (fs.FileInfo, error) {
+	root, name := r.at(name)
+	return root.Lstat(name)
+}
+
+func (r *roots) unlink(name string) error {
+	root, name := r.at(name)
+	return root.Remove(name)
+}
+
+// restorableGit opens the outer git folder that an undo may write, if some changes need one.
+// It is looked for afresh, and a stored path never says where it is.
+func (s *Store) restorableGit(workspace string, changes []Change) (g *outerGit, forbidden bool) {
+	if !slices.ContainsFunc(changes, func(c Change) bool { return isOuter(c.Path) }) {
+		return nil, false
 	}
-	return blake3.Sum256(fmt.Append(nil, state, staged))
+	if g = openOuterGit(workspace); s.mayRestore == nil || g != nil && !s.mayRestore(workspace, g.root.Name()) {
+		g.close()
+		return nil, true
+	}
+	return g, false
 }

@@ -15,6 +15,9 @@ type Stores struct {
 	Dir string
 	// Shared says that several machines mount Dir. It is then divided by workspace, and so by owner too: see [NewShared].
 	Shared bool
+	// MayRestore says whether an undo may write a git folder that lies outside its workspace.
+	// None may if it is nil, nor ever in a shared store or an owner's.
+	MayRestore func(workspace, gitDir string) bool
 
 	byDir sync.Map
 }
@@ -41,7 +44,11 @@ func (s *Stores) All() []*Store {
 }
 
 func (s *Stores) in(dir string) *Store {
-	kept, _ := s.byDir.LoadOrStore(dir, New(dir))
+	store := New(dir)
+	if dir == s.Dir {
+		store.mayRestore = s.MayRestore
+	}
+	kept, _ := s.byDir.LoadOrStore(dir, store)
 	return kept.(*Store)
 }
 

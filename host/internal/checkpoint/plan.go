@@ -18,7 +18,7 @@ import (
 
 // A plan is how to bring some changes to a workspace as it is now.
 type plan struct {
-	root  *os.Root
+	roots
 	batch *batch
 	since time.Time // when the first of the changes was made
 	// steps go from what each path holds now. All their content is in the batch.
@@ -39,12 +39,22 @@ func (s *Store) newPlan(ctx context.Context, workspace string, changes []Change,
 	} else if err != nil {
 		return nil, fmt.Errorf("the workspace: %w", err)
 	}
-	p := &plan{root: root, batch: s.newBatch(), since: since, steps: map[string]Change{}, conflicts: map[string]bool{}, leftOut: map[string]bool{}}
+	p := &plan{roots: roots{root: root}, batch: s.newBatch(), since: since, steps: map[string]Change{}, conflicts: map[string]bool{}, leftOut: map[string]bool{}}
+	var forbidden bool
+	p.outer, forbidden = s.restorableGit(workspace, changes)
 	for name, history := range histories(changes) {
-		if err = cmp.Or(context.Cause(ctx), p.add(name, history)); err != nil {
+		if forbidden && isOuter(name) {
+			if gitDir, _, _ := splitGit(name); matters(name) {
+				p.leftOut[gitDir] = true
+			}
+		} else if err = cmp.Or(context.Cause(ctx), p.add(name, history)); err != nil {
 			p.close()
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+	}
+	if err := p.spareSiblings(); err != nil {
+		p.close()
+		return nil, err
 	}
 	p.spareGit()
 	return p, nil
@@ -52,12 +62,16 @@ func (s *Store) newPlan(ctx context.Context, workspace string, changes []Change,
 
 func (p *plan) close() {
 	p.batch.close()
+	p.outer.close()
 	_ = p.root.Close()
 }
 
 func (p *plan) add(name string, history []Change) error {
 	if slices.ContainsFunc(history, Change.leftOut) {
 		p.leftOut[name] = true
+		return nil
+	} else if !p.covers(name) { // the workspace has another repository now, which this very plan may take away
+		p.conflicts[name] = true
 		return nil
 	}
 	current, err := p.current(name)
@@ -79,7 +93,7 @@ func (p *plan) add(name string, history []Change) error {
 
 // current returns what a path holds, and keeps its content. Nothing is there if the way to it has a link.
 func (p *plan) current(name string) (Version, error) {
-	folder, err := openFolder(p.root, path.Dir(name))
+	folder, err := openFolder(p.at(path.Dir(name)))
 	var info fs.FileInfo
 	if err == nil {
 		defer folder.Close()

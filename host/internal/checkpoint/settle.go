@@ -15,7 +15,7 @@ import (
 func (p *plan) shutFolders() (folders []Change) {
 	above := map[string]bool{}
 	for name := range p.steps {
-		for dir := path.Dir(name); dir != "." && !above[dir]; dir = path.Dir(dir) {
+		for dir := path.Dir(name); !p.isTop(dir) && !above[dir]; dir = path.Dir(dir) {
 			above[dir] = true
 		}
 	}
@@ -38,9 +38,13 @@ func (s *Store) settle(ctx context.Context, workspace string, changes []Change) 
 		return err
 	}
 	defer p.close()
+	p.outer, _ = s.restorableGit(workspace, changes)
 	// A folder comes after its contents, as its mode may shut them in.
 	for _, c := range slices.SortedFunc(slices.Values(changes), func(a, b Change) int { return strings.Compare(b.Path, a.Path) }) {
-		_ = p.root.Remove(stagedName(c.Path))
+		if !p.covers(c.Path) {
+			continue
+		}
+		_ = p.unlink(stagedName(c.Path))
 		if c.Before.isDir() || c.After.isDir() {
 			err = errors.Join(err, p.settleFolder(c))
 		}
@@ -49,7 +53,7 @@ func (s *Store) settle(ctx context.Context, workspace string, changes []Change) 
 }
 
 func (p *plan) settleFolder(c Change) error {
-	parent, err := openFolder(p.root, path.Dir(c.Path))
+	parent, err := openFolder(p.at(path.Dir(c.Path)))
 	if err != nil {
 		return nil // the plan finds out why
 	}

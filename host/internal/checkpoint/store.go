@@ -68,6 +68,8 @@ PRAGMA user_version = 1`
 type Store struct {
 	dir    string
 	shared *sharing // nil unless machines share it
+	// mayRestore is [Stores.MayRestore].
+	mayRestore func(workspace, gitDir string) bool
 
 	mu     sync.Mutex
 	db     *sql.DB // nil until it is needed

@@ -28,7 +28,6 @@ type Tracker struct {
 
 	mu        sync.Mutex
 	tree      *tree // nil before the baseline, and after a change that could not be stored
-	outerGit  *outerGit
 	lock      *flock.Flock
 	calls     int           // under way
 	processes []func() bool // each reports whether some that outlasted their call are alive
@@ -180,7 +179,7 @@ func (t *Tracker) baseline(ctx context.Context) (err error) {
 		tree.close()
 		return err
 	}
-	t.tree, t.outerGit = tree, findOuterGit(t.dir)
+	t.tree = tree
 	return nil
 }
 
@@ -199,7 +198,10 @@ func (s *Store) lastTree(b *batch, dir string, private []string) (_ *tree, manif
 			manifest = last[0].manifest
 		}
 	}
-	t, err := openTree(dir, private, nodes)
+	t, err := openTree(dir, openOuterGit(dir), private, nodes)
+	if err == nil && t.moved {
+		manifest = nil
+	}
 	return t, manifest, err
 }
 
@@ -217,7 +219,7 @@ func (t *Tracker) sync(ctx context.Context, ours bool, file string) error {
 	defer b.close()
 	lastLook := t.tree.began
 	changes, err := t.tree.look(ctx, b)
-	if changes = append(changes, t.outerGit.look()...); err == nil && len(changes) > 0 {
+	if err == nil && len(changes) > 0 {
 		if ours {
 			err = t.recordOwn(b, changes, lastLook, file)
 		} else {

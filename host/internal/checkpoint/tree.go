@@ -28,7 +28,7 @@ type node struct {
 // A tree is the picture of a workspace. Looking at the disk brings it up to date,
 // stores any new content, and notes each difference.
 type tree struct {
-	root    *os.Root
+	roots
 	private []string
 	nodes   map[string]*node // by path
 	// pinned paths are kept although their folder is left out, or they are ignored and large.
@@ -37,6 +37,8 @@ type tree struct {
 	watcher *watcher // nil if every look is a scan
 	// baseline is set while a folder that was kept may come to be left out, and the reverse.
 	baseline bool
+	// moved is set if the nodes that it was opened with had another outer git folder.
+	moved bool
 
 	// These belong to one look.
 	ctx       context.Context
@@ -47,36 +49,47 @@ type tree struct {
 }
 
 // openTree starts from nodes, which may be out of date or nil. Private lists absolute paths to pass over.
-func openTree(dir string, private []string, nodes map[string]*node) (*tree, error) {
+// The tree includes outer, if that is not nil, and closes it.
+func openTree(dir string, outer *outerGit, private []string, nodes map[string]*node) (*tree, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
+		outer.close()
 		return nil, err
 	}
 	if nodes == nil {
 		nodes = map[string]*node{}
 	}
-	t := &tree{root: root, nodes: nodes, pinned: map[string]bool{}, ignores: newIgnores(root)}
+	t := &tree{roots: roots{root, outer}, nodes: nodes, pinned: map[string]bool{}, ignores: newIgnores(root)}
 	for _, name := range private {
 		if name, err := filepath.Rel(dir, name); err == nil && filepath.IsLocal(name) {
 			t.private = append(t.private, filepath.ToSlash(name))
 		}
 	}
 	nodes["."] = &node{Version: Version{exists: true, mode: fs.ModeDir}}
+	if outer != nil {
+		nodes[outer.name] = &node{Version: nodes["."].Version}
+	}
 	for name := range nodes {
-		t.link(name)
+		if t.isTop(name) || t.covers(name) {
+			t.link(name)
+		} else {
+			delete(nodes, name)
+			t.moved = true
+		}
 	}
 	return t, nil
 }
 
 func (t *tree) close() {
 	t.watcher.close()
+	t.outer.close()
 	_ = t.root.Close()
 }
 
 // link enters a path in its folder, or else pins it.
 func (t *tree) link(name string) {
 	switch parent := t.nodes[path.Dir(name)]; {
-	case name == ".":
+	case t.isTop(name):
 	case parent == nil || parent.keeping == leftOut:
 		t.pinned[name] = true
 	case parent.children == nil:
@@ -115,15 +128,17 @@ func (t *tree) followReplacement() {
 		return
 	}
 	if root, err := os.OpenRoot(dir); err == nil {
-		t.close()
+		t.watcher.close()
+		_ = t.root.Close()
 		t.root, t.ignores, t.watcher = root, newIgnores(root), nil
 	}
 }
 
 // lookAt looks at one path, and if deep, at all that is below it.
 func (t *tree) lookAt(name string, deep bool) error {
-	if name == "." {
-		return t.scan(t.root, name)
+	if t.isTop(name) {
+		root, _ := t.at(name)
+		return t.scan(root, name)
 	} else if t.ctx.Err() != nil {
 		return context.Cause(t.ctx)
 	}
@@ -132,7 +147,7 @@ func (t *tree) lookAt(name string, deep bool) error {
 	} else if !t.pinned[name] && parent.keeping == leftOut {
 		name, deep = path.Dir(name), false
 	}
-	folder, err := openFolder(t.root, path.Dir(name))
+	folder, err := openFolder(t.at(path.Dir(name)))
 	var info fs.FileInfo
 	if err == nil {
 		defer folder.Close()
@@ -184,7 +199,7 @@ func (t *tree) scan(folder *os.Root, dir string) error {
 func (t *tree) visit(folder *os.Root, name string, info fs.FileInfo, deep bool) error {
 	old, now := t.nodes[name], stampOf(info)
 	switch {
-	case slices.Contains(t.private, name), info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0, isGitLock(name):
+	case slices.Contains(t.private, name), info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0, isGitLock(name), !t.covers(name):
 		t.remove(name)
 		return nil
 	case info.IsDir():
@@ -223,7 +238,8 @@ func (t *tree) visitFolder(parent *os.Root, name string, info fs.FileInfo, deep 
 	known := old != nil && old.isDir()
 	omit := known && old.keeping == leftOut
 	if err == nil && (!known || t.baseline && (omit || old.stamp != now)) {
-		omit = t.ignores.has(name, true) && isLarge(folder)
+		// A reftable holds every worktree's branches in the same files, so the run's cannot be taken back alone.
+		omit = t.ignores.has(name, true) && isLarge(folder) || isOuter(name) && gitPart(name) == "reftable"
 	}
 	if omit {
 		t.set(name, Version{true, modeOf(info), leftOut, stampDigest(info)}, now)

@@ -59,7 +59,7 @@ func (s *Store) selectChanges(ctx context.Context, r record, after time.Time, us
 		paths, err = s.checkUserPaths(r, paths, certain)
 	}
 	chosen.changes = slices.DeleteFunc(chosen.changes, func(c Change) bool {
-		spare := !certain[c] && slices.ContainsFunc(paths, func(dir string) bool { return within(c.Path, dir) })
+		spare := !certain[c] && slices.ContainsFunc(paths, func(dir string) bool { return c.isAt(dir) })
 		if name := chosen.uncertain[c.Path]; spare && name != "" {
 			chosen.spared = append(chosen.spared, name)
 		}
@@ -97,13 +97,16 @@ func (s *Store) checkUserPaths(r record, given []string, certain map[Change]bool
 			name, _ = filepath.Rel(r.workspace, filepath.Join(realpath.Of(filepath.Dir(name)), filepath.Base(name)))
 		}
 		name = filepath.ToSlash(name)
-		if !slices.ContainsFunc(all, func(c Change) bool { return !certain[c] && within(c.Path, name) }) {
+		if !slices.ContainsFunc(all, func(c Change) bool { return !certain[c] && c.isAt(name) }) {
 			return nil, fmt.Errorf("nothing changed at %q, in the workspace %s, while one of its commands was running", original, r.workspace)
 		}
 		paths = append(paths, name)
 	}
 	return paths, nil
 }
+
+// isAt reports whether a change is to a file or folder, or to the reflog that goes with it.
+func (c Change) isAt(name string) bool { return within(c.Path, name) || within(refOf(c.Path), name) }
 
 func within(name, dir string) bool {
 	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
@@ -132,8 +135,14 @@ func (s *Store) nameChanges(workspace string, changes []Change) (map[string]stri
 				continue
 			}
 		}
-		shown, _, inGit := splitGit(name)
-		if !inGit {
+		shown, inside, inGit := splitGit(name)
+		if isOuter(name) && !within(inside, "refs/remotes") { // others use it too, so each branch is named
+			names[name] = refOf(name)
+			continue
+		} else if isOuter(name) {
+			names[name] = shown + "/refs/remotes/"
+			continue
+		} else if !inGit {
 			shown = name
 		}
 		for dir := path.Dir(shown); dir != "." && ignored.has(dir, true); dir = path.Dir(dir) {

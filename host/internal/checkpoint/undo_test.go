@@ -260,19 +260,6 @@ func TestForgettingARunFreesItsContent(t *testing.T) {
 	f.equal(must(query(f.Store, scanOne[int], `SELECT count(*) FROM objects`)), []int{0})
 }
 
-func TestAChangeToGitOutsideTheWorkspaceIsNamed(t *testing.T) {
-	need.Program(t, "git")
-	for line, want := range map[string][]string{"touch a; git status": nil, "git commit -qm run --allow-empty": {"../main/.git"}, "git rm -q --cached a": {"../main/.git"}} {
-		f := newFixture(t)
-		f.sh("git init -q main; cd main; touch a; git add a; git commit -qm one; git worktree add -q ../linked")
-		f.dir += "/linked"
-		f.tracker = f.Track("run", f.dir, nil, 1<<30)
-		f.run(line)
-		f.crash()
-		f.equal(f.undo().LeftOut, want)
-	}
-}
-
 func TestAModeThatShutsTheUserOutIsTakenBack(t *testing.T) {
 	f := newFixture(t)
 	f.sh("mkdir d; echo a | tee a d/a")

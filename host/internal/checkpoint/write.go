@@ -44,7 +44,7 @@ func (p *plan) carryOut() (err error) {
 	}
 	for _, c := range steps {
 		w.unlock(path.Dir(c.Path))
-		_ = p.root.Remove(stagedName(c.Path)) // left by a crash
+		_ = p.unlink(stagedName(c.Path)) // left by a crash
 	}
 	for _, c := range slices.Backward(steps) {
 		if c.Before.exists && (!c.After.exists || c.Before.isDir() != c.After.isDir()) {
@@ -57,12 +57,13 @@ func (p *plan) carryOut() (err error) {
 		}
 	}
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(w.modes))) {
-		if folder, openErr := openFolder(p.root, dir); openErr == nil {
+		if folder, openErr := openFolder(p.at(dir)); openErr == nil {
 			err = errors.Join(err, folder.Chmod(".", w.modes[dir]), folder.Close())
 		}
 	}
 	for dir := range w.touched {
-		_ = foldersync.Sync(p.root.Open, dir+"/.")
+		root, dir := p.at(dir)
+		_ = foldersync.Sync(root.Open, dir+"/.")
 	}
 	return err
 }
@@ -78,10 +79,10 @@ func (w *writer) unlock(dir string) {
 	if w.touched[dir] {
 		return
 	}
-	if w.touched[dir] = true; dir != "." {
+	if w.touched[dir] = true; !w.isTop(dir) {
 		w.unlock(path.Dir(dir))
 	}
-	parent, err := openFolder(w.root, path.Dir(dir))
+	parent, err := openFolder(w.at(path.Dir(dir)))
 	if err != nil {
 		return
 	}
@@ -94,7 +95,7 @@ func (w *writer) unlock(dir string) {
 // replace changes a path if it still holds what the plan found there. It holds
 // the lock that the file tools take, so no run's edit can come in between.
 func (w *writer) replace(name string, expected Version, change func() error) error {
-	folder, err := openFolder(w.root, path.Dir(name))
+	folder, err := openFolder(w.at(path.Dir(name)))
 	if err != nil {
 		return err
 	}
@@ -116,7 +117,7 @@ func (w *writer) remove(c Change) error {
 	err := w.replace(c.Path, c.Before, func() error {
 		failpoint.Before(failpoint.FileRemove)
 		defer failpoint.After(failpoint.FileRemove)
-		return w.root.Remove(c.Path)
+		return w.unlink(c.Path)
 	})
 	if errors.Is(err, syscall.ENOTEMPTY) || errors.Is(err, fs.ErrExist) {
 		if c.After.exists {
@@ -149,18 +150,19 @@ func (w *writer) create(c Change) error {
 		err = w.replace(c.Path, there, func() error {
 			failpoint.Before(failpoint.FileRename)
 			defer failpoint.After(failpoint.FileRename)
-			return w.root.Rename(staged, c.Path)
+			root, name := w.at(c.Path)
+			return root.Rename(stagedName(name), name)
 		})
 	}
 	if err != nil {
-		_ = w.root.Remove(staged)
+		_ = w.unlink(staged)
 	}
 	return err
 }
 
 // makeFolder makes a folder and those above it, and goes through no link.
 func (w *writer) makeFolder(dir string) error {
-	if dir == "." {
+	if w.isTop(dir) {
 		return nil
 	}
 	current, err := w.current(dir)
@@ -176,7 +178,8 @@ func (w *writer) makeFolder(dir string) error {
 	if _, setLater := w.modes[dir]; setLater {
 		mode = w.modes[dir].Perm() | 0o700
 	}
-	return w.root.Mkdir(dir, mode)
+	root, dir := w.at(dir)
+	return root.Mkdir(dir, mode)
 }
 
 // stagedName is the same each time, so that a second try replaces what the first left.
@@ -185,6 +188,7 @@ func stagedName(name string) string {
 }
 
 func (w *writer) stage(staged string, c Change) error {
+	root, staged := w.at(staged)
 	var source io.Reader
 	if c.After.keeping == linked {
 		pack, err := os.Open(w.batch.store.linkPath(c.After.digest))
@@ -196,9 +200,9 @@ func (w *writer) stage(staged string, c Change) error {
 	} else if content, err := w.batch.get(c.After.digest); err != nil {
 		return err
 	} else if source = bytes.NewReader(content); c.After.isLink() {
-		return w.root.Symlink(string(content), staged)
+		return root.Symlink(string(content), staged)
 	}
-	file, err := w.root.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := root.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -207,7 +211,7 @@ func (w *writer) stage(staged string, c Change) error {
 	_, err = io.Copy(file, source)
 	// An undo by root must not take the file from its owner, or else its folder's.
 	for _, name := range []string{c.Path, path.Dir(c.Path)} {
-		if info, err := w.root.Lstat(name); err == nil {
+		if info, err := w.lstat(name); err == nil {
 			giveTo(file, info)
 			break
 		}

@@ -108,7 +108,7 @@ func Open(ctx context.Context, options Options) (_ *Engine, err error) {
 	if e.Programs, err = programcache.Open(filepath.Join(options.CacheDir, "programs")); err != nil {
 		return nil, errors.Join(err, e.Store.Close())
 	}
-	e.Runs, e.checkpoints = runlog.Reader{Store: e.Store}, &checkpoint.Stores{Dir: filepath.Join(options.StateDir, "checkpoints")}
+	e.Runs, e.checkpoints = runlog.Reader{Store: e.Store}, &checkpoint.Stores{Dir: filepath.Join(options.StateDir, "checkpoints"), MayRestore: e.mayRestoreGit}
 	e.vault = vault.New(filepath.Join(options.StateDir, "secrets.key"))
 	e.drafts = draft.Store{Dir: filepath.Join(options.StateDir, "drafts")}
 	if shared := options.SharedDir; shared != "" {

@@ -30,6 +30,12 @@ func (r *Run) ownCheckpoints() *checkpoint.Store {
 	return r.checkpoints
 }
 
+// mayRestoreGit keeps an undo in a draft from any repository but the draft's own.
+func (e *Engine) mayRestoreGit(workspace, gitDir string) bool {
+	drafts := realpath.Of(e.drafts.Dir)
+	return realpath.Within(workspace, drafts) == realpath.Within(gitDir, drafts)
+}
+
 // track gives the run its tracker, which does nothing before the first effect.
 func (r *Run) track(from parentage) {
 	e, given := r.Engine, &r.log.State.Settings
