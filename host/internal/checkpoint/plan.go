@@ -42,7 +42,8 @@ func (s *Store) newPlan(ctx context.Context, workspace string, changes []Change,
 	p := &plan{roots: roots{root: root}, batch: s.newBatch(), since: since, steps: map[string]Change{}, conflicts: map[string]bool{}, leftOut: map[string]bool{}}
 	var forbidden bool
 	p.outer, forbidden = s.restorableGit(workspace, changes)
-	for name, history := range histories(changes) {
+	byPath := histories(changes)
+	for name, history := range byPath {
 		if forbidden && isOuter(name) {
 			if gitDir, _, _ := splitGit(name); matters(name) {
 				p.leftOut[gitDir] = true
@@ -52,7 +53,12 @@ func (s *Store) newPlan(ctx context.Context, workspace string, changes []Change,
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	if err := p.spareSiblings(); err != nil {
+	for name, history := range byPath {
+		if strings.HasSuffix(name, "/.git"+stashLog) || name == ".git"+stashLog {
+			err = errors.Join(err, p.mergeStash(name, history))
+		}
+	}
+	if err = cmp.Or(err, p.spareSiblings()); err != nil {
 		p.close()
 		return nil, err
 	}

@@ -66,39 +66,52 @@ func (s siblings) moved(branch string) bool {
 	return last != "" && slices.ContainsFunc(s.reflogs, func(reflog string) bool { return strings.Contains(reflog, last+"\n") })
 }
 
-// stashed reports whether the stash's reflog has only gained entries, each made on a sibling's branch.
-func (s siblings) stashed(before, after string) bool {
-	added, grew := strings.CutPrefix(after, before)
-	for line := range strings.Lines(added) {
-		_, subject, _ := strings.Cut(line, "\t")
-		branch, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(subject, "WIP on "), "On "), ":")
-		if _, checkedOut := s.branches["refs/heads/"+branch]; !checkedOut {
-			return false
-		}
+// stashed reports whether an entry was made on a branch that a sibling has checked out.
+func (s siblings) stashed(entry stashEntry) bool {
+	_, subject, _ := strings.Cut(entry.rest, "\t")
+	branch, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(subject, "WIP on "), "On "), ":")
+	_, checkedOut := s.branches["refs/heads/"+branch]
+	return checkedOut
+}
+
+// ownStash returns a change to the stash's reflog as it would be without the siblings' new entries.
+func (s siblings) ownStash(b *batch, c Change) (own Change, err error) {
+	before, beforeErr := b.readStash(c.Before)
+	after, err := b.readStash(c.After)
+	rest := slices.DeleteFunc(slices.Clone(after), func(e stashEntry) bool { return s.stashed(e) && !slices.Contains(before, e) })
+	if err = errors.Join(beforeErr, err); err != nil || len(rest) == len(after) {
+		return c, err
+	} else if slices.Equal(rest, before) {
+		return Change{c.Path, c.Before, c.Before}, nil
 	}
-	return grew && added != ""
+	c.After, _, err = b.putStash(rest, c.After)
+	return c, err
 }
 
 // withoutSiblings takes out of some changes the commits and stashes that were made in other worktrees.
-func (g *outerGit) withoutSiblings(b *batch, changes []Change) (own, theirs []Change, err error) {
+// Shared are the changes that had such a part.
+func (g *outerGit) withoutSiblings(b *batch, changes []Change) (own, shared []Change, err error) {
 	if g == nil || !slices.ContainsFunc(changes, func(c Change) bool { return within(refOf(c.Path), g.name+"/refs") }) {
 		return changes, nil, nil
 	}
-	s, stashed := g.siblings(), false
-	if at := slices.IndexFunc(changes, func(c Change) bool { return c.Path == g.name+"/logs/refs/stash" }); at >= 0 {
-		before, beforeErr := b.textOf(changes[at].Before)
-		after, afterErr := b.textOf(changes[at].After)
-		stashed, err = s.stashed(before, after), errors.Join(beforeErr, afterErr)
+	s := g.siblings()
+	var stashed Change
+	if at := slices.IndexFunc(changes, func(c Change) bool { return c.Path == g.name+stashLog }); at >= 0 {
+		stashed, err = s.ownStash(b, changes[at])
 	}
 	for _, c := range changes {
-		ref, isHere := strings.CutPrefix(refOf(c.Path), g.name+"/")
-		if isHere && c.After.isFile() && (ref == "refs/stash" && stashed || strings.HasPrefix(ref, "refs/heads/") && s.moved(ref)) {
-			theirs = append(theirs, c)
-		} else {
+		switch ref, isHere := strings.CutPrefix(refOf(c.Path), g.name+"/"); {
+		case !isHere || !c.After.isFile():
+			own = append(own, c)
+		case ref == "refs/stash" && stashed.Path != "" && stashed.Before == stashed.After, strings.HasPrefix(ref, "refs/heads/") && s.moved(ref):
+			shared = append(shared, c)
+		case c.Path == stashed.Path && c != stashed:
+			own, shared = append(own, stashed), append(shared, c)
+		default:
 			own = append(own, c)
 		}
 	}
-	return own, theirs, err
+	return own, shared, err
 }
 
 // textOf returns "" for all but a stored file.
