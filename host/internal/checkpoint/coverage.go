@@ -20,7 +20,7 @@ const (
 
 	// linkFromBytes is the size from which one of git's objects is linked rather than copied.
 	linkFromBytes = 1 << 20
-	// maxSearched bounds the search of left-out folders for a run's changes.
+	// maxSearched bounds the search of left-out folders for a run's changes, at its end.
 	maxSearched = 50_000
 )
 
@@ -104,8 +104,8 @@ func isLarge(folder *os.Root) bool {
 }
 
 // changedInside finds the left-out folders in which something changed at one of the given
-// times. Nothing watches their depths, so this is done once, at the end.
-func (t *tree) changedInside(during func(time.Time) bool) (changes []Change) {
+// times. Nothing watches their depths, so this is done once, at the end. Unfinished are those with more entries than limit.
+func (t *tree) changedInside(during func(time.Time) bool, limit int) (changes []Change, unfinished []string) {
 	for dir, n := range t.nodes {
 		if !n.isDir() || n.keeping != leftOut {
 			continue
@@ -118,10 +118,11 @@ func (t *tree) changedInside(during func(time.Time) bool) (changes []Change) {
 				changes = append(changes, Change{dir, n.Version, after})
 				break
 			}
-			if searched++; searched == maxSearched {
+			if searched++; searched == limit {
+				unfinished = append(unfinished, dir)
 				break
 			}
 		}
 	}
-	return changes
+	return changes, unfinished
 }

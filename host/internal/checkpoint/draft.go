@@ -121,7 +121,8 @@ func (d *Draft) compare(ctx context.Context, b *batch) (found comparison, err er
 		last[c.Path] = c.After
 	}
 	leftOut := map[string]bool{}
-	for _, c := range t.changedInside(time.UnixMicro(taken).Before) {
+	unseen, _ := t.changedInside(time.UnixMicro(taken).Before, maxSearched)
+	for _, c := range unseen {
 		leftOut[c.Path] = true
 	}
 	found.byproducts = map[string]bool{}

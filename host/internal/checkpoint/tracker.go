@@ -23,6 +23,8 @@ type Tracker struct {
 	dir     string
 	private []string
 	maxSize int64
+	// searchLimit is maxSearched, but in tests.
+	searchLimit int
 
 	heartbeat heartbeat
 
@@ -31,7 +33,7 @@ type Tracker struct {
 	lock      *flock.Flock
 	calls     int           // under way
 	processes []func() bool // each reports whether some that outlasted their call are alive
-	commands  []period      // in which calls that name no path were at work
+	commands  periods       // in which calls that name no path were at work
 }
 
 type period struct{ from, to time.Time }
@@ -39,7 +41,7 @@ type period struct{ from, to time.Time }
 // Track returns a run's tracker, for a workspace's real path. Private lists real paths that it never
 // reads. It keeps the whole store within maxSize bytes.
 func (s *Store) Track(run, workspace string, private []string, maxSize int64) *Tracker {
-	return &Tracker{store: s, run: run, dir: workspace, private: private, maxSize: maxSize}
+	return &Tracker{store: s, run: run, dir: workspace, private: private, maxSize: maxSize, searchLimit: maxSearched}
 }
 
 func (t *Tracker) busy() bool { return t.calls > 0 || len(t.processes) > 0 }
@@ -257,11 +259,12 @@ func (t *Tracker) Close() (err error) {
 	t.heartbeat.close(t.tree != nil)
 	if t.tree != nil {
 		var unseen []Change
+		var unfinished []string
 		if len(t.commands) > 0 {
-			unseen = t.tree.changedInside(t.ranAt)
+			unseen, unfinished = t.tree.changedInside(t.commands.include, t.searchLimit)
 		}
 		err = t.store.write(func(tx *sql.Tx) error {
-			return errors.Join(addChanges(tx, t.run, byRun, 0, time.Now(), unseen), closeRecord(tx, t.run))
+			return errors.Join(addChanges(tx, t.run, byRun, 0, time.Now(), unseen), addUnsearched(tx, t.run, unfinished, t.commands), closeRecord(tx, t.run))
 		})
 		t.tree.close()
 	}
@@ -270,11 +273,14 @@ func (t *Tracker) Close() (err error) {
 	return err
 }
 
-// ranAt allows for the coarse clock by which files are stamped.
-func (t *Tracker) ranAt(at time.Time) bool {
+// periods are in the order of their ends.
+type periods []period
+
+// include allows for the coarse clock by which files are stamped.
+func (ps periods) include(at time.Time) bool {
 	const tick = 10 * time.Millisecond
-	next, _ := slices.BinarySearchFunc(t.commands, at, func(p period, at time.Time) int { return p.to.Compare(at) })
-	return next < len(t.commands) && at.After(t.commands[next].from.Add(-tick))
+	next, _ := slices.BinarySearchFunc(ps, at, func(p period, at time.Time) int { return p.to.Compare(at) })
+	return next < len(ps) && at.After(ps[next].from.Add(-tick))
 }
 
 // awaitRun is lockRun, with time for an undo or the collector to finish. In a shared

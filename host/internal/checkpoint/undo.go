@@ -57,6 +57,10 @@ func (s *Store) Undo(ctx context.Context, run string, after time.Time, private [
 		} else if err != nil && !errors.Is(err, ErrNothingUndone) {
 			return err
 		}
+		unkept, err := s.finishSearch(ctx, r, after)
+		if report.LeftOut = namesThatMatter(report.LeftOut, unkept); err != nil {
+			return err
+		}
 		chosen, err := s.selectChanges(ctx, r, after, user)
 		if err != nil || len(chosen.changes)+len(chosen.spared) == 0 {
 			return err
