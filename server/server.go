@@ -8,7 +8,6 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -104,8 +103,8 @@ func New(options Options) (*Server, error) {
 	if runners == 0 {
 		return nil, errors.New("the server needs the token of an owner who can start runs")
 	}
-	if runners > 1 && options.Workspaces.exposed() {
-		return nil, fmt.Errorf("every command can read %s, so owners would see each other's files; use a root under /srv or /var", options.Workspaces.root)
+	if err := options.Workspaces.checkPrivate(); err != nil && runners > 1 {
+		return nil, err
 	}
 	if options.Retention < 0 {
 		return nil, errors.New("the retention cannot be negative; 0 keeps runs for ever")

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rssrun/rssrun/fsconfine/gitguard"
 	"github.com/rssrun/rssrun/internal/realpath"
 )
 
@@ -40,9 +41,15 @@ func (w Workspaces) SharedDir() string {
 	return filepath.Join(w.root, ".rssrun")
 }
 
-// exposed reports whether the root lies among the system's programs, which every sandbox can read.
-func (w Workspaces) exposed() bool {
-	return realpath.Within(w.root, "/usr", "/opt", "/etc")
+// checkPrivate fails if the commands of one workspace could read the others.
+func (w Workspaces) checkPrivate() error {
+	if realpath.Within(w.root, "/usr", "/opt", "/etc") {
+		return fmt.Errorf("every command can read %s, so owners would see each other's files; use a root under /srv or /var", w.root)
+	}
+	if _, outer := gitguard.OuterGitDir(w.root); outer != "" || realpath.Exists(w.root, ".git") {
+		return fmt.Errorf("%s is in a git repository, all of which commands can read, so owners would see each other's files; use a root outside it", w.root)
+	}
+	return nil
 }
 
 func (w Workspaces) tree(owner string) string {
