@@ -101,6 +101,9 @@ func converse(b *testing.B, url string) {
 			if i >= prompts-10 {
 				eachMs += took / 10
 			}
+			if url != "" && i%50 == 48 { // as autovacuum would each minute, at a person's pace
+				pgtest.Exec(b, url, `VACUUM rssrun.runs`)
+			}
 		}
 		must(0, h.Close())
 		if url != "" {
