@@ -169,10 +169,6 @@ func (s *Store) write(change func(*sql.Tx) error) error {
 
 // exec writes with one statement.
 func (s *Store) exec(text string, args ...any) error {
-	if s.shared == nil {
-		_, err := s.db.Exec(text, args...)
-		return err
-	}
 	return s.write(func(tx *sql.Tx) error {
 		_, err := tx.Exec(text, args...)
 		return err
