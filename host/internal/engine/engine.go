@@ -117,8 +117,7 @@ func Open(ctx context.Context, options Options) (_ *Engine, err error) {
 	}
 	e.workspaces = &workspace.Host{
 		StateDir: options.StateDir, CacheDir: options.CacheDir, Private: options.Private, Names: options.SettingNames,
-		SandboxTier: sync.OnceValue(func() sandbox.Tier { return sandboxtier.Expect(context.Background()) }),
-		LeastTier:   sync.OnceValue(func() sandbox.Tier { return sandboxtier.AtLeast(context.Background()) }),
+		SandboxTier: sync.OnceValue(func() sandbox.Tier { return sandboxtier.AtLeast(context.Background()) }),
 	}
 	e.Hub = watch.New(e.Store)
 	e.closing, e.close = context.WithCancel(context.Background())

@@ -1,4 +1,4 @@
-// Package sandboxtier tells which sandbox a run's commands will get, before any has started.
+// Package sandboxtier tells which sandbox a run's commands can count on, before any has started.
 package sandboxtier
 
 import (
@@ -7,9 +7,9 @@ import (
 	"github.com/rssrun/rssrun/fsconfine/sandbox"
 )
 
-// Expect returns the tier that this machine offers. Where namespaces work, it
+// best returns the tier that this machine offers. Where namespaces work, it
 // costs one fork. Elsewhere it starts an empty sandbox.
-func Expect(ctx context.Context) sandbox.Tier {
+func best(ctx context.Context) sandbox.Tier {
 	if mountsInNamespace() {
 		return sandbox.TierNamespaces
 	}
@@ -22,5 +22,5 @@ func AtLeast(ctx context.Context) sandbox.Tier {
 	if landlockIsUnhindered() {
 		return sandbox.TierLandlock
 	}
-	return Expect(ctx)
+	return best(ctx)
 }

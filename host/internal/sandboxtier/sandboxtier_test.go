@@ -14,7 +14,7 @@ func TestTheQuickLookAgreesWithARealSandbox(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			machine.Run(t, func(t *testing.T) {
 				want := sandbox.Probe(t.Context()).Tier
-				if got, quick := Expect(t.Context()), mountsInNamespace(); got != want || quick != (want == sandbox.TierNamespaces) {
+				if got, quick := best(t.Context()), mountsInNamespace(); got != want || quick != (want == sandbox.TierNamespaces) {
 					t.Errorf("expected %s (by one fork: %t), but the sandbox got %s", got, quick, want)
 				}
 				if least := AtLeast(t.Context()); (least == sandbox.TierNone) != (want == sandbox.TierNone) {

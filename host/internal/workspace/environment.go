@@ -27,7 +27,7 @@ func (w *Workspace) Survey(ctx context.Context, given *api.Settings, skipGit boo
 		e := &wire.Environment{Date: time.Now().Format(time.DateOnly), Mode: string(cmp.Or(given.Policy.Mode, tool.WorkspaceMode)), AllowedPaths: []string{}}
 		if terminal, known := w.Tools.Spec("terminal"); known && w.commands != nil && given.Policy.Admit(terminal) == nil {
 			e.Shell = w.commands.Shell()
-			describeSandbox(e, *sandboxIn(given.Policy.Mode, &given.Sandbox), w.host.LeastTier)
+			describeSandbox(e, *sandboxIn(given.Policy.Mode, &given.Sandbox), w.host.SandboxTier)
 			if w.gate != nil && e.Sandbox == "on" {
 				e.AllowedHosts = w.gate.Allowed()
 			}

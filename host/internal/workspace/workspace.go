@@ -34,8 +34,8 @@ type Host struct {
 	StateDir, CacheDir string
 	Private            []string
 	Names              setting.Names
-	// SandboxTier is what this machine offers, found when first needed. LeastTier may be a lower one, and costs less to find.
-	SandboxTier, LeastTier func() sandbox.Tier
+	// SandboxTier is one that this machine is sure to offer, found when first needed. Commands may get a better one.
+	SandboxTier func() sandbox.Tier
 }
 
 // BuildCaches is the folder that holds what commands cache, for each workspace.
